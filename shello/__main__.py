@@ -1,0 +1,3 @@
+from shello.cli import main
+
+main()
