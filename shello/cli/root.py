@@ -1,0 +1,73 @@
+"""`shello` itself: the REPL, one question, or the way to a subcommand."""
+
+from importlib import import_module
+
+import click
+
+from shello import __version__
+
+SUBCOMMANDS = (
+    *("setup", "config", "doctor"),
+    *("digest", "run", "show"),
+    *("check", "route"),
+    *("sessions", "cost"),
+)
+# A frozen binary has no Python to start, so its helper processes are hidden subcommands.
+INTERNAL = ("_jq",)
+
+
+class LazyGroup(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(SUBCOMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in SUBCOMMANDS + INTERNAL:
+            return None
+        command: click.Command = import_module(f"shello.cli.{cmd_name}").command
+        return command
+
+
+@click.group(
+    cls=LazyGroup,
+    invoke_without_command=True,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+@click.option("-p", "--prompt", "question", metavar="TEXT", help="Ask one question, then exit.")
+@click.option(
+    "--format",
+    "output_format",
+    type=click.Choice(["text", "json"]),
+    help="How -p prints its answer.  [default: text]",
+)
+@click.option("--yolo", is_flag=True, help="Run the model's commands unasked, unless critical.")
+@click.option("--resume", metavar="ID|latest", help="Go on with a stored conversation.")
+@click.option("--model", metavar="NAME", help="Use this model of the current provider.")
+@click.version_option(__version__, message="%(prog)s %(version)s")
+@click.pass_context
+def shello(
+    context: click.Context,
+    question: str | None,
+    output_format: str | None,
+    yolo: bool,
+    resume: str | None,
+    model: str | None,
+) -> int | None:
+    """The shell that on-call engineers debug production in.
+
+    Commands run as in your own shell. English goes to a model that runs commands too.
+    """
+    if context.invoked_subcommand:
+        if question is not None or output_format or yolo or resume or model:
+            raise click.UsageError(f"Those options do not go with '{context.invoked_subcommand}'.")
+        return None
+    if question is not None:
+        from shello.cli.one_question import answer
+
+        return answer(
+            question, as_json=output_format == "json", yolo=yolo, resume=resume, model=model
+        )
+    if output_format:
+        raise click.UsageError("--format goes with -p.")
+    from shello.repl.loop import start
+
+    return start(yolo=yolo, resume=resume, model=model)

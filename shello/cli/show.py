@@ -1,0 +1,40 @@
+import os
+import sys
+
+import click
+
+from shello.errors import ShelloError, UsageError
+from shello.outputs import CONVERSATION_VARIABLE, open_cache
+from shello.settings import load_settings
+from truncation import CacheError, OutputCache, QueryError, read_selection
+
+
+@click.command(short_help="Read a cached output.")
+@click.argument("cache_id", metavar="ID")
+@click.option("--lines", metavar="RANGE", help="+N (first), -N (last), +N,-M (both) or N-M.")
+@click.option("--grep", metavar="RE", help="Lines that match, with context and line numbers.")
+@click.option("--jq", metavar="FILTER", help="The result of a jq filter.")
+@click.option("--conversation", metavar="ID", help="[default: this one, or the one used last]")
+def command(
+    cache_id: str, lines: str | None, grep: str | None, jq: str | None, conversation: str | None
+) -> None:
+    """Read a cached output, unmasked. With no option, print its exact bytes."""
+    cache = open_cache(load_settings())
+    try:
+        output = cache.open(_conversation(conversation, cache), cache_id)
+        sys.stdout.buffer.writelines(read_selection(output, lines=lines, grep=grep, jq=jq))
+    except CacheError as error:
+        raise ShelloError(str(error)) from error
+    except QueryError as error:
+        raise UsageError(str(error)) from error
+
+
+def _conversation(named: str | None, cache: OutputCache) -> str:
+    if chosen := named or os.environ.get(CONVERSATION_VARIABLE):
+        if chosen != "latest":
+            return chosen
+    last = cache.last_used()
+    if last is None:
+        raise ShelloError("Nothing is cached yet.")
+    click.echo(f"shello: from conversation {last}", err=True)
+    return last

@@ -1,0 +1,93 @@
+"""The one way for every output: cached whole, masked, and digested."""
+
+import contextlib
+import os
+from collections.abc import Iterable
+
+from shello.paths import data_dir, private_dir
+from shello.settings import Settings
+from truncation import CachedOutput, Digest, Digester, OutputCache, Policy
+from trust import Masker
+
+CONVERSATION_VARIABLE = "SHELLO_CONVERSATION"
+KEY_BYTES = 32
+
+
+def open_cache(settings: Settings) -> OutputCache:
+    return OutputCache(data_dir() / "cache", settings.cache_limit)
+
+
+def open_masker(settings: Settings) -> Masker:
+    return Masker(_mask_key(), os.environ, settings.secrets())
+
+
+def _mask_key() -> bytes:
+    """The key keeps a mask's tag from being matched against guesses at the secret."""
+    fresh = os.urandom(KEY_BYTES)
+    with contextlib.suppress(OSError):  # without a stored key, tags hold for this run only
+        with open(private_dir() / "mask.key", "a+b", opener=_for_owner) as file:
+            if file.tell() < KEY_BYTES:
+                file.write(fresh)
+            file.seek(0)  # of two first runs at once, both take the key that landed first
+            return file.read(KEY_BYTES)
+    return fresh
+
+
+def _for_owner(path: str, flags: int) -> int:
+    return os.open(path, flags, 0o600)
+
+
+class Outputs:
+    """The outputs of one conversation."""
+
+    def __init__(self, conversation: str, cache: OutputCache, masker: Masker, policy: Policy):
+        self.conversation = conversation
+        self.cache = cache
+        self.masker = masker
+        self.policy = policy
+
+    def capture(
+        self, command: str, *, budget: int | None = None, baseline: Iterable[bytes] | None = None
+    ) -> "Capture":
+        return Capture(self, command, self.digester(command, budget, baseline))
+
+    def digester(
+        self, command: str, budget: int | None = None, baseline: Iterable[bytes] | None = None
+    ) -> Digester:
+        return Digester(
+            self.masker.mask(command),
+            policy=self.policy,
+            budget=budget,
+            redactor=self.masker.stream(command),
+            baseline=baseline,
+        )
+
+    def open(self, cache_id: str) -> CachedOutput:
+        return self.cache.open(self.conversation, cache_id)
+
+    def ids(self) -> list[str]:
+        return self.cache.ids(self.conversation)
+
+
+class Capture:
+    """One output, as it arrives."""
+
+    def __init__(self, outputs: Outputs, command: str, digester: Digester):
+        self._writer = outputs.cache.writer(outputs.conversation, command)
+        self._digester = digester
+        self.id = self._writer.id
+
+    @property
+    def problem(self) -> str:
+        """What the cache could not keep, if anything."""
+        return self._writer.problem
+
+    def write(self, data: bytes) -> None:
+        self._writer.write(data)
+        self._digester.feed(data)
+
+    def finish(self, exit_code: int | None, *, hint: str, reserve: int) -> Digest:
+        self._writer.close()
+        return self._digester.finish(
+            exit_code, cache_id=self.id, hint=self.problem or hint, reserve=reserve
+        )
