@@ -1,0 +1,31 @@
+"""Bytes in, digest out; and the cache that keeps the whole output for look-ups."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from truncation.clean import clean_stream as clean_stream
+    from truncation.digester import Digest as Digest
+    from truncation.digester import Digester as Digester
+    from truncation.policy import DEFAULT_LIMITS as DEFAULT_LIMITS
+    from truncation.policy import STRATEGIES as STRATEGIES
+    from truncation.policy import Policy as Policy
+    from truncation.redactor import Redactor as Redactor
+
+# Each name loads on first use: a digest should not pay for the cache's imports, nor the reverse.
+_HOMES = {
+    "clean_stream": "clean",
+    "Digest": "digester",
+    "Digester": "digester",
+    "DEFAULT_LIMITS": "policy",
+    "STRATEGIES": "policy",
+    "Policy": "policy",
+    "Redactor": "redactor",
+}
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        if name not in _HOMES:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)

@@ -1,0 +1,41 @@
+"""How many characters each type of output gets, and which end spends what the evidence leaves."""
+
+from msgspec import Struct
+
+FIRST_ONLY = "first_only"
+LAST_ONLY = "last_only"
+FIRST_LAST = "first_last"
+STRATEGIES = (FIRST_ONLY, LAST_ONLY, FIRST_LAST)
+
+DEFAULT_LIMITS = {
+    "list": 5_000,
+    "search": 10_000,
+    "log": 15_000,
+    "test": 15_000,
+    "json": 20_000,
+    "install": 8_000,
+    "build": 8_000,
+    "default": 8_000,
+}
+DEFAULT_STRATEGIES = dict.fromkeys(DEFAULT_LIMITS, FIRST_LAST) | {
+    "list": FIRST_ONLY,
+    "search": FIRST_ONLY,
+    "log": LAST_ONLY,
+}
+
+
+class Policy(Struct, frozen=True):
+    """`limits` and `strategies` override the defaults, type by type."""
+
+    enabled: bool = True
+    limits: dict[str, int] = {}
+    strategies: dict[str, str] = {}
+    safety_limit: int = 50_000
+
+    def limit(self, kind: str) -> int:
+        if not self.enabled:
+            return self.safety_limit
+        return self.limits.get(kind, DEFAULT_LIMITS[kind])
+
+    def strategy(self, kind: str) -> str:
+        return self.strategies.get(kind, DEFAULT_STRATEGIES[kind]).lower()

@@ -1,0 +1,14 @@
+"""The seam through which a caller masks secrets."""
+
+from typing import Protocol
+
+
+class Redactor(Protocol):
+    """Sees the whole cleaned stream (UTF-8, no escapes, LF ends) before anything is cut.
+
+    It may hold text back between calls, and never adds or removes a newline.
+    """
+
+    def feed(self, data: bytes) -> bytes: ...
+
+    def finish(self) -> bytes: ...
