@@ -1,6 +1,5 @@
 """The one way for every output: cached whole, masked, and digested."""
 
-import contextlib
 import os
 from collections.abc import Iterable
 
@@ -24,13 +23,14 @@ def open_masker(settings: Settings) -> Masker:
 def _mask_key() -> bytes:
     """The key keeps a mask's tag from being matched against guesses at the secret."""
     fresh = os.urandom(KEY_BYTES)
-    with contextlib.suppress(OSError):  # without a stored key, tags hold for this run only
+    try:
         with open(private_dir() / "mask.key", "a+b", opener=_for_owner) as file:
             if file.tell() < KEY_BYTES:
                 file.write(fresh)
             file.seek(0)  # of two first runs at once, both take the key that landed first
             return file.read(KEY_BYTES)
-    return fresh
+    except OSError:
+        return fresh  # tags then hold for this run only
 
 
 def _for_owner(path: str, flags: int) -> int:

@@ -30,9 +30,9 @@ def command(
 
 
 def _conversation(named: str | None, cache: OutputCache) -> str:
-    if chosen := named or os.environ.get(CONVERSATION_VARIABLE):
-        if chosen != "latest":
-            return chosen
+    chosen = named or os.environ.get(CONVERSATION_VARIABLE)
+    if chosen and chosen != "latest":
+        return chosen
     last = cache.last_used()
     if last is None:
         raise ShelloError("Nothing is cached yet.")

@@ -1,0 +1,143 @@
+"""What can happen in a conversation.
+
+These are the stored format: a class's name is its tag in the store. Add fields only with
+defaults, and rename nothing without a migration in `store.py`.
+"""
+
+import time
+from typing import Literal
+
+from msgspec import Struct, field
+
+from shello.messages import AssistantMessage, Usage
+
+Actor = Literal["user", "model", "pipe"]
+Outcome = Literal["unasked", "approved", "edited", "denied", "refused", "unattended"]
+Ending = Literal["answered", "limit", "failed", "interrupted"]
+
+
+class Evidence(Struct, frozen=True):
+    """A part of a cached output, already masked, as a model reads it."""
+
+    cache_id: str
+    text: str
+    shown: tuple[tuple[int, int], ...] = ()
+
+
+class Citation(Struct, frozen=True):
+    cache_id: str
+    first: int
+    last: int
+    lines: tuple[str, ...] = ()
+    doubt: str = ""  # why it is unverified
+
+    def __str__(self) -> str:
+        span = self.first if self.first == self.last else f"{self.first}-{self.last}"
+        return f"[{self.cache_id}:{span}]"
+
+
+class Event(Struct, frozen=True, kw_only=True, tag=True, omit_defaults=True):
+    at: float = field(default_factory=time.time)
+
+
+class Asked(Event, frozen=True):
+    """`attached` names the outputs whose digests go with the question."""
+
+    text: str
+    cwd: str
+    attached: tuple[str, ...] = ()
+
+
+class Replied(Event, frozen=True):
+    message: AssistantMessage
+    provider: str
+    model: str
+    usage: Usage | None = None
+
+
+class Judged(Event, frozen=True):
+    action: str
+    level: str
+    reason: str
+    outcome: Outcome
+    rule: str = ""
+    targets: tuple[str, ...] = ()
+    hosts: tuple[str, ...] = ()
+    call_id: str = ""
+
+
+class CommandStarted(Event, frozen=True):
+    cache_id: str
+    command: str
+    cwd: str
+    by: Actor
+    call_id: str = ""
+    changes: bool = False
+    reads_credentials: bool = False
+    targets: tuple[str, ...] = ()
+
+
+class CommandFinished(Event, frozen=True):
+    """For a command of the model's this is the call's result too, so the two cannot part."""
+
+    evidence: Evidence
+    exit_code: int | None
+    cwd: str
+    total_bytes: int
+    total_lines: int
+    headline: str = ""  # the one line that best explains a failure
+    note: str = ""
+    stopped: str = ""
+    call_id: str = ""
+
+    @property
+    def cache_id(self) -> str:
+        return self.evidence.cache_id
+
+    @property
+    def failed(self) -> bool:
+        """A command that the user stopped or suspended has not failed, nor has `yes | head`."""
+        return not self.stopped and self.exit_code not in (None, 0, 130, 141, 146, 148)
+
+    @property
+    def status(self) -> str:
+        if self.stopped:
+            return "stopped, outcome unknown"
+        return "read" if self.exit_code is None else f"exit {self.exit_code}"
+
+
+class ToolReturned(Event, frozen=True):
+    call_id: str
+    note: str = ""
+    evidence: Evidence | None = None
+    failed: bool = False
+
+
+class Cited(Event, frozen=True):
+    citations: tuple[Citation, ...]
+
+
+class TurnEnded(Event, frozen=True):
+    ending: Ending
+    detail: str = ""
+
+
+class Switched(Event, frozen=True):
+    provider: str
+    model: str
+
+
+class Condensed(Event, frozen=True):
+    """From now on a model reads the first `upto` events as a recap, or as `summary`."""
+
+    upto: int
+    summary: str = ""
+
+
+class Spent(Event, frozen=True):
+    """Tokens for work that is not part of the dialogue, such as a summary."""
+
+    purpose: str
+    provider: str
+    model: str
+    usage: Usage | None = None
