@@ -1,0 +1,42 @@
+"""A command goes in and a verdict comes out; text goes in and its secrets come out masked."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from trust.patterns import PatternError, check_pattern
+from trust.verdict import Action, Level, Mode, Policy, Situation, Target, Verdict
+
+if TYPE_CHECKING:
+    from trust.gate import Gate
+    from trust.hosts import hosts_named_in
+    from trust.masking import Masker, MaskStream, holds_mask, is_secret_name, looks_like_secret
+    from trust.targets import current_targets
+
+__all__ = [
+    "Action",
+    "Gate",
+    "Level",
+    "MaskStream",
+    "Masker",
+    "Mode",
+    "PatternError",
+    "Policy",
+    "Situation",
+    "Target",
+    "Verdict",
+    "check_pattern",
+    "current_targets",
+    "holds_mask",
+    "hosts_named_in",
+    "is_secret_name",
+    "looks_like_secret",
+]
+
+_HOMES = {"Gate": "gate", "hosts_named_in": "hosts", "current_targets": "targets"}
+
+
+def __getattr__(name: str) -> object:
+    """The gate and the mask load apart, each on first use."""
+    if name not in __all__:
+        raise AttributeError(f"module 'trust' has no attribute {name!r}")
+    return getattr(import_module(f"trust.{_HOMES.get(name, 'masking')}"), name)

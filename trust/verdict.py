@@ -1,0 +1,68 @@
+"""What goes into the gate and what comes out."""
+
+from collections.abc import Mapping
+from enum import Enum, IntEnum, StrEnum, auto
+
+from msgspec import Struct
+
+PRODUCTION = ("prod", "production", "prd", "live")
+
+
+class Level(IntEnum):
+    AUTO = 0
+    ASK = 1
+    CRITICAL = 2
+
+
+class Mode(StrEnum):
+    READ_ONLY = "read-only"
+    ASK = "ask"
+    AI = "ai"
+    YOLO = "yolo"
+
+
+class Action(Enum):
+    RUN = auto()
+    ASK = auto()
+    REFUSE = auto()
+
+
+class Policy(Struct, frozen=True):
+    enabled: bool = True
+    mode: Mode = Mode.ASK
+    allowlist: tuple[str, ...] | None = None  # replaces the built-in reads
+    denylist: tuple[str, ...] = ()  # adds to the built-in critical rules
+    also_allow: tuple[str, ...] = ()  # adds to either, but never for a change to production
+    production: tuple[str, ...] = PRODUCTION  # a word of a target's name, a wildcard or a regex
+    protected: tuple[str, ...] = ()  # Shello's own files and folders
+
+
+class Situation(Struct, frozen=True):
+    cwd: str = ""
+    env: Mapping[str, str] = {}
+    shell: str = "bash"
+    known_hosts: frozenset[str] | None = None  # None outside a conversation
+
+
+class Target(Struct, frozen=True):
+    kind: str
+    name: str
+    production: bool = False
+
+    def __str__(self) -> str:
+        return f"{self.kind} {self.name}"
+
+
+class Verdict(Struct, frozen=True):
+    level: Level
+    reason: str
+    part: str = ""  # the simple command or redirect that set the level
+    rule: str = ""
+    changes: bool = False  # may change something, whatever the user allows
+    follows: bool = False  # never ends by itself
+    reads_credentials: bool = False
+    forbidden: bool = False  # touches Shello's own files
+    hosts: tuple[str, ...] = ()
+    targets: tuple[Target, ...] = ()
+    production: bool = False  # would change a production target
+    allow_pattern: str = ""  # for "allow this kind"; empty when no pattern is safe
