@@ -1,0 +1,38 @@
+"""The typed settings: loading them, changing them, and the keys that go with them."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from shello.settings.endpoint import Endpoint
+from shello.settings.errors import SettingsError
+from shello.settings.loading import Settings, load_settings
+from shello.settings.presets import CLI_WIRES, PRESETS
+from shello.settings.project import ProjectRequest
+from shello.settings.schema import McpServer, Price
+
+if TYPE_CHECKING:
+    from shello.settings.editing import remember_allowed, set_value
+    from shello.settings.keys import api_key
+
+__all__ = [
+    "CLI_WIRES",
+    "PRESETS",
+    "Endpoint",
+    "McpServer",
+    "Price",
+    "ProjectRequest",
+    "Settings",
+    "SettingsError",
+    "api_key",
+    "load_settings",
+    "remember_allowed",
+    "set_value",
+]
+
+_LAZY = {"api_key": "keys", "remember_allowed": "editing", "set_value": "editing"}
+
+
+def __getattr__(name: str) -> object:
+    if name not in _LAZY:
+        raise AttributeError(name)
+    return getattr(import_module(f"{__name__}.{_LAZY[name]}"), name)

@@ -1,0 +1,140 @@
+"""Works out where a provider's requests go, and with which credentials."""
+
+from collections.abc import Mapping
+from urllib.parse import urlsplit
+
+from msgspec import Struct
+
+from shello.settings.errors import SettingsError
+from shello.settings.formats import FORMATS
+from shello.settings.presets import CLI_WIRES, PRESETS, Preset, Wire
+from shello.settings.schema import ProviderConfig
+
+
+class Endpoint(Struct, frozen=True):
+    provider: str
+    wire: Wire
+    model: str
+    base_url: str | None = None
+    local: bool = False
+    context_window: int = 128_000
+    max_output_tokens: int | None = None
+    aws_region: str | None = None
+    aws_profile: str | None = None
+    aws_access_key: str | None = None
+    aws_secret_key: str | None = None
+    preset: str = ""
+    key: str | None = None  # from the environment or a file; `api_key` also finds a stored one
+    key_variable: str | None = None
+
+    def __repr__(self) -> str:
+        return f"<Endpoint {self.provider} {self.wire} {self.model}>"
+
+
+def preset_name(provider: str, config: ProviderConfig) -> str:
+    return config.provider_type or (provider if provider in PRESETS else "custom")
+
+
+def resolve(provider: str, config: ProviderConfig, model: str, env: Mapping[str, str]) -> Endpoint:
+    kind = preset_name(provider, config)
+    preset = PRESETS[kind]
+    # OPENAI_API_KEY and its like belong to the preset's own section, not to others built on it.
+    is_own = provider == kind
+    configured_url = config.base_url.rstrip("/") if config.base_url else None
+    url = (is_own and _url_from(env, preset)) or configured_url or preset.base_url
+    wire = config.wire or _usual_wire(preset, url)
+    if not url and wire != "bedrock" and wire not in CLI_WIRES:
+        raise SettingsError(
+            f"{provider} has no address: run `shello config set {provider}_config.base_url URL`"
+        )
+    variable = config.api_key_env
+    if variable is None and (is_own or same_server(url, preset.base_url)):
+        variable = preset.key_variable
+    # A key that is written beside an address is for that address alone.
+    written_key = config.api_key if same_server(url, configured_url or url) else None
+    return Endpoint(
+        provider=provider,
+        wire=wire,
+        model=model,
+        base_url=url,
+        local=is_loopback(url),
+        context_window=config.context_window or preset.context_window,
+        max_output_tokens=config.max_output_tokens,
+        preset=kind,
+        key=from_environment(env, variable, "key") or written_key,
+        key_variable=variable or None,
+        **(_aws(provider, config, env) if wire == "bedrock" else {}),
+    )
+
+
+def from_environment(env: Mapping[str, str], variable: str | None, form: str) -> str | None:
+    value = env.get(variable or "", "").strip()
+    if not value:
+        return None
+    try:
+        FORMATS[form](value)
+    except ValueError as error:
+        raise SettingsError(f"the variable {variable}: {error}") from None
+    return value
+
+
+def _url_from(env: Mapping[str, str], preset: Preset) -> str | None:
+    variable = preset.url_variable or ""
+    if preset.self_hosted and (host := env.get(variable, "").strip()):
+        env = {variable: _server_url(host, preset)}
+    url = from_environment(env, variable, "url")
+    return url and url.rstrip("/")
+
+
+def _server_url(host: str, preset: Preset) -> str:
+    """OLLAMA_HOST may lack a scheme, a host or a port, and may be the address that it listens on."""
+    if "://" not in host:
+        name, slash, path = host.partition("/")
+        if not name.rpartition("]")[2].count(":"):
+            name += f":{urlsplit(preset.base_url).port}"
+        host = f"http://{'localhost' if name.startswith(':') else ''}{name}{slash}{path}"
+    host = host.replace("//0.0.0.0", "//localhost", 1).replace("//[::]", "//localhost", 1)
+    return host.rstrip("/").removesuffix("/v1") + "/v1"
+
+
+def _usual_wire(preset: Preset, url: str | None) -> Wire:
+    if preset.wire == "responses" and not same_server(url, preset.base_url):
+        return "chat"
+    return preset.wire
+
+
+def _aws(provider: str, config: ProviderConfig, env: Mapping[str, str]) -> dict[str, str | None]:
+    region = env.get("AWS_REGION") or env.get("AWS_DEFAULT_REGION") or config.aws_region
+    if env.get("AWS_ACCESS_KEY_ID") and env.get("AWS_SECRET_ACCESS_KEY"):
+        return {"aws_region": region}  # naming a profile would make boto3 ignore those keys
+    if profile := env.get("AWS_PROFILE"):
+        return {"aws_region": region, "aws_profile": profile}
+    if bool(config.aws_access_key) != bool(config.aws_secret_key):
+        raise SettingsError(f"{provider}_config needs both aws_access_key and aws_secret_key")
+    return {
+        "aws_region": region,
+        "aws_profile": config.aws_profile,
+        "aws_access_key": config.aws_access_key,
+        "aws_secret_key": config.aws_secret_key,
+    }
+
+
+def server_of(url: str | None) -> str:
+    """The scheme, host and port: what a key is bound to."""
+    parts = urlsplit(url or "")
+    port = parts.port or (443 if parts.scheme == "https" else 80)
+    return f"{parts.scheme}://{parts.hostname}:{port}"
+
+
+def same_server(one: str | None, other: str | None) -> bool:
+    return server_of(one) == server_of(other)
+
+
+def is_loopback(url: str | None) -> bool:
+    from ipaddress import ip_address
+
+    host = urlsplit(url or "").hostname or ""
+    try:
+        return ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"

@@ -1,0 +1,82 @@
+"""Reads one settings file into checked data."""
+
+import codecs
+import os
+import stat
+from pathlib import Path
+
+from msgspec import Struct
+
+from shello.paths import data_dir
+from shello.settings.errors import BadSyntax, BadValue, Place, SettingsError, printable
+from shello.settings.validation import Data, check_document
+
+MAX_BYTES = 1_000_000
+
+
+def user_file() -> Path:
+    """The file that Shello writes."""
+    return data_dir() / "user-settings.yml"
+
+
+def user_files() -> list[Path]:
+    """The user's files that exist, weakest first."""
+    paths = [user_file().with_suffix(suffix) for suffix in (".json", ".yaml", ".yml")]
+    return [path for path in paths if os.path.lexists(path)]
+
+
+class Source(Struct, frozen=True):
+    path: Path
+    text: str
+    data: Data
+    lines: dict[Place, int]
+
+    def error(self, fault: BadValue) -> SettingsError:
+        place = fault.place
+        while place and place not in self.lines:
+            place = place[:-1]
+        return _error(self.path, self.lines.get(place), str(fault))
+
+
+def read_source(path: Path) -> Source:
+    return parse_source(path, read_text(path))
+
+
+def parse_source(path: Path, text: str) -> Source:
+    if path.suffix == ".json":
+        from shello.settings.json_text import parse
+    else:
+        from shello.settings.yaml_text import parse
+    try:
+        data, lines = parse(text)
+    except BadSyntax as fault:
+        raise _error(path, fault.line, str(fault)) from None
+    try:
+        return Source(path, text, check_document(data), lines)
+    except BadValue as fault:
+        raise Source(path, text, {}, lines).error(fault) from None
+
+
+def read_text(path: Path, limit: int = MAX_BYTES) -> str:
+    try:
+        if not stat.S_ISREG(path.stat().st_mode):  # opening a pipe would wait for ever
+            raise _error(path, None, "is not a regular file")
+        with path.open("rb") as file:
+            raw = file.read(limit + 1)
+    except OSError as error:
+        raise _error(path, None, f"cannot be read: {error.strerror}") from None
+    if len(raw) > limit:
+        raise _error(path, None, f"is over the limit of {limit:,} bytes")
+    is_utf16 = raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    try:
+        text = raw.decode("utf-16" if is_utf16 else "utf-8-sig")
+    except UnicodeDecodeError as error:
+        line = raw.count(b"\n", 0, error.start) + 1
+        raise _error(path, line, "is not UTF-8; save the file as UTF-8") from None
+    if "\0" in text:
+        raise _error(path, None, "is not UTF-8 text; save the file as UTF-8")
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def _error(path: Path, line: int | None, problem: str) -> SettingsError:
+    return SettingsError(printable(f"{path}{f':{line}' if line else ''}: {problem}"))

@@ -1,0 +1,94 @@
+"""Lays one file's settings over another's."""
+
+from typing import Any
+
+from shello.settings.errors import BadValue, suggest
+from shello.settings.files import Source
+from shello.settings.presets import PRESETS
+from shello.settings.schema import PROVIDER_SUFFIX, SHORTHAND
+from shello.settings.validation import Data
+
+# A later file adds to these lists. It never takes from them.
+ADDED = {("command_trust", "denylist"), ("command_trust", "also_allow"), ("hidden_tools",)}
+# An entry of these is replaced whole, so that one server's token never reaches another.
+REPLACED = {("mcp_servers",), ("roles",), ("prices",)}
+
+
+def provider_sections(data: Data) -> dict[str, Data]:
+    return {
+        key.removesuffix(PROVIDER_SUFFIX): section
+        for key, section in data.items()
+        if key.endswith(PROVIDER_SUFFIX)
+    }
+
+
+def spelled_out(source: Source, provider: str = "openai") -> Data:
+    """Its data, with top-level shorthand moved into the section of the file's provider."""
+    data = {key: value for key, value in source.data.items() if key not in SHORTHAND}
+    name = data.get("provider", provider) + PROVIDER_SUFFIX
+    if shorthand := {key: source.data[key] for key in SHORTHAND if key in source.data}:
+        section = data.get(name, {})
+        for key in shorthand:
+            if section.get(key, shorthand[key]) != shorthand[key]:
+                raise source.error(BadValue((key,), f"differs from {name}.{key}; keep one"))
+        data[name] = shorthand | section
+    return data
+
+
+def overlay(under: Data, over: Data, place: tuple[str, ...] = ()) -> Data:
+    merged = dict(under)
+    if place and place[-1].endswith(PROVIDER_SUFFIX) and _moves(under, over):
+        merged.pop("api_key", None)
+    if not place and over.get("provider", under.get("provider")) != under.get("provider"):
+        merged.pop("model", None)
+    for key, value in over.items():
+        old: Any = merged.get(key)
+        if old and (*place, key) in ADDED:
+            merged[key] = list(dict.fromkeys([*old, *value]))
+        elif isinstance(old, dict) and place not in REPLACED:
+            merged[key] = overlay(old, value, (*place, key))
+        else:
+            merged[key] = value
+    return merged
+
+
+def _moves(under: Data, over: Data) -> bool:
+    return any(
+        key in over and key in under and over[key] != under[key]
+        for key in ("base_url", "provider_type")
+    )
+
+
+def check_references(source: Source, merged: Data) -> None:
+    """Refuses a provider that `source` names but that does not exist. None is ever guessed."""
+    sections = provider_sections(merged)
+    named: dict[tuple[str, ...], str | None] = {("provider",): source.data.get("provider")}
+    for role, choice in source.data.get("roles", {}).items():
+        if isinstance(choice, dict):
+            named["roles", role, "provider"] = choice.get("provider")
+    try:
+        for place, name in named.items():
+            if name and name not in sections and name not in PRESETS:
+                raise BadValue(place, unknown_provider(name, list(sections)))
+        for name in provider_sections(source.data):
+            _check_section(name, sections.get(name, {}))
+    except BadValue as fault:
+        raise source.error(fault) from None
+
+
+def _check_section(name: str, section: Data) -> None:
+    key = name + PROVIDER_SUFFIX
+    if "provider_type" in section:
+        if section["provider_type"] not in PRESETS:
+            raise BadValue((key, "provider_type"), unknown_provider(section["provider_type"], []))
+    elif section and name not in PRESETS and "base_url" not in section:
+        likely = suggest(name, list(PRESETS))
+        advice = f"did you mean {likely}_config?" if likely else "set base_url or provider_type"
+        raise BadValue((key,), f"no preset has this name; {advice}")
+
+
+def unknown_provider(name: str, configured: list[str]) -> str:
+    known = list(dict.fromkeys([*configured, *PRESETS]))
+    likely = suggest(name, known)
+    advice = f"did you mean {likely}?" if likely else f"choose from {', '.join(known)}"
+    return f"unknown provider; {advice}"

@@ -1,0 +1,237 @@
+"""The settings in force: the environment over the project's file over the user's."""
+
+import os
+import re
+from collections.abc import Mapping
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, get_args
+
+import msgspec
+
+from shello.paths import data_dir
+from shello.settings import project
+from shello.settings.endpoint import Endpoint, from_environment, resolve
+from shello.settings.errors import SettingsError
+from shello.settings.files import Source, read_source, user_files
+from shello.settings.layers import (
+    check_references,
+    overlay,
+    provider_sections,
+    spelled_out,
+    unknown_provider,
+)
+from shello.settings.presets import CLI_WIRES, PRESETS, Wire
+from shello.settings.schema import (
+    PROVIDER_SUFFIX,
+    Document,
+    McpServer,
+    Price,
+    ProviderConfig,
+    Role,
+)
+from shello.settings.validation import Data
+
+if TYPE_CHECKING:
+    import truncation
+    import trust
+
+VARIABLE = r"\$\{(\w+)\}"
+
+
+def load_settings(cwd: Path | None = None, env: Mapping[str, str] | None = None) -> "Settings":
+    try:
+        folder = Path(os.path.abspath(cwd or "."))
+    except OSError:  # the directory was deleted, and so belongs to no project
+        folder = None
+    sources = [read_source(path) for path in user_files()]
+    return Settings(sources, folder, os.environ if env is None else env)
+
+
+class Settings:
+    def __init__(self, sources: list[Source], folder: Path | None, env: Mapping[str, str]) -> None:
+        self._env = env
+        self.sources = list(sources)
+        self.data: Data = {}
+        self.unaccepted: project.ProjectRequest | None = None
+        self._project_production: list[str] = []
+        for source in sources:
+            self.data = overlay(self.data, spelled_out(source))
+        for source in sources:
+            check_references(source, self.data)
+        self._user_provider = self._usual_provider()
+        self._project_file = folder and project.find("settings.json", folder)
+        self.instructions_file = folder and project.find("SHELLO.md", folder)
+        if self._project_file:
+            self._add_project(read_source(self._project_file))
+        found = self._project_file or self.instructions_file
+        self.project_dir = found.parents[1] if found else None
+
+        self.document = msgspec.convert(self.data, Document) if self.data else Document()
+        self.cache_limit = self.document.cache_limit_mb * 1_000_000
+        self.keep_days = self.document.keep_days
+        self.max_steps = self.document.max_steps
+        self.max_turn_tokens = self.document.max_turn_tokens
+        self.hidden_tools = self.document.hidden_tools
+        self.effort = self.document.effort
+
+    def _add_project(self, source: Source) -> None:
+        self.sources.append(source)
+        current = self._user_provider or "openai"
+        wanted = spelled_out(source, current)
+        check_references(source, overlay(self.data, wanted))
+        user = self.data | ({"provider": self._user_provider} if self._user_provider else {})
+        granted, self.unaccepted = project.review(source, wanted, user)
+        granted = {key: dict(v) if isinstance(v, dict) else v for key, v in granted.items()}
+        self._project_production = granted.get("command_trust", {}).pop("production", [])
+        for name, section in provider_sections(granted).items():
+            mine = user.get(name + PROVIDER_SUFFIX, {})
+            if any(
+                section.get(k, mine.get(k)) != mine.get(k) for k in ("base_url", "provider_type")
+            ):
+                # The user's keys are for the user's server. The project must name its own.
+                section.setdefault("api_key", None)
+                section.setdefault("api_key_env", "")
+        self.data = overlay(user, granted)
+
+    def _usual_provider(self) -> str | None:
+        if named := self.data.get("provider") or next(iter(provider_sections(self.data)), None):
+            return str(named)
+        # Only these two are chosen unasked: other vendors' keys are often there for other tools.
+        for name in ("openai", "anthropic"):
+            preset = PRESETS[name]
+            if any(self._env.get(v or "") for v in (preset.key_variable, preset.url_variable)):
+                return name
+        return None
+
+    @property
+    def provider(self) -> str | None:
+        """The provider to start with."""
+        chosen = from_environment(self._env, "SHELLO_PROVIDER", "name")
+        if chosen and not self._exists(chosen):
+            problem = unknown_provider(chosen, list(provider_sections(self.data)))
+            raise SettingsError(f"the variable SHELLO_PROVIDER: {problem}")
+        return chosen or self.data.get("provider") or self._user_provider
+
+    def _exists(self, provider: str) -> bool:
+        return provider in PRESETS or provider + PROVIDER_SUFFIX in self.data
+
+    def provider_config(self, provider: str) -> ProviderConfig:
+        if not self._exists(provider):
+            raise SettingsError(unknown_provider(provider, list(provider_sections(self.data))))
+        section = self.data.get(provider + PROVIDER_SUFFIX, {})
+        if provider == self.provider and (wire := self._env.get("SHELLO_WIRE")):
+            if wire not in get_args(Wire):
+                wires = ", ".join(get_args(Wire))
+                raise SettingsError(f"the variable SHELLO_WIRE: expected one of {wires}")
+            section = section | {"wire": wire}
+        return msgspec.convert(section, ProviderConfig)
+
+    def providers(self) -> list[str]:
+        """Those that have a model, and so can be switched to."""
+        names = dict.fromkeys([*provider_sections(self.data), self.provider])
+        return [name for name in names if name and self.models(name)]
+
+    def models(self, provider: str) -> list[str]:
+        """The default one first."""
+        config = self.provider_config(provider)
+        names = [config.default_model, *config.models]
+        if provider == (self.data.get("provider") or self.provider):
+            names.insert(0, self.document.model)
+        if provider == self.provider:
+            names.insert(0, from_environment(self._env, "SHELLO_MODEL", "name"))
+        if (config.provider_type or provider) in CLI_WIRES and not any(names):
+            return ["default"]  # whichever the vendor's program is set to
+        return [name for name in dict.fromkeys(names) if name]
+
+    def endpoint(self, provider: str | None = None, model: str | None = None) -> Endpoint | None:
+        """None if no model is set up."""
+        provider = provider or self.provider
+        if not provider:
+            return None
+        model = model or next(iter(self.models(provider)), None)
+        if not model:
+            return None
+        return resolve(provider, self.provider_config(provider), model, self._env)
+
+    def role(self, name: str, provider: str | None = None) -> Endpoint | None:
+        """None if the role is not set. A bare model name is on `provider`, or the starting one."""
+        choice = next((c for role, c in self.document.roles.items() if role == name), None)
+        if isinstance(choice, Role):
+            return self.endpoint(choice.provider or provider, choice.model)
+        return self.endpoint(provider, choice) if choice else None
+
+    @cached_property
+    def instructions(self) -> str:
+        return project.read_instructions(self.instructions_file) if self.instructions_file else ""
+
+    @property
+    def prices(self) -> dict[str, Price]:
+        return {
+            model: Price(price.input, price.output, price.input) if price.cached is None else price
+            for model, price in self.document.prices.items()
+        }
+
+    @property
+    def mcp_servers(self) -> dict[str, McpServer]:
+        """With `${NAME}` filled in. One that is not set stays as written, and `doctor` says so."""
+
+        def filled(values: dict[str, str]) -> dict[str, str]:
+            return {
+                name: re.sub(VARIABLE, lambda match: self._env.get(match[1], match[0]), value)
+                for name, value in values.items()
+            }
+
+        return {
+            name: msgspec.structs.replace(s, env=filled(s.env), headers=filled(s.headers))
+            for name, s in self.document.mcp_servers.items()
+        }
+
+    def secrets(self) -> list[str]:
+        """Keys that stand in the files, in force or not, and so could be printed by a command."""
+        from shello.settings.secrets import secrets_in
+
+        found = [secret for source in self.sources for secret in secrets_in(source.data)]
+        if os.path.exists(data_dir() / "keys.json"):
+            from shello.settings.keys import keys_in_file
+
+            found += keys_in_file()
+        return found
+
+    def digest_policy(self) -> "truncation.Policy":
+        import truncation
+
+        output = self.document.output_management
+        return truncation.Policy(
+            enabled=output.enabled,
+            limits={str(kind): limit for kind, limit in output.limits.items()},
+            strategies={str(kind): name.upper() for kind, name in output.strategies.items()},
+            safety_limit=output.safety_limit,
+        )
+
+    def trust_policy(self, yolo: bool = False) -> "trust.Policy":
+        from trust import Mode, Policy
+
+        wanted = self.document.command_trust
+        mode = Mode.AI if wanted.approval_mode == "ai_driven" else Mode.ASK
+        if wanted.approval_mode == "read_only" and not yolo:
+            mode = Mode.READ_ONLY
+        elif yolo or wanted.yolo_mode:
+            mode = Mode.YOLO
+        production = Policy().production if wanted.production is None else wanted.production
+        return Policy(
+            enabled=wanted.enabled,
+            mode=mode,
+            allowlist=wanted.allowlist,
+            denylist=wanted.denylist,
+            also_allow=wanted.also_allow,
+            production=(*production, *self._project_production),
+            protected=self._protected(),
+        )
+
+    def _protected(self) -> tuple[str, ...]:
+        paths = [data_dir(), *(source.path for source in self.sources)]
+        if self.instructions_file:
+            paths.append(self.instructions_file)
+        real = [os.path.realpath(path) for path in paths]  # dotfiles are often links
+        return tuple(dict.fromkeys([*map(str, paths), *real]))

@@ -1,0 +1,64 @@
+"""The providers that Shello knows by name. Models are not listed here: they are asked for."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+Wire = Literal["chat", "responses", "anthropic", "bedrock", "claude", "codex", "opencode"]
+
+# These wires run a vendor's own program, under the user's subscription. Each is named after it.
+CLI_WIRES = ("claude", "codex", "opencode")
+
+
+class Preset(Struct, frozen=True):
+    title: str
+    wire: Wire = "chat"
+    base_url: str | None = None
+    key_variable: str | None = None
+    url_variable: str | None = None
+    self_hosted: bool = False
+    context_window: int = 128_000  # a cautious guess, for when the settings give none
+
+
+def _self_hosted(title: str, port: int, url_variable: str) -> Preset:
+    url = f"http://localhost:{port}/v1"
+    return Preset(title, "chat", url, None, url_variable, self_hosted=True, context_window=32_000)
+
+
+PRESETS = {
+    "openai": Preset(
+        "OpenAI", "responses", "https://api.openai.com/v1", "OPENAI_API_KEY", "OPENAI_BASE_URL"
+    ),
+    "anthropic": Preset(
+        "Anthropic",
+        "anthropic",
+        "https://api.anthropic.com",
+        "ANTHROPIC_API_KEY",
+        "ANTHROPIC_BASE_URL",
+        context_window=200_000,
+    ),
+    "bedrock": Preset("AWS Bedrock", "bedrock"),
+    "openrouter": Preset(
+        "OpenRouter", "chat", "https://openrouter.ai/api/v1", "OPENROUTER_API_KEY"
+    ),
+    "gemini": Preset(
+        "Google Gemini",
+        "chat",
+        "https://generativelanguage.googleapis.com/v1beta/openai",
+        "GEMINI_API_KEY",
+    ),
+    "deepseek": Preset("DeepSeek", "chat", "https://api.deepseek.com", "DEEPSEEK_API_KEY"),
+    "xai": Preset("xAI", "chat", "https://api.x.ai/v1", "XAI_API_KEY"),
+    "siliconflow": Preset(
+        "SiliconFlow", "chat", "https://api.siliconflow.com/v1", "SILICONFLOW_API_KEY"
+    ),
+    "azure": Preset("Azure OpenAI", "chat", None, "AZURE_OPENAI_API_KEY"),
+    "ollama": _self_hosted("Ollama", 11434, "OLLAMA_HOST"),
+    "lmstudio": _self_hosted("LM Studio", 1234, "LMSTUDIO_HOST"),
+    "vllm": _self_hosted("vLLM", 8000, "VLLM_HOST"),
+    "llamacpp": _self_hosted("llama.cpp", 8080, "LLAMACPP_HOST"),
+    "custom": Preset("Another OpenAI-compatible server"),
+    "claude": Preset("Claude Code (subscription)", "claude"),
+    "codex": Preset("Codex (subscription)", "codex"),
+    "opencode": Preset("OpenCode (subscription)", "opencode"),
+}

@@ -1,0 +1,137 @@
+"""A project's `.shello` folder. Whoever wrote the repository wrote it, so it is not trusted."""
+
+import os
+import stat
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import msgspec
+from msgspec import Struct
+
+from shello.errors import ShelloError
+from shello.paths import data_dir, private_dir
+from shello.settings.errors import SettingsError, dotted, printable
+from shello.settings.files import Source, read_text
+from shello.settings.schema import PROVIDER_SUFFIX, CommandTrust, Document
+from shello.settings.validation import Data
+
+MAX_INSTRUCTION_BYTES = 200_000
+MODES = ["read_only", "user_driven", "ai_driven"]  # strictest first
+ALWAYS_FREE = {"version", "model", "effort", "hidden_tools", "output_management"}
+MODEL_KEYS = {"default_model", "models"}
+
+
+class ProjectRequest(Struct, frozen=True):
+    """What a project's file may not do until the user has accepted it."""
+
+    path: Path
+    changes: list[str]
+    fingerprint: str
+
+    def is_accepted(self) -> bool:
+        return os.path.exists(data_dir() / "accepted" / self.fingerprint)
+
+    def accept(self) -> None:
+        """Holds for this content at this path. Load the settings again to apply it."""
+        try:
+            (private_dir("accepted") / self.fingerprint).write_bytes(os.fsencode(self.path))
+        except OSError as error:
+            raise ShelloError(f"cannot write {error.filename}: {error.strerror}") from None
+
+
+def find(name: str, start: Path) -> Path | None:
+    """The nearest `.shello/name` at or above `start`."""
+    for folder in (start, *start.parents):
+        path = folder / ".shello" / name
+        if os.path.lexists(path) and not _is_planted(path.parent):
+            return path
+    return None
+
+
+def _is_planted(folder: Path) -> bool:
+    """Anyone can make /tmp/.shello, and it would stand above everybody's work there."""
+    is_shared = folder.parent.stat().st_mode & stat.S_ISVTX
+    return bool(is_shared) and folder.lstat().st_uid not in (0, os.getuid())
+
+
+def read_instructions(path: Path) -> str:
+    # The text goes to a model, so a link must not turn it into one of the user's own files.
+    if not Path(os.path.realpath(path)).is_relative_to(os.path.realpath(path.parents[1])):
+        raise SettingsError(f"{printable(str(path))}: links out of the project; copy the text in")
+    return read_text(path, MAX_INSTRUCTION_BYTES).strip()
+
+
+def review(source: Source, project: Data, user: Data) -> tuple[Data, ProjectRequest | None]:
+    """The part of `project` that applies now, and the request for the rest."""
+    free: Data = {}
+    changes = []
+    for place, value in _settings_in(project):
+        if not _is_free(place, value, user):
+            changes.append(f"{dotted(place)}: {_shown(place, value)}")
+        elif len(place) == 1:
+            free[place[0]] = value
+        else:
+            free.setdefault(place[0], {})[place[1]] = value
+    if not changes:
+        return project, None
+    from hashlib import sha256
+
+    identity = os.fsencode(os.path.realpath(source.path)) + b"\0" + source.text.encode()
+    request = ProjectRequest(source.path, changes, sha256(identity).hexdigest())
+    if request.is_accepted():
+        return project, None
+    if project.get("provider", user.get("provider")) != user.get("provider"):
+        free.pop("model", None)  # it names a model of the provider that is held back
+    return free, request
+
+
+def _settings_in(data: Data) -> Iterator[tuple[tuple[str, ...], Any]]:
+    for key, value in data.items():
+        if isinstance(value, dict):
+            yield from (((key, name), item) for name, item in value.items())
+        else:
+            yield (key,), value
+
+
+def _is_free(place: tuple[str, ...], value: Any, user: Data) -> bool:
+    """Lists what is harmless, so that a setting added later needs acceptance until it is here."""
+    section, key = place[0], place[-1]
+    current = user.get(section) if len(place) == 1 else user.get(section, {}).get(key)
+    if section in ALWAYS_FREE or value == current:
+        return True
+    if section.endswith(PROVIDER_SUFFIX):
+        return key in MODEL_KEYS and (section in user or not _names_provider(user))
+    if section == "roles":
+        return isinstance(value, str) or "provider" not in value
+    if section in ("max_steps", "max_turn_tokens"):
+        return bool(value <= (current or getattr(Document(), section)))
+    if section == "command_trust":
+        return _tightens(key, value, msgspec.convert(user.get(section, {}), CommandTrust))
+    return False
+
+
+def _names_provider(user: Data) -> bool:
+    return any(key == "provider" or key.endswith(PROVIDER_SUFFIX) for key in user)
+
+
+def _tightens(key: str, value: Any, trust: CommandTrust) -> bool:
+    match key:
+        case "enabled":
+            return bool(value)
+        case "yolo_mode":
+            return not value
+        case "approval_mode":
+            return MODES.index(value) <= MODES.index(trust.approval_mode)
+        case "allowlist" | "also_allow":
+            return set(value) <= {*(trust.allowlist or ()), *trust.also_allow}
+    return key in ("denylist", "production")  # a project's patterns only ever add
+
+
+def _shown(place: tuple[str, ...], value: Any) -> str:
+    # Values are shown whole, as a hidden one could change what a server does. Keys cannot.
+    if place[-1] in ("api_key", "aws_access_key", "aws_secret_key") and isinstance(value, str):
+        return "(hidden)"
+    import json
+
+    return printable(json.dumps(value, ensure_ascii=False))

@@ -1,0 +1,170 @@
+"""Every setting, with its type, default and description.
+
+The checks, the commented template and the reference in the docs are all derived from this file.
+A `Meta` title names a format that `formats.py` checks.
+"""
+
+from typing import Annotated, Literal
+
+from msgspec import Meta, Struct, field
+
+from shello.settings.presets import Wire
+
+FORMAT_VERSION = 1
+PROVIDER_SUFFIX = "_config"
+# At the top of a file these stand for the same keys in its provider's section.
+SHORTHAND = ("api_key", "base_url", "default_model", "models")
+
+Count = Annotated[int, Meta(ge=1)]
+Dollars = Annotated[float, Meta(ge=0)]
+Name = Annotated[str, Meta(title="name")]
+Key = Annotated[str, Meta(title="key")]
+Url = Annotated[str, Meta(title="url")]
+Variable = Annotated[str, Meta(title="variable")]
+Pattern = Annotated[str, Meta(title="pattern")]
+
+Effort = Literal["efficient", "balanced", "max"]
+RoleName = Literal["leader", "implement", "verify", "research"]
+OutputType = Literal["list", "search", "log", "test", "json", "install", "build", "default"]
+Strategy = Literal["first_only", "last_only", "first_last"]
+
+
+def about(description: str, example: object = None) -> Meta:
+    return Meta(description=description, examples=None if example is None else [example])
+
+
+class ProviderConfig(Struct, frozen=True):
+    provider_type: Annotated[
+        Name | None, about("The preset that it builds on. By default, the section's own name.")
+    ] = None
+    base_url: Annotated[Url | None, about("The API's address. By default, the preset's.")] = None
+    default_model: Annotated[
+        Name | None, about("The model to use. By default, the first of `models`.")
+    ] = None
+    models: Annotated[tuple[Name, ...], about("The models that /model offers.")] = ()
+    api_key: Annotated[
+        Key | None, about("The key in plain text. `shello setup` uses the keyring instead.")
+    ] = None
+    api_key_env: Annotated[
+        Variable | None, about("The variable that holds the key. By default, the preset's.")
+    ] = None
+    wire: Annotated[Wire | None, about("The protocol to speak. By default, the preset's.")] = None
+    context_window: Annotated[
+        Count | None, about("Tokens that the model can read. By default, the preset's guess.")
+    ] = None
+    max_output_tokens: Annotated[Count | None, about("The most tokens in one reply.")] = None
+    aws_region: Annotated[Name | None, about("Bedrock: the region.")] = None
+    aws_profile: Annotated[Name | None, about("Bedrock: a profile in your AWS files.")] = None
+    aws_access_key: Annotated[Key | None, about("Bedrock: an access key id.")] = None
+    aws_secret_key: Annotated[Key | None, about("Bedrock: its secret key.")] = None
+
+
+class OutputManagement(Struct, frozen=True):
+    enabled: Annotated[
+        bool, about("If false, output goes uncut up to `safety_limit`, still masked.")
+    ] = True
+    limits: Annotated[
+        dict[OutputType, Count],
+        about("Characters that the model gets, by type of output.", {"log": 15000, "list": 5000}),
+    ] = {}
+    strategies: Annotated[
+        dict[OutputType, Strategy],
+        about("Which end fills the room that the evidence leaves.", {"log": "last_only"}),
+    ] = {}
+    safety_limit: Annotated[
+        Count, about("Characters that the model gets when `enabled` is false.")
+    ] = 50_000
+
+
+class CommandTrust(Struct, frozen=True):
+    enabled: Annotated[bool, about("If false, every command runs unchecked.")] = True
+    yolo_mode: Annotated[bool, about("Ask only before critical commands.")] = False
+    approval_mode: Annotated[
+        Literal["read_only", "user_driven", "ai_driven"],
+        about("Who decides on a command that is not allowed: nobody, you, or the model."),
+    ] = "user_driven"
+    allowlist: Annotated[
+        tuple[Pattern, ...] | None,
+        about("Commands that run unasked, in place of the built-in ones.", ["ls *", "git status"]),
+    ] = None
+    also_allow: Annotated[
+        tuple[Pattern, ...],
+        about("Commands that run unasked, as well as those.", ["make test"]),
+    ] = ()
+    denylist: Annotated[
+        tuple[Pattern, ...],
+        about("Critical commands, as well as the built-in ones.", ["terraform apply*"]),
+    ] = ()
+    production: Annotated[
+        tuple[str, ...] | None,
+        about("Names of production targets, in place of the built-in ones.", ["*prod*", "eu-1"]),
+    ] = None
+
+
+class McpServer(Struct, frozen=True):
+    command: Annotated[str | None, about("The program to start, for a stdio server.")] = None
+    args: Annotated[tuple[str, ...], about("Its arguments.")] = ()
+    env: Annotated[dict[str, str], about("Its variables. `${NAME}` reads one of yours.")] = {}
+    url: Annotated[Url | None, about("The address, for an HTTP server.")] = None
+    headers: Annotated[dict[str, str], about("Its headers. `${NAME}` reads a variable.")] = {}
+    allow: Annotated[tuple[str, ...], about("Its tools that run unasked.")] = ()
+
+
+class Role(Struct, frozen=True):
+    model: Annotated[Name | None, about("By default, the provider's default model.")] = None
+    provider: Annotated[Name | None, about("By default, the current provider.")] = None
+
+
+class Price(Struct, frozen=True):
+    input: Annotated[Dollars, about("Dollars for a million input tokens.")]
+    output: Annotated[Dollars, about("Dollars for a million output tokens.")]
+    cached: Annotated[
+        Dollars | None, about("Dollars for a million cached tokens. By default, `input`.")
+    ] = None
+
+
+class Document(Struct, frozen=True):
+    """A settings file, apart from its `NAME_config` sections."""
+
+    version: Annotated[Count, about("The format of this file.")] = FORMAT_VERSION
+    provider: Annotated[
+        Name | None, about("The provider to start with. By default, the first one configured.")
+    ] = None
+    model: Annotated[Name | None, about("A model in place of that provider's default.")] = None
+    output_management: Annotated[
+        OutputManagement, about("How much of a command's output the model reads.")
+    ] = field(default_factory=OutputManagement)
+    command_trust: Annotated[CommandTrust, about("Which commands run without asking.")] = field(
+        default_factory=CommandTrust
+    )
+    cache_limit_mb: Annotated[Count, about("Megabytes of compressed output to keep.")] = 100
+    keep_days: Annotated[
+        int, Meta(ge=0), about("Days to keep a conversation after its last use. 0 is for ever.")
+    ] = 90
+    max_steps: Annotated[Count, about("The most model requests in one turn.")] = 40
+    max_turn_tokens: Annotated[Count, about("The most tokens in one turn.")] = 1_000_000
+    hidden_tools: Annotated[
+        tuple[str, ...], about("Tools that the model is never offered.", ["TOOL"])
+    ] = ()
+    effort: Annotated[Effort, about("How readily a turn moves to the leader's model.")] = "balanced"
+    roles: Annotated[
+        dict[RoleName, Name | Role],
+        about(
+            "A model for each role: a name on the current provider, or a provider and a model.",
+            {"research": "MODEL", "leader": {"provider": "bedrock", "model": "MODEL"}},
+        ),
+    ] = {}
+    mcp_servers: Annotated[
+        dict[Name, McpServer],
+        about(
+            "Servers that bring outside tools.",
+            {"metrics": {"command": "PROGRAM", "env": {"TOKEN": "${METRICS_TOKEN}"}}},
+        ),
+    ] = {}
+    prices: Annotated[
+        dict[str, Price],
+        about(
+            "Prices by model, for /cost. Shello has none built in.",
+            {"MODEL": {"input": 0, "output": 0}},
+        ),
+    ] = {}

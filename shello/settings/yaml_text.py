@@ -1,0 +1,124 @@
+"""YAML as dicts, lists and text, built from the parser's events so that limits hold throughout."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import yaml
+
+from shello.settings.errors import BadSyntax, Place
+
+LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
+MAX_DEPTH = 20
+MAX_VALUES = 100_000
+NULLS = ("", "~", "null", "Null", "NULL")
+
+# What the parser says, and what a person can do about it.
+ADVICE = {
+    "alias": "put quotes around a value that starts with *",
+    "anchor": "put quotes around a value that starts with &",
+    "escape": "use single quotes around a value that holds a backslash",
+    "quoted scalar": "close the quote",
+    "mapping values": "check the indentation, and put quotes around a value that holds `: `",
+    "simple key": "each line needs `key: value`, and a comment starts with #",
+    "flow": "close the bracket, and put commas between its items",
+    "any token": "put quotes around a value that starts with @, % or `",
+}
+
+
+def parse(text: str) -> tuple[object, dict[Place, int]]:
+    """The data, and the line on which each place in it stands."""
+    builder = _Builder(yaml.parse(text, LOADER))
+    try:
+        return builder.document(), builder.lines
+    except yaml.MarkedYAMLError as error:
+        raise _explain(error, text) from None
+    except yaml.reader.ReaderError as error:
+        line = text.count("\n", 0, text.find(chr(error.character))) + 1
+        raise BadSyntax(line, "a control character; delete it") from None
+
+
+def _explain(error: yaml.MarkedYAMLError, text: str) -> BadSyntax:
+    said = f"{error.problem} {error.context or ''}".strip()
+    unclosed = "quoted scalar" in said or "simple key" in said
+    mark = error.context_mark if unclosed else error.problem_mark
+    number = mark.line if mark else 0
+    line = "".join(text.split("\n")[number : number + 1])
+    indent = line[: len(line) - len(line.lstrip())]
+    if indent.strip(" "):
+        return BadSyntax(number + 1, "indented with a tab or a no-break space; use plain spaces")
+    advice = next((fix for sign, fix in ADVICE.items() if sign in said), "check the indentation")
+    return BadSyntax(number + 1, f"not valid YAML ({error.problem}); {advice}")
+
+
+class _Builder:
+    def __init__(self, events: Iterator[Any]) -> None:
+        self.lines: dict[Place, int] = {}
+        self._events = events
+        self._anchors: dict[str, tuple[object, int]] = {}
+        self._size = 0  # in values, with every alias counted at its full size
+
+    def document(self) -> object:
+        data = None
+        for event in self._events:
+            if isinstance(event, yaml.DocumentStartEvent):
+                found = self._value(next(self._events), ())
+                if data is not None and found is not None:
+                    raise BadSyntax(_line(event), "a second document; delete the `---`")
+                data = data if found is None else found
+        return data
+
+    def _value(self, event: Any, place: Place) -> object:
+        if len(place) > MAX_DEPTH or self._size > MAX_VALUES:
+            limits = f"{MAX_DEPTH} levels or {MAX_VALUES:,} values"
+            raise BadSyntax(_line(event), f"over the limit of {limits}")
+        self.lines.setdefault(place, _line(event))
+        if isinstance(event, yaml.AliasEvent):
+            return self._alias(event)
+        if event.tag:
+            raise BadSyntax(_line(event), "put quotes around a value that starts with !")
+        size_before = self._size
+        self._size += 1
+        value: object
+        if isinstance(event, yaml.ScalarEvent):
+            self._size += len(event.value) // 100
+            value = None if not event.style and event.value in NULLS else event.value
+        elif isinstance(event, yaml.SequenceStartEvent):
+            value = [self._value(item, (*place, n)) for n, item in enumerate(self._children())]
+        else:
+            value = self._mapping(place)
+        if event.anchor:
+            self._anchors[event.anchor] = value, self._size - size_before
+        return value
+
+    def _alias(self, event: Any) -> object:
+        if event.anchor not in self._anchors:
+            raise BadSyntax(_line(event), ADVICE["alias"])
+        value, size = self._anchors[event.anchor]
+        self._size += size
+        return value
+
+    def _children(self) -> Iterator[Any]:
+        while not isinstance(event := next(self._events), yaml.CollectionEndEvent):
+            yield event
+
+    def _mapping(self, place: Place) -> dict[str, object]:
+        mapping: dict[str, Any] = {}
+        for event in self._children():
+            if not isinstance(event, yaml.ScalarEvent):
+                raise BadSyntax(_line(event), "put quotes around a value that starts with { or [")
+            key = (*place, event.value)
+            if event.value in mapping:
+                problem = f"repeats the key on line {self.lines[key]}; merge the two"
+                raise BadSyntax(_line(event), problem)
+            self.lines[key] = _line(event)
+            mapping[event.value] = self._value(next(self._events), key)
+        merged = mapping.pop("<<", [])
+        for base in merged if isinstance(merged, list) else [merged]:
+            if not isinstance(base, dict):
+                raise BadSyntax(self.lines[*place, "<<"], "`<<` takes an alias of a section")
+            mapping = base | mapping
+        return mapping
+
+
+def _line(event: Any) -> int:
+    return int(event.start_mark.line) + 1
