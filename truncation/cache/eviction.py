@@ -1,0 +1,89 @@
+"""What goes when the cache is full. Each function runs inside a write transaction."""
+
+import os
+import sqlite3
+import sys
+
+from truncation.cache.database import pragma
+
+_SPARE_PAGES = 4  # for the index pages that an insertion may split
+_PAGE_OVERHEAD = 16
+
+
+def make_room(db: sqlite3.Connection, size: int, limit: int) -> bool:
+    """Evicts until `size` more bytes fit. The limit counts the file's pages, overheads and all."""
+    page = pragma(db, "page_size")
+    allowed = limit // page - size // (page - _PAGE_OVERHEAD)
+
+    def fits() -> bool:
+        return pragma(db, "page_count") - pragma(db, "freelist_count") + _SPARE_PAGES <= allowed
+
+    if not fits():
+        drop_dead_holds(db)
+        for held in (False, True):
+            while not fits() and _evict_oldest(db, held):
+                pass
+        while not fits():
+            if not _shorten_largest(db):
+                return False
+    if pragma(db, "page_count") * page > limit:
+        release_free_pages(db)
+    return True
+
+
+def shorten(db: sqlite3.Connection, key: int) -> bool:
+    """Drops the first frame after an output's head. False if only its last would be left."""
+    rows = db.execute(
+        "SELECT rowid, length(data) FROM frames WHERE output = ? AND NOT head "
+        "ORDER BY start LIMIT 2",
+        (key,),
+    ).fetchall()
+    if len(rows) < 2:
+        return False
+    rowid, stored = rows[0]
+    db.execute("DELETE FROM frames WHERE rowid = ?", (rowid,))
+    db.execute("UPDATE outputs SET stored = stored - ? WHERE key = ?", (stored, key))
+    return True
+
+
+def release_free_pages(db: sqlite3.Connection) -> None:
+    # Python steps a statement that has no columns only once, and each step frees one page.
+    for _ in range(pragma(db, "freelist_count")):
+        db.execute("PRAGMA incremental_vacuum(1)").close()
+
+
+def drop_dead_holds(db: sqlite3.Connection) -> None:
+    for (process,) in db.execute("SELECT DISTINCT process FROM holds").fetchall():
+        if not is_running(process):
+            db.execute("DELETE FROM holds WHERE process = ?", (process,))
+
+
+def is_running(process: int | None) -> bool:
+    if process is None:
+        return False
+    if sys.platform == "win32":
+        import psutil
+
+        return psutil.pid_exists(process)
+    try:
+        os.kill(process, 0)
+    except OSError:
+        return False
+    return True
+
+
+def _evict_oldest(db: sqlite3.Connection, held: bool) -> bool:
+    """Takes from live conversations or from idle ones, but nothing that is still being written."""
+    rows = db.execute(
+        "SELECT key, writer FROM outputs "
+        "WHERE (conversation IN (SELECT conversation FROM holds)) = ? ORDER BY used",
+        (held,),
+    )
+    key = next((key for key, writer in rows if not is_running(writer)), None)
+    rows.close()
+    return db.execute("DELETE FROM outputs WHERE key = ?", (key,)).rowcount > 0
+
+
+def _shorten_largest(db: sqlite3.Connection) -> bool:
+    keys = db.execute("SELECT key FROM outputs ORDER BY stored DESC").fetchall()
+    return any(shorten(db, key) for (key,) in keys)

@@ -1,0 +1,69 @@
+"""A frame is a run of an output's bytes that can be found by line number and read alone."""
+
+import codecs
+from typing import NamedTuple
+
+import zstandard
+
+
+class Frame(NamedTuple):
+    start: int
+    size: int
+    first_line: int
+    last_line: int  # the next frame starts on this same line, if it is longer than a frame
+
+
+def compress(data: bytes) -> bytes:
+    return zstandard.ZstdCompressor(level=1, write_checksum=True).compress(data)
+
+
+def decompress(packed: bytes, size: int) -> bytes | None:
+    """None if it is damaged."""
+    try:
+        if zstandard.frame_content_size(packed) == size:
+            return zstandard.ZstdDecompressor().decompress(packed)
+    except (zstandard.ZstdError, TypeError):
+        pass
+    return None
+
+
+class LineEnds(NamedTuple):
+    """Finds line ends in raw bytes. In UTF-16, a byte 0x0A may be half of another character."""
+
+    bom: bytes = b""
+    newline: bytes = b"\n"
+    codec: str = ""
+
+    @classmethod
+    def of(cls, start: bytes) -> "LineEnds":
+        if start.startswith(codecs.BOM_UTF16_LE):
+            return cls(codecs.BOM_UTF16_LE, b"\n\0", "utf-16-le")
+        if start.startswith(codecs.BOM_UTF16_BE):
+            return cls(codecs.BOM_UTF16_BE, b"\0\n", "utf-16-be")
+        return cls()
+
+    def total(self, data: bytes) -> int:
+        if self.codec:
+            return data.decode(self.codec, "replace").count("\n")
+        return data.count(b"\n")
+
+    def after_last(self, data: bytes, start: int, end: int) -> int:
+        """The offset that follows the last line end between `start` and `end`, or 0."""
+        width = len(self.newline)
+        while (found := data.rfind(self.newline, start, end)) >= 0:
+            if found % width == 0:
+                return found + width
+            end = found + 1
+        return 0
+
+    def skip(self, data: bytes, lines: int) -> int:
+        """The offset that follows so many lines, or the end."""
+        width, offset = len(self.newline), 0
+        while lines > 0:
+            found = data.find(self.newline, offset)
+            if found < 0:
+                return len(data)
+            aligned = found % width == 0
+            offset = found + (width if aligned else 1)
+            lines -= aligned
+        return offset

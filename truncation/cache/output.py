@@ -1,0 +1,75 @@
+"""Reads a stored output."""
+
+from collections.abc import Callable, Iterator
+from functools import cached_property
+
+from truncation.cache.frames import Frame, LineEnds
+
+
+class CachedOutput:
+    """`parts` holds one run of frames, or two for an oversize output: its start and its end."""
+
+    def __init__(
+        self,
+        cache_id: str,
+        command: str,
+        frames: list[Frame],
+        read: Callable[[Frame], bytes],
+        *,
+        complete: bool,
+    ) -> None:
+        self.id = cache_id
+        self.command = command
+        self.complete = complete
+        self.read = read
+        self.total_bytes = frames[-1].start + frames[-1].size if frames else 0
+        self.total_lines = frames[-1].last_line if frames else 0
+        self.parts: list[list[Frame]] = []
+        end = None
+        for frame in frames:
+            if frame.start != end:
+                self.parts.append([])
+            self.parts[-1].append(frame)
+            end = frame.start + frame.size
+
+    @cached_property
+    def line_ends(self) -> LineEnds:
+        return LineEnds.of(self.read(self.parts[0][0]) if self.parts else b"")
+
+    @cached_property
+    def gone(self) -> tuple[int, int] | None:
+        """The lines that were dropped, in whole or in part."""
+        if len(self.parts) < 2:
+            return None
+        before, after = self.parts[0][-1], self.parts[1][0]
+        first = before.last_line + self.read(before).endswith(self.line_ends.newline)
+        cut_mid_line = after.first_line == after.last_line
+        return first, max(first, after.first_line - (not cut_mid_line))
+
+    @property
+    def caveat(self) -> str:
+        """What a reader must know is missing, or an empty string."""
+        notes = []
+        if self.gone:
+            first, last = self.gone
+            what = f"part of line {first} is" if first == last else f"lines {first}-{last} are"
+            notes.append(f"{self.id} was too large for the cache: {what} gone.")
+        if not self.complete:
+            notes.append(
+                f"{self.id} ends early, at line {self.total_lines}: it is still running, "
+                "or the rest could not be stored."
+            )
+        return " ".join(notes)
+
+    def chunks(self) -> Iterator[bytes]:
+        for part in self.parts:
+            yield from map(self.read, part)
+
+    def lines(self, first: int, last: int) -> Iterator[bytes]:
+        """The exact bytes of these lines, less any that are gone."""
+        skip = self.line_ends.skip
+        for frame in (frame for part in self.parts for frame in part):
+            if frame.last_line >= first and frame.first_line <= last:
+                data = self.read(frame)
+                end = skip(data, last + 1 - frame.first_line) if last < frame.last_line else None
+                yield data[skip(data, first - frame.first_line) : end]

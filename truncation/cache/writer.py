@@ -1,0 +1,149 @@
+"""Stores an output as it arrives."""
+
+import contextlib
+import sqlite3
+import time
+from collections import deque
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from truncation.cache.database import CacheError, Database
+from truncation.cache.eviction import make_room, shorten
+from truncation.cache.frames import Frame, LineEnds, compress
+
+if TYPE_CHECKING:
+    from concurrent.futures import ThreadPoolExecutor
+
+_LARGEST_FRAME = 1 << 20
+_SHARE = 0.8  # of the cache, for one output
+_HEAD_SHARE = 0.2  # of the cache, for the start of an oversize output
+_BATCH = 3  # frames to a transaction
+
+
+class CacheWriter:
+    """Never raises for want of a disk: `problem` then says what was not kept."""
+
+    def __init__(
+        self, database: Database, key: int, cache_id: str, limit: int, problem: str = ""
+    ) -> None:
+        self.id = cache_id
+        self.problem = problem
+        self._database = database
+        self._key = key
+        self._limit = limit
+        self._open = not problem
+        self._frame_size = min(_LARGEST_FRAME, max(1024, limit // 64 * 2))
+        self._pieces: list[bytes] = []
+        self._buffered = 0
+        self._ends = LineEnds()
+        self._offset = 0
+        self._line = 1
+        self._stored = 0  # with the frames that were dropped since
+        self._kept_lines = 0
+        self._waiting: deque[tuple[Frame, Callable[[], bytes]]] = deque()
+        self._compressor: ThreadPoolExecutor | None = None
+
+    def __enter__(self) -> "CacheWriter":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def write(self, data: bytes) -> None:
+        if not (self._open and data):
+            return
+        self._pieces.append(data)
+        self._buffered += len(data)
+        if self._buffered >= self._frame_size:
+            try:
+                self._cut_frames()
+            except CacheError as error:
+                self._give_up(error)
+
+    def close(self) -> None:
+        if not self._open:
+            return
+        if rest := b"".join(self._pieces):
+            self._waiting.append((self._index(rest), lambda: compress(rest)))
+        try:
+            self._store(len(self._waiting), last=True)
+        except CacheError as error:
+            self._give_up(error)
+        self._release()
+
+    def _cut_frames(self) -> None:
+        if not self._compressor:
+            from concurrent.futures import ThreadPoolExecutor
+
+            self._compressor = ThreadPoolExecutor(1, "cache")
+        data, start = b"".join(self._pieces), 0
+        ends = self._ends if self._offset else LineEnds.of(data)
+        try:
+            while (end := start + self._frame_size) <= len(data):
+                end = ends.after_last(data, start, end) or end
+                piece = data[start:end]
+                packing = self._compressor.submit(compress, piece)
+                self._waiting.append((self._index(piece), packing.result))
+                start = end
+                if len(self._waiting) > _BATCH + 1:  # the newest are still being compressed
+                    self._store(_BATCH)
+        finally:  # after Ctrl-C, close() must not store the same bytes again
+            self._pieces, self._buffered = [data[start:]], len(data) - start
+
+    def _index(self, piece: bytes) -> Frame:
+        if not self._offset:
+            self._ends = LineEnds.of(piece)
+        ended = self._ends.total(piece)
+        closed = piece.endswith(self._ends.newline) and len(piece) % len(self._ends.newline) == 0
+        frame = Frame(self._offset, len(piece), self._line, self._line + ended - closed)
+        self._offset += len(piece)
+        self._line += ended
+        return frame
+
+    def _store(self, count: int, *, last: bool = False) -> None:
+        batch = [(frame, packed()) for frame, packed in list(self._waiting)[:count]]
+        with self._database.transaction(write=True) as db:
+            touched = db.execute(
+                "UPDATE outputs SET used = ? WHERE key = ?", (time.time_ns(), self._key)
+            )
+            if not touched.rowcount:
+                raise CacheError("it was removed from the cache while it was being written")
+            for frame, packed in batch:
+                self._insert(db, frame, packed)
+            if last:
+                db.execute(
+                    "UPDATE outputs SET writer = NULL, complete = 1 WHERE key = ?", (self._key,)
+                )
+        for _ in batch:
+            self._kept_lines = self._waiting.popleft()[0].last_line
+
+    def _insert(self, db: sqlite3.Connection, frame: Frame, packed: bytes) -> None:
+        key = (self._key,)
+        if db.execute(
+            "SELECT 1 FROM frames WHERE output = ? AND start = ?", (*key, frame.start)
+        ).fetchone():
+            return  # Ctrl-C came just after the commit
+        db.execute("UPDATE outputs SET stored = stored + ? WHERE key = ?", (len(packed), *key))
+        share = self._limit * _SHARE
+        while db.execute("SELECT stored FROM outputs WHERE key = ?", key).fetchone()[0] > share:
+            if not shorten(db, self._key):
+                break
+        if not make_room(db, len(packed), self._limit):
+            raise CacheError(f"the cache's limit of {self._limit:,} bytes leaves no room")
+        head = self._stored < self._limit * _HEAD_SHARE
+        db.execute("INSERT INTO frames VALUES (?, ?, ?, ?, ?, ?, ?)", (*key, *frame, head, packed))
+        self._stored += len(packed)
+
+    def _give_up(self, error: CacheError) -> None:
+        what = f"was cached only up to line {self._kept_lines}"
+        self.problem = f"{self.id} {what if self._kept_lines else 'was not cached'}: {error}"
+        self._release()
+        with contextlib.suppress(CacheError), self._database.transaction(write=True) as db:
+            db.execute("UPDATE outputs SET writer = NULL WHERE key = ?", (self._key,))
+
+    def _release(self) -> None:
+        self._open = False
+        self._pieces.clear()
+        self._waiting.clear()
+        if self._compressor:
+            self._compressor.shutdown(cancel_futures=True)

@@ -1,0 +1,174 @@
+"""Look-ups for a model: masked, numbered, within a budget, and saying how to get the rest."""
+
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import closing
+from itertools import islice
+
+from truncation.cache import CachedOutput
+from truncation.lookup.excerpt import Excerpt, Row, assemble, cost, fitting, numbered
+from truncation.lookup.grep import Hit, Pattern
+from truncation.lookup.ranges import Span, parse_lines
+from truncation.lookup.view import View, redacted, whole_lines
+from truncation.redactor import Redactor
+
+_NOTES = 330  # characters set aside for the heading and for how to get the rest
+_MARKER = 110
+_LINE_WIDTH = 1000  # a line is cut only if it is longer than this and than its share
+_MOST_COUNTED = 20_000
+_LONG_LINES = Row("[Long lines are cut. Ask for one alone, or grep it, to see more.]", cut=True)
+
+
+def look_up(
+    output: CachedOutput,
+    *,
+    lines: str | None = None,
+    grep: str | None = None,
+    jq: str | None = None,
+    budget: int,
+    redactor: Callable[[], Redactor] | None = None,
+) -> Excerpt:
+    """`lines` narrows the masked text first, and `grep` filters what `jq` gives."""
+    spans = parse_lines(lines, output.total_lines)
+    pattern = Pattern(grep) if grep else None
+    view = View(output, redactor)
+    rows = [Row(f"{output.id}: {_counted(output.total_lines, 'line')} in all.")]
+    if output.caveat:
+        withheld = " Lines {}-{} cannot be shown.".format(*view.withheld) if view.withheld else ""
+        rows.append(Row(output.caveat + withheld, cut=True))
+    room = max(budget // 2, budget - cost(rows) - _NOTES)
+    if jq:
+        from truncation.lookup.jq_runner import run_jq
+
+        notes: list[str] = []
+        with closing(run_jq(jq, view.blocks(*spans), output.total_bytes, notes)) as results:
+            rows += _jq_rows(_masked_again(results, redactor), pattern, room)
+        rows += [Row(f"[{note}]") for note in notes]
+    elif pattern:
+        rows += _grep_rows(pattern, pattern.with_context(view.blocks(*spans)), spans, room)
+    else:
+        rows += _range_rows(view, spans, room)
+    return assemble(rows, budget)
+
+
+def _range_rows(view: View, spans: list[Span], room: int) -> list[Row]:
+    room = max(room // 2, room - _MARKER * (len(spans) - 1))
+    width = _width(room // max(1, len(spans)), sum(span.last - span.first + 1 for span in spans))
+    kept: dict[Span, list[Row]] = {}
+    for span in sorted(spans, key=lambda span: span.last - span.first):
+        kept[span] = _fitting_lines(view, span, width, room // (len(spans) - len(kept)))
+        room -= cost(kept[span])
+    rows: list[Row] = []
+    for span in spans:
+        shown = kept[span]
+        if span.from_end:
+            rows += _left_out(span.first, shown[0].line - 1 if shown else span.last) + shown
+        else:
+            rows += shown + _left_out(shown[-1].line + 1 if shown else span.first, span.last)
+    return rows + [_LONG_LINES] * any(row.cut and row.line for row in rows)
+
+
+def _fitting_lines(view: View, span: Span, width: int, room: int) -> list[Row]:
+    if not span.from_end:
+        return fitting((numbered(*line, width) for line in view.lines(span)), room)
+    most = room // len(f"{span.first}: \n")
+    last = view.lines(Span(max(span.first, span.last - most), span.last))
+    return fitting(reversed([numbered(*line, width) for line in last]), room)[::-1]
+
+
+def _left_out(first: int, last: int) -> list[Row]:
+    if first > last:
+        return []
+    return [Row(f'[No room for more. Ask for lines="{first}-{last}", or use grep.]', cut=True)]
+
+
+def _grep_rows(pattern: Pattern, hits: Iterator[Hit], spans: list[Span], room: int) -> list[Row]:
+    most = room // 4  # no row is shorter
+    near: deque[Hit] = deque()
+    matches: list[int] = []
+    size = 0
+    for hit in hits:
+        if size <= room and len(near) < most * 5:
+            near.append(hit)
+            size += hit.matched * min(len(hit.text) // 4 + 4, _LINE_WIDTH)
+        if hit.matched:
+            matches.append(hit.line)
+            if len(matches) > _MOST_COUNTED:
+                break
+    if not matches:
+        return [Row("No line matches. The pattern is as for grep -E; (?i) in front ignores case.")]
+    rows = list(_with_separators(_hit_rows(pattern, near, _width(room // 2, len(matches)))))
+    found = f"{_counted(len(matches), 'matching line')}, the last at {matches[-1]}"
+    if len(matches) > _MOST_COUNTED:
+        found = f"Over {_MOST_COUNTED:,} matching lines"
+    if cost(rows) > room or near[-1].line < matches[-1]:
+        bare = (hit for hit in near if hit.matched)
+        rows = fitting(_hit_rows(pattern, bare, _width(room, len(matches))), room)
+        found += "; no room for context"
+        if len(rows) < len(matches):
+            rest = f"{matches[len(rows)]}-{spans[-1].last}"
+            rows.append(
+                Row(f'[For the next, add lines="{rest}", or narrow the pattern.]', cut=True)
+            )
+    return [Row(f"{found}."), *rows] + [_LONG_LINES] * any(row.cut and row.line for row in rows)
+
+
+def _hit_rows(pattern: Pattern, hits: Iterable[Hit], width: int) -> Iterator[Row]:
+    for line, text, matched in hits:
+        if matched:
+            yield numbered(line, text, width, pattern.places(text))
+        else:
+            yield numbered(line, text, min(width, _LINE_WIDTH // 3), mark="-")
+
+
+def _with_separators(rows: Iterable[Row]) -> Iterator[Row]:
+    previous = 0
+    for row in rows:
+        if previous and row.line > previous + 1:
+            yield Row("--")
+        yield row
+        previous = row.line
+
+
+def _masked_again(
+    results: Iterable[tuple[int, bytes]], redactor: Callable[[], Redactor] | None
+) -> Iterator[tuple[int, bytes]]:
+    """A filter can decode what the mask could not read, as with @base64d or a \\u escape."""
+    lines: deque[int] = deque()
+
+    def texts() -> Iterator[bytes]:
+        results_left = iter(results)
+        while batch := list(islice(results_left, 64)):
+            lines.extend(line for line, _ in batch)
+            yield b"".join(text + b"\n" for _, text in batch)
+
+    for block in whole_lines(redacted(texts(), redactor), 1):
+        for text in block.text.split(b"\n")[:-1]:
+            yield lines.popleft(), text
+
+
+def _jq_rows(results: Iterator[tuple[int, bytes]], pattern: Pattern | None, room: int) -> list[Row]:
+    wanted = (result for result in results if not pattern or pattern.finds(result[1]))
+    rows: list[Row] = []
+    width = _width(room, 1)
+    for line, text in wanted:
+        row = numbered(line, text, width, pattern.places(text) if pattern else ())
+        room -= len(row.text) + 1
+        if room < 0:
+            how = f"skip({len(rows)}; FILTER)" if not line else f'lines="{line}-"'
+            return [*rows, Row(f"[More results follow. Select less, or use {how}.]", cut=True)]
+        rows.append(row)
+    if any(row.cut for row in rows):
+        rows.append(Row("[The result is cut. Select less: try keys, length or .[0:10].]"))
+    return rows or [Row("The filter gave no results.")]
+
+
+def _width(room: int, lines: int) -> int:
+    """How much of one line to show. The label and the marks of its cuts need room too."""
+    return max(
+        20, min(room - 200, max(_LINE_WIDTH, room // max(1, lines) - 40)), room // 4 * (room < 400)
+    )
+
+
+def _counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"

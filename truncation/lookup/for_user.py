@@ -1,0 +1,67 @@
+"""Look-ups for the person at the keyboard: unmasked, and as long as they come."""
+
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import closing
+
+from truncation.cache import CachedOutput
+from truncation.lookup.grep import Hit, Pattern
+from truncation.lookup.ranges import Span, parse_lines
+from truncation.lookup.view import View
+
+
+def read_selection(
+    output: CachedOutput,
+    *,
+    lines: str | None = None,
+    grep: str | None = None,
+    jq: str | None = None,
+    note: Callable[[str], object] = lambda text: None,
+) -> Iterator[bytes]:
+    """`lines` narrows the text first, and `grep` filters what `jq` gives.
+
+    With no filter, the bytes are exact. `note` is told of lines that are gone or were skipped.
+    """
+    spans = parse_lines(lines, output.total_lines)
+    pattern = Pattern(grep) if grep else None
+    if output.caveat:
+        note(output.caveat)
+    if jq:
+        return _filtered(output, spans, jq, pattern, note)
+    if pattern:
+        return _as_grep_prints(pattern.with_context(View(output, None).blocks(*spans)))
+    return _exact(output, spans)
+
+
+def _exact(output: CachedOutput, spans: list[Span]) -> Iterator[bytes]:
+    if spans and spans[0].first > 1:
+        yield output.line_ends.bom  # without it, UTF-16 cannot be told from other bytes
+    for span in spans:
+        yield from output.lines(span.first, span.last)
+
+
+def _as_grep_prints(hits: Iterable[Hit]) -> Iterator[bytes]:
+    previous = 0
+    for line, text, matched in hits:
+        if previous and line > previous + 1:
+            yield b"--\n"
+        yield b"%d%s%s\n" % (line, b":" if matched else b"-", text)
+        previous = line
+
+
+def _filtered(
+    output: CachedOutput,
+    spans: list[Span],
+    source: str,
+    pattern: Pattern | None,
+    note: Callable[[str], object],
+) -> Iterator[bytes]:
+    from truncation.lookup.jq_runner import run_jq
+
+    notes: list[str] = []
+    blocks = View(output, None).blocks(*spans)
+    with closing(run_jq(source, blocks, output.total_bytes, notes)) as results:
+        for _, text in results:
+            if not pattern or pattern.finds(text):
+                yield text + b"\n"
+    for text_of_note in notes:
+        note(text_of_note)

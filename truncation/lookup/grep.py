@@ -1,0 +1,85 @@
+"""Finds lines with RE2, which takes linear time whatever the pattern."""
+
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from truncation.lookup.ranges import QueryError
+from truncation.lookup.view import Block
+
+CONTEXT = 2
+_FORM = (
+    "Use a regular expression as for grep -E, such as (?i)timeout|refused. "
+    "Put \\ before a literal ( [ . * + or ?. There is no look-around and no back-reference."
+)
+
+
+class Hit(NamedTuple):
+    line: int
+    text: bytes
+    matched: bool  # or else it is context
+
+
+class Pattern:
+    def __init__(self, pattern: str) -> None:
+        import re2  # a plain range should not wait for it
+
+        options = re2.Options()
+        options.never_nl = options.never_capture = True
+        options.log_errors = False
+        source = pattern.encode(errors="replace")
+        try:
+            re2.compile(source, options)  # alone, so that an error quotes only what was typed
+            self._regex = re2.compile(b"(?m)" + source, options)
+        except re2.error as error:
+            cause = error.args[0]
+            cause = cause.decode(errors="replace") if isinstance(cause, bytes) else cause
+            raise QueryError(f"Bad grep pattern ({cause[:200]}). {_FORM}") from None
+
+    def finds(self, line: bytes) -> bool:
+        return self._regex.search(line) is not None
+
+    def places(self, line: bytes) -> Iterator[tuple[int, int]]:
+        return (match.span() for match in self._regex.finditer(line))
+
+    def matches(self, blocks: Iterable[Block]) -> Iterator[Hit]:
+        for block in blocks:
+            for line, start, end in self._matching_lines(block):
+                yield Hit(line, block.text[start:end], True)
+
+    def with_context(self, blocks: Iterable[Block]) -> Iterator[Hit]:
+        before: list[Hit] = []
+        last_match = -CONTEXT
+        for block in blocks:
+            matched = {line for line, _, _ in self._matching_lines(block)}
+            for number, text in _candidates(block, whole=bool(matched)):
+                hit = Hit(number, text, number in matched)
+                if hit.matched:
+                    yield from (near for near in before if number - CONTEXT <= near.line < number)
+                    before, last_match = [], number
+                if number <= last_match + CONTEXT:
+                    yield hit
+                else:
+                    before = [*before[1 - CONTEXT :], hit]
+
+    def _matching_lines(self, block: Block) -> Iterator[tuple[int, int, int]]:
+        line, text = block
+        size, counted, position = len(text) - text.endswith(b"\n"), 0, 0
+        while position <= size and (match := self._regex.search(text, position, size)):
+            found = match.start()
+            start = text.rfind(b"\n", 0, found) + 1
+            end = text.find(b"\n", found)
+            end = size if end < 0 else end
+            line += text.count(b"\n", counted, start)
+            yield line, start, end
+            counted, position = start, end + 1
+
+
+def _candidates(block: Block, *, whole: bool) -> Iterator[tuple[int, bytes]]:
+    """A block with no match can hold context only at its edges, and is not split further."""
+    text = block.text.removesuffix(b"\n")
+    count = text.count(b"\n") + 1
+    if whole or count <= 2 * CONTEXT:
+        yield from enumerate(text.split(b"\n"), block.line)
+    else:
+        yield from enumerate(text.split(b"\n", CONTEXT)[:-1], block.line)
+        yield from enumerate(text.rsplit(b"\n", CONTEXT)[1:], block.line + count - CONTEXT)

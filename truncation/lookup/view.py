@@ -1,0 +1,117 @@
+"""An output as cleaned and masked text. Every range, grep and jq filter reads through here."""
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Callable, Iterable, Iterator
+from itertools import chain, product
+from typing import NamedTuple
+
+from truncation.cache import CachedOutput
+from truncation.cache.frames import Frame
+from truncation.clean import clean_stream
+from truncation.lookup.ranges import Span
+from truncation.redactor import Redactor
+
+# A redactor knows a secret by what comes before it. So it reads the start of the output and this
+# much ahead of a range, which is more than the largest Kubernetes Secret takes in base64.
+_LEAD_IN = 2 << 20
+_OPENING = 1 << 16
+_LONGEST_LINE = 32 << 20  # a longer one comes in pieces, which bounds the memory
+
+
+class Block(NamedTuple):
+    """Whole lines. Only the output's last line, or a piece of a giant one, lacks its newline."""
+
+    line: int
+    text: bytes
+
+
+class View:
+    def __init__(self, output: CachedOutput, redactor: Callable[[], Redactor] | None) -> None:
+        self._output = output
+        self._redactor = redactor
+        self._parts = [(part, part[0].first_line, part[-1].last_line) for part in output.parts]
+        self.withheld: tuple[int, int] | None = None
+        if redactor and len(output.parts) == 2:
+            self._withhold_edges(*output.parts)
+
+    def blocks(self, *spans: Span) -> Iterator[Block]:
+        for span, (frames, first, last) in product(spans, self._parts):
+            first, last = max(first, span.first), min(last, span.last)
+            if first <= last:
+                yield from _between(self._read_from(frames, first), first, last)
+
+    def lines(self, span: Span) -> Iterator[tuple[int, bytes]]:
+        """Of a line that comes in pieces, only the first."""
+        done = 0
+        for block in self.blocks(span):
+            for number, line in enumerate(block.text.removesuffix(b"\n").split(b"\n"), block.line):
+                if number > done:
+                    yield (done := number), line
+
+    def _withhold_edges(self, head: list[Frame], tail: list[Frame]) -> None:
+        """Beside the lines that are gone, a secret may have lost what marks it as one."""
+        end, start = head[-1].start + head[-1].size, tail[0].start
+        before = _frame_at(head, end - min(_LEAD_IN, end // 2))
+        after = _frame_at(tail, start + min(_LEAD_IN, (tail[-1].start - start) // 2))
+        last, first = max(1, head[before].first_line - 1), tail[after].last_line + 1
+        self._parts = [(head, 1, last), (tail, first, tail[-1].last_line)]
+        self.withheld = (last + 1, first - 1) if last + 1 < first else None
+
+    def _read_from(self, frames: list[Frame], first: int) -> Iterator[Block]:
+        place = bisect_left(frames, first, key=lambda frame: frame.last_line)
+        if self._redactor:
+            place = _frame_at(frames, frames[place].start - _LEAD_IN)
+        opening = self._opening() if frames[place].start else b""
+        text = clean_stream(chain([opening], map(self._output.read, frames[place:])))
+        line = frames[place].first_line - self._output.line_ends.total(opening)
+        return whole_lines(redacted(text, self._redactor), line)
+
+    def _opening(self) -> bytes:
+        ends = self._output.line_ends
+        if not self._redactor:
+            return ends.bom
+        start = self._output.read(self._output.parts[0][0])
+        return start[: ends.after_last(start, 0, _OPENING)] or ends.bom
+
+
+def redacted(chunks: Iterable[bytes], redactor: Callable[[], Redactor] | None) -> Iterator[bytes]:
+    if not redactor:
+        yield from chunks
+        return
+    stream = redactor()
+    yield from map(stream.feed, chunks)
+    yield stream.finish()
+
+
+def _frame_at(frames: list[Frame], offset: int) -> int:
+    return max(0, bisect_right(frames, offset, key=lambda frame: frame.start) - 1)
+
+
+def whole_lines(chunks: Iterable[bytes], line: int) -> Iterator[Block]:
+    pieces: list[bytes] = []
+    size = 0
+    for chunk in chunks:
+        end = chunk.rfind(b"\n") + 1
+        if end or size > _LONGEST_LINE:
+            yield Block(line, b"".join([*pieces, chunk[:end]]))
+            line += chunk.count(b"\n")
+            pieces, size = [], 0
+        pieces.append(chunk[end:])
+        size += len(chunk) - end
+    if size:
+        yield Block(line, b"".join(pieces))
+
+
+def _between(blocks: Iterable[Block], first: int, last: int) -> Iterator[Block]:
+    for line, text in blocks:
+        following = line + text.count(b"\n")
+        if following < first:
+            continue
+        if following > last:
+            text = text[: len(text) - len(text.split(b"\n", last + 1 - line)[-1])]
+        if line < first:
+            line, text = first, text.split(b"\n", first - line)[-1]
+        if text:
+            yield Block(line, text)
+        if following > last:
+            return
