@@ -1,53 +1,106 @@
-import hashlib
-import re
-from collections.abc import Iterable, Mapping
+"""Masks a text or a stream."""
 
-_NAME = r"(?i:password|passwd|secret|token|api_?key)"
-_TOKEN = r"\b(?:gh[pousr]_|sk-|glpat-|xox[bp]-)[\w-]{20,}"
+import functools
+import threading
+from collections.abc import Callable, Iterable, Mapping
 
+from trust.masking import commands, known as exact, values
+from trust.masking.formats import kind_of
+from trust.masking.masks import mask_for
+from trust.masking.rules import Span, regex
+from trust.masking.scanner import Scanner, scanner_for
 
-def holds_mask(text: str) -> bool:
-    return re.search(r"\[masked:[a-z-]+:[0-9a-f]{6}\]", text) is not None
-
-
-def is_secret_name(name: str) -> bool:
-    return re.search(_NAME + "$", name) is not None
-
-
-def looks_like_secret(token: str) -> bool:
-    return re.fullmatch(_TOKEN, token) is not None
+# A stream is scanned in windows at fixed offsets, so the way it was chunked cannot matter.
+_BEHIND = 1 << 16  # held back after its scan, for rules that look back
+_BLOCK = 1 << 21
+_AHEAD = 3 << 19  # the largest Kubernetes Secret fits, with the `kind` that follows it
 
 
 class Masker:
+    """Replaces secrets with masks. Safe to share between threads.
+
+    `key` makes the tags in the masks: keep it private, and the same from run to run. The values of
+    the secret variables in `environment`, and those in `known`, are masked wherever they stand.
+    """
+
     def __init__(
         self, key: bytes, environment: Mapping[str, str] = {}, known: Iterable[str] = ()
     ) -> None:
-        self._key = key[:64]
-        self._known = frozenset(known)
+        self._mask_for = functools.lru_cache(maxsize=256)(functools.partial(mask_for, key=key))
+        given = (value.strip().encode(errors="replace") for value in known)
+        self._secrets = frozenset(filter(exact.is_usable, given))
+        self._learning = threading.Lock()
         self.learn(environment)
 
     def learn(self, environment: Mapping[str, str]) -> None:
-        self._known |= {v for k, v in environment.items() if is_secret_name(k) and len(v) > 7}
+        """Adds the secrets in `environment` for later streams. Earlier ones stay masked."""
+        with self._learning:
+            self._secrets = self._secrets.union(exact.secrets_in(environment))
 
     def mask(self, text: str) -> str:
-        for value in filter(None, self._known):
-            text = text.replace(value, self._mask_of(value))
-        return re.sub(_TOKEN, lambda found: self._mask_of(found[0]), text)
+        stream = self.stream()
+        masked = stream.feed(text.encode(errors="surrogatepass")) + stream.finish()
+        return masked.decode(errors="surrogatepass")
 
     def stream(self, command: str = "") -> "MaskStream":
-        return MaskStream(self)
-
-    def _mask_of(self, value: str) -> str:
-        tag = hashlib.blake2b(value.encode(), key=self._key, digest_size=3).hexdigest()
-        return f"[masked:secret:{tag}]"
+        """For one output. If `command` is one that reads credentials, bare values are masked too."""
+        scanner = scanner_for(self._secrets, commands.prints_secrets(command))
+        return MaskStream(scanner, self._mask_for)
 
 
 class MaskStream:
-    def __init__(self, masker: Masker) -> None:
-        self._masker = masker
+    """Holds back up to 4 MB until `finish`. Never adds or removes a newline."""
+
+    def __init__(self, scanner: Scanner, mask_for: Callable[[bytes], bytes]) -> None:
+        self._scanner = scanner
+        self._mask_for = mask_for
+        self._held: list[bytes | memoryview] = []
+        self._size = 0
+        self._scanned = 0  # this and the rest are offsets into what is held
+        self._written = 0
+        self._spans: list[Span] = []
 
     def feed(self, data: bytes) -> bytes:
-        return self._masker.mask(data.decode("latin-1")).encode("latin-1")
+        out = []
+        rest = memoryview(data)
+        while len(rest) >= (room := self._scanned + _BLOCK + _AHEAD - self._size):
+            self._held.append(rest[:room])
+            rest = rest[room:]
+            out.append(self._advance(self._scanned + _BLOCK, _BEHIND))
+        self._held.append(rest)
+        self._size += len(rest)
+        return b"".join(out)
 
     def finish(self) -> bytes:
-        return b""
+        return self._advance(self._size, 0)
+
+    def _advance(self, stop: int, behind: int) -> bytes:
+        """Scans as far as `stop`, and gives out all but the last `behind` bytes of that."""
+        text = b"".join(self._held)
+        view = memoryview(text)
+        spans = [*self._spans, *self._scanner.spans(text, self._scanned, stop)]
+        spans.sort(key=lambda span: (span.start, -span.end))
+        cut, written = stop - behind, self._written
+        out: list[bytes | memoryview] = []
+        self._spans = []
+        for start, end, secret, quote in spans:
+            if start >= cut:
+                self._spans.append(Span(start - cut, end - cut, secret, quote))
+                continue
+            if start >= written:  # else it overlaps the last, whose mask serves for both
+                out += view[written:start], quote, self._mask_for(secret), quote
+            written = max(written, end)
+        out.append(view[written:cut])
+        self._held, self._size = [view[cut:]], len(text) - cut
+        self._scanned, self._written = behind, max(0, written - cut)
+        return b"".join(out)
+
+
+def looks_like_secret(token: str) -> bool:
+    """Whether a word typed alone is more likely a pasted credential than a command or a name."""
+    value = token.strip().encode(errors="replace")
+    if len(value) < 16:
+        return False
+    is_dense = regex(rb"(?=.*[a-z])(?=.*[A-Z])[\w+/-]{20,}=*|[0-9a-f]{32,}").fullmatch(value)
+    is_random = bool(is_dense) and values.looks_random(value) and not values.is_pointer(value)
+    return is_random or kind_of(value) != "secret"

@@ -1,0 +1,206 @@
+"""The value of a secret-looking name, in whichever syntax joins the two."""
+
+from collections.abc import Iterator
+
+from trust.masking import headers, values
+from trust.masking.names import Secrecy, secrecy
+from trust.masking.private_keys import identity
+from trust.masking.rules import QUOTE, Rule, Span, not_ending, not_starting, regex
+from trust.masking.syntax import LINE, Outline, bare_end, percent_decoded, quoted
+
+# The triggers leave out the commonest harmless names and values, so that a log with `token_id=…`
+# or `auth=ok` on every line never reaches Python. names.py and values.py have the last word.
+_SUFFIX = rb"(?:[_.-]?%s[\w.-]*|[_.-]?[a-z0-9])?" % not_starting(
+    b"id ty na cou ex ur fi pat tt us le si met mod sta res ve".split(), rb"\W_"
+)
+_SURE = (
+    rb"pass(?:w(?:or)?d|phrase|code)|secret|[a-z][_.-]?(?:pass|pwd?|psw)|masterauth"
+    rb"|(?:api|access|private|master|app|account|auth|licen[sc]e|signing|encryption)[_.-]?key"
+    rb"|(?:api|access|auth|refresh|session|bot|[a-z]_)token|jsessionid|phpsessid"
+)
+_DOUBTFUL = (
+    rb"token|pass|pwd?|auth|authorization|cred(?:ential)?s?|psk|salt|pepper|_pat|bearer|jwt|hmac"
+    rb"|sig|signature|cookie|otp|webhook(?:_?url)?|secret[_-]?id"
+)
+_KEY = not_ending([b"cache", b"idempotency", b"partition", b"public"], rb"\W_") + rb"[_.-]?keys?"
+_JOIN = rb"(?:%s|&quot;)?\]? *(?:[:=]|=>|:=|%%3[AD])[ \t]*" % QUOTE
+_OPEN = rb"(?:[\[(]|[a-z]+\(|b)?(?:%s|&quot;)?" % QUOTE
+_ANYTHING = rb"""(?:%s|(?:null|true|false|none)\w|[\[<*]+[^\s*]*[0-9]|\[?\n)""" % not_starting(
+    [b"null", b"true", b"false", b"none"], rb"""\s"'\\*<\[,"""
+)
+_V = rb"""[^\s"',;&]"""
+_RANDOMISH = rb"%s*(?:[a-z]%s*\d|\d%s*[a-z])|[a-z+/]{16}|[|>]|(?:basic|bearer|token) " % (
+    _V,
+    _V,
+    _V,
+)
+_DENSE = rb"[\w+/=]{16}|[\w-]{0,15}(?-i:[A-Z])[\w-]{4}"
+
+_NAME_BYTES = b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.-"
+_ASSIGNMENT = (
+    rb"([\w.-]{0,80}+)(%s|&quot;)?\]?( *+(?:=>|:=|[:=]|%%3[ADad])[ \t]*+)" % QUOTE
+    + rb"(?:(?:\[\s{0,80}+|[\w.]{0,20}\(|[bur]|!!\w+ )?(%s|`|&quot;))?" % QUOTE
+)
+_LINE_LEAD = rb"""(?:^|\n|\\n|[:\d]-|\w:|\d\t|Z )[ \t+>-]*(?:export |set |ENV )?["']?\Z"""
+_SCHEME = rb"(?i:bearer|basic|token) +(?=\S)"
+
+
+def name_before(text: bytes, at: int) -> int:
+    """Where the name starts that `at` lies in."""
+    floor = max(0, at - 80)
+    start = floor + len(text[floor:at].rstrip(_NAME_BYTES))
+    if start < at and text[start - 1 : start + 1] in (b"\\n", b"\\t"):
+        return start + 1
+    return start + 2 if start + 2 <= at and text[start - 1 : start] == b"%" else start
+
+
+def _assigned(text: bytes, at: int) -> Iterator[Span]:
+    start = name_before(text, at)
+    found = regex(_ASSIGNMENT).match(text, start)
+    if not found:
+        return
+    name, name_quote, join, quote = found.groups()
+    level = secrecy(name.decode())
+    if not level or headers.is_header(name, text, found.end()):
+        return
+    if quote:
+        closes_string = not name_quote and regex(rb"\s*[,:\]})+]|\s*$").match(
+            text, found.end(), found.end() + 9
+        )
+        is_blank = text[found.end() : found.end() + 1] == b"\n"
+        if not closes_string and not is_blank:
+            yield from string_value(text, found.end(), quote, name, level)
+    elif name_quote and join.startswith(b":") and name_quote.endswith(b'"'):
+        yield from _json_number(text, found.end(), name_quote, level)
+    else:
+        yield from _unquoted(text, start, found.end(), name, join, level)
+
+
+def string_value(text: bytes, at: int, quote: bytes, name: bytes, level: Secrecy) -> Iterator[Span]:
+    if scheme := regex(_SCHEME).match(text, at, at + 20):
+        at = scheme.end()
+    span = None if quote == b"&quot;" else quoted(text, at, quote)
+    if not span:
+        yield from bare_value(text, at, name, level)
+    elif values.is_secret(name, level, span.secret) and not _is_message(span.secret, level):
+        yield span._replace(secret=identity(span.secret))
+        # A plan or a diff shows the old value and the new.
+        if change := regex(rb'" [-=]> "').match(text, span.end):
+            new = quoted(text, change.end(), b'"')
+            yield from [new] if new and not values.is_stand_in(new.secret) else []
+
+
+def _is_message(value: bytes, level: Secrecy) -> bool:
+    """As in `"password": "must not be blank"`."""
+    complaint = rb"(?i)\b(?:must|required|invalid|cannot|not|missing|incorrect|expired|too)\b"
+    return b" " in value and regex(complaint).search(value, 0, 200) is not None
+
+
+def bare_value(text: bytes, at: int, name: bytes, level: Secrecy) -> Iterator[Span]:
+    end = bare_end(text, at, LINE)
+    value = text[at:end]
+    if values.is_secret(name, level, value) and not values.is_code(value):
+        if len(value) > LINE // 2:
+            end = bare_end(text, at, len(text))
+        yield Span(at, end, identity(text[at:end]))
+
+
+def _json_number(text: bytes, at: int, quote: bytes, level: Secrecy) -> Iterator[Span]:
+    digits = 4 if level == Secrecy.PASSWORD else 12
+    if number := regex(rb"\d{%d,}+(?![.eE])" % digits).match(text, at):
+        yield Span(*number.span(), number[0], quote)
+
+
+def _unquoted(
+    text: bytes, start: int, at: int, name: bytes, join: bytes, level: Secrecy
+) -> Iterator[Span]:
+    before = text[max(0, start - 60) : start]
+    if join.startswith(b"%") or before.endswith((b"?", b"&", b"&amp;", b"\\u0026")):
+        yield from _query_value(text, at, name, level, is_encoded=join.startswith(b"%"))
+    elif join.endswith(b":") and not _is_packed_field(text, at, before):
+        return
+    elif text[at : at + 1] in b"|>\n" and regex(rb"(?:[|>][+-]?\d?)? *\n").match(text, at, at + 20):
+        yield from _block(text, start, at, name, level) if join.startswith(b":") else ()
+    elif text[at : at + 1] not in (b"=", b"{") or regex(rb"\{\w+\}\w").match(text, at, at + 40):
+        if opening := regex(_SCHEME + rb"|\[(?=[^\s\]]+\][ \]])").match(text, at, at + 200):
+            at = opening.end()
+        yield from _plain(text, at, name, join, level, before)
+
+
+def _is_packed_field(text: bytes, at: int, before: bytes) -> bool:
+    """`{User:app Password:x}` is; `secret:name` in an ARN, `token.go:12` and `Token::new` are not."""
+    return not before.endswith((b":", b"/")) and text[at : at + 1] not in (b":", b"-", b"?", b"+")
+
+
+def _query_value(
+    text: bytes, at: int, name: bytes, level: Secrecy, is_encoded: bool
+) -> Iterator[Span]:
+    stop = rb"(?!%26|%22)" if is_encoded else b""
+    found = regex(rb"""(?:%s[^\s&"'<>\\]){1,8000}(?<![,;:)\]])""" % stop).match(text, at)
+    value = percent_decoded(found[0]) if found else b""
+    if found and values.is_secret(b"query-key" if name == b"key" else name, level, value):
+        yield Span(at, found.end(), value)
+
+
+def _plain(
+    text: bytes, at: int, name: bytes, join: bytes, level: Secrecy, before: bytes
+) -> Iterator[Span]:
+    """An unquoted value, which may be a phrase, or the rest of a sentence that ends in a colon."""
+    words = regex(rb"[A-Za-z]++(?: [A-Za-z0-9']++){1,23}+|\d+ bytes").match(text, at, at + 300)
+    in_sentence = join != b"=" and regex(rb"[A-Za-z'\"] \Z").search(before[-2:]) is not None
+    if words and (join != b"=" or before[-1:] in b'\n"'):
+        if values.is_prose(words[0]) or words[0][:1].isdigit():
+            return
+        ends_line = regex(rb'(?m) *$| +#|"').match(text, words.end(), words.end() + 80)
+        if ends_line and level > Secrecy.IF_RANDOM and regex(_LINE_LEAD).search(before):
+            yield Span(*words.span(), words[0])
+            return
+    if name == b"PASS" and join != b"=":  # a test's result
+        return
+    for span in bare_value(text, at, name, level):
+        if not in_sentence or _stands_out(span.secret, level, is_alone=not words):
+            yield span
+
+
+def _stands_out(value: bytes, level: Secrecy, is_alone: bool) -> bool:
+    """Whether `value` is a secret, where the words before it may be no more than a message."""
+    if values.looks_chosen(value):
+        return True
+    is_word = values.is_prose(value) or value.endswith((b"ed", b"ing", b"ble", b":", b"."))
+    return level == Secrecy.PASSWORD and is_alone and not is_word
+
+
+def _block(text: bytes, start: int, at: int, name: bytes, level: Secrecy) -> Iterator[Span]:
+    """A YAML block scalar, or a lone value on the next line."""
+    lines = Outline(text, start).children()
+    first = next(lines, None)
+    if not first:
+        return
+    head = text[first[1] : first[2]]
+    if text[at : at + 1] == b"\n":
+        if not head.endswith(b":") and values.looks_random(head):
+            yield from bare_value(text, first[1] + head.startswith((b'"', b"'")), name, level)
+    elif values.is_secret(name, level, head) and not head.endswith((b"{", b":")):
+        places = [line[1:] for line in (first, *lines)]
+        secret = b"\n".join(text[begin:end] for begin, end in places)
+        yield from (Span(begin, end, secret) for begin, end in places)
+
+
+def value_after(text: bytes, key: int, at: int, name: bytes, level: Secrecy) -> Iterator[Span]:
+    """The value that starts at `at`, quoted or not, for a name that stood somewhere else."""
+    if quote := regex(QUOTE).match(text, at):
+        return string_value(text, quote.end(), quote[0], name, level)
+    if text[key - 1 : key] == b'"':
+        return iter(())  # JSON, and no string
+    return _unquoted(text, key, at, name, b": ", level)
+
+
+SURE_NAME = rb"(?:%s)%s" % (_SURE, _SUFFIX)
+ANY_NAME = rb"(?:%s|token|_key|credentials?)%s" % (_SURE, _SUFFIX)
+RULE = Rule(
+    rb"(?i:%s%s%s%s" % (SURE_NAME, _JOIN, _OPEN, _ANYTHING)
+    + rb"|(?:token%s|%s)%s%s(?:%s)" % (_SUFFIX, _DOUBTFUL, _JOIN, _OPEN, _RANDOMISH)
+    + rb"|(?:%s|key[_-]?(?:data|\d))%s%s(?:%s)" % (_KEY, _JOIN, _OPEN, _DENSE + rb"|[0-9a-f]{8}-")
+    + rb"|\bkey%s%s[\w+/=]{16})" % (_JOIN, _OPEN),
+    _assigned,
+)

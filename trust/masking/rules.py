@@ -1,0 +1,69 @@
+"""What a masking rule is.
+
+All the rules' triggers are joined into one RE2 automaton, which reads the text once. Python runs
+only where a trigger matches, and reads either a bounded stretch or what it goes on to mask. That
+keeps the whole linear. A trigger should therefore turn down what is common and harmless itself.
+"""
+
+import functools
+import re
+from collections.abc import Callable, Iterable, Iterator
+from typing import NamedTuple
+
+regex: Callable[[bytes], re.Pattern[bytes]] = functools.cache(re.compile)  # compiled on first use
+
+QUOTE = rb"""\\{0,7}["']"""  # at any depth of JSON inside JSON
+
+
+class Span(NamedTuple):
+    """A stretch of one line to mask."""
+
+    start: int
+    end: int
+    secret: bytes  # without the quoting or encoding that it has here; decides the mask
+    quote: bytes = b""  # put round the mask, where it replaces a JSON number
+
+
+class Rule(NamedTuple):
+    trigger: bytes  # RE2 syntax
+    find: Callable[[bytes, int], Iterable[Span]]  # given the text, and where the trigger starts
+
+
+class Pattern(NamedTuple):
+    """A rule that one expression states: it matches at the trigger, and its groups are secret."""
+
+    name: str
+    trigger: bytes
+    pattern: bytes
+    example: (
+        str  # {20} stands for 20 random letters and digits; {20x} hex, {20d} digits, {20u} caps
+    )
+
+    def find(self, text: bytes, at: int) -> Iterator[Span]:
+        if found := regex(self.pattern).match(text, at):
+            for group, secret in enumerate(found.groups(), 1):
+                if secret:
+                    yield Span(*found.span(group), secret)
+
+
+def not_starting(words: Iterable[bytes], alphabet: bytes) -> bytes:
+    """Matches text in `alphabet` as far as it takes to see that it starts with none of `words`.
+
+    RE2 has no look-ahead. `alphabet` is the inside of a negated class: what may *not* stand there.
+    """
+    return _departure(list(words), alphabet, lambda letter, rest: letter + rest)
+
+
+def not_ending(words: Iterable[bytes], alphabet: bytes) -> bytes:
+    """The mirror image of `not_starting`."""
+    return _departure([word[::-1] for word in words], alphabet, lambda letter, rest: rest + letter)
+
+
+def _departure(words: list[bytes], alphabet: bytes, join: Callable[[bytes, bytes], bytes]) -> bytes:
+    letters = sorted({word[:1] for word in words})
+    choices = [b"[^%s%s]" % (b"".join(letters), alphabet)]
+    for letter in letters:
+        rests = [word[1:] for word in words if word.startswith(letter)]
+        if all(rests):
+            choices.append(join(letter, _departure(rests, alphabet, join)))
+    return b"(?:%s)" % b"|".join(choices)

@@ -1,0 +1,61 @@
+"""The column under a secret-looking heading, in a table or a CSV file."""
+
+import itertools
+from collections.abc import Iterator
+
+from trust.masking import values
+from trust.masking.names import Secrecy, secrecy
+from trust.masking.rules import Rule, Span, regex
+from trust.masking.syntax import line_end, line_start
+
+_CELLS = (
+    (b"|", rb"(?:^|\|) *+([^|]*?) *+(?=\||$)"),
+    (b"\t", rb"(?:^|\t)([^\t]*+)"),
+    (b",", rb'(?:^|,)(?:"([^"]*+)"|([^,]*+))'),
+    (b"  ", rb"(\S++(?: \S++)*+)"),
+)
+_WIDEST = 1000
+
+
+def _cells(line: bytes, pattern: bytes) -> list[Span]:
+    cells = itertools.islice(regex(pattern).finditer(line), 60)
+    return [Span(*cell.span(cell.lastindex or 0), cell[cell.lastindex or 0]) for cell in cells]
+
+
+def _column(text: bytes, at: int) -> Iterator[Span]:
+    start, end = line_start(text, at), line_end(text, at)
+    header = text[start:end]
+    pattern = next((cells for mark, cells in _CELLS if mark in header), None)
+    if not pattern or len(header) > _WIDEST or not regex(rb'[A-Za-z_ \t|,"()-]+').fullmatch(header):
+        return
+    headings = _cells(header, pattern)
+    place = next(
+        (n for n, cell in enumerate(headings) if cell.start <= at - start < cell.end), None
+    )
+    if place is None or len(headings) < 2:
+        return
+    name = headings[place].secret
+    level = Secrecy.PASSWORD if name == b"authentication_string" else secrecy(name.decode())
+    while level and end + 1 < len(text):
+        start, end = end + 1, line_end(text, end + 1)
+        line = text[start:end]
+        if line and not line.strip(b"-+=| "):
+            continue
+        row = _cells(line, pattern)
+        if len(row) != len(headings) or row[place].secret.endswith(name):
+            return
+        cell = row[place]
+        if _is_secret(name, level, cell.secret):
+            yield Span(start + cell.start, start + cell.end, cell.secret)
+
+
+def _is_secret(name: bytes, level: Secrecy, value: bytes) -> bool:
+    is_name = level < Secrecy.PASSWORD and regex(rb"[a-z]+(?:-[a-z0-9]+)+").fullmatch(value)
+    return not is_name and values.looks_chosen(value) and values.is_secret(name, level, value)
+
+
+RULE = Rule(
+    rb"(?i:(?:passw(?:or)?d(?:_hash)?|secret|token|(?:api|access)[_ ]?key|authentication_string)"
+    rb'(?:"?(?:[,\t]| *\||  )[a-z_ \t|,"()-]*| *)\n)',
+    _column,
+)

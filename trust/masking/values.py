@@ -1,0 +1,115 @@
+"""Whether what follows a secret-looking name is a secret, or stands in for one, or talks of one."""
+
+from trust.masking.masks import OPENING
+from trust.masking.names import Secrecy
+from trust.masking.rules import regex
+
+_JUDGED = 300  # bytes of a value that decide
+
+_NOTHING = frozenset(
+    b"""true false null nil none yes no on off ok n/a na undefined unset empty set hidden redacted
+    masked filtered omitted required optional enabled disabled default auto unknown string str
+    bytes int bool boolean any text object eof todo tbd bearer basic include omit same-origin
+    always never sensitive files compat""".split()
+)
+_PROSE = frozenset(
+    b"""a an the is are was were be been not no cannot can could must should will would may has have
+    had does did do to for of in on at by with from and or but if it its this that your you please
+    error errors failure fail fails invalid incorrect wrong bad missing mismatch timeout too
+    unable unauthorized forbidden found null nil empty required expired denied failed success
+    successful valid weak strong short long same different still now only also just being
+    context permission connection unexpected warning usage exit open read get see use using
+    command operation resource secret secrets token password authentication""".split()
+)
+_STAND_IN = rb"""(?x)
+    \$\{ | \$\( | \$[A-Z_][A-Z0-9_]*$ | \$[a-z_]+$ | \$env: | \$\d$ | \{\{ | \#\{ | %[(\{] | %\w+%$
+  | [%{][a-z_]*\}?$ | <[^>]*>$ | <(?:set|nil|no|your)\b | \([a-z ]+\)?$ | \[[A-Za-z *_-]*\]$
+  | [\w-]{0,12}(?:\*{3}|\xe2\x80[\xa2\xa6]|\.\.\.)[^\s]{0,8}$ | [xX*\#._-]+$ | \W{1,3}$ | \*+$
+  | (?i:[\W_]*(?:redacted|scrubbed|filtered|hidden|masked)\b) | (?i:your[-_ ]) | -----BEGIN
+"""
+_POINTER = rb"""(?x)
+    [a-z][a-z0-9+.-]{1,20}:// | arn:aws | (?:vault|file|env|ssm|classpath|sha256|SHA256): | [A-Z]:\\
+  | (?:~|\.{1,2})/ | /[a-z._][a-z0-9._-]*(?:/|$) | /(?:Users|Library|Volumes)/ | projects/
+  | \d{4}-\d\d-\d\d(?:$|[T\ ]) | [\w./-]+\.(?:pem|key|crt|json|ya?ml|txt|p12|jks|conf|env)$
+"""
+_CODE = rb"""(?x)
+    [A-Za-z_][A-Za-z_.:]*(?:64)?[A-Za-z_.]*[(\[] (?:$|["'\\)\]]|[A-Za-z_.]+(?:[,)\](]|$))
+  | (?:self|this|os|process|var|local|data|config|settings|args|env|secrets|req|request)\.[A-Za-z_]
+  | [&*@:]?[A-Za-z_.]*(?:[a-z][_.](?:password|token|secret|key)|[a-z](?:Password|Token|Secret|Key))$
+  | [A-Z]+(?:_[A-Z]+)+$ | ![A-Za-z]+$
+"""
+_RESOURCE = (
+    rb"[a-z0-9-]+/[a-z0-9./-]+$|[a-z0-9-]+-(?:credentials|creds|tls|certs?|secrets?|auth|config)$"
+)
+
+
+def is_stand_in(value: bytes) -> bool:
+    """`${DB_PASSWORD}`, `<none>`, `****`, `null`, or a mask."""
+    return (
+        not value.strip()
+        or value.lower() in _NOTHING
+        or OPENING[1:] in value
+        or regex(_STAND_IN).match(value[:_JUDGED]) is not None
+    )
+
+
+def is_pointer(value: bytes) -> bool:
+    """A path, URL or the like, which says where a secret is."""
+    return regex(_POINTER).match(value[:_JUDGED]) is not None
+
+
+def is_code(value: bytes) -> bool:
+    """An unquoted expression, as in a traceback's source line."""
+    return regex(_CODE).match(value[:_JUDGED]) is not None
+
+
+def is_prose(value: bytes) -> bool:
+    return not _PROSE.isdisjoint(value[:_JUDGED].lower().replace(b":", b" ").split())
+
+
+def looks_random(value: bytes) -> bool:
+    """Not made of words and numbers, as names, paths and versions are."""
+    value = value[:_JUDGED]
+    if len(value) < 6 or b" " in value:
+        return False
+    # Where letters and digits take turns, or capitals stand where no word has them.
+    jumps = len(
+        regex(rb"[A-Za-z]\d|\d[A-Za-z]|[a-z][A-Z](?![a-z]{2})|[A-Z]{2}[a-z]\b").findall(value)
+    )
+    return jumps >= 2 + len(value) // 24 or regex(rb"[A-Fa-f0-9]{20}").match(value) is not None
+
+
+def looks_chosen(value: bytes) -> bool:
+    """Random, or a word dressed up as people do for a password."""
+    dressed = rb"[A-Za-z]{3,}[\W_]?\d+[!@#$%^&*?]*$|\S*[A-Za-z0-9][!@#$%^&*]\S*[0-9!]\S*$"
+    is_dressed = len(value) >= 6 and regex(dressed).match(value[:60]) is not None
+    return is_dressed or looks_random(value)
+
+
+def is_secret(name: bytes, level: Secrecy, value: bytes) -> bool:
+    if level == Secrecy.NONE or is_stand_in(value) or is_pointer(value):
+        return False
+    if value.startswith((b'{"', b'{\\"', b"{'", b"[{", b'["')):  # its own names will tell
+        return False
+    if level == Secrecy.PASSWORD:
+        return len(value) > 3 or not value.isdigit()
+    name = name.lower()
+    if level == Secrecy.SECRET:
+        names_one = (
+            name.endswith(b"secret")
+            and b"_" not in name
+            and regex(_RESOURCE).match(value[:_JUDGED])
+        )
+        return len(value) >= (8 if value.isdigit() else 4) and not names_one
+    return _is_secret_if_random(name, value)
+
+
+def _is_secret_if_random(name: bytes, value: bytes) -> bool:
+    if name.lstrip(b"-") in (b"key", b"keys"):  # mostly of maps, caches and buckets
+        is_dense = regex(rb"(?=.*[a-z])(?=.*[A-Z])[\w+/-]{20,}=*$").match(value[:_JUDGED])
+        return bool(is_dense) and looks_random(value) and value.count(b"/") < 4
+    if name.endswith((b"key", b"keys", b"sig", b"signature", b"id")):
+        return len(value) >= 16 and looks_random(value)
+    return (
+        looks_chosen(value) or regex(rb"[A-Za-z0-9+/]{24,}=*$").match(value[:_JUDGED]) is not None
+    )
