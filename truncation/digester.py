@@ -1,26 +1,49 @@
 """Bytes in, digest out."""
 
+import re
 from collections.abc import Iterable
+from typing import TYPE_CHECKING, NamedTuple
 
 from msgspec import Struct
 
-from truncation.clean import clean_stream
-from truncation.policy import Policy
+from truncation import binary
+from truncation.clean import Cleaner
+from truncation.detect import kind_of_command, kind_of_content
+from truncation.heading import Occasion, amount, size_of
+from truncation.policy import DEFAULT_LIMITS, Policy
 from truncation.redactor import Redactor
+
+# What cuts and summarises is imported on first use: most outputs fit, and need none of it.
+if TYPE_CHECKING:
+    from truncation.survey import Survey
+
+Ranges = tuple[tuple[int, int], ...]
+
+_HEAD = 1 << 16
+_MOST_BYTES_A_CHARACTER = 4
 
 
 class Digest(Struct, frozen=True):
-    text: str
+    text: str  # all that the model reads
     kind: str
     strategy: str
     budget: int
     total_bytes: int
     total_lines: int
-    shown: tuple[tuple[int, int], ...]
+    shown: Ranges  # of raw lines, from 1, both ends included
     shown_chars: int
     cut: bool
     progress_lines_saved: int
-    key_lines: tuple[int, ...]
+    key_lines: tuple[int, ...]  # those that best explain a failure, in order
+
+
+class _Draft(NamedTuple):
+    text: str
+    shown: Ranges = ()
+    cut: bool = True
+    key_lines: tuple[int, ...] = ()
+    folded: int = 0
+    strategy: str = ""
 
 
 class Digester:
@@ -28,34 +51,169 @@ class Digester:
         self,
         command: str = "",
         *,
-        policy: Policy = Policy(),
+        policy: Policy = Policy(),  # noqa: B008 - frozen
         budget: int | None = None,
         redactor: Redactor | None = None,
         baseline: Iterable[bytes] | None = None,
     ) -> None:
-        self._budget = policy.limit("default") if budget is None else budget
+        self._kind = kind_of_command(command)
+        self._policy = policy
+        self._budget = budget
+        self._largest = max(map(policy.limit, DEFAULT_LIMITS)) if budget is None else budget
         self._redactor = redactor
-        self._chunks: list[bytes] = []
+        self._known = _shapes_of(baseline)
+        self._cleaner = Cleaner()
+        self._start = b""  # of the raw output
+        self._binary = ""
+        self._total_bytes = 0
+        self._head = b""  # of the cleaned and masked text
+        self._held = bytearray()  # all of that text, while it may yet be needed whole
+        self._held_limit = 0
+        self._survey: Survey | None = None
+        self._remark = ""
 
     def feed(self, data: bytes) -> None:
-        self._chunks.append(data)
+        self._total_bytes += len(data)
+        if len(self._start) < binary.SAMPLE:
+            self._start += data[: binary.SAMPLE - len(self._start)]
+            if len(self._start) == binary.SAMPLE:
+                self._binary = binary.name_of_binary(self._start)
+        if not self._binary:
+            for text in self._cleaner.feed(data):
+                self._take(self._redactor.feed(text) if self._redactor else text)
 
     def finish(
         self, exit_code: int | None = None, *, cache_id: str = "", hint: str = "", reserve: int = 0
     ) -> Digest:
-        data = b"".join(clean_stream(self._chunks))
-        if self._redactor:
-            data = self._redactor.feed(data) + self._redactor.finish()
-        body, room = data.decode(), max(0, self._budget - reserve)
-        lines = body.removesuffix("\n").split("\n") if body else []
-        head = "" if exit_code is None else f"[exit code {exit_code}]\n"
-        text, keep = head + body, list(range(1, len(lines) + 1))
-        if cut := len(text) > room:
-            errors = [n for n in keep if "error" in lines[n - 1].lower()][:10]
-            keep = sorted({*errors, *keep[-20:]})
-            text = f"{head}[{cache_id}: {len(lines)} lines] {hint}\n"
-            text = (text + "".join(f"{n}: {lines[n - 1][:200]}\n" for n in keep))[:room]
-        size, shown = sum(map(len, self._chunks)), tuple((n, n) for n in keep)
+        """`hint` says how to get what was cut, and `reserve` is room for the caller's wrapping."""
+        self._drain()
+        kind = self._detect()
+        budget = self._policy.limit(kind) if self._budget is None else self._budget
+        occasion = Occasion(exit_code, cache_id, hint, max(0, budget - reserve))
+        draft = self._name_binary(occasion) or self._whole(occasion) or self._cut(occasion, kind)
+        text = draft.text[: occasion.room]
         return Digest(
-            text, "default", "first_last", self._budget, size, len(lines), shown, len(text), cut, 0, ()
+            text=text,
+            kind=kind,
+            strategy=draft.strategy or self._policy.strategy(kind),
+            budget=budget,
+            total_bytes=self._total_bytes,
+            total_lines=self._total_lines(),
+            shown=draft.shown if text == draft.text else (),
+            shown_chars=len(text),
+            cut=draft.cut,
+            progress_lines_saved=self._cleaner.redraws + draft.folded,
+            key_lines=draft.key_lines,
         )
+
+    def _take(self, text: bytes) -> None:
+        self._head += text[: _HEAD - len(self._head)]
+        if self._survey:
+            self._survey.feed(text)
+            return
+        self._held += text
+        if len(self._held) <= max(_HEAD, self._held_limit, self._largest * _MOST_BYTES_A_CHARACTER):
+            return
+        if not self._held_limit and self._is_structured():
+            from truncation.structured import size_limit
+
+            self._held_limit = size_limit(self._head)
+        if len(self._held) > self._held_limit:
+            if self._held_limit and self._detect() == "json":
+                self._remark = f"JSON over {amount(self._held_limit)} is digested as text"
+            self._start_survey()
+
+    def _drain(self) -> None:
+        self._binary = binary.name_of_binary(self._start)
+        if not self._binary:
+            text = self._cleaner.finish()
+            self._take(
+                self._redactor.feed(text) + self._redactor.finish() if self._redactor else text
+            )
+
+    def _start_survey(self) -> "Survey":
+        from truncation.survey import Survey
+
+        self._survey = Survey(self._largest, self._known)
+        held, self._held = memoryview(self._held), bytearray()
+        for start in range(0, len(held), 1 << 20):
+            self._survey.feed(bytes(held[start : start + (1 << 20)]))
+        return self._survey
+
+    def _is_structured(self) -> bool:
+        from truncation.structured import claims
+
+        return self._policy.enabled and claims(self._head)
+
+    def _detect(self) -> str:
+        if self._head.lstrip()[:1] in (b"{", b"[") and self._is_structured():
+            return "json"
+        return self._kind or kind_of_content(self._head)
+
+    def _total_lines(self) -> int:
+        if self._survey:
+            return self._survey.total
+        return self._held.count(b"\n") + (self._held[-1:] not in (b"", b"\n"))
+
+    def _name_binary(self, occasion: Occasion) -> _Draft | None:
+        if not self._binary:
+            return None
+        said = f"[binary output, not shown: {self._binary}, {amount(self._total_bytes)}]\n"
+        return _Draft(occasion.title() + said)
+
+    def _whole(self, occasion: Occasion) -> _Draft | None:
+        if self._survey or len(self._held) > occasion.room * _MOST_BYTES_A_CHARACTER:
+            return None
+        text, total = self._held.decode(errors="replace"), self._total_lines()
+        title = occasion.title("" if text or occasion.exit_code is None else "no output")
+        titles = title, occasion._replace(cache_id="").title()
+        for body in text, re.sub(r"(?<=\S) {3,}", "  ", re.sub(r"(?<=\S) +\n", "\n", text)):
+            for title in titles:
+                if len(title) + len(body) <= occasion.room:
+                    failed = occasion.exit_code not in (0, None)
+                    key_lines = _key_lines_of(self._held) if failed else ()
+                    return _Draft(title + body, ((1, total),) if total else (), False, key_lines)
+        return None
+
+    def _cut(self, occasion: Occasion, kind: str) -> _Draft:
+        from truncation.excerpts import excerpt
+
+        outline = None if self._survey or not self._is_structured() else self._summarise(occasion)
+        if outline and kind == "json":
+            return outline
+        survey = self._survey or self._start_survey()
+        made = excerpt(
+            survey, occasion, self._policy.strategy(kind), self._cleaner.size, self._remark
+        )
+        if outline and made.troubles_shown_by(outline.text):
+            return outline
+        return _Draft(made.text, made.shown, True, made.key_lines, made.folded)
+
+    def _summarise(self, occasion: Occasion) -> _Draft | None:
+        from truncation.structured import Unstructured, summarise
+
+        title, footer = (
+            occasion.title(size_of(self._total_lines(), self._cleaner.size)),
+            occasion.footer(),
+        )
+        try:
+            summary = summarise(bytes(self._held), max(0, occasion.room - len(title + footer) - 1))
+        except Unstructured as reason:
+            self._remark = f"digested as text: {reason}" if self._detect() == "json" else ""
+            return None
+        body = summary.text.removesuffix("\n") + "\n"
+        return _Draft(title + body + footer, tuple(summary.shown), strategy=summary.strategy)
+
+
+def _shapes_of(baseline: Iterable[bytes] | None) -> frozenset[int]:
+    if baseline is None:
+        return frozenset()
+    from truncation.survey import shapes_in
+
+    return shapes_in(baseline)
+
+
+def _key_lines_of(text: bytearray) -> tuple[int, ...]:
+    from truncation.excerpts import key_lines_of
+
+    return key_lines_of(bytes(text))

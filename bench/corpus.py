@@ -1,0 +1,76 @@
+"""The labelled failure logs, which are public data and stay outside the project."""
+
+import gzip
+import json
+import re
+from collections import defaultdict
+from collections.abc import Iterable
+from pathlib import Path
+from statistics import mean
+from typing import NamedTuple
+from zlib import crc32
+
+from tests.support.program import SHARED
+
+CORPUS = SHARED / "corpus"
+_ESCAPE = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]")
+_SMALLEST_SET = 8
+
+
+class Case(NamedTuple):
+    source: str
+    group: str
+    path: Path
+    command: str
+    exit_code: int
+    signals: list[str]
+
+    def log(self) -> bytes:
+        return gzip.decompress(self.path.read_bytes())
+
+    def recall(self, digest: str) -> float:
+        flat = flatten(digest)
+        return mean(signal in flat for signal in self.signals)
+
+    def fold(self, folds: int) -> int:
+        """All the logs of one project fall in one fold."""
+        return crc32(self.group.encode()) % folds
+
+    @property
+    def held_out(self) -> bool:
+        return self.fold(5) < 2
+
+
+def cases() -> list[Case]:
+    return [
+        Case(
+            index.parent.name,
+            row["group"],
+            index.parent / row["file"],
+            row["command"],
+            row["exit_code"],
+            row["signals"],
+        )
+        for index in sorted(CORPUS.glob("*/cases.jsonl"))
+        for row in map(json.loads, index.read_bytes().splitlines())
+    ]
+
+
+def flatten(text: str) -> str:
+    return " ".join(_ESCAPE.sub("", text).split())
+
+
+def by_source(recalls: Iterable[tuple[Case, float]]) -> dict[str, float]:
+    """Each source's mean, and the mean of those that are large enough to carry a figure."""
+    sizes, found = defaultdict(int), defaultdict(list)
+    for case in cases():
+        sizes[case.source] += 1
+    for case, recall in recalls:
+        found[case.source].append(recall)
+    figures = {source: mean(recalls) for source, recalls in sorted(found.items())}
+    counted = [figure for source, figure in figures.items() if sizes[source] >= _SMALLEST_SET]
+    return figures | {"mean": mean(counted)}
+
+
+def show(figures: dict[str, float]) -> str:
+    return "  ".join(f"{name} {figure:.3f}" for name, figure in figures.items())

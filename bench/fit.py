@@ -1,0 +1,109 @@
+"""Fits the ranking's weights, and measures them on projects that they were not fitted to.
+
+python -m bench.fit            recall by cross-validation, and on the held-out projects
+python -m bench.fit --write    fits to every log, and rewrites truncation/weights.py
+"""
+
+import sys
+from collections import Counter
+from pathlib import Path
+
+import numpy as np
+
+import truncation
+from bench.corpus import Case, by_source, cases, flatten, show
+from truncation.choose import Chooser
+from truncation.clean import clean_stream
+from truncation.cues import CUES
+from truncation.features import Signals
+from truncation.lines import describe
+from truncation.policy import FIRST_LAST
+from truncation.rank import Weights, own_scores, rank
+from truncation.survey import Survey
+
+CUE_NAMES = [*(cue.name for cue in CUES if cue.name != "harmless"), "frame_source"]
+SHRINKAGE = 0.004
+FRAME = 330  # characters that a digest's header and hint take
+FOLDS = 5
+
+
+class Example:
+    def __init__(self, case: Case) -> None:
+        survey = Survey(8_000)
+        for text in clean_stream([case.log()]):
+            survey.feed(text)
+        lines = describe(survey)
+        self.case = case
+        self.signals = Signals(lines, survey.total)
+        said = [[name in line.cues for line in lines] for name in CUE_NAMES]
+        self.matrix = np.array([*said, *self.signals.own.values()], dtype=np.float32).T
+        flat = [flatten(line.text) for line in lines]
+        holds = np.array([[signal in text for text in flat] for signal in case.signals])
+        self.holds = holds[holds.any(axis=1)].astype(np.float32)
+
+    def recall(self, weights: Weights, budget: int) -> float:
+        chooser = Chooser(self.signals, rank(self.signals, weights), FIRST_LAST, failed=False)
+        return self.case.recall(chooser.choose(budget - FRAME, {}).text())
+
+
+def fit(examples: list[Example]) -> dict[str, float]:
+    examples = [example for example in examples if len(example.holds)]
+    names = [*CUE_NAMES, *examples[0].signals.own]
+    weights = dict(zip(names, _descend(examples, [e.matrix for e in examples]), strict=True))
+    matrices = []
+    for example in examples:
+        scores = own_scores(example.signals, weights)
+        columns = {"own_score": scores} | example.signals.neighbourly(scores)
+        matrices.append(np.array(list(columns.values()), dtype=np.float32).T)
+    return weights | dict(zip(columns, _descend(examples, matrices), strict=True))
+
+
+def _descend(examples: list[Example], matrices: list[np.ndarray]) -> list[float]:
+    """Makes each labelled line likely under a softmax over its log, by damped Newton steps.
+
+    A text that stands on several lines counts once. Large sources and projects are damped.
+    """
+    sources = Counter(example.case.source for example in examples)
+    groups = Counter(example.case.group for example in examples)
+    shares = np.array([(sources[e.case.source] * groups[e.case.group]) ** -0.5 for e in examples])
+    shares /= shares.sum()
+    weights = np.zeros(matrices[0].shape[1])
+    for _ in range(14):
+        slope, curve = SHRINKAGE * weights, SHRINKAGE * np.eye(len(weights))
+        for example, matrix, share in zip(examples, matrices, shares, strict=True):
+            scores = matrix @ weights.astype(np.float32)
+            chances = np.exp(scores - scores.max()) + 1e-20
+            chances /= chances.sum()
+            wanted = example.holds * chances
+            wanted = (wanted / wanted.sum(axis=1, keepdims=True)).mean(axis=0)
+            centred = matrix - chances @ matrix
+            slope -= share * (wanted @ centred)
+            curve += share * (centred.T * chances) @ centred
+        step = np.linalg.solve(curve, slope)
+        weights -= step / max(1.0, np.abs(step).max())
+    return [round(float(weight), 2) + 0.0 for weight in weights]
+
+
+def validate(examples: list[Example]) -> None:
+    fitted = [fit([e for e in examples if e.case.fold(FOLDS) != fold]) for fold in range(FOLDS)]
+    tuned = fit([example for example in examples if not example.case.held_out])
+    for budget in 8_000, 4_000:
+        crossed = ((e.case, e.recall(fitted[e.case.fold(FOLDS)], budget)) for e in examples)
+        print(f"{budget} cross-validated: {show(by_source(crossed))}")
+        unseen = ((e.case, e.recall(tuned, budget)) for e in examples if e.case.held_out)
+        print(f"{budget} held out: {show(by_source(unseen))}")
+
+
+def write(weights: Weights) -> None:
+    rows = "".join(f'    "{name}": {weight},\n' for name, weight in weights.items())
+    about = '"""Log odds for each cue and signal. `python -m bench.fit --write` makes this file."""'
+    path = Path(truncation.__file__).with_name("weights.py")
+    path.write_text(f"{about}\n\nWEIGHTS = {{\n{rows}}}\n")
+
+
+if __name__ == "__main__":
+    everything = [Example(case) for case in cases()]
+    if "--write" in sys.argv:
+        write(fit(everything))
+    else:
+        validate(everything)

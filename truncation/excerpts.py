@@ -1,0 +1,78 @@
+"""The digest of text that does not fit: rank what the survey kept, choose, and lay it out."""
+
+from typing import NamedTuple
+
+from truncation.choose import Chooser
+from truncation.features import Signals
+from truncation.heading import Occasion, counted, size_of
+from truncation.lines import Line, describe, wording
+from truncation.page import Page
+from truncation.policy import FIRST_LAST
+from truncation.rank import rank
+from truncation.survey import Survey
+from truncation.timestamps import time_in
+
+_LEGEND = "[… N-M] marks omitted lines"
+_LEAST_ROOM_FOR_ERRORS = 800
+
+
+class Excerpts(NamedTuple):
+    text: str
+    shown: tuple[tuple[int, int], ...]
+    key_lines: tuple[int, ...]
+    folded: int  # progress reports that a shown one replaces
+    troubles: list[Line]
+
+    def troubles_shown_by(self, other: str) -> bool:
+        """Whether another digest of the same output shows each kind of trouble that this one does."""
+        flat = " ".join(other.split())
+        missing = {wording(line) for line in self.troubles}
+        missing -= {wording(line) for line in self.troubles if " ".join(line.text.split()) in flat}
+        return not missing
+
+
+def excerpt(survey: Survey, occasion: Occasion, strategy: str, size: int, remark: str) -> Excerpts:
+    lines = describe(survey)
+    title, footer = occasion.title(size_of(survey.total, size), remark, _LEGEND), occasion.footer()
+    if not lines:
+        return Excerpts(title, (), (), 0, [])
+    chooser = _chooser(lines, survey.total, strategy, failed=bool(occasion.exit_code))
+    longest = _errors_in(survey) if occasion.room >= _LEAST_ROOM_FOR_ERRORS else ""
+    page = chooser.choose(occasion.room - len(title + longest + footer), survey.errors)
+    text = title + (longest and _errors_in(survey, page)) + page.text() + footer
+    shown = page.lines.values()
+    reports = {line.shape: line.repeats for line in shown if "progress" in line.cues}
+    folded = sum(repeats - page.shapes[shape] for shape, repeats in reports.items())
+    troubles = [line for line in shown if line.severity]
+    return Excerpts(text, tuple(page.ranges()), chooser.key_lines(page.lines), folded, troubles)
+
+
+def key_lines_of(text: bytes) -> tuple[int, ...]:
+    """For a short output, which is shown whole."""
+    survey = Survey(len(text))
+    survey.feed(text)
+    if not (lines := describe(survey)):
+        return ()
+    return _chooser(lines, survey.total, FIRST_LAST, failed=True).key_lines(
+        range(1, survey.total + 1)
+    )
+
+
+def _errors_in(survey: Survey, page: Page | None = None) -> str:
+    """With no page yet, the longest that this can come to."""
+    if not survey.first_error:
+        return ""
+    counts, (first, text) = survey.tally.counts, survey.first_error
+    about = "" if survey.exact else "at least "
+    total = sum(counts[shape] for shape in survey.errors)
+    time = time_in(text.decode(errors="replace"))
+    began = f"errors began at {time} (line {first})" if time else f"the first is line {first}"
+    said = f"{about}{counted(total, 'error line')}; {began}"
+    if unshown := len(survey.errors.keys() - (page.shapes if page else ())):
+        said += f"; {about}{counted(unshown, 'more distinct error')} not shown"
+    return f"[{said}]\n"
+
+
+def _chooser(lines: list[Line], total: int, strategy: str, failed: bool) -> Chooser:
+    signals = Signals(lines, total)
+    return Chooser(signals, rank(signals), strategy, failed)

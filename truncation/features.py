@@ -1,0 +1,142 @@
+"""The signals by which a line is ranked: what it says, how rare it is, and what stands near it."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from math import exp, log
+
+from truncation.cues import Severity
+from truncation.lines import Line, wording
+
+Column = list[float]
+
+
+class Signals:
+    def __init__(self, lines: Sequence[Line], total: int) -> None:
+        self.lines = lines
+        self.total = total
+        self.wordings = [wording(line) for line in lines]
+        alike = Counter(self.wordings)
+        self.alike = [
+            max(alike[words], line.repeats)
+            for words, line in zip(self.wordings, lines, strict=True)
+        ]
+        self.steps = list(_steps(lines))
+        self._decays: dict[float, Column] = {}
+
+    def after(self, heat: Column, reach: float) -> Column:
+        """The heat that reaches each line from those above it."""
+        return _spread(heat, self._decay(reach))
+
+    def before(self, heat: Column, reach: float) -> Column:
+        return _spread(heat[::-1], [0.0, *self._decay(reach)[:0:-1]])[::-1]
+
+    def heat(self, severity: Severity) -> Column:
+        """Lines of this severity or worse, damped for each repeat."""
+        return [
+            alike**-0.3 if line.severity >= severity and not line.known else 0.0
+            for line, alike in zip(self.lines, self.alike, strict=True)
+        ]
+
+    @cached_property
+    def own(self) -> dict[str, Column]:
+        """What can be said of each line before any is ranked."""
+        lines, total = self.lines, self.total
+        errors, warnings = self.heat(Severity.ERROR), self.heat(Severity.WARNING)
+        verdicts = [float("verdict" in line.cues) for line in lines]
+        end = max((line.number for line in lines if "verdict" in line.cues), default=total)
+        service = (
+            sum("level_info" in line.cues and line.lead.length > 0 for line in lines)
+            > len(lines) / 5
+        )
+        distance = [log(1 + abs(end - line.number) / 10) for line in lines]
+        return {
+            "error": errors,
+            "trouble": warnings,
+            "repeats": [log(line.repeats) for line in lines],
+            "alike": [log(alike) for alike in self.alike],
+            "first_of_shape": [float(line.number == line.shape) for line in lines],
+            "last_of_shape": [float(line.number == line.last) for line in lines],
+            "earlier_alike": [log(seen) for seen in _running_count(self.wordings)],
+            "length": [log(10 + min(len(line.message), 200)) for line in lines],
+            "wordless": [float(not any(map(str.isalpha, line.message))) for line in lines],
+            "indented": [float(line.message.startswith((" ", "\t"))) for line in lines],
+            "distance_to_end": distance,
+            "distance_in_service_log": distance if service else [0.0] * len(lines),
+            "past_the_verdict": [float(line.number > end) for line in lines],
+            "place": [line.number / total for line in lines],
+            "later_errors": [log(1 + heat) for heat in _running_sum(errors[::-1])][::-1],
+            "earlier_errors": [log(1 + heat) for heat in _running_sum(errors)],
+            "depth_in_trace": [log(1 + depth) for depth in _depths(lines, "frame")],
+            "height_in_trace": [log(1 + depth) for depth in _depths(lines[::-1], "python_frame")][
+                ::-1
+            ],
+            "just_after_error": self.after(errors, 2),
+            "after_error": self.after(errors, 10),
+            "just_before_error": self.before(errors, 2),
+            "before_error": self.before(errors, 10),
+            "after_trouble": self.after(warnings, 3),
+            "before_trouble": self.before(warnings, 3),
+            "just_before_verdict": self.before(verdicts, 6),
+            "before_verdict": self.before(verdicts, 40),
+            "after_verdict": self.after(verdicts, 15),
+            "after_failed_test": self.after(
+                [float("test_failed" in line.cues) for line in lines], 8
+            ),
+        }
+
+    def neighbourly(self, scores: Column) -> dict[str, Column]:
+        """A failure is a block, so a line gains from how its neighbours scored."""
+        best = max(scores)
+        heat = [exp((score - best) / 3) for score in scores]
+        return {
+            "just_after_best": self.after(heat, 2),
+            "after_best": self.after(heat, 12),
+            "just_before_best": self.before(heat, 2),
+            "before_best": self.before(heat, 12),
+        }
+
+    def _decay(self, reach: float) -> Column:
+        if reach not in self._decays:
+            self._decays[reach] = [exp(-step / reach) for step in self.steps]
+        return self._decays[reach]
+
+
+def _steps(lines: Sequence[Line]) -> Iterator[float]:
+    """How far each line is from the one above. A trace holds together however long it is."""
+    previous = 0
+    for line in lines:
+        gap = line.number - previous
+        yield gap * (0.1 if line.in_trace else 1 if line.message else 0.5)
+        previous = line.number
+
+
+def _spread(heat: Column, decays: Column) -> Column:
+    reached, carried = [], 0.0
+    for own, decay in zip(heat, decays, strict=True):
+        carried *= decay
+        reached.append(carried)
+        if own > carried:
+            carried = own
+    return reached
+
+
+def _running_count(keys: Sequence[str]) -> Iterator[int]:
+    seen: dict[str, int] = {}
+    for key in keys:
+        seen[key] = seen.get(key, 0) + 1
+        yield seen[key]
+
+
+def _running_sum(column: Column) -> Iterator[float]:
+    total = 0.0
+    for value in column:
+        yield total
+        total += value
+
+
+def _depths(lines: Sequence[Line], kind: str) -> Iterator[int]:
+    depth = 0
+    for line in lines:
+        depth = depth + (kind in line.cues) if line.in_trace else 0
+        yield depth

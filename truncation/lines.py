@@ -1,0 +1,83 @@
+"""The lines that a survey kept, each with what is known about it."""
+
+import re
+
+from msgspec import Struct
+
+from truncation.cues import Severity
+from truncation.severity import read_line
+from truncation.survey import Survey
+from truncation.timestamps import Lead, lead_of
+
+FRAMES = frozenset({"frame", "python_frame", "frame_source"})
+_NAME_OR_NUMBER = re.compile(r"\S*[\d/]\S*|\"[^\"]*\"|'[^']*'")
+
+
+class Line(Struct, gc=False):
+    number: int
+    text: str
+    lead: Lead
+    message: str  # the text after its lead-in
+    cues: frozenset[str]
+    severity: Severity
+    shape: int  # the number of the first line of this shape
+    repeats: int
+    last: int
+    crowd: int  # grows with how many other shapes resemble this one
+    known: bool  # a good run has this shape too
+
+    @property
+    def in_trace(self) -> bool:
+        return not FRAMES.isdisjoint(self.cues)
+
+    @property
+    def superseded(self) -> bool:
+        """A progress report that a later one replaces."""
+        return "progress" in self.cues and self.number < self.last and not self.severity
+
+
+def describe(survey: Survey) -> list[Line]:
+    kept, tally, known = survey.finish(), survey.tally, survey.known
+    lines: list[Line] = []
+    for number, (raw, shape) in kept.items():
+        text = raw.decode(errors="replace").rstrip()
+        lead = lead_of(text)
+        message = text[lead.length :]
+        cues, severity = read_line(message.encode())
+        if lines and _is_source_of(lines[-1], number, message):
+            cues, severity = frozenset({"frame_source"}), Severity.ROUTINE
+        elif not severity and lead.source and " ERROR " in lead.source and not cues & FRAMES:
+            cues, severity = cues | {"level_error"}, Severity.ERROR
+        repeats, last = tally.counts.get(shape, 1), tally.last.get(shape, number)
+        crowd = survey.crowds.get(shape, survey.total)
+        lines.append(
+            Line(
+                number,
+                text,
+                lead,
+                message,
+                cues,
+                severity,
+                shape,
+                repeats,
+                last,
+                crowd,
+                shape in known,
+            )
+        )
+    return lines
+
+
+def wording(line: Line) -> str:
+    """Coarser than a shape: one complaint about many files, pods or users has one wording."""
+    words = _NAME_OR_NUMBER.sub("", line.message[:300]).split()
+    return " ".join(words) if len(words) > 2 and not line.in_trace else str(line.shape)
+
+
+def _is_source_of(previous: Line, number: int, message: str) -> bool:
+    return (
+        "python_frame" in previous.cues
+        and previous.number == number - 1
+        and message.startswith("    ")
+        and 'File "' not in message
+    )

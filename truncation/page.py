@@ -1,0 +1,122 @@
+"""Lays chosen lines out with their numbers and gap markers, and knows what each one costs."""
+
+import re
+from bisect import bisect_left
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
+
+from truncation.clip import clip
+from truncation.lines import Line
+from truncation.timestamps import time_in
+
+_PADDING = re.compile(r"(?<=\S) {3,}")
+_RUN_OF_IDS = re.compile(r"(?<=[0-9a-f]{12})(?: (?:[0-9a-f]{32}|-|default)){2,}(?=\])")
+_RULE = re.compile(r"([-=_*~.─━])\1{40,}")
+FOLD = 4  # so many lines of one shape are repeats
+
+
+class Style(NamedTuple):
+    width: int
+    tight: bool  # repeated lead-ins, padding and runs of ids are left out
+
+
+def gap(first: int, last: int) -> str:
+    if first > last:
+        return ""
+    return f"[… {first}]\n" if first == last else f"[… {first}-{last}]\n"
+
+
+class Page:
+    def __init__(self, total: int, room: int, style: Style, latest: Mapping[int, bytes]) -> None:
+        """`latest` holds the last line of each error's shape, for its time."""
+        self.total = total
+        self.style = style
+        self.room = room - len(gap(1, total))
+        self.lines: dict[int, Line] = {}
+        self.shapes: dict[int, int] = {}  # how many lines of each are shown
+        self._latest = latest
+        self._numbers: list[int] = []
+        self._notes: dict[int, str] = {}
+        self._messages: dict[int, str] = {}
+
+    def cost(self, line: Line) -> int:
+        """How many characters the page would grow by."""
+        place = bisect_left(self._numbers, line.number)
+        above = self.lines[self._numbers[place - 1]] if place else None
+        below = self.lines[self._numbers[place]] if place < len(self._numbers) else None
+        added = len(self._join(above, line)) + len(self._message(line)) + len(self._note(line)) + 1
+        return added + len(self._join(line, below)) - len(self._join(above, below))
+
+    def add(self, line: Line) -> bool:
+        """Whether the line is now on the page."""
+        if line.number in self.lines:
+            return True
+        cost = self.cost(line)
+        if cost > self.room:
+            return False
+        self.room -= cost
+        self._notes[line.number] = self._note(line)
+        self._numbers.insert(bisect_left(self._numbers, line.number), line.number)
+        self.lines[line.number] = line
+        self.shapes[line.shape] = self.shapes.get(line.shape, 0) + 1
+        return True
+
+    def widen(self, line: Line, width: int) -> None:
+        """Shows more of a clipped line, if there is room."""
+        wider = self._shorten(line.message, width)
+        growth = len(wider) - len(self._message(line))
+        if 0 < growth <= self.room:
+            self.room -= growth
+            self._messages[line.number] = wider
+
+    def text(self) -> str:
+        parts, above = [], None
+        for number in self._numbers:
+            line = self.lines[number]
+            note = self._notes[number] if self.shapes[line.shape] < line.repeats else ""
+            parts += self._join(above, line), self._message(line), note, "\n"
+            above = line
+        return "".join(parts) + self._join(above, None)
+
+    def ranges(self) -> Iterator[tuple[int, int]]:
+        starts = (number for number in self._numbers if number - 1 not in self.lines)
+        ends = (number for number in self._numbers if number + 1 not in self.lines)
+        return zip(starts, ends, strict=True)
+
+    def _join(self, above: Line | None, line: Line | None) -> str:
+        """All that stands between two lines' messages."""
+        after = above.number + 1 if above else 1
+        if line is None:
+            return gap(after, self.total)
+        same_lead = self.style.tight and above and above.lead.source == line.lead.source
+        lead = "" if same_lead else line.text[: line.lead.length]
+        label = f"{line.number}: " if lead or line.message else ""
+        return gap(after, line.number - 1) + label + lead
+
+    def _message(self, line: Line) -> str:
+        if line.number not in self._messages:
+            self._messages[line.number] = self._shorten(line.message, self.style.width)
+        return self._messages[line.number]
+
+    def _shorten(self, message: str, width: int) -> str:
+        if "   " in message and self.style.tight:
+            message = _PADDING.sub("  ", message)
+        if len(message) > 150 and self.style.tight:
+            message = _RULE.sub(r"\1\1\1[…]", _RUN_OF_IDS.sub("[…]", message))
+        return clip(message.encode(), width).decode() if len(message) > width else message
+
+    def _note(self, line: Line) -> str:
+        if line.shape in self.shapes or line.in_trace or len(line.message) < 4:
+            return ""
+        if line.repeats < (2 if line.severity and not self.style.tight else FOLD):
+            return ""
+        if self.style.tight and not line.severity and line.repeats < 5 * FOLD:
+            return ""
+        until = (
+            ""
+            if self.style.tight
+            else time_in(self._latest.get(line.shape, b"").decode(errors="ignore"))
+        )
+        return (
+            f" [×{line.repeats:,}, lines {line.shape}-{line.last}{until and ', last at '}{until}]"
+        )

@@ -1,0 +1,86 @@
+"""A line's shape is what stays when its numbers, ids and padding go. Repeats share a shape."""
+
+from collections import Counter
+from collections.abc import Collection
+from itertools import count, islice
+
+from truncation.scan import Scanner
+
+_VARIABLE = b"0123456789abcdefABCDEF =#>.-" + "█░━".encode()
+_NOT_PUNCTUATION = bytes(set(range(256)) - set(b' \t\n=:[](){}",'))
+
+# Numbers that do tell lines apart, each with how many of its last characters to keep.
+# 200 and 0 are the usual case, and need no mark.
+_STATUS = r"(?:20[1-9]|[345][0-3]\d)"
+_CODES = {
+    rf'(?:http/\d\.?\d?"?|"|\||->|returned|responded) {_STATUS}[ \n,]': 3,
+    rf"(?:get|post|put|patch|delete) /[^ \n]* {_STATUS}[ \n]": 3,
+    r'(?:status|code|errno|error|exit|exited with|signal|sqlstate|rc)[ =:"\[(]{1,3}[a-z]{0,3}-?'
+    r"(?:[1-9]\d?|[13-9]\d\d|2[1-9]\d|20[1-9]|\d{4,5})[^\d.:/a-z-]": 5,
+    r"(?:status|code|with) [1-9]\d?\d?\.\s": 4,
+    r"ora-\d{5}\D": 5,
+    r"[1-9]0* (?:error|fail)": 0,
+    r"(?:errors|failures|failed)[=:] ?[1-9]": 0,
+}
+_WIDTHS = tuple(_CODES.values())
+_MOST_CODES = 24  # for one shape; a number with more values than this is a counter
+_MOST_SHAPES = 160_000
+
+
+class Shaper:
+    def __init__(self) -> None:
+        self._scanner = Scanner(*_CODES)
+        self._codes: dict[bytes, set[bytes]] = {}
+
+    def shapes(self, block: bytes) -> list[bytes]:
+        """One for each line of `block`, whose lines all end in LF."""
+        shapes = block.translate(None, _VARIABLE).split(b"\n")
+        shapes.pop()
+        if len(self._codes) > 5_000:
+            self._codes.clear()
+        line = place = 0
+        for end, which in self._scanner.ends(block):
+            end -= 1
+            line += block.count(b"\n", place, end)
+            place = end
+            code = block[end - _WIDTHS[which] : end]
+            seen = self._codes.setdefault(shapes[line], set())
+            if code in seen or len(seen) < _MOST_CODES:
+                seen.add(code)
+                shapes[line] += b"\0" + code
+        return shapes
+
+
+def skeletons(lines: list[bytes]) -> list[bytes]:
+    """Punctuation alone: lines from one template share it even when their words are random."""
+    return b"\n".join(lines).translate(None, _NOT_PUNCTUATION).split(b"\n") if lines else []
+
+
+class Tally:
+    """How often and where each shape stands. A shape goes by the number of its first line."""
+
+    def __init__(self) -> None:
+        self.counts: Counter[int] = Counter()
+        self.last: dict[int, int] = {}
+        self._first: dict[int, int] = {}
+
+    def add(self, shapes: list[bytes], start: int) -> tuple[list[int], list[int]]:
+        """Counts lines numbered from `start`. Gives each one's shape, and the shapes that are new."""
+        before = len(self._first)
+        names = list(map(self._first.setdefault, map(hash, shapes), count(start)))
+        self.counts.update(names)
+        self.last.update(zip(names, count(start)))
+        new = list(islice(reversed(self._first.values()), len(self._first) - before))
+        return names, new[::-1]
+
+    @property
+    def full(self) -> bool:
+        return len(self._first) > _MOST_SHAPES
+
+    def forget_rare(self, spared: Collection[int]) -> None:
+        repeated = [name for name, seen in self.counts.items() if seen > 1]
+        repeated.sort(key=self.counts.__getitem__, reverse=True)
+        kept = {*repeated[: _MOST_SHAPES // 4], *spared}.intersection(self.counts)
+        self._first = {key: name for key, name in self._first.items() if name in kept}
+        self.counts = Counter({name: self.counts[name] for name in kept})
+        self.last = {name: self.last[name] for name in kept}

@@ -1,0 +1,42 @@
+"""Finds the time in a log line, and the lead-in that a logger puts before the message."""
+
+import re
+from typing import NamedTuple
+
+_DATE = (
+    r"(?:\d{4}[-/]\d\d[-/]\d\d[T _-]"  # ISO 8601 and its relatives
+    r"|(?:[A-Z][a-z]{2} ){1,2} ?\d\d? "  # syslog, ctime
+    r"|\d\d?[-/]\w{2,3}[-/]\d{2,4}[: ]"  # access logs, Tomcat, Spark
+    r"|\d{4} (?<=[IWEF]\d{4} ))"  # klog
+)
+_CLOCK = r"\d\d:\d\d:\d\d"
+_FRACTION_AND_ZONE = r"(?:[.,]\d+)?(?:Z| ?[+-]\d\d:?\d\d\b| UTC)?"
+_TIME = re.compile(
+    rf"{_DATE}{_CLOCK}{_FRACTION_AND_ZONE}"
+    rf"|(?:(?<=^\[)|^)(?:{_CLOCK}{_FRACTION_AND_ZONE}| *\d+\.\d{{6}}(?=\]))"
+    r'|(?:(?<="ts":)|(?<="time":))1\d{9}[\d.]*'
+)
+_LEAD = re.compile(
+    r"((?:[^\t]{1,99}\t[^\t]{1,99}\t\ufeff?|[\w.-]+ +\| |\[pod/\S+ )?"  # which job or container
+    rf"\[?{_DATE}?{_CLOCK}){_FRACTION_AND_ZONE}\]?(?: |$)"
+    r"(\d+ [A-Z]{4,8} \w+\.[\w.]+ |[\w.-]+ [\w./-]+(?:\[\d+\]|(?<=kernel)): )?"  # which logger
+)
+_REACH = 300
+
+
+class Lead(NamedTuple):
+    """Two lines with one `source` come from the same writer within the same second."""
+
+    length: int = 0
+    source: str = ""
+
+
+def time_in(line: str) -> str:
+    """The line's time as it is written there, or nothing."""
+    found = _TIME.search(line, 0, _REACH)
+    return found[0].strip() if found else ""
+
+
+def lead_of(line: str) -> Lead:
+    found = _LEAD.match(line)
+    return Lead(found.end(), found[1] + (found[2] or "")) if found else Lead()
