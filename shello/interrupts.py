@@ -18,6 +18,9 @@ class Interrupt:
     def __init__(self) -> None:
         self.requested = False
 
+    def clear(self) -> None:
+        self.requested = False
+
     def check(self) -> None:
         if self.requested:
             raise KeyboardInterrupt

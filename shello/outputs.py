@@ -1,8 +1,11 @@
 """The one way for every output: cached whole, masked, and digested."""
 
 import os
+import re
 from collections.abc import Iterable
+from functools import partial
 
+import truncation
 from shello.paths import data_dir, private_dir
 from shello.settings import Settings
 from truncation import CachedOutput, Digest, Digester, OutputCache, Policy
@@ -10,6 +13,7 @@ from trust import Masker
 
 CONVERSATION_VARIABLE = "SHELLO_CONVERSATION"
 KEY_BYTES = 32
+LINE_BUDGET = 1000
 
 
 def open_cache(settings: Settings) -> OutputCache:
@@ -64,6 +68,32 @@ class Outputs:
 
     def open(self, cache_id: str) -> CachedOutput:
         return self.cache.open(self.conversation, cache_id)
+
+    def look_up(self, output: CachedOutput, budget: int, **query: str) -> "truncation.Excerpt":
+        """For a model: the filters see only masked text."""
+        redactor = partial(self.masker.stream, output.command)
+        return truncation.look_up(output, budget=budget, redactor=redactor, **query)
+
+    def masked_lines(self, cache_id: str, first: int, last: int) -> tuple[str, ...]:
+        """Cleaned and cut to a readable length. None, if the cache no longer has them."""
+        return self._lines(cache_id, first, last, masked=True)
+
+    def real_lines(self, cache_id: str, numbers: Iterable[int]) -> dict[int, str]:
+        """The same for the user's own screen."""
+        return {n: line for n in numbers for line in self._lines(cache_id, n, n, masked=False)}
+
+    def _lines(self, cache_id: str, first: int, last: int, *, masked: bool) -> tuple[str, ...]:
+        try:
+            output = self.open(cache_id)
+            excerpt = truncation.look_up(
+                output,
+                lines=f"{first}-{last}",
+                budget=LINE_BUDGET * (last - first + 1),
+                redactor=partial(self.masker.stream, output.command) if masked else None,
+            )
+        except (truncation.CacheError, truncation.QueryError):
+            return ()
+        return tuple(re.findall(r"(?m)^\d+: (.*)", excerpt.text))
 
     def ids(self) -> list[str]:
         return self.cache.ids(self.conversation)

@@ -16,3 +16,10 @@ def private_dir(*parts: str) -> Path:
         path /= part
         path.mkdir(mode=0o700, exist_ok=True)
     return path
+
+
+def from_home(path: str) -> str:
+    """The path as a prompt shows it."""
+    if not Path(path).is_relative_to(Path.home()):
+        return path
+    return str("~" / Path(path).relative_to(Path.home()))

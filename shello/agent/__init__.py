@@ -1,0 +1,1 @@
+"""The tool loop, and what it stands on: the gate, the record and the context."""

@@ -65,6 +65,10 @@ class Judged(Event, frozen=True):
     hosts: tuple[str, ...] = ()
     call_id: str = ""
 
+    @property
+    def went_ahead(self) -> bool:
+        return self.outcome in ("unasked", "approved", "edited")
+
 
 class CommandStarted(Event, frozen=True):
     cache_id: str

@@ -32,6 +32,10 @@ class ProjectRequest(Struct, frozen=True):
     def is_accepted(self) -> bool:
         return os.path.exists(data_dir() / "accepted" / self.fingerprint)
 
+    def warning(self) -> str:
+        changes = "".join(f"\n  {change}" for change in self.changes)
+        return f"{self.path} asks for this, which waits for `shello config accept`:{changes}"
+
     def accept(self) -> None:
         """Holds for this content at this path. Load the settings again to apply it."""
         try:

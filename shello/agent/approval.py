@@ -1,0 +1,131 @@
+"""The one gate that every tool passes: a verdict, a person if one is needed, and the record."""
+
+from collections.abc import Callable, Generator
+from typing import Literal
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from shello.conversation import Conversation
+from shello.conversation.events import Asked, CommandStarted, Judged, Outcome
+from shello.settings import remember_allowed
+from trust import Action, Gate, Level, Mode, Policy, Verdict, hosts_named_in
+
+
+class Proposal(Struct, frozen=True):
+    """Something that a model, or the user, wants done."""
+
+    action: str
+    cwd: str
+    verdict: Verdict
+    call_id: str = ""
+    is_safe: bool | None = None
+    editable: bool = False
+    preview: str = ""  # such as the diff of an edit
+
+
+class Decision(Struct, frozen=True):
+    """`text` is the reason for a denial, or the edited command."""
+
+    choice: Literal["approve", "deny", "edit", "always"]
+    text: str = ""
+
+
+Approver = Callable[[Proposal], Decision]
+
+
+class Clearance(Struct, frozen=True):
+    """`refusal` is what to tell the model, and is empty when the action may go ahead."""
+
+    refusal: str = ""
+    edited: str = ""
+
+
+class Guard:
+    """With no approver, whatever needs a person is refused."""
+
+    def __init__(self, policy: Policy, approver: Approver | None, mode: Mode | None = None):
+        self.approver = approver
+        self._chosen_mode = mode
+        self.configure(policy)
+
+    def configure(self, policy: Policy) -> None:
+        """A mode that the user chose for this run outlasts a change of the settings."""
+        if self._chosen_mode:
+            enabled = policy.enabled or self._chosen_mode is not Mode.YOLO
+            policy = replace(policy, mode=self._chosen_mode, enabled=enabled)
+        self.gate = Gate(policy)
+        self.policy = policy
+
+    def set_mode(self, mode: Mode) -> None:
+        self._chosen_mode = mode
+        self.configure(self.policy)
+
+    def clear(self, proposal: Proposal, log: Conversation) -> Generator[Judged, None, Clearance]:
+        action = self.gate.decide(proposal.verdict, proposal.is_safe)
+        outcome, clearance = self._settle(action, proposal)
+        yield log.append(_judged(proposal, outcome))
+        return clearance
+
+    def clear_typed(self, proposal: Proposal, log: Conversation | None) -> bool:
+        """What the user types runs unasked, unless it is critical."""
+        if not self.policy.enabled or proposal.verdict.level < Level.CRITICAL:
+            return True
+        outcome, clearance = self._settle(Action.ASK, proposal)
+        if log:
+            log.append(_judged(proposal, outcome))
+        return not clearance.refusal
+
+    def _settle(self, action: Action, proposal: Proposal) -> tuple[Outcome, Clearance]:
+        verdict = proposal.verdict
+        if action is Action.RUN:
+            return "unasked", Clearance()
+        if action is Action.REFUSE:
+            rule = (
+                "never allowed" if verdict.forbidden else f"not allowed in {self.policy.mode} mode"
+            )
+            return "refused", Clearance(f"Refused, {rule}: {verdict.reason}. It was not run.")
+        if self.approver is None:
+            return "unattended", Clearance(
+                f"Refused: this needs a person's approval ({verdict.reason}), and nobody is at a "
+                "terminal. It was not run. Go on with reads, and say what the user should run."
+            )
+        return self._follow(self.approver(proposal), verdict)
+
+    def _follow(self, decision: Decision, verdict: Verdict) -> tuple[Outcome, Clearance]:
+        if decision.choice == "deny":
+            reason = f" Their reason: {decision.text}" if decision.text else ""
+            return "denied", Clearance(f"The user denied this, and it was not run.{reason}")
+        if decision.choice == "edit":
+            return "edited", Clearance(edited=decision.text)
+        if decision.choice == "always":
+            remember_allowed(verdict.allow_pattern)
+            allowed = (*self.policy.also_allow, verdict.allow_pattern)
+            self.configure(replace(self.policy, also_allow=allowed))
+        return "approved", Clearance()
+
+
+def hosts_known_in(log: Conversation) -> frozenset[str]:
+    """The hosts that the user has named or approved. Outputs and models add none."""
+    hosts: set[str] = set()
+    for event in log.events:
+        match event:
+            case Asked(text=text) | CommandStarted(by="user", command=text):
+                hosts |= hosts_named_in(text)
+            case Judged(outcome="approved"):
+                hosts.update(event.hosts)
+    return frozenset(hosts)
+
+
+def _judged(proposal: Proposal, outcome: Outcome) -> Judged:
+    verdict = proposal.verdict
+    return Judged(
+        action=proposal.action,
+        level=verdict.level.name.lower(),
+        reason=verdict.reason,
+        outcome=outcome,
+        rule=verdict.rule,
+        targets=tuple(map(str, verdict.targets)),
+        hosts=verdict.hosts,
+        call_id=proposal.call_id,
+    )

@@ -1,0 +1,68 @@
+"""Checks the lines that an answer cites against what the model was really shown."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from shello.agent.workspace import Workspace
+from shello.conversation.events import (
+    Asked,
+    Citation,
+    CommandFinished,
+    Event,
+    Evidence,
+    ToolReturned,
+)
+from truncation import CacheError
+
+# Models also gather several in one pair of brackets: [cmd_003:12, 40-42; cmd_004:7].
+BRACKETS = re.compile(r"\[(cmd_\d+:[-–,;:_ cmd\d]{1,400})\]")
+SPAN = re.compile(r"(?:(cmd_\d+): ?)?(?<![\d_])(\d{1,15})(?: ?[-–] ?(\d{1,15}))?")
+MOST_CITATIONS = 40
+MOST_LINES = 12
+
+
+def check_citations(answer: str, workspace: Workspace) -> tuple[Citation, ...]:
+    cited = list(dict.fromkeys(_cited_in(answer)))[:MOST_CITATIONS]
+    seen = list(_seen_in(workspace.log.events)) if cited else []
+    return tuple(_check(citation, seen, workspace) for citation in cited)
+
+
+def _cited_in(answer: str) -> Iterator[Citation]:
+    for inside in BRACKETS.findall(answer):
+        cache_id = ""
+        for named, first, last in SPAN.findall(inside):
+            cache_id = named or cache_id
+            yield Citation(cache_id, int(first), int(last or first))
+
+
+def _seen_in(events: Sequence[Event]) -> Iterator[Evidence]:
+    attached = {name for event in events if isinstance(event, Asked) for name in event.attached}
+    for event in events:
+        match event:
+            case CommandFinished() if event.call_id or event.cache_id in attached:
+                yield event.evidence
+            case ToolReturned(evidence=Evidence() as evidence):
+                yield evidence
+
+
+def _check(citation: Citation, seen: list[Evidence], workspace: Workspace) -> Citation:
+    cache_id, first, last = citation.cache_id, citation.first, citation.last
+    try:
+        total = workspace.outputs.open(cache_id).total_lines
+    except CacheError as error:
+        return Citation(cache_id, first, last, doubt=str(error))
+    if not 1 <= first <= last <= total:
+        return Citation(cache_id, first, last, doubt=f"{cache_id} has lines 1 to {total:,}")
+    shown = [span for evidence in seen if evidence.cache_id == cache_id for span in evidence.shown]
+    if not _covers(shown, first, last):
+        return Citation(cache_id, first, last, doubt="the model was not shown this")
+    lines = workspace.outputs.masked_lines(cache_id, first, min(last, first + MOST_LINES - 1))
+    return Citation(cache_id, first, last, lines)
+
+
+def _covers(spans: list[tuple[int, int]], first: int, last: int) -> bool:
+    needed = first
+    for start, end in sorted(spans):
+        if start <= needed <= end:
+            needed = end + 1
+    return needed > last

@@ -1,0 +1,109 @@
+"""The model's view of a conversation, folded from its events."""
+
+import time
+from collections.abc import Iterator, Mapping, Sequence
+
+from msgspec.structs import replace
+
+from shello.agent.marking import marked, result_text
+from shello.agent.recap import recap
+from shello.conversation import Command, commands_in
+from shello.conversation.events import (
+    Asked,
+    CommandFinished,
+    CommandStarted,
+    Condensed,
+    Event,
+    Replied,
+    ToolReturned,
+    TurnEnded,
+)
+from shello.messages import Message, ToolResult, UserMessage
+
+TYPED_COMMANDS_LISTED = 30
+NOT_RUN = "Not run: the turn ended first."
+UNKNOWN_OUTCOME = (
+    "Outcome unknown: Shello ended while this ran, so it may have done all, part or none of its "
+    "work. Check the state; do not simply run it again. Its output so far may be in {}."
+)
+
+
+def messages_of(events: Sequence[Event], *, replay_after_cut: bool = True) -> tuple[Message, ...]:
+    """A recap of what was condensed, then the rest exactly.
+
+    Some providers sign reasoning against the history before it, and reject it once that has
+    changed. For them, `replay_after_cut` is false.
+    """
+    cuts = [(place, e) for place, e in enumerate(events) if isinstance(e, Condensed)]
+    cut_at, start = (cuts[-1][0], cuts[-1][1].upto) if cuts else (0, 0)
+    commands = commands_in(events)
+    results = _results(events[start:])
+    messages: list[Message] = [UserMessage(recap(events, commands))] if start else []
+    typed: list[Command] = []
+    for place, event in enumerate(events[start:], start):
+        match event:
+            case CommandStarted(call_id=""):
+                typed.append(commands[event.cache_id])
+            case Asked():
+                messages.append(UserMessage("\n".join(_question(event, typed, commands))))
+                typed = []
+            case Replied(message=message):
+                keep_replay = replay_after_cut or place > cut_at
+                messages.append(message if keep_replay else replace(message, replay=None))
+                messages += (
+                    results.get((place - start, call.id), ToolResult(call.id, NOT_RUN, True))
+                    for call in message.calls
+                )
+            case TurnEnded(ending="interrupted"):
+                messages.append(UserMessage("[The user interrupted that turn.]"))
+    return tuple(messages)
+
+
+def _results(events: Sequence[Event]) -> dict[tuple[int, str], ToolResult]:
+    """By the place of the reply and the call's id, since some servers use an id again."""
+    results: dict[tuple[int, str], ToolResult] = {}
+    reply = -1
+    for place, event in enumerate(events):
+        match event:
+            case Replied():
+                reply = place
+                continue
+            case CommandStarted():
+                text, failed = UNKNOWN_OUTCOME.format(event.cache_id), True
+            case CommandFinished():
+                text, failed = result_text(event.note, event.evidence), False
+            case ToolReturned():
+                text, failed = result_text(event.note, event.evidence), event.failed
+            case _:
+                continue
+        results[reply, event.call_id] = ToolResult(event.call_id, text, failed)
+    return results
+
+
+def _question(
+    asked: Asked, typed: Sequence[Command], commands: Mapping[str, Command]
+) -> Iterator[str]:
+    yield f"[{time.strftime('%Y-%m-%d %H:%M %z', time.localtime(asked.at))}, in {asked.cwd}]"
+    if typed:
+        yield "The user ran or gave these; their outputs are cached:"
+        if unlisted := typed[:-TYPED_COMMANDS_LISTED]:
+            yield f"({len(unlisted)} earlier ones, from {unlisted[0].started.cache_id})"
+        yield from (command.in_a_line() for command in typed[-TYPED_COMMANDS_LISTED:])
+    for cache_id in asked.attached:
+        if finished := commands[cache_id].finished:
+            yield marked(finished.evidence)
+    yield ""
+    yield asked.text
+
+
+def worth_attaching(events: Sequence[Event]) -> tuple[str, ...]:
+    """Of what came since the last question: piped text, and the last command that failed."""
+    since = max((place for place, e in enumerate(events) if isinstance(e, Asked)), default=0)
+    fresh = commands_in(events[since:]).values()
+    piped = [started.cache_id for started, _ in fresh if started.by == "pipe"]
+    failed = [
+        started.cache_id
+        for started, finished in fresh
+        if started.by == "user" and finished and finished.failed and not started.reads_credentials
+    ]
+    return (*failed[-1:], *piped)

@@ -1,0 +1,35 @@
+"""What the agent yields beside the log's events: news that is shown once and not stored."""
+
+from msgspec import Struct
+
+from shello.conversation.events import CommandFinished, Event
+from shello.providers import Notice, Retrying, TextDelta
+from truncation import Digest
+
+
+class Thinking(Struct, frozen=True):
+    """A request is on its way to a model."""
+
+    model: str
+    purpose: str = ""
+
+
+class Printed(Struct, frozen=True):
+    """A command's output as it arrives; empty while the command is silent."""
+
+    data: bytes
+
+
+class LookingUp(Struct, frozen=True):
+    cache_id: str
+    query: dict[str, str]
+
+
+class Digested(Struct, frozen=True):
+    """A command's end, with the figures of its digest."""
+
+    finished: CommandFinished
+    digest: Digest
+
+
+Progress = Event | Thinking | TextDelta | Retrying | Notice | Printed | LookingUp | Digested

@@ -1,0 +1,60 @@
+"""The older part of a conversation in a bounded space, made with no model call."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+from shello.agent.marking import marked
+from shello.conversation import Command
+from shello.conversation.events import Asked, CommandStarted, Condensed, Event, Evidence, Replied
+from shello.text import clip, one_line
+
+ENTRIES = 40
+ENTRY_CHARS = 600
+QUESTION_CHARS = 4000
+
+
+def recap(events: Sequence[Event], commands: Mapping[str, Command]) -> str:
+    cuts = [event for event in events if isinstance(event, Condensed)]
+    older = events[: cuts[-1].upto]
+    summarised = next((cut for cut in reversed(cuts) if cut.summary), Condensed(0))
+    questions = [event.text for event in older if isinstance(event, Asked)]
+    ids = [event.cache_id for event in older if isinstance(event, CommandStarted)]
+    entries = list(_entries(older[summarised.upto :], commands))
+
+    lines = ["[Earlier in this conversation, shortened.]"]
+    if questions:
+        lines.append(f"The user's first question: {clip(questions[0], QUESTION_CHARS)}")
+    if summarised.summary:
+        lines.append(f"Your summary: {summarised.summary}")
+    if len(entries) > ENTRIES:
+        lines.append(f"({len(entries) - ENTRIES} entries are left out here.)")
+    lines += entries[-ENTRIES:]
+    if ids:
+        lines.append(f"get_cached_output still reads {ids[0]} to {ids[-1]}.")
+    if len(questions) > 1 and _ends_inside_a_turn(events, len(older)):
+        lines.append(f"The question in hand: {clip(questions[-1], QUESTION_CHARS)}")
+    return "\n".join(lines)
+
+
+def _entries(events: Sequence[Event], commands: Mapping[str, Command]) -> Iterator[str]:
+    for event in events:
+        match event:
+            case Asked():
+                yield f"User: {one_line(event.text, ENTRY_CHARS)}"
+            case Replied(message=message) if not message.calls:
+                yield f"You: {one_line(message.text, ENTRY_CHARS)}"
+            case CommandStarted():
+                yield _command_entry(commands[event.cache_id])
+
+
+def _command_entry(command: Command) -> str:
+    started, finished = command
+    # Only a command of the model's has shown it the output that a headline is taken from.
+    if not (started.by == "model" and finished and finished.headline):
+        return command.in_a_line()
+    headline = marked(Evidence(started.cache_id, finished.headline))
+    return f"{command.in_a_line()} {one_line(headline, ENTRY_CHARS)}"
+
+
+def _ends_inside_a_turn(events: Sequence[Event], upto: int) -> bool:
+    following = (event for event in events[upto:] if isinstance(event, Asked | Replied))
+    return not isinstance(next(following, None), Asked)

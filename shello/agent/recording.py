@@ -1,0 +1,88 @@
+"""One command on record, whoever ran it: logged before it starts, cached, and digested."""
+
+import contextlib
+
+from shello.agent.marking import overhead
+from shello.agent.progress import Digested
+from shello.agent.workspace import Workspace
+from shello.conversation import commands_in
+from shello.conversation.events import Actor, CommandFinished, CommandStarted, Evidence
+from truncation import CacheError, Digest
+from trust import Verdict
+
+
+class Recording:
+    def __init__(
+        self,
+        workspace: Workspace,
+        command: str,
+        *,
+        by: Actor,
+        verdict: Verdict | None = None,
+        call_id: str = "",
+    ):
+        self._workspace = workspace
+        workspace.masker.learn(workspace.state.env)
+        self._capture = workspace.outputs.capture(command)
+        self.write = self._capture.write
+        self.started = workspace.log.append(
+            CommandStarted(
+                cache_id=self._capture.id,
+                command=command,
+                cwd=workspace.state.cwd,
+                by=by,
+                call_id=call_id,
+                changes=bool(verdict and verdict.changes),
+                reads_credentials=bool(verdict and verdict.reads_credentials),
+                targets=tuple(map(str, verdict.targets)) if verdict else (),
+            )
+        )
+
+    @property
+    def problem(self) -> str:
+        return self._capture.problem
+
+    def finish(self, exit_code: int | None, *, stopped: str = "", note: str = "") -> Digested:
+        cache_id = self.started.cache_id
+        hint = f'More: get_cached_output(cache_id="{cache_id}", lines="A-B" or grep="RE")'
+        reserve = overhead(self._workspace.masker.mask(note), cache_id)
+        digest = self._capture.finish(exit_code, hint=hint, reserve=reserve)
+        if exit_code and digest.cut and not self._capture.problem:
+            with contextlib.suppress(CacheError):  # the good run has been evicted
+                digest = self._against_good_run(exit_code, hint, reserve) or digest
+        finished = CommandFinished(
+            evidence=Evidence(cache_id, digest.text, digest.shown),
+            exit_code=exit_code,
+            cwd=self._workspace.state.cwd,
+            total_bytes=digest.total_bytes,
+            total_lines=digest.total_lines,
+            headline=self._headline(digest) if digest.key_lines else "",
+            note=note,
+            stopped=stopped,
+            call_id=self.started.call_id,
+        )
+        return Digested(self._workspace.log.append(finished), digest)
+
+    def _headline(self, digest: Digest) -> str:
+        line = digest.key_lines[0]
+        return "".join(self._workspace.outputs.masked_lines(self.started.cache_id, line, line))
+
+    def _against_good_run(self, exit_code: int, hint: str, reserve: int) -> Digest | None:
+        """If the same command passed before, what it printed then is not the failure."""
+        outputs, this = self._workspace.outputs, self.started
+        command = self._workspace.masker.mask(this.command)
+        passes = [
+            started.cache_id
+            for started, finished in commands_in(self._workspace.log.events).values()
+            if (started.command, started.cwd) == (command, this.cwd)
+            and finished
+            and finished.exit_code == 0
+            and not finished.stopped
+        ]
+        output = outputs.open(this.cache_id)
+        if not passes or output.gone:
+            return None
+        digester = outputs.digester(this.command, baseline=outputs.open(passes[-1]).chunks())
+        for chunk in output.chunks():
+            digester.feed(chunk)
+        return digester.finish(exit_code, cache_id=this.cache_id, hint=hint, reserve=reserve)

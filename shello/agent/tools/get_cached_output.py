@@ -1,0 +1,60 @@
+from collections.abc import Iterator
+from typing import Annotated
+
+from msgspec import Meta, Struct
+
+from shello.agent.approval import Proposal
+from shello.agent.marking import overhead
+from shello.agent.progress import LookingUp, Progress
+from shello.agent.tools.tool import ToolError, define
+from shello.agent.workspace import Workspace
+from shello.conversation import commands_in
+from shello.conversation.events import Evidence, ToolReturned
+from truncation import CacheError, QueryError
+from trust import Level, Verdict
+
+BUDGET = 8000
+
+
+class Arguments(Struct):
+    cache_id: Annotated[str, Meta(description="Such as cmd_001")]
+    lines: Annotated[str, Meta(description="+N (first), -N (last), +N,-M or N-M")] | None = None
+    grep: Annotated[str, Meta(description="Regular expression; shows context")] | None = None
+    jq: Annotated[str, Meta(description="Filter, for JSON output")] | None = None
+
+
+def run(arguments: Arguments, call_id: str, workspace: Workspace) -> Iterator[Progress]:
+    # Some models fill every optional argument with an empty string.
+    asked = {"lines": arguments.lines, "grep": arguments.grep, "jq": arguments.jq}
+    query = {name: value for name, value in asked.items() if value}
+    try:
+        output = workspace.outputs.open(arguments.cache_id)
+        yield from _clear_credentials(output.id, call_id, workspace)
+        yield LookingUp(output.id, query)
+        excerpt = workspace.outputs.look_up(output, BUDGET - overhead("", output.id), **query)
+    except (CacheError, QueryError) as error:
+        raise ToolError(str(error)) from error
+    evidence = Evidence(output.id, excerpt.text, excerpt.shown)
+    yield workspace.log.append(ToolReturned(call_id, evidence=evidence))
+
+
+def _clear_credentials(cache_id: str, call_id: str, workspace: Workspace) -> Iterator[Progress]:
+    """The gate never saw a typed command as the model's read, so it sees this look-up."""
+    command = commands_in(workspace.log.events).get(cache_id)
+    if not (command and command.started.by == "user" and command.started.reads_credentials):
+        return
+    reason = f"{cache_id} is the output of a command that read credentials"
+    verdict = Verdict(Level.ASK, reason, rule="cached credentials", reads_credentials=True)
+    proposal = Proposal(f"Look up {command.in_a_line()}", workspace.state.cwd, verdict, call_id)
+    clearance = yield from workspace.guard.clear(proposal, workspace.log)
+    if clearance.refusal:
+        raise ToolError(clearance.refusal)
+
+
+TOOL = define(
+    "get_cached_output",
+    "Read more of an earlier output, yours or the user's, without running it again.",
+    Arguments,
+    run,
+    takes_masks=True,
+)

@@ -1,0 +1,106 @@
+from collections.abc import Generator, Iterator
+from typing import Annotated
+
+from msgspec import Meta, Struct
+
+from shello.agent.approval import Proposal
+from shello.agent.progress import Printed, Progress
+from shello.agent.recording import Recording
+from shello.agent.tools.tool import ToolError, define
+from shello.agent.workspace import Workspace
+from shello.errors import ShelloError
+from shello.shell import Execution
+from trust import Level, Verdict
+
+READ_SECONDS = 60
+FOLLOW_SECONDS = 10
+LONGEST_SECONDS = 3600
+
+
+class Arguments(Struct):
+    command: str
+    is_safe: Annotated[bool, Meta(description="true only if it changes nothing")] | None = None
+    timeout: (
+        Annotated[float, Meta(description="Seconds for a read: default 60, or 10 to follow")] | None
+    ) = None
+
+
+def run(arguments: Arguments, call_id: str, workspace: Workspace) -> Iterator[Progress]:
+    if not arguments.command.strip():
+        raise ToolError("Not run: the command is empty.")
+    command, verdict = yield from _clear(arguments, call_id, workspace)
+    note = f"The user changed the command to: {command}" if command != arguments.command else ""
+    deadline = deadline_for(verdict, arguments.timeout, attended=bool(workspace.guard.approver))
+    yield from execute(command, verdict, workspace, deadline=deadline, call_id=call_id, note=note)
+
+
+def execute(
+    command: str,
+    verdict: Verdict,
+    workspace: Workspace,
+    *,
+    deadline: float | None,
+    call_id: str,
+    note: str = "",
+) -> Iterator[Progress]:
+    """Runs a command that the gate has cleared. It is on record before it starts."""
+    with workspace.interrupt.deferred():
+        recording = Recording(workspace, command, by="model", verdict=verdict, call_id=call_id)
+        yield recording.started
+        try:
+            execution = Execution(command, workspace.state, deadline=deadline)
+        except ShelloError as error:
+            yield recording.finish(error.exit_code, note=str(error))
+            return
+        with execution:
+            for chunk in workspace.interrupt.stopping(execution):
+                recording.write(chunk)
+                yield Printed(chunk)
+        if execution.stopped:
+            note = f"{note}\n{_why_stopped(execution.stopped, verdict, deadline)}".strip()
+        yield recording.finish(execution.exit_code, stopped=execution.stopped, note=note)
+
+
+def deadline_for(verdict: Verdict, wanted: float | None, *, attended: bool) -> float | None:
+    """No clock ends a change half-way while a person is there to decide."""
+    if verdict.changes:
+        return None if attended else LONGEST_SECONDS
+    if wanted and wanted > 0:
+        return min(wanted, LONGEST_SECONDS)
+    return FOLLOW_SECONDS if verdict.follows else READ_SECONDS
+
+
+def _clear(
+    arguments: Arguments, call_id: str, workspace: Workspace
+) -> Generator[Progress, None, tuple[str, Verdict]]:
+    """The command that may run: the model's, or the user's edit of it."""
+    guard, command = workspace.guard, arguments.command
+    verdict = guard.gate.judge(command, workspace.situation())
+    while True:
+        cwd = workspace.state.cwd
+        proposal = Proposal(command, cwd, verdict, call_id, arguments.is_safe, editable=True)
+        clearance = yield from guard.clear(proposal, workspace.log)
+        if clearance.refusal:
+            raise ToolError(clearance.refusal)
+        if not clearance.edited:
+            return command, verdict
+        command = clearance.edited
+        verdict = guard.gate.judge(command, workspace.situation())
+        if verdict.level < Level.CRITICAL and not (verdict.production or verdict.forbidden):
+            return command, verdict  # an edit is the user's own word
+
+
+def _why_stopped(stopped: str, verdict: Verdict, deadline: float | None) -> str:
+    cause = f"after {deadline:g} s" if stopped == "deadline" else "by the user"
+    if verdict.changes:
+        return f"Stopped {cause}. Its outcome is unknown: check the state before going on."
+    return f"Stopped {cause}, before it ended. This is the output so far."
+
+
+TOOL = define(
+    "run_shell_command",
+    "Run a shell command. Returns its exit code and a digest of its output, with line numbers. "
+    "The whole output is cached.",
+    Arguments,
+    run,
+)
