@@ -24,7 +24,9 @@ def command(budget: int | None, words: tuple[str, ...]) -> int:
     capture = standalone_outputs().capture(line, budget=budget)
     interrupt = Interrupt()
     with interrupt.deferred():
-        with Execution(line, ShellState.inherit(), deadline=None) as execution:
+        with Execution(
+            line if is_line else words, ShellState.inherit(), deadline=None
+        ) as execution:
             for chunk in interrupt.stopping(execution):
                 capture.write(chunk)
         print_digest(capture, execution.exit_code)

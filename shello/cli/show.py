@@ -22,7 +22,8 @@ def command(
     cache = open_cache(load_settings())
     try:
         output = cache.open(_conversation(conversation, cache), cache_id)
-        sys.stdout.buffer.writelines(read_selection(output, lines=lines, grep=grep, jq=jq))
+        selection = read_selection(output, lines=lines, grep=grep, jq=jq, note=_note)
+        sys.stdout.buffer.writelines(selection)
     except CacheError as error:
         raise ShelloError(str(error)) from error
     except QueryError as error:
@@ -36,5 +37,9 @@ def _conversation(named: str | None, cache: OutputCache) -> str:
     last = cache.last_used()
     if last is None:
         raise ShelloError("Nothing is cached yet.")
-    click.echo(f"shello: from conversation {last}", err=True)
+    _note(f"from conversation {last}")
     return last
+
+
+def _note(text: str) -> None:
+    click.echo(f"shello: {text}", err=True)

@@ -1,0 +1,1 @@
+"""The interactive shell: the prompt, routing, slash commands and drawing."""

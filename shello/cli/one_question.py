@@ -1,0 +1,138 @@
+"""`shello -p`: the answer goes to stdout, and all else to stderr."""
+
+import json
+import sys
+import threading
+from collections.abc import Sequence
+from contextlib import closing
+
+import msgspec
+
+from shello.agent.approval import Approver
+from shello.agent.loop import Agent
+from shello.agent.models import Models
+from shello.agent.outcome import Outcome
+from shello.agent.recording import Recording
+from shello.agent.tools import standard_toolbox
+from shello.agent.workspace import Workspace
+from shello.conversation import commands_in
+from shello.conversation.cost import cost_of
+from shello.conversation.events import Cited, Event, Judged, Replied, TurnEnded
+from shello.errors import UsageError
+from shello.repl.drawing import Screen, TurnView
+from shello.repl.drawing.history import warn_of_unknown_outcomes
+from shello.repl.drawing.output import draw_citations
+from shello.settings import load_settings
+from shello.shell import ShellState
+from shello.text import printable
+
+CHUNK = 1 << 20
+PATIENCE_SECONDS = 2
+
+
+def answer(
+    question: str, *, as_json: bool, yolo: bool, resume: str | None, model: str | None
+) -> int:
+    if not question.strip():
+        raise UsageError("-p needs a question.")
+    settings = load_settings()
+    models = Models(settings.endpoint(model=model))
+    screen = Screen(stderr=True)
+    workspace = Workspace(settings, ShellState.inherit(), approver=_approver(screen), yolo=yolo)
+    with closing(workspace), closing(models):
+        agent = Agent(workspace, models, standard_toolbox(settings))
+        if settings.unaccepted:
+            screen.warn(settings.unaccepted.warning())
+        if resume:
+            for warning in agent.resume(resume, keep_model=bool(model)):
+                screen.warn(warning)
+            warn_of_unknown_outcomes(screen, workspace.log.events)
+        start = len(workspace.log.events)
+        _take_stdin(agent, screen)
+        models.current()
+
+        outcome = Outcome()
+        TurnView(screen, workspace.outputs, answers=False).follow(
+            outcome.watch(agent.ask(question))
+        )
+        turn = workspace.log.events[start:]
+        if as_json:
+            _print_json(turn, workspace.log.id)
+        else:
+            _print_text(turn, screen)
+        if workspace.log.problem:
+            screen.warn(workspace.log.problem)
+        workspace.expire_old_conversations()
+        return outcome.exit_code
+
+
+def _approver(screen: Screen) -> Approver | None:
+    if not (sys.stdin.isatty() and sys.stderr.isatty()):
+        return None
+    from shello.repl.dialog import Dialog
+
+    return Dialog(screen)
+
+
+def _take_stdin(agent: Agent, screen: Screen) -> None:
+    if sys.stdin.isatty():
+        return
+    reminder = threading.Timer(
+        PATIENCE_SECONDS,
+        screen.note,
+        ["Reading stdin to its end. If there is none, add </dev/null."],
+    )
+    reminder.daemon = True
+    reminder.start()
+    chunk = sys.stdin.buffer.read(1)
+    reminder.cancel()
+    if not chunk:
+        return
+    threading.Thread(target=agent.models.warm, daemon=True).start()
+    recording = Recording(agent.workspace, "(piped input)", by="pipe")
+    while chunk:
+        recording.write(chunk)
+        chunk = sys.stdin.buffer.read(CHUNK)
+    end = recording.finish(None)
+    if agent.models.endpoint is None:
+        screen.say(end.digest.text)
+
+
+def _final_answer(turn: Sequence[Event]) -> str:
+    messages = [event.message for event in turn if isinstance(event, Replied)]
+    return messages[-1].text.strip() if messages and not messages[-1].calls else ""
+
+
+def _print_text(turn: Sequence[Event], screen: Screen) -> None:
+    if text := _final_answer(turn):
+        print(printable(text), flush=True)
+    for event in turn:
+        if isinstance(event, Cited):
+            draw_citations(screen, event.citations)
+
+
+def _print_json(turn: Sequence[Event], conversation: str) -> None:
+    ended = next(event for event in turn if isinstance(event, TurnEnded))
+    result = {
+        "answer": _final_answer(turn),
+        "commands": [
+            {
+                "command": started.command,
+                "exit_code": finished.exit_code if finished else None,
+                "cache_id": started.cache_id,
+                "stopped": bool(finished and finished.stopped),
+            }
+            for started, finished in commands_in(turn).values()
+            if started.by == "model"
+        ],
+        "refused": [
+            {"command": event.action, "verdict": event.level, "reason": event.reason}
+            for event in turn
+            if isinstance(event, Judged) and not event.went_ahead
+        ],
+        "citations": [c for event in turn if isinstance(event, Cited) for c in event.citations],
+        "usage": cost_of(turn).usage,
+        "conversation": conversation,
+        "error": ended.detail or None,
+    }
+    print(json.dumps(msgspec.to_builtins(result)))

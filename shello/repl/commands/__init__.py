@@ -1,0 +1,45 @@
+"""Slash commands. `/name` is `do_name`, in a module that loads when it is called."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, NamedTuple
+
+from shello.errors import UsageError
+
+if TYPE_CHECKING:
+    from shello.repl.session import Session
+
+
+class Slash(NamedTuple):
+    module: str
+    arguments: str
+    summary: str
+
+
+SLASH_COMMANDS = {
+    "/show": Slash("outputs", "ID [--lines R] [--grep RE] [--jq F]", "Read a cached output"),
+    "/new": Slash("conversations", "", "Start a new conversation"),
+    "/resume": Slash("conversations", "[ID|latest]", "Go back to a stored conversation"),
+    "/compact": Slash("conversations", "", "Summarise the older part of this conversation"),
+    "/context": Slash("conversations", "", "Show what the next request would send"),
+    "/cost": Slash("conversations", "", "Show the tokens used, and what digests saved"),
+    "/switch": Slash("models", "[PROVIDER]", "Change provider, and keep the conversation"),
+    "/model": Slash("models", "[NAME]", "Change model, and keep the conversation"),
+    "/mode": Slash("safety", "[read-only|ask|ai|yolo]", "Choose what the model may run unasked"),
+    "/help": Slash("general", "", "Show this list"),
+    "/quit": Slash("general", "", "Leave Shello (or Ctrl-D)"),
+}
+
+
+def run_slash_command(line: str, session: "Session") -> None:
+    name, *rest = line.split(maxsplit=1)
+    if name not in SLASH_COMMANDS:
+        import difflib
+
+        close = difflib.get_close_matches(name, SLASH_COMMANDS, n=1)
+        hint = f"Did you mean {close[0]}?" if close else "/help lists them."
+        raise UsageError(f"There is no command {name}. {hint}")
+    slash = SLASH_COMMANDS[name]
+    if rest and not slash.arguments:
+        raise UsageError(f"{name} takes no arguments.")
+    handler = getattr(import_module(f"{__name__}.{slash.module}"), f"do_{name[1:]}")
+    handler(session, "".join(rest).strip())

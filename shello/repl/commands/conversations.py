@@ -1,0 +1,79 @@
+import time
+
+import msgspec
+
+from shello.conversation.cost import cost_of
+from shello.conversation.events import Condensed
+from shello.errors import UsageError
+from shello.messages import AssistantMessage, ToolResult, UserMessage
+from shello.repl.drawing.cost import draw_cost
+from shello.repl.session import Session
+from shello.text import clip, counted
+
+OFFERED = 10
+
+
+def do_new(session: Session, _: str) -> None:
+    session.workspace.start_over()
+    session.screen.note("── Starting new conversation ──")
+
+
+def do_resume(session: Session, name: str) -> None:
+    recent = session.workspace.store.conversations(limit=OFFERED + 1)
+    others = [stored for stored in recent if stored.id != session.workspace.log.id][:OFFERED]
+    if name in ("", "latest") and not others:
+        raise UsageError("There is no other conversation to go back to.")
+    if name == "latest":
+        name = others[0].id
+    elif not name:
+        options = [
+            f"{stored.id}  {time.strftime('%d %b %H:%M', time.localtime(stored.updated))}  "
+            + clip(stored.title, 60)
+            for stored in others
+        ]
+        name = session.choose("conversation", options).partition(" ")[0]
+    if name:
+        session.resume(name)
+
+
+def do_compact(session: Session, _: str) -> None:
+    before = session.workspace.log.last(Condensed)
+    size = len(msgspec.json.encode(session.agent.request()))
+    session.follow(session.agent.compact())
+    if session.workspace.log.last(Condensed) is before:
+        session.screen.say("Nothing to compact: only the last few turns are here.")
+    else:
+        new_size = len(msgspec.json.encode(session.agent.request()))
+        session.screen.done(f"Compacted from {size:,} to {new_size:,} characters.")
+
+
+def do_context(session: Session, _: str) -> None:
+    session.refresh_settings()
+    screen, agent = session.screen, session.agent
+    request = agent.request(then=agent.pose("(your next question)"))
+    sections = [("system", request.system)]
+    sections += ((f"tool {t.name}", f"{t.description}\n{_json(t.schema)}") for t in request.tools)
+    for message in request.messages:
+        match message:
+            case UserMessage():
+                sections.append(("user", message.text))
+            case AssistantMessage():
+                calls = (f"{call.name} {_json(call.arguments)}" for call in message.calls)
+                sections.append(("assistant", "\n".join([message.text, *calls]).strip()))
+            case ToolResult():
+                sections.append(("tool result", message.text))
+    for title, text in sections:
+        screen.say(f"── {title} ──", "bold cyan")
+        screen.say(text)
+    size = counted(sum(len(text) for _, text in sections), "character")
+    endpoint = agent.models.endpoint
+    screen.note(f"\n{size}, for {endpoint.model if endpoint else 'no model yet'}.")
+
+
+def do_cost(session: Session, _: str) -> None:
+    workspace = session.workspace
+    draw_cost(session.screen, cost_of(workspace.log.events), workspace.settings.prices)
+
+
+def _json(value: object) -> str:
+    return msgspec.json.encode(value).decode()

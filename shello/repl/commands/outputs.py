@@ -1,0 +1,63 @@
+import codecs
+import re
+import shlex
+from collections.abc import Iterable
+
+from shello.errors import ShelloError, UsageError
+from shello.repl.commands import SLASH_COMMANDS
+from shello.repl.session import Session
+from shello.text import printable
+from truncation import CacheError, QueryError, clean_stream, read_selection
+
+FILTERS = ("--lines", "--grep", "--jq")
+
+
+def do_show(session: Session, arguments: str) -> None:
+    cache_id, query = _parse(arguments)
+    outputs = session.workspace.outputs
+    try:
+        output = outputs.open(cache_id or latest_id(session))
+        _print(read_selection(output, **query, note=session.screen.warn))
+    except (CacheError, QueryError) as error:
+        raise ShelloError(str(error)) from error
+
+
+def latest_id(session: Session) -> str:
+    if not (ids := session.workspace.outputs.ids()):
+        raise ShelloError("Nothing is cached in this conversation yet.")
+    return ids[-1]
+
+
+def split_words(arguments: str) -> list[str]:
+    """As a shell would, but a backslash stays: these words are mostly patterns."""
+    lexer = shlex.shlex(arguments, posix=True)
+    lexer.whitespace_split, lexer.escape, lexer.commenters = True, "", ""
+    try:
+        return list(lexer)
+    except ValueError as error:
+        raise UsageError(f"{error}.") from error
+
+
+def _parse(arguments: str) -> tuple[str, dict[str, str]]:
+    cache_id, query = "", {}
+    words = iter(split_words(arguments))
+    for word in words:
+        name, equals, value = word.partition("=")
+        if name in FILTERS and (value := value if equals else next(words, "")):
+            query[name.removeprefix("--")] = value
+        elif re.fullmatch(r"[-+].*\d|\d+-\d*", word) and not name.startswith("--"):
+            query["lines"] = word
+        elif not cache_id and not word.startswith("-"):
+            cache_id = word
+        else:
+            raise UsageError(
+                f"Cannot read '{word}'. Use: /show {SLASH_COMMANDS['/show'].arguments}"
+            )
+    return cache_id, query
+
+
+def _print(chunks: Iterable[bytes]) -> None:
+    text = ""
+    for text in codecs.iterdecode(clean_stream(chunks), "utf-8", "replace"):
+        print(printable(text), end="")
+    print(end="\n" if text and not text.endswith("\n") else "", flush=True)

@@ -1,0 +1,27 @@
+from shello.errors import UsageError
+from shello.repl.session import Session
+from trust import Mode
+
+MEANINGS = {
+    Mode.READ_ONLY: "reads run, and changes are refused",
+    Mode.ASK: "reads run, and all else asks",
+    Mode.AI: "what the model calls safe runs too, unless it is critical or changes production",
+    Mode.YOLO: "everything runs, unless it is critical",
+}
+ALIASES = {"readonly": Mode.READ_ONLY, "ai-judged": Mode.AI, "ai-driven": Mode.AI}
+
+
+def do_mode(session: Session, name: str) -> None:
+    guard = session.workspace.guard
+    if not name:
+        marks = {mode: "✓" if mode is guard.policy.mode else " " for mode in Mode}
+        session.screen.table(("", ""), ((f"[{marks[m]}] {m}", MEANINGS[m]) for m in Mode))
+        if not guard.policy.enabled:
+            session.screen.warn("The settings turn trust off. Choosing a mode turns it on.")
+        return
+    modes = {mode.value: mode for mode in Mode} | ALIASES
+    mode = modes.get(name.lower().replace("_", "-"))
+    if mode is None:
+        raise UsageError(f"There is no mode '{name}'. The modes are: {', '.join(Mode)}.")
+    guard.set_mode(mode)
+    session.screen.done(f"Mode {mode}: {MEANINGS[mode]}.")

@@ -1,0 +1,90 @@
+"""A model's Markdown, drawn as it streams."""
+
+import re
+
+from markdown_it import MarkdownIt
+from rich.console import Console, ConsoleOptions, RenderableType, RenderResult
+from rich.markdown import CodeBlock, Heading, Markdown
+from rich.syntax import Syntax
+
+from shello.repl.drawing.screen import plain
+from shello.text import printable
+
+PREVIEW_CHARS = 600
+FENCE = re.compile(r"\s*(`{3,}|~{3,})")
+# With HTML on, `kubectl logs <pod>` would lose its last word.
+PARSER = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"])
+
+
+class _BareCode(CodeBlock):
+    def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
+        # No frame or padding: these blocks are mostly commands, to be copied.
+        code = str(self.text).rstrip()
+        yield Syntax(code, self.lexer_name, theme="ansi_dark").highlight(code)[: len(code)]
+
+
+class _LeftHeading(Heading):
+    def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
+        self.text.justify = "left"
+        yield self.text
+
+
+class Answer(Markdown):
+    elements = Markdown.elements | {
+        "fence": _BareCode,
+        "code_block": _BareCode,
+        "heading_open": _LeftHeading,
+    }
+
+    def __init__(self, text: str):
+        super().__init__("", hyperlinks=False)  # a link shows where it leads
+        self.parsed = PARSER.parse(printable(text))
+
+
+class AnswerStream:
+    """Hands out each block once it is complete, so that nothing is laid out twice."""
+
+    def __init__(self) -> None:
+        self._block: list[str] = []
+        self._line = ""
+        self._fence = ""
+
+    def feed(self, text: str) -> list[str]:
+        *ends, rest = text.split("\n")
+        blocks = []
+        for end in ends:
+            line, self._line = self._line + end, ""
+            if self._starts_a_block(line):
+                blocks.append(self._take())
+            self._track_fence(line)
+            self._block.append(line)
+        self._line += rest
+        return [block for block in blocks if block.strip()]
+
+    def finish(self) -> list[str]:
+        blocks = [*self.feed("\n"), self._take()]
+        self._fence = ""
+        return [block for block in blocks if block.strip()]
+
+    def __rich__(self) -> RenderableType:
+        """The block that is still being written."""
+        text = "\n".join([*self._block[-8:], self._line[-PREVIEW_CHARS:]])
+        if len(self._block) <= 8 and len(text) < PREVIEW_CHARS:
+            return Answer(text)
+        return plain(text[-PREVIEW_CHARS:])
+
+    def _starts_a_block(self, line: str) -> bool:
+        after_gap = bool(self._block) and not self._block[-1].strip()
+        return after_gap and not self._fence and bool(line[:1].strip())
+
+    def _track_fence(self, line: str) -> None:
+        if not (fence := FENCE.match(line)):
+            return
+        if not self._fence:
+            self._fence = fence[1]
+        elif line.strip() == fence[1] and fence[1].startswith(self._fence):
+            self._fence = ""
+
+    def _take(self) -> str:
+        block, self._block = "\n".join(self._block), []
+        return block

@@ -1,0 +1,176 @@
+"""Draws the agent's events as they come."""
+
+from collections.abc import Generator
+from contextlib import closing
+from functools import singledispatchmethod
+
+from rich.console import RenderableType
+from rich.live import Live
+from rich.spinner import Spinner
+
+from shello.agent.progress import Digested, LookingUp, Printed, Progress, Thinking
+from shello.conversation.events import (
+    Cited,
+    CommandStarted,
+    Judged,
+    Replied,
+    ToolReturned,
+    TurnEnded,
+)
+from shello.outputs import Outputs
+from shello.providers import Notice, Retrying, TextDelta
+from shello.repl.drawing import output
+from shello.repl.drawing.answer import Answer, AnswerStream
+from shello.repl.drawing.screen import Screen, plain
+from shello.text import counted, one_line, visible
+
+REFUSALS = {
+    "denied": "Denied",
+    "refused": "Refused",
+    "unattended": "Refused for want of approval",
+}
+
+
+class TurnView:
+    """Without `answers`, the final answer is left for the caller to print elsewhere."""
+
+    def __init__(self, screen: Screen, outputs: Outputs, *, answers: bool = True):
+        self._screen = screen
+        self._outputs = outputs
+        self._answers = answers
+        self._live: Live | None = None
+        self._answer: AnswerStream | None = None
+        self._tail = output.Tail()
+        self._speaker = ""
+        self._refused_call = ""
+
+    def follow(self, events: Generator[Progress, None, object]) -> None:
+        with closing(events):
+            try:
+                for event in events:
+                    self.show(event)
+            finally:
+                self._end_answer()
+
+    @singledispatchmethod
+    def show(self, event: object) -> None:
+        """Events with no method below are for the log alone."""
+
+    @show.register
+    def _thinking(self, event: Thinking) -> None:
+        if self._answers and not event.purpose and event.model != self._speaker:
+            self._speaker = event.model
+            self._screen.say(f"\n🐚 Shello ({event.model})", "bold cyan")
+        self._animate(Spinner("dots", plain(event.purpose or "thinking", "dim"), style="cyan"))
+
+    @show.register
+    def _text(self, event: TextDelta) -> None:
+        if not (self._answers and self._screen.is_live):
+            return
+        if self._answer is None:
+            self._answer = AnswerStream()
+            self._animate(self._answer)
+        for block in self._answer.feed(event.text):
+            self._screen.draw(Answer(block))
+            self._screen.say()
+
+    @show.register
+    def _replied(self, event: Replied) -> None:
+        streamed, text = self._answer is not None, event.message.text.strip()
+        self._end_answer()
+        if text and not streamed and (self._answers or event.message.calls):
+            self._screen.draw(Answer(text)) if self._screen.is_live else self._screen.say(text)
+
+    @show.register
+    def _retrying(self, event: Retrying) -> None:
+        void = " The text above is not an answer." if self._answer else ""
+        self._end_answer()
+        wait = f"try {event.attempt} of {event.limit} in {event.wait:.1f} s"
+        self._screen.warn(f"{event.reason.rstrip('.')}. Retrying: {wait}.{void}")
+        self._animate(Spinner("dots", plain("waiting", "dim"), style="yellow"))
+
+    @show.register
+    def _notice(self, event: Notice) -> None:
+        self._screen.warn(event.text)
+
+    @show.register
+    def _judged(self, event: Judged) -> None:
+        if refusal := REFUSALS.get(event.outcome):
+            self._refused_call = event.call_id
+            critical = " CRITICAL." if event.level == "critical" else ""
+            action = visible(one_line(event.action, 300))
+            self._screen.warn(f"✗ {refusal}: {action}\n {critical} {event.reason}")
+
+    @show.register
+    def _started(self, event: CommandStarted) -> None:
+        self._stop_animation()
+        output.draw_command(self._screen, event.command, event.cwd)
+        self._tail = output.Tail()
+        self._animate(self._tail)
+
+    @show.register
+    def _printed(self, event: Printed) -> None:
+        self._tail.add(event.data)
+
+    @show.register
+    def _digested(self, event: Digested) -> None:
+        self._stop_animation()
+        finished, digest = event.finished, event.digest
+        key_lines = self._outputs.real_lines(finished.cache_id, digest.key_lines)
+        output.draw_folded(self._screen, self._tail, digest, key_lines)
+        facts = f"{finished.status} · {counted(digest.total_lines, 'line')} · {finished.cache_id}"
+        self._screen.say(facts, "red" if finished.failed else "dim")
+        if finished.note:
+            self._screen.warn(finished.note)
+        if digest.cut:
+            output.draw_summary(self._screen, digest, finished.cache_id)
+        self._screen.say()
+
+    @show.register
+    def _looking_up(self, event: LookingUp) -> None:
+        query = "".join(f" --{name} {one_line(value, 80)}" for name, value in event.query.items())
+        self._screen.note(f"🔍 get_cached_output {event.cache_id}{query}\n")
+
+    @show.register
+    def _returned(self, event: ToolReturned) -> None:
+        self._stop_animation()
+        if event.failed and event.call_id != self._refused_call:
+            self._screen.warn(f"✗ {one_line(event.note, 400)}")
+
+    @show.register
+    def _cited(self, event: Cited) -> None:
+        if self._answers:
+            output.draw_citations(self._screen, event.citations)
+
+    @show.register
+    def _ended(self, event: TurnEnded) -> None:
+        self._end_answer()
+        if event.detail:
+            self._screen.error(event.detail)
+
+    def _end_answer(self) -> None:
+        self._stop_animation()
+        answer, self._answer = self._answer, None
+        for place, block in enumerate(answer.finish() if answer else ()):
+            if place:
+                self._screen.say()
+            self._screen.draw(Answer(block))
+
+    def _animate(self, renderable: RenderableType) -> None:
+        self._stop_animation()
+        if self._screen.is_live:
+            self._live = Live(
+                renderable,
+                console=self._screen.console,
+                refresh_per_second=12,
+                transient=True,
+                redirect_stdout=False,
+                redirect_stderr=False,
+            )
+            self._live.start()
+
+    def _stop_animation(self) -> None:
+        live, self._live = self._live, None
+        if live:
+            live.update("")
+            live.stop()

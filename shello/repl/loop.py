@@ -1,0 +1,126 @@
+"""The read-eval loop. Only what the first prompt needs is loaded before it is drawn."""
+
+import contextlib
+import functools
+import sys
+import threading
+from typing import TYPE_CHECKING
+
+from msgspec.structs import replace
+
+from shello.repl.commands import SLASH_COMMANDS
+from shello.repl.options import Options
+from shello.repl.routing import Lane, Router
+from shello.settings import load_settings
+from shello.shell import ShellState, open_user_shell
+
+if TYPE_CHECKING:
+    from shello.repl.prompt import Status
+    from shello.repl.session import Session
+    from trust import Target
+
+GREETING = """\
+🐚 Shello
+💡 Type a command, or describe what you'd like to do. /help lists the rest.
+
+── Starting new conversation ──
+"""
+
+
+class Repl:
+    def __init__(self, options: Options):
+        self._options = options
+        self._settings = load_settings()
+        self._endpoint = self._settings.endpoint(model=options.model)
+        self._policy = self._settings.trust_policy(options.yolo)
+        self._state = ShellState.inherit()
+        self._shell = open_user_shell(self._state, interactive=options.interactive)
+        self._router = Router(self._state, self._shell.vocabulary, SLASH_COMMANDS)
+        self._cleanup = contextlib.ExitStack()
+        self._cleanup.callback(self._shell.close)
+
+    def run(self) -> int:
+        with self._cleanup:
+            if self._options.resume:
+                self._session.resume(self._options.resume)
+            elif self._options.interactive:
+                print(GREETING)
+            if self._settings.unaccepted:
+                self._session.warn_of_project()
+            with contextlib.suppress(EOFError):
+                self._read_terminal() if self._options.interactive else self._read_script()
+            return 0 if self._options.interactive else self._session.outcome.exit_code
+
+    @functools.cached_property
+    def _session(self) -> "Session":
+        from shello.repl.session import Session
+
+        session = Session(self._settings, self._state, self._shell, self._options)
+        self._cleanup.callback(session.close)
+        return session
+
+    def _read_terminal(self) -> None:
+        from shello.repl.prompt import Prompt, Status
+
+        prompt = Prompt(
+            state=self._state,
+            shell=self._shell,
+            router=self._router,
+            slash_commands={name: slash.summary for name, slash in SLASH_COMMANDS.items()},
+            cache_ids=lambda: self._session.workspace.outputs.ids(),
+            targets=self._targets,
+            mask=lambda text: self._session.workspace.masker.mask(text),
+            on_ready=self._warm_up,
+        )
+        model = self._endpoint.model if self._endpoint else ""
+        status, typeahead = Status(model=model, mode=self._policy.mode), ""
+        if self._options.resume:
+            status = self._status()
+        while True:
+            with contextlib.suppress(KeyboardInterrupt):  # between two prompts it stops nothing
+                route = prompt.read(status, typeahead)
+                self._session.handle(route)
+                status, typeahead = self._status(), self._session.typeahead
+
+    def _read_script(self) -> None:
+        """Each line of stdin is handled as if typed."""
+        session = self._session
+        while text := sys.stdin.readline():
+            route = self._router.route(text.rstrip("\r\n"), answering=session.answering)
+            while route.lane is Lane.SHELL and not self._shell.is_complete(route.text):
+                if not (more := sys.stdin.readline()):
+                    break
+                route = replace(route, text=route.text + "\n" + more.rstrip("\r\n"))
+            if text.strip():
+                session.handle(route)
+
+    def _status(self) -> "Status":
+        from shello.repl.prompt import Status
+
+        session = self._session
+        endpoint, policy = session.agent.models.endpoint, session.workspace.guard.policy
+        return Status(
+            exit_code=session.exit_code,
+            model=endpoint.model if endpoint else "",
+            mode=policy.mode if policy.enabled else "trust off",
+            answering=session.answering,
+        )
+
+    def _targets(self) -> "tuple[Target, ...]":
+        from trust import Situation, current_targets
+
+        return current_targets(Situation(cwd=self._state.cwd, env=self._state.env), self._policy)
+
+    def _warm_up(self) -> None:
+        session = self._session
+
+        def in_background() -> None:
+            session.workspace.guard.gate.judge("ls")
+            session.workspace.expire_old_conversations()
+            session.agent.models.warm()
+
+        threading.Thread(target=in_background, daemon=True).start()
+
+
+def start(*, yolo: bool, resume: str | None, model: str | None) -> int:
+    return Repl(Options(sys.stdin.isatty(), yolo, resume, model)).run()

@@ -1,0 +1,10 @@
+from typing import NamedTuple
+
+
+class Options(NamedTuple):
+    """How Shello was started."""
+
+    interactive: bool
+    yolo: bool = False
+    resume: str | None = None
+    model: str | None = None

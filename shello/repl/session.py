@@ -1,0 +1,164 @@
+"""What the REPL does with a line once it knows where the line goes."""
+
+import sys
+from collections.abc import Generator, Sequence
+
+from shello.agent.approval import Proposal
+from shello.agent.loop import Agent
+from shello.agent.models import HOW_TO_CONNECT, Models
+from shello.agent.outcome import Outcome
+from shello.agent.progress import Digested, Progress
+from shello.agent.recording import Recording
+from shello.agent.tools import standard_toolbox
+from shello.agent.workspace import Workspace
+from shello.conversation import commands_in
+from shello.conversation.events import Asked, CommandStarted, Replied
+from shello.errors import ShelloError, UsageError
+from shello.repl.commands import run_slash_command
+from shello.repl.dialog import Dialog, read_line
+from shello.repl.drawing import Screen, TurnView, output
+from shello.repl.drawing.history import draw_history, warn_of_unknown_outcomes
+from shello.repl.options import Options
+from shello.repl.routing import Lane, Route
+from shello.settings import Settings
+from shello.shell import ShellState, UserShell
+from trust import Situation
+
+
+class Session:
+    def __init__(self, settings: Settings, state: ShellState, shell: UserShell, options: Options):
+        self.shell = shell
+        self.options = options
+        self.screen = Screen()
+        approver = Dialog(self.screen) if options.interactive else None
+        self.workspace = Workspace(settings, state, approver=approver, yolo=options.yolo)
+        models = Models(settings.endpoint(model=options.model))
+        self.agent = Agent(self.workspace, models, standard_toolbox(settings))
+        self.exit_code = 0
+        self.typeahead = ""
+        self.outcome = Outcome()
+        self._warned: set[str] = set()
+
+    def handle(self, route: Route) -> None:
+        self.typeahead = ""
+        try:
+            match route.lane:
+                case Lane.SHELL:
+                    self.run(route.text, private=route.private)
+                case Lane.MODEL:
+                    self.ask(route.text)
+                case Lane.SLASH:
+                    run_slash_command(route.text, self)
+                case Lane.NOWHERE:
+                    self.screen.warn(route.reason)
+                    self.typeahead = route.suggestion
+        except ShelloError as error:
+            self.screen.error(str(error))
+        except KeyboardInterrupt:
+            if not self.options.interactive:
+                raise
+            self.screen.warn("\nInterrupted.")
+        self.warn_once(self.workspace.log.problem)
+
+    def run(self, command: str, *, private: bool = False) -> None:
+        workspace, state = self.workspace, self.workspace.state
+        situation = Situation(cwd=state.cwd, env=state.env, shell=self.shell.dialect)
+        expanded = self.shell.expand_aliases(command)
+        verdict = workspace.guard.gate.judge(expanded, situation)
+        proposal = Proposal(expanded, state.cwd, verdict)
+        if not workspace.guard.clear_typed(proposal, None if private else workspace.log):
+            self.outcome.refused = True
+            raise ShelloError(f"Not run. It is CRITICAL, and needs approval: {verdict.reason}")
+
+        recording = None if private else Recording(workspace, command, by="user", verdict=verdict)
+        typed = self.shell.run(command, recording.write if recording else lambda _: None)
+        self.exit_code, self.typeahead = typed.exit_code, typed.typeahead
+        workspace.masker.learn(state.env)
+        if typed.line_open:
+            self.screen.say()
+        if typed.notice:
+            self.screen.warn(typed.notice)
+        if recording:
+            self._sum_up(recording.finish(typed.exit_code))
+            self.warn_once(recording.problem)
+
+    def ask(self, question: str) -> None:
+        self.refresh_settings()
+        if self.agent.models.endpoint:
+            self.follow(self.agent.ask(question))
+            return
+        commands = commands_in(self.workspace.log.events).values()
+        failures = [command for command in commands if command.finished and command.finished.failed]
+        if failures and (finished := failures[-1].finished):
+            self.screen.say(f"The last failure was {failures[-1].in_a_line()}", "bold")
+            self.screen.say(finished.evidence.text)
+        self.screen.warn(HOW_TO_CONNECT)
+
+    def follow(self, events: Generator[Progress, None, object]) -> None:
+        TurnView(self.screen, self.workspace.outputs).follow(self.outcome.watch(events))
+
+    def resume(self, name: str) -> None:
+        warnings = self.agent.resume(name, keep_model=bool(self.options.model))
+        events = self.workspace.log.events
+        self.screen.note(f"── Resuming conversation {self.workspace.log.id} ──")
+        draw_history(self.screen, events)
+        warn_of_unknown_outcomes(self.screen, events)
+        for warning in warnings:
+            self.screen.warn(warning)
+
+    def refresh_settings(self) -> None:
+        """Takes up what `shello setup`, an edit or a `cd` into a project has changed."""
+        models = self.agent.models
+        # Once a model is connected, an `export` meant for some other program cannot move it.
+        self.workspace.reload_settings(None if models.endpoint else self.workspace.state.env)
+        settings = self.workspace.settings
+        models.endpoint = models.endpoint or settings.endpoint(model=self.options.model)
+        self.warn_of_project()
+
+    def warn_of_project(self) -> None:
+        if request := self.workspace.settings.unaccepted:
+            self.warn_once(request.warning())
+
+    def warn_once(self, warning: str) -> None:
+        if warning and warning not in self._warned:
+            self._warned.add(warning)
+            self.screen.warn(warning)
+
+    def choose(self, noun: str, options: Sequence[str], current: str = "") -> str:
+        """The option that the user picks by number or by name; nothing if they cancel."""
+        for number, option in enumerate(options, 1):
+            mark = f"[{'✓' if option == current else ' '}] " if current else ""
+            self.screen.say(f"  {number}. {mark}{option}")
+        reply = self.read_reply(f"\nSelect {noun} (or 'c' to cancel): ")
+        if reply.isdecimal() and len(reply) < 5:
+            if not 1 <= int(reply) <= len(options):
+                raise UsageError(f"Choose a number from 1 to {len(options)}.")
+            return options[int(reply) - 1]
+        return "" if reply.lower() == "c" else reply
+
+    def read_reply(self, prompt: str) -> str:
+        return read_line(prompt) if self.options.interactive else sys.stdin.readline().strip()
+
+    @property
+    def answering(self) -> bool:
+        """Whether the last thing that happened was the model asking the user something."""
+        for event in reversed(self.workspace.log.events):
+            if isinstance(event, Replied):
+                return any(mark in event.message.text[-300:] for mark in "?？")
+            if isinstance(event, Asked | CommandStarted):
+                break
+        return False
+
+    def close(self) -> None:
+        self.agent.models.close()
+        self.workspace.close()
+
+    def _sum_up(self, end: Digested) -> None:
+        finished, digest = end.finished, end.digest
+        if digest.cut:
+            output.draw_summary(self.screen, digest, finished.cache_id)
+        if finished.failed and digest.total_lines > self.screen.console.height - 3:
+            lines = self.workspace.outputs.real_lines(finished.cache_id, digest.key_lines)
+            if lines:
+                self.screen.error(f"{finished.status}. What matters in {finished.cache_id}:")
+                output.draw_numbered(self.screen, lines.items())
