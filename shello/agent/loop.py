@@ -111,7 +111,7 @@ class Agent:
     def consult(
         self, endpoint: Endpoint, request: Request, *, purpose: str = ""
     ) -> Generator[Progress, None, Reply]:
-        """One request. With a `purpose` it is no part of the dialogue, and its text is not shown."""
+        """One request. With a `purpose` it is outside the dialogue, and its text is not shown."""
         yield Thinking(endpoint.model, purpose)
         with closing(complete(self.models.provider(endpoint), request)) as stream:
             for item in stream:

@@ -1,0 +1,10 @@
+@echo off
+rem Builds the one-file program dist\shello.exe, in an environment of its own.
+setlocal
+cd /d "%~dp0"
+if not defined PYTHON set PYTHON=python
+
+"%PYTHON%" -m venv build\venv || exit /b 1
+build\venv\Scripts\python -m pip install -q -e ".[binary]" || exit /b 1
+build\venv\Scripts\python -m PyInstaller --noconfirm --log-level WARN pyinstaller.spec || exit /b 1
+dist\shello.exe --version
