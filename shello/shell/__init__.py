@@ -1,0 +1,16 @@
+"""Two lanes that run commands, the user's and the model's, over one shared `ShellState`."""
+
+from shello.shell.choice import ModelShell, model_shell, open_user_shell
+from shello.shell.execution import Execution
+from shello.shell.state import ShellState
+from shello.shell.typed import Typed, UserShell
+
+__all__ = [
+    "Execution",
+    "ModelShell",
+    "ShellState",
+    "Typed",
+    "UserShell",
+    "model_shell",
+    "open_user_shell",
+]

@@ -1,0 +1,210 @@
+"""The model's lane: one fresh process a command, with no terminal, no input and a deadline."""
+
+import contextlib
+import os
+import shlex
+import subprocess
+import sys
+import threading
+import time
+from collections import deque
+from collections.abc import Iterator, Sequence
+from typing import Literal, Self
+
+from shello.errors import ShelloError
+from shello.shell.choice import Program, model_shell
+from shello.shell.process import Child, exit_code, read_pipe, stop_tree
+from shello.shell.state import ShellState
+from shello.shell.typed import directory_gone
+
+Stopped = Literal["", "deadline", "interrupt"]
+
+_TICK = 0.1
+_GRACE = {"deadline": 2.0, "interrupt": 5.0}
+_PIPE_CAPACITY = 1 << 20
+_BACKLOG_CHUNKS = 1024  # of 64 KB at most
+
+# These make a shell, or a script that it starts, run something other than what was approved.
+_REWRITING = frozenset({"BASH_ENV", "ENV", "SHELLOPTS", "BASHOPTS", "CDPATH", "GLOBIGNORE"})
+_EXPORTED_FUNCTIONS = ("BASH_FUNC_", "__BASH_FUNC")
+_PAGERS = ("PAGER", "GIT_PAGER", "MANPAGER", "SYSTEMD_PAGER", "GH_PAGER", "PSQL_PAGER")
+_UNATTENDED = {
+    **dict.fromkeys(_PAGERS, "cat"),
+    **dict.fromkeys(("EDITOR", "VISUAL", "GIT_EDITOR", "KUBE_EDITOR"), "false"),
+    "AWS_PAGER": "",
+    "GIT_TERMINAL_PROMPT": "0",
+    "SSH_ASKPASS_REQUIRE": "never",
+    "PYTHONUNBUFFERED": "1",  # or a script that is stopped seems to have said nothing
+}
+
+
+class Execution:
+    """A running command. Iterating gives its merged output, and b"" each tick while it is silent.
+
+    A string is run by the model's shell, and a sequence with no shell. Leaving the `with` block
+    early stops the command. `moves=False` keeps a `cd` from reaching the shared state.
+    """
+
+    def __init__(
+        self,
+        command: str | Sequence[str],
+        state: ShellState,
+        *,
+        deadline: float | None,
+        moves: bool = True,
+    ) -> None:
+        self.exit_code: int | None = None
+        self.stopped: Stopped = ""
+        self._state = state
+        self._started_in = state.cwd
+        self._moves = moves
+        self._lock = threading.RLock()
+        self._backlog: deque[bytes] = deque()
+        self._at_end = False
+        self._resources = contextlib.ExitStack()
+        self._ends_at = time.monotonic() + (float("inf") if deadline is None else deadline)
+        self._start(command)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.stop()
+
+    def __iter__(self) -> Iterator[bytes]:
+        while self.exit_code is None or self._backlog:
+            with self._lock:
+                if self.exit_code is None:
+                    self._advance()
+            if not self._backlog and self.exit_code is None:
+                yield b""
+            while self._backlog:
+                yield self._backlog.popleft()
+
+    def stop(self) -> None:
+        """Returns once the command is gone. What it printed meanwhile can still be iterated."""
+        if self.exit_code is None and self._child.poll() is None:
+            self.stopped = self.stopped or "interrupt"
+        with self._lock:
+            if self.exit_code is None:
+                self._finish()
+
+    def _start(self, command: str | Sequence[str]) -> None:
+        cwd = self._started_in
+        if not os.path.isdir(cwd):
+            raise ShelloError(f"Nothing was run. {directory_gone(cwd)}")
+        self._output, theirs = os.pipe()
+        try:
+            if isinstance(command, str):
+                self._child = self._start_shell(model_shell(self._state).program, command, theirs)
+            else:
+                self._final_directory = lambda: ""
+                self._child = self._spawn(command, subprocess.DEVNULL, theirs)
+        except (OSError, ValueError) as error:
+            os.close(self._output)
+            self._resources.close()
+            raise _cannot_start(error) from error
+        finally:
+            os.close(theirs)
+
+    def _start_shell(self, program: Program, command: str, output: int) -> Child:
+        if sys.platform == "win32":
+            from shello.shell.one_shot import OneShot
+
+            shot = self._resources.enter_context(OneShot(program, command, unattended=True))
+            self._final_directory = lambda: report.cwd if (report := shot.report()) else ""
+            return self._spawn(shot.argv, subprocess.DEVNULL, output)
+        # The shell names its last directory on its own stdin, which the command never sees.
+        ours, theirs = os.pipe()
+        self._resources.callback(os.close, ours)
+        self._resources.callback(os.close, theirs)
+        self._final_directory = lambda: os.fsdecode(read_pipe(ours, 0) or b"").removesuffix("\n")
+        script = f"trap '{{ pwd >&0; }} 2>/dev/null' EXIT; eval {shlex.quote(command)} </dev/null"
+        options = ["--noprofile", "--norc", "-p"] if program.name == "bash" else []
+        return self._spawn([program.path, *options, "-c", script, program.name], theirs, output)
+
+    def _spawn(self, argv: str | Sequence[str], stdin: int, output: int) -> Child:
+        env = {
+            name: value
+            for name, value in self._state.env.items()
+            if name not in _REWRITING and not name.startswith(_EXPORTED_FUNCTIONS)
+        }
+        return subprocess.Popen(
+            argv,
+            stdin=stdin,
+            stdout=output,
+            stderr=output,
+            cwd=self._started_in,
+            env=env | _UNATTENDED | {"PWD": self._started_in},
+            start_new_session=True,
+            creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
+        )
+
+    def _advance(self) -> None:
+        self._read(_TICK)
+        if self._child.poll() is None and time.monotonic() >= self._ends_at:
+            self.stopped = self.stopped or "deadline"
+        if self.stopped or self._child.returncode is not None:
+            self._finish()
+
+    def _read(self, timeout: float) -> int:
+        """Takes what there is, or waits up to `timeout`. Returns the number of bytes."""
+        if self._at_end or len(self._backlog) >= _BACKLOG_CHUNKS:
+            with contextlib.suppress(subprocess.TimeoutExpired):
+                self._child.wait(timeout)
+            return 0
+        data = read_pipe(self._output, timeout)
+        self._at_end = data == b""
+        if data:
+            self._backlog.append(data)
+        return len(data or b"")
+
+    def _finish(self) -> None:
+        try:
+            if self.stopped:
+                stop_tree(self._child, _GRACE[self.stopped], self._pause)
+        finally:
+            self._read_the_rest()
+            moved_to = self._final_directory() if self._moves and not self.stopped else ""
+            if moved_to and moved_to != self._started_in:
+                self._state.cwd = moved_to
+            self._resources.close()
+            returncode = self._child.returncode
+            self.exit_code = 130 if returncode is None else exit_code(returncode)
+
+    def _pause(self, seconds: float) -> None:
+        """Keeps reading, or a command that cleans up aloud would block on a full pipe."""
+        if self._at_end:
+            time.sleep(seconds)
+        else:
+            self._read(seconds)
+
+    def _read_the_rest(self) -> None:
+        """The end of the pipe may never come: a background child can hold it open."""
+        until = time.monotonic() + _TICK
+        total = 0
+        while size := self._read(max(0, until - time.monotonic())):
+            total += size
+            if total >= _PIPE_CAPACITY and time.monotonic() >= until:
+                break
+        if self._at_end:
+            os.close(self._output)
+        else:
+            threading.Thread(target=_discard, args=[self._output], daemon=True).start()
+
+
+def _discard(pipe: int) -> None:
+    """A server that was left running would die of SIGPIPE at its next log line."""
+    while os.read(pipe, 1 << 16):
+        pass
+    os.close(pipe)
+
+
+def _cannot_start(error: OSError | ValueError) -> ShelloError:
+    """With the exit code that a shell would give."""
+    if isinstance(error, OSError):
+        problem = ShelloError(f"Cannot run {error.filename or 'the command'}: {error.strerror}.")
+    else:
+        problem = ShelloError(f"Cannot run the command: {error}.")
+    problem.exit_code = 127 if isinstance(error, FileNotFoundError) else 126
+    return problem

@@ -1,0 +1,157 @@
+"""The user's lane for bash and zsh: one shell that lives on, and is started again if it ends."""
+
+import os
+
+from shello.errors import ShelloError
+from shello.shell import syntax
+from shello.shell.aliases import expand, parse_aliases
+from shello.shell.choice import Program
+from shello.shell.session import Session
+from shello.shell.state import ShellState, changes_between
+from shello.shell.stream import Text
+from shello.shell.typed import Sink, Typed, directory_gone
+from shello.shell.wrapper import Report
+
+# Set while rc files load, so that one which starts Shello does not do so without end.
+_LOADING = "SHELLO_LOADING_RC"
+_RC_QUIET, _RC_LIMIT = 2, 13  # seconds that a command waits before a note, and then after it
+
+
+class LiveShell:
+    dialect = "bash"
+
+    def __init__(self, program: Program, state: ShellState, *, interactive: bool) -> None:
+        self.name = program.name
+        self._program = program
+        self._state = state
+        self._interactive = interactive
+        self._rc_files = _LOADING not in state.env
+        self._restarted = False
+        self._words = ("", syntax.STANDARD_WORDS)
+        self._session: Session | None = None
+        self._start()
+
+    def run(self, command: str, sink: Sink) -> Typed:
+        try:
+            return self._run(command, sink)
+        except BaseException:  # the command is still running, and no one is left to attend to it
+            self.close()
+            raise
+
+    def vocabulary(self, wait: float = 0) -> frozenset[str]:
+        if self._session and not self._session.replaced:
+            self._session.loaded.wait(wait)
+        listed = self._report.words
+        if listed and listed != self._words[0]:
+            self._words = listed, frozenset(w for w in listed.split("\n") if w[:1] not in "_")
+        return self._words[1]
+
+    def expand_aliases(self, command: str) -> str:
+        return expand(command, parse_aliases(self._report.aliases))
+
+    def is_complete(self, text: str) -> bool:
+        return syntax.is_complete(text, self._program)
+
+    def idle_output(self) -> bytes:
+        return self._session.idle_output() if self._session else b""
+
+    def close(self) -> None:
+        session, self._session = self._session, None
+        if session:
+            session.close()
+
+    def _start(self) -> Session:
+        cwd, env = self._state.nearest_directory(), self._state.env | {_LOADING: "1"}
+        self._report = Report(version="", cwd=cwd, words="", aliases="", env=env)
+        try:
+            self._session = Session(
+                self._program,
+                cwd,
+                env,
+                interactive=self._interactive,
+                rc_files=self._rc_files,
+                on_report=self._adopt,
+            )
+        except OSError as error:
+            raise ShelloError(f"Cannot start {self._program.path}: {error.strerror}.") from error
+        return self._session
+
+    def _restart(self) -> Session:
+        self.close()
+        self._restarted = True
+        return self._start()
+
+    def _adopt(self, report: Report) -> None:
+        """What rc files do counts only the first time: they must not undo the user's `export`."""
+        previous, self._report = self._report, report
+        after_command = bool(previous.version)
+        if after_command or not self._restarted:
+            self._state.apply(changes_between(previous.env, report.env))
+        if after_command and report.cwd and report.cwd != previous.cwd:
+            self._state.cwd = report.cwd
+
+    def _run(self, command: str, sink: Sink) -> Typed:
+        notices = []
+        session = self._session
+        if not session or (session.loaded.is_set() and session.exit_code is not None):
+            notices.append(self._lost())
+            session = self._restart()
+        if not session.loaded.is_set():
+            interrupts = session.relay.interrupts
+            if not self._wait_for_rc(session):
+                notices.append(self._skip_rc_files(session))
+            if session.relay.interrupts > interrupts:
+                notices.append("Start-up was interrupted, and the command was not run.")
+                return Typed(
+                    130, notice=" ".join(notices), line_open=session.relay.last_line.is_open
+                )
+        typed = self._run_when_ready(command, sink)
+        return typed._replace(notice=" ".join(filter(None, [*notices, typed.notice])))
+
+    def _run_when_ready(self, command: str, sink: Sink) -> Typed:
+        assert self._session
+        session, state, report = self._session, self._state, self._report
+        changes = changes_between(report.env, state.env)
+        move_to = state.cwd if state.cwd != report.cwd else ""
+        with session.attended():
+            code = session.run(command, sink, changes, move_to, report.version)
+            typeahead = session.relay.typeahead()
+        notice = ""
+        if session.exit_code is not None:
+            notice = self._lost()
+            self._restart()
+        elif state.cwd != self._report.cwd:
+            state.cwd = self._report.cwd
+            notice = f"Cannot enter {move_to}, so nothing was run. You are now in {state.cwd}."
+        elif not os.path.isdir(state.cwd):
+            notice = directory_gone(state.cwd)
+        elif (
+            code == 0
+            and report.version.startswith("3.")
+            and syntax.error_in(command, self._program)
+        ):
+            code = 2  # `eval` in bash 3.2 can report a syntax error as a success
+        return Typed(code, typeahead, notice, session.relay.last_line.is_open)
+
+    def _wait_for_rc(self, session: Session) -> bool:
+        with session.attended():
+            if session.wait_for_rc(_RC_QUIET) or session.replaced:
+                return session.loaded.is_set()
+            if self._interactive and not session.relay.last_line.is_open:  # else it is asking
+                note = f"Waiting for your {self.name} rc files. Ctrl-C skips the rest.\r\n".encode()
+                session.relay.deliver(Text(note, note), None)
+            return session.wait_for_rc(_RC_LIMIT)
+
+    def _skip_rc_files(self, stuck: Session) -> str:
+        cause = "exited or ran `exec`" if stuck.replaced else "did not finish in time"
+        if self._rc_files:
+            self._rc_files = False
+            if self._wait_for_rc(self._restart()):
+                return f"Your {self.name} rc files {cause}, so this {self.name} runs without them."
+        raise ShelloError(f"{self._program.path} does not start. Set SHELL to another shell.")
+
+    def _lost(self) -> str:
+        return (
+            f"Your {self.name} ended. A new one has the same directory and environment;"
+            " jobs, and aliases and functions from this session, are gone."
+        )

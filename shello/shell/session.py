@@ -1,0 +1,225 @@
+"""One interactive bash or zsh process, from its start to its end."""
+
+import contextlib
+import os
+import signal
+import socket
+import subprocess
+import threading
+import time
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+
+from shello.shell.choice import Program
+from shello.shell.process import exit_code
+from shello.shell.relay import Relay
+from shello.shell.state import Changes
+from shello.shell.stream import Mark, Text
+from shello.shell.typed import Sink
+from shello.shell.wires import Pty
+from shello.shell.wrapper import OPTIONS, RC_LOADED, Report, Wrapper
+
+_TICK = 0.1
+_PATIENCE = 0.5  # for a mark that should come at once
+_IDLE_LIMIT = 1 << 18
+
+
+class Session:
+    """Between commands a thread reads its output, so that rc files and jobs never block."""
+
+    def __init__(
+        self,
+        program: Program,
+        cwd: str,
+        env: dict[str, str],
+        *,
+        interactive: bool,
+        rc_files: bool,
+        on_report: Callable[[Report], None],
+    ) -> None:
+        nonce = os.urandom(8).hex()
+        self.relay = Relay(nonce, interactive=interactive)
+        self.loaded = threading.Event()
+        self.replaced = False  # by `exec`, or by its exit
+        self._on_report = on_report
+        self._wrapper = Wrapper(
+            program.name, nonce, self.relay.wires.keyboard, self.relay.wires.screen
+        )
+        self._serial = RC_LOADED
+        self._began = self._ended = -1
+        self._codes: dict[int, int] = {}
+        self._sink: Sink | None = None
+        self._received = b""
+        self._idle_text = b""
+        self._idle_lock = threading.Lock()
+        self._watcher: threading.Thread | None = None
+        self._wake = os.pipe()
+        self._channel, theirs = socket.socketpair()
+        self._channel.setblocking(False)
+        with theirs:
+            # Before its rc files have set a size, bash would cut the history file to 500 lines.
+            env = env | {"PWD": cwd, "HISTFILE": os.devnull}
+            argv = [program.path, *OPTIONS[program.name]]
+            self._child = self.relay.wires.spawn(argv, cwd, env, theirs.fileno())
+        hooks = Path(__file__).with_name("scripts").joinpath(f"hooks.{program.name}").read_text()
+        self._unsent = (self._wrapper.install(hooks) + self._wrapper.load(rc_files)).encode()
+        self._watch()
+
+    @property
+    def exit_code(self) -> int | None:
+        returncode = self._child.poll()
+        return None if returncode is None else exit_code(returncode)
+
+    def idle_output(self) -> bytes:
+        with self._idle_lock:
+            text, self._idle_text = self._idle_text, b""
+        return text
+
+    @contextlib.contextmanager
+    def attended(self) -> Iterator[None]:
+        self._stop_watching()
+        with self.relay.attended(self._child):
+            backlog = self.idle_output()
+            self.relay.deliver(Text(backlog, backlog), None)
+            yield
+        self._watch()
+
+    def wait_for_rc(self, seconds: float) -> bool:
+        """Whether the shell became ready. A key restarts the clock: an rc file may be asking."""
+        since = time.monotonic()
+
+        def too_long() -> bool:
+            return self.replaced or time.monotonic() > max(since, self.relay.last_key_at) + seconds
+
+        self._relay_until(RC_LOADED, give_up=too_long)
+        return self.loaded.is_set()
+
+    def run(self, command: str, sink: Sink, changes: Changes, cwd: str, version: str) -> int:
+        self._serial += 1
+        serial = self._serial
+        self._unsent += self._wrapper.run(serial, command, changes, cwd, version).encode()
+        self._codes = {}
+        self._sink = sink
+        self._relay_until(serial)
+        return next((code for at, code in self._codes.items() if at >= serial), self.exit_code or 0)
+
+    def close(self) -> None:
+        """Hangs up, as closing a terminal's window does. The shell passes that on to its jobs."""
+        self._stop_watching()
+        self._child.send_signal(signal.SIGHUP)
+        self._channel.close()
+        self.relay.wires.close()
+        for fd in self._wake:
+            os.close(fd)
+        try:
+            self._child.wait(1)
+        except subprocess.TimeoutExpired:
+            self._child.kill()
+            self._child.wait()
+
+    def _relay_until(self, serial: int, give_up: Callable[[], bool] = bool) -> None:
+        interrupts = pinged_after = self.relay.interrupts
+        started = pinged = time.monotonic()
+        while self._ended < serial and self.exit_code is None and not give_up():
+            # Ctrl-C while the shell still reads the line would leave it half a command.
+            now = time.monotonic()
+            self._step(_TICK, keys=self._began >= serial or now > started + _PATIENCE)
+            # Ctrl-C can also land in the hooks, or just after `source` has removed them.
+            if self.relay.interrupts == pinged_after or not self._in_foreground():
+                pinged = now
+            elif now > pinged + _PATIENCE:
+                pinged_after = self.relay.interrupts
+                self._ping()
+        if self.exit_code is not None:
+            self._take(self.relay.rest())
+        self._sink = None
+        if self.relay.interrupts > interrupts and self._ended >= serial:
+            self._catch_up()
+
+    def _catch_up(self) -> None:
+        """A Ctrl-C that came just after the end makes bash repeat a mark, and zsh drop a line."""
+        awaited = self._serial + 1
+        retry_at = 0.0
+        while self._ended < awaited and self.exit_code is None:
+            overdue = time.monotonic() > retry_at
+            if overdue:
+                self._ping()
+                retry_at = time.monotonic() + _PATIENCE
+            self._step(_TICK, keys=self._serial > awaited + 1)
+
+    def _ping(self) -> None:
+        self._serial += 1
+        self._unsent += self._wrapper.ping(self._serial).encode()
+
+    def _in_foreground(self) -> bool:
+        wires = self.relay.wires
+        return isinstance(wires, Pty) and wires.is_foreground(self._child.pid)
+
+    def _step(self, timeout: float | None, *, keys: bool) -> None:
+        if self._unsent:
+            self._send()
+        channel = [] if self.replaced else [self._channel.fileno()]
+        reads, writes = [*channel, self._wake[0]], channel if self._unsent else []
+        events = self.relay.step(timeout, keys=keys, reads=reads, writes=writes)
+        self._receive()
+        self._take(events)
+
+    def _send(self) -> None:
+        try:
+            self._unsent = self._unsent[self._channel.send(self._unsent) :]
+        except BlockingIOError:
+            pass
+        except OSError:
+            self._unsent = b""
+
+    def _receive(self) -> None:
+        try:
+            while data := self._channel.recv(1 << 16):
+                self._received += data
+        except BlockingIOError:
+            return
+        except ConnectionError:
+            pass
+        self.replaced = True
+
+    def _take(self, events: Iterable[Text | Mark]) -> None:
+        for event in events:
+            if isinstance(event, Mark):
+                self._note(event)
+            elif self._ended < 0:
+                pass  # the default prompt, from before the hooks
+            elif self._watcher:
+                with self._idle_lock:
+                    self._idle_text = (self._idle_text + event.shown)[-_IDLE_LIMIT:]
+            else:
+                self.relay.deliver(event, self._sink if self._began > self._ended else None)
+
+    def _note(self, mark: Mark) -> None:
+        if not mark.ended:
+            self._began = mark.serial
+            return
+        self._ended = mark.serial
+        self._codes.setdefault(mark.serial, mark.exit_code)
+        if mark.serial >= RC_LOADED:
+            self._receive()
+            report, self._received = self._wrapper.last_report(self._received)
+            if report:
+                self._on_report(report)
+            self.loaded.set()
+
+    def _watch(self) -> None:
+        def read_while_idle() -> None:
+            while not self._stopping:
+                self._step(None, keys=False)
+
+        self._stopping = False
+        self._watcher = threading.Thread(target=read_while_idle, name="idle shell", daemon=True)
+        self._watcher.start()
+
+    def _stop_watching(self) -> None:
+        if self._watcher:
+            self._stopping = True
+            os.write(self._wake[1], b"!")
+            self._watcher.join()
+            os.read(self._wake[0], 1)
+            self._watcher = None

@@ -1,0 +1,61 @@
+"""The directory and the environment that both lanes share."""
+
+import os
+import sys
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Self
+
+# Each shell keeps these for itself, so they never travel from one to another.
+_SHELLS_OWN = frozenset({"_", "SHLVL", "PWD", "OLDPWD", "PS1", "PROMPT_COMMAND", "HISTFILE"})
+
+Changes = dict[str, str | None]  # None: the variable is gone
+
+
+class ShellState:
+    """`env` is replaced whole when a shell changes it, so other threads can read it freely."""
+
+    def __init__(self, cwd: str, env: dict[str, str]) -> None:
+        self.cwd = cwd
+        self.env = env
+
+    @classmethod
+    def inherit(cls) -> Self:
+        env = dict(os.environ)
+        if getattr(sys, "frozen", False):
+            env = _outside_the_bundle(env)
+        return cls(_working_directory(), env)
+
+    def apply(self, changes: Changes) -> None:
+        if changes:
+            merged = self.env | changes
+            self.env = {name: value for name, value in merged.items() if value is not None}
+
+    def nearest_directory(self) -> str:
+        """Where a shell can start, even if `cwd` has been deleted."""
+        path = Path(self.cwd)
+        usable = (p for p in (path, *path.parents) if os.path.isdir(p) and os.access(p, os.X_OK))
+        return str(next(usable, path.anchor))
+
+
+def changes_between(old: Mapping[str, str], new: Mapping[str, str]) -> Changes:
+    names = (old.keys() | new.keys()) - _SHELLS_OWN
+    return {name: new.get(name) for name in names if old.get(name) != new.get(name)}
+
+
+def _working_directory() -> str:
+    """The path as the user knows it, symbolic links and all."""
+    known_as = os.environ.get("PWD", "")
+    try:
+        actual = os.getcwd()
+    except FileNotFoundError:
+        return known_as or "/(deleted)"
+    return known_as if os.path.isabs(known_as) and os.path.realpath(known_as) == actual else actual
+
+
+def _outside_the_bundle(env: dict[str, str]) -> dict[str, str]:
+    """Undoes PyInstaller's changes, which would make every child load the bundle's libraries."""
+    env.pop("LD_LIBRARY_PATH", None)
+    if original := env.pop("LD_LIBRARY_PATH_ORIG", None):
+        env["LD_LIBRARY_PATH"] = original
+    return {name: value for name, value in env.items() if not name.startswith("_PYI_")}

@@ -1,0 +1,107 @@
+"""Splits what a terminal receives into marks, text to show and text to keep. No I/O.
+
+A mark is `ESC ] 133 ; C|D ; serial ; code ; nonce BEL`: the shell prints C as a command begins and
+D when it is back at its prompt. Marks with another nonce belong to some other shell, and are text.
+How the input is cut into chunks changes nothing.
+"""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+LEAVE_FULL_SCREEN = b"\x1b[?1049l\x1b[?25h\x1b[?1000l\x1b[?1002l\x1b[?1006l\x1b[0m"
+
+_SCREEN_SWITCH = rb"\x1b\[\?(?:1049|1047|47)(?P<switch>[hl])"
+_UNFINISHED = re.compile(rb"\x1b(?:\[(?:\?\d{0,4})?|\](?:1|13|133(?:;[\w;]*)?)?)?\Z")
+_LONGEST_MARK = 64
+_INVISIBLE = re.compile(rb"\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\a\x1b]*(?:\a|\x1b\\)|\x1b\(?.|[\a\r]")
+_TAIL = 1024
+
+
+class Mark(NamedTuple):
+    ended: bool
+    serial: int
+    exit_code: int
+
+
+class Text(NamedTuple):
+    shown: bytes
+    kept: bytes  # as the program wrote it, less what it drew on the alternate screen
+
+
+class StreamParser:
+    def __init__(self, nonce: str, *, from_terminal: bool = True) -> None:
+        mark = rb"\x1b\]133;(?P<kind>[CD]);(?P<serial>\d{1,9});(?P<code>\d{1,3});%b\a"
+        self._sequences = re.compile(mark % nonce.encode() + b"|" + _SCREEN_SWITCH)
+        self._from_terminal = from_terminal
+        self._unfinished = b""
+        self._return_held = False
+        self.full_screen = False
+
+    def feed(self, data: bytes) -> Iterator[Text | Mark]:
+        data = self._unfinished + data
+        unfinished = _UNFINISHED.search(data, max(0, len(data) - _LONGEST_MARK))
+        end = unfinished.start() if unfinished else len(data)
+        self._unfinished = data[end:]
+        position = 0
+        first_escape = data.find(b"\x1b", 0, end)  # far quicker than the pattern on plain text
+        for found in self._sequences.finditer(data, end if first_escape < 0 else first_escape, end):
+            yield from self._text(data[position : found.start()])
+            yield from self._sequence(found)
+            position = found.end()
+        yield from self._text(data[position:end])
+
+    def finish(self) -> Iterator[Text]:
+        yield from self._text(self._unfinished)
+        self._unfinished = b""
+        yield from self._settle()
+
+    def _sequence(self, found: re.Match[bytes]) -> Iterator[Text | Mark]:
+        if found["kind"]:
+            yield from self._settle()
+            yield Mark(found["kind"] == b"D", int(found["serial"]), int(found["code"]))
+        elif self._from_terminal:
+            self.full_screen = found["switch"] == b"h"
+            yield Text(found[0], b"")
+        else:
+            yield Text(found[0], found[0])
+
+    def _text(self, data: bytes) -> Iterator[Text]:
+        if not data:
+            return
+        if self.full_screen or not self._from_terminal:
+            yield Text(data, b"" if self.full_screen else data)
+            return
+        # The terminal turned each LF into CR LF, and a chunk may end between the two.
+        kept = b"\r" + data if self._return_held else data
+        self._return_held = kept.endswith(b"\r")
+        yield Text(data, kept.removesuffix(b"\r").replace(b"\r\n", b"\n"))
+
+    def _settle(self) -> Iterator[Text]:
+        """Between commands nothing is held back, and a killed editor's screen is put away."""
+        if self._return_held or self.full_screen:
+            shown = LEAVE_FULL_SCREEN if self.full_screen else b""
+            kept = b"\r" if self._return_held else b""
+            self._return_held = self.full_screen = False
+            yield Text(shown, kept)
+
+
+class LastLine:
+    """Whether text has been left on the cursor's line."""
+
+    def __init__(self) -> None:
+        self._tail = b""
+
+    def feed(self, kept: bytes) -> None:
+        self._tail = (self._tail + kept[-_TAIL:])[-_TAIL:]
+
+    @property
+    def is_open(self) -> bool:
+        since_cleared = re.split(rb"\n|\x1b\[[23]J|\r\x1b\[[02]?K", self._tail)[-1]
+        return bool(_INVISIBLE.sub(b"", since_cleared))
+
+
+def as_typed(keys: bytes) -> str:
+    """Unread keys as text for a prompt: no arrows, control keys or replies from the terminal."""
+    text = _INVISIBLE.sub(b"", keys.replace(b"\r", b"\n")).decode(errors="replace")
+    return "".join(c for c in text if c.isprintable() or c == "\n").strip("\n")

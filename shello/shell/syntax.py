@@ -1,0 +1,94 @@
+"""Whether a shell would ask for another line."""
+
+import os
+import re
+import subprocess
+
+from shello.shell.choice import Program
+
+# What any POSIX shell knows, for use until the user's own has listed its words.
+STANDARD_WORDS = frozenset(
+    re.split(
+        " ",
+        "! . : [ [[ { alias bg builtin case cd command declare dirs disown echo eval exec exit"
+        " export false fg for function hash history if jobs kill local popd printf pushd pwd read"
+        " readonly set source test time trap true type typeset ulimit umask unalias unset until"
+        " wait while",
+    )
+)
+
+# Most lines have none of these, and so need no process to check them.
+_MAY_BE_OPEN = re.compile(
+    r"""['"`({\\]|<<|\[\[|(?:\||&&)\s*(?:#.*\s*)*\Z"""
+    r"|(?:^|[;&|!]|\btime\b)\s*(?:if|for|while|until|case|select|function|begin|switch)\b",
+    re.MULTILINE,
+)
+_OPEN = re.compile(
+    r"unexpected EOF|end[ -]of[ -]file|Unterminated"  # bash, sh
+    r"|Missing end|Unexpected end of string|found end of the input"  # fish
+)
+_HEREDOC = re.compile(
+    r"""\\.|'[^']*'|"(?:[^"\\]|\\.)*"|\(\(.*?\)\)|(?<!\S)#[^\n]*|<<<"""
+    r"""|<<(?P<tabs>-?)[ \t]*(?P<word>(?:'[^']*'|"[^"]*"|[^\s;&|<>()])+)|(?P<newline>\n)""",
+    re.DOTALL,
+)
+_LITERAL = {  # strings, comments and escapes, in which brackets do not count
+    "powershell": re.compile(
+        r"""@'\n.*?\n'@|@"\n.*?\n"@|'[^']*'|"(?:[^"`]|`.)*"|<#.*?#>|(?<!\S)#[^\n]*|`.""", re.DOTALL
+    ),
+    "cmd": re.compile(r'"[^"\n]*"?|\^.', re.DOTALL),
+}
+
+
+def is_complete(text: str, program: Program) -> bool:
+    """A line that is wrong, and not merely open, is complete: running it shows the error."""
+    if program.dialect in _LITERAL:
+        return _is_balanced(_LITERAL[program.dialect].sub("x", text), program.dialect)
+    if not _MAY_BE_OPEN.search(text):
+        return True
+    if (len(text) - len(text.rstrip("\\"))) % 2 or _has_open_heredoc(text):
+        return False
+    if program.name != "zsh":
+        return not _OPEN.search(error_in(text, program))
+    # zsh words open and wrong lines alike, but only an open one fails further down when it grows.
+    if re.search(r"(?:\||&&)\s*\Z", text) and not re.search(r"(?:&\||\\\|)\s*\Z", text):
+        return False
+    error = error_in(text, program)
+    return not error or (": unmatched" not in error and error == error_in(f"{text}\n\n:", program))
+
+
+def error_in(text: str, program: Program) -> str:
+    """Parses without running."""
+    options = {"bash": ["--norc", "-O", "extglob"], "zsh": ["-f"], "fish": ["--no-config"]}
+    checked = subprocess.run(
+        [program.path, *options.get(program.name, []), "-n"],
+        input=os.fsencode(text + "\n"),
+        env={"LC_ALL": "C"},
+        capture_output=True,
+        start_new_session=True,
+    )
+    return os.fsdecode(checked.stderr) if checked.returncode else ""
+
+
+def _has_open_heredoc(text: str) -> bool:
+    """To `-n`, the end of the text is as good as the closing word."""
+    awaited: list[str] = []
+    position = 0
+    while token := _HEREDOC.search(text, position):
+        position = token.end()
+        if token["word"]:
+            word = re.escape(re.sub(r"""['"\\]""", "", token["word"]))
+            awaited.append(rf"^\t*{word}$" if token["tabs"] else f"^{word}$")
+        while token["newline"] and awaited:
+            closing = re.compile(awaited.pop(0), re.MULTILINE).search(text, position)
+            if not closing:
+                return True
+            position = closing.end()
+    return bool(awaited)
+
+
+def _is_balanced(code: str, dialect: str) -> bool:
+    if dialect == "cmd":
+        return code.count("(") <= code.count(")") and not code.endswith("^")
+    depth = sum(map(code.count, "({")) - sum(map(code.count, ")}"))
+    return depth <= 0 and not re.search(r"""['"`]|(?:\||&&|,)\s*\Z""", code)

@@ -1,0 +1,41 @@
+"""What the REPL asks of the user's shell, whichever it is."""
+
+from collections.abc import Callable
+from typing import NamedTuple, Protocol
+
+Sink = Callable[[bytes], None]
+
+
+class Typed(NamedTuple):
+    """How a typed command ended."""
+
+    exit_code: int
+    typeahead: str = ""  # keys that the command never read: for the next prompt, not to be run
+    notice: str = ""
+    line_open: bool = False  # the output did not end in a newline
+
+
+class UserShell(Protocol):
+    name: str
+    dialect: str  # as the gate reads it: bash, powershell or cmd
+
+    def run(self, command: str, sink: Sink) -> Typed:
+        """Gives the command the terminal. `sink` gets a copy of the output, and never a key."""
+
+    def vocabulary(self, wait: float = 0) -> frozenset[str]:
+        """Aliases, functions, builtins and keywords. Waits up to `wait` s for the rc files."""
+
+    def expand_aliases(self, command: str) -> str:
+        """The command as the shell will read it, so that the gate sees what an alias hides."""
+
+    def is_complete(self, text: str) -> bool:
+        """False if the shell would ask for another line."""
+
+    def idle_output(self) -> bytes:
+        """What rc files and background jobs have printed since the last call or command."""
+
+    def close(self) -> None: ...
+
+
+def directory_gone(path: str) -> str:
+    return f"The directory {path} is gone. Use cd to move to another."
