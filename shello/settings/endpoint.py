@@ -87,7 +87,7 @@ def _url_from(env: Mapping[str, str], preset: Preset) -> str | None:
 
 
 def _server_url(host: str, preset: Preset) -> str:
-    """OLLAMA_HOST may lack a scheme, a host or a port, and may be the address that it listens on."""
+    """OLLAMA_HOST may lack its scheme, host or port, or be the address that it listens on."""
     if "://" not in host:
         name, slash, path = host.partition("/")
         if not name.rpartition("]")[2].count(":"):

@@ -43,18 +43,22 @@ def read_source(path: Path) -> Source:
 
 
 def parse_source(path: Path, text: str) -> Source:
+    data, lines = parse_text(path, text)
+    try:
+        return Source(path, text, check_document(data), lines)
+    except BadValue as fault:
+        raise Source(path, text, {}, lines).error(fault) from None
+
+
+def parse_text(path: Path, text: str) -> tuple[object, dict[Place, int]]:
     if path.suffix == ".json":
         from shello.settings.json_text import parse
     else:
         from shello.settings.yaml_text import parse
     try:
-        data, lines = parse(text)
+        return parse(text)
     except BadSyntax as fault:
         raise _error(path, fault.line, str(fault)) from None
-    try:
-        return Source(path, text, check_document(data), lines)
-    except BadValue as fault:
-        raise Source(path, text, {}, lines).error(fault) from None
 
 
 def read_text(path: Path, limit: int = MAX_BYTES) -> str:

@@ -23,28 +23,28 @@ def check_variable(text: str) -> None:
         raise ValueError("expected the name of a variable, such as MY_API_KEY, with no $")
 
 
-def check_url(text: str) -> None:
+def is_url(text: object) -> bool:
+    if not isinstance(text, str) or not text.isprintable() or " " in text or "\\" in text:
+        return False
     try:
         parts = urlsplit(text)
-        is_url = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+        return parts.scheme in ("http", "https") and bool(parts.hostname) and parts.port != 0
     except ValueError:
-        is_url = False
-    if not is_url or not text.isprintable() or " " in text or "\\" in text:
+        return False
+
+
+def check_url(text: str) -> None:
+    if not is_url(text):
         raise ValueError("expected an address such as https://HOST/v1 or http://HOST:PORT/v1")
 
 
 def check_pattern(text: str) -> None:
-    if not text.strip():
+    if not text:
         raise ValueError("the pattern is empty")
-    if text.startswith(
-        "^"
-    ):  # only a regular expression can be malformed, and its engine is slow to load
+    if text.startswith("^"):  # only a regular expression can be malformed
         import trust
 
-        try:
-            trust.check_pattern(text)
-        except trust.PatternError as error:
-            raise ValueError(str(error)) from None
+        trust.check_pattern(text)
 
 
 FORMATS: dict[str, Callable[[str], None]] = {

@@ -71,6 +71,13 @@ def store_key(base_url: str, key: str) -> str:
     return where
 
 
+def where_stored(base_url: str) -> str | None:
+    stored, server = _stored(), server_of(base_url)
+    if server not in stored:
+        return None
+    return str(keys_file()) if stored[server] else "the system keyring"
+
+
 def keys_in_file() -> list[str]:
     return [key for key in _stored().values() if key]
 

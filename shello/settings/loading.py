@@ -11,7 +11,7 @@ import msgspec
 
 from shello.paths import data_dir
 from shello.settings import project
-from shello.settings.endpoint import Endpoint, from_environment, resolve
+from shello.settings.endpoint import Endpoint, from_environment, preset_name, resolve
 from shello.settings.errors import SettingsError
 from shello.settings.files import Source, read_source, user_files
 from shello.settings.layers import (
@@ -50,7 +50,7 @@ def load_settings(cwd: Path | None = None, env: Mapping[str, str] | None = None)
 
 class Settings:
     def __init__(self, sources: list[Source], folder: Path | None, env: Mapping[str, str]) -> None:
-        self._env = env
+        self.env = env
         self.sources = list(sources)
         self.data: Data = {}
         self.unaccepted: project.ProjectRequest | None = None
@@ -100,14 +100,14 @@ class Settings:
         # Only these two are chosen unasked: other vendors' keys are often there for other tools.
         for name in ("openai", "anthropic"):
             preset = PRESETS[name]
-            if any(self._env.get(v or "") for v in (preset.key_variable, preset.url_variable)):
+            if any(self.env.get(v or "") for v in (preset.key_variable, preset.url_variable)):
                 return name
         return None
 
     @property
     def provider(self) -> str | None:
         """The provider to start with."""
-        chosen = from_environment(self._env, "SHELLO_PROVIDER", "name")
+        chosen = from_environment(self.env, "SHELLO_PROVIDER", "name")
         if chosen and not self._exists(chosen):
             problem = unknown_provider(chosen, list(provider_sections(self.data)))
             raise SettingsError(f"the variable SHELLO_PROVIDER: {problem}")
@@ -120,12 +120,16 @@ class Settings:
         if not self._exists(provider):
             raise SettingsError(unknown_provider(provider, list(provider_sections(self.data))))
         section = self.data.get(provider + PROVIDER_SUFFIX, {})
-        if provider == self.provider and (wire := self._env.get("SHELLO_WIRE")):
+        if provider == self.provider and (wire := self.env.get("SHELLO_WIRE")):
             if wire not in get_args(Wire):
                 wires = ", ".join(get_args(Wire))
                 raise SettingsError(f"the variable SHELLO_WIRE: expected one of {wires}")
             section = section | {"wire": wire}
         return msgspec.convert(section, ProviderConfig)
+
+    def lacks_address(self, provider: str) -> bool:
+        config = self.provider_config(provider)
+        return preset_name(provider, config) in ("azure", "custom") and not config.base_url
 
     def providers(self) -> list[str]:
         """Those that have a model, and so can be switched to."""
@@ -139,7 +143,7 @@ class Settings:
         if provider == (self.data.get("provider") or self.provider):
             names.insert(0, self.document.model)
         if provider == self.provider:
-            names.insert(0, from_environment(self._env, "SHELLO_MODEL", "name"))
+            names.insert(0, from_environment(self.env, "SHELLO_MODEL", "name"))
         if (config.provider_type or provider) in CLI_WIRES and not any(names):
             return ["default"]  # whichever the vendor's program is set to
         return [name for name in dict.fromkeys(names) if name]
@@ -152,7 +156,7 @@ class Settings:
         model = model or next(iter(self.models(provider)), None)
         if not model:
             return None
-        return resolve(provider, self.provider_config(provider), model, self._env)
+        return resolve(provider, self.provider_config(provider), model, self.env)
 
     def role(self, name: str, provider: str | None = None) -> Endpoint | None:
         """None if the role is not set. A bare model name is on `provider`, or the starting one."""
@@ -178,7 +182,7 @@ class Settings:
 
         def filled(values: dict[str, str]) -> dict[str, str]:
             return {
-                name: re.sub(VARIABLE, lambda match: self._env.get(match[1], match[0]), value)
+                name: re.sub(VARIABLE, lambda match: self.env.get(match[1], match[0]), value)
                 for name, value in values.items()
             }
 
@@ -205,7 +209,7 @@ class Settings:
         return truncation.Policy(
             enabled=output.enabled,
             limits={str(kind): limit for kind, limit in output.limits.items()},
-            strategies={str(kind): name.upper() for kind, name in output.strategies.items()},
+            strategies={str(kind): name for kind, name in output.strategies.items()},
             safety_limit=output.safety_limit,
         )
 

@@ -97,7 +97,7 @@ class CommandTrust(Struct, frozen=True):
     ] = ()
     production: Annotated[
         tuple[str, ...] | None,
-        about("Names of production targets, in place of the built-in ones.", ["*prod*", "eu-1"]),
+        about("Names of production targets, in place of the built-in ones.", ["prod", "eu-1"]),
     ] = None
 
 
@@ -130,7 +130,9 @@ class Document(Struct, frozen=True):
     provider: Annotated[
         Name | None, about("The provider to start with. By default, the first one configured.")
     ] = None
-    model: Annotated[Name | None, about("A model in place of that provider's default.")] = None
+    model: Annotated[Name | None, about("A model in place of the provider's default.", "MODEL")] = (
+        None
+    )
     output_management: Annotated[
         OutputManagement, about("How much of a command's output the model reads.")
     ] = field(default_factory=OutputManagement)

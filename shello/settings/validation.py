@@ -12,6 +12,7 @@ from msgspec import Meta, Struct
 
 from shello.settings.errors import BadValue, Place, dotted, suggest
 from shello.settings.formats import CURLY_QUOTES, FORMATS
+from shello.settings.presets import PRESETS
 from shello.settings.schema import (
     FORMAT_VERSION,
     PROVIDER_SUFFIX,
@@ -34,6 +35,10 @@ def check_document(data: object) -> Data:
     if _convert(entries.get("version", 1), int, ("version",)) > FORMAT_VERSION:
         raise BadValue(("version",), "this file is for a newer Shello; upgrade Shello")
     return _convert(entries, Document, ())  # type: ignore[no-any-return]
+
+
+def check_value(place: tuple[str, ...], value: object) -> Any:
+    return _convert(list(value) if isinstance(value, tuple) else value, type_at(place), place)
 
 
 def type_at(place: tuple[str, ...]) -> Any:
@@ -148,8 +153,10 @@ def _unknown(key: str, known: list[str], place: Place) -> BadValue:
 
 
 def _home_of(key: str) -> str | None:
-    if key in Document.__annotations__ or key.endswith(PROVIDER_SUFFIX) and key.islower():
-        return "at the top level" if key not in ("model", "provider") else None
+    if key in ("model", "provider"):
+        return None
+    if key in Document.__annotations__ or key in (name + PROVIDER_SUFFIX for name in PRESETS):
+        return "at the top level"
     homes = [
         dotted((name,))
         for name, hint in Document.__annotations__.items()

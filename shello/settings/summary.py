@@ -1,0 +1,82 @@
+"""The settings in force, in a form that is fit to print."""
+
+from typing import Any
+
+import msgspec
+
+from shello.settings.editing import value_at
+from shello.settings.endpoint import Endpoint, resolve
+from shello.settings.keys import where_stored
+from shello.settings.layers import provider_sections
+from shello.settings.loading import Settings
+from shello.settings.presets import CLI_WIRES
+from shello.settings.schema import PROVIDER_SUFFIX, SHORTHAND
+from shello.settings.secrets import hide, secrets_in
+from shello.settings.validation import Data
+from truncation.policy import DEFAULT_LIMITS
+
+
+def in_force(settings: Settings) -> Data:
+    """Every key with the value that it has: defaults and the environment included."""
+    data: Data = msgspec.json.decode(msgspec.json.encode(settings.document))
+    digest = settings.digest_policy()
+    data["output_management"] |= {
+        "limits": DEFAULT_LIMITS | digest.limits,
+        "strategies": {kind: digest.strategy(kind) for kind in DEFAULT_LIMITS},
+    }
+    data["command_trust"]["production"] = list(settings.trust_policy().production)
+    data["provider"] = settings.provider
+    for name in dict.fromkeys([settings.provider, *provider_sections(settings.data)]):
+        if name:
+            data[name + PROVIDER_SUFFIX] = _provider_in_force(settings, name)
+    data["model"] = value_at(data, (f"{settings.provider}{PROVIDER_SUFFIX}", "default_model"))
+    return hide(data, list(secrets_in(data)))  # type: ignore[no-any-return]
+
+
+def full_place(place: tuple[str, ...], provider: str | None) -> tuple[str, ...]:
+    """`default_model` and its like mean the key in the current provider's section."""
+    return (f"{provider or 'openai'}{PROVIDER_SUFFIX}", *place) if place[0] in SHORTHAND else place
+
+
+def _provider_in_force(settings: Settings, name: str) -> Data:
+    config = settings.provider_config(name)
+    section: dict[str, Any] = msgspec.to_builtins(config) | {"models": list(config.models)}
+    section["default_model"] = next(iter(settings.models(name)), None)
+    if settings.lacks_address(name):
+        return section
+    endpoint = resolve(name, config, "", settings.env)
+    stored = endpoint.base_url and where_stored(endpoint.base_url)
+    return section | {
+        "provider_type": endpoint.preset,
+        "base_url": endpoint.base_url,
+        "api_key": endpoint.key or ("stored" if stored else None),
+        "wire": endpoint.wire,
+        "context_window": endpoint.context_window,
+        "aws_region": endpoint.aws_region,
+        "aws_profile": endpoint.aws_profile,
+    }
+
+
+def address(endpoint: Endpoint) -> str:
+    if endpoint.wire in CLI_WIRES:
+        return f"the {endpoint.wire} program"
+    if endpoint.wire == "bedrock" and not endpoint.base_url:
+        return endpoint.aws_region or "the region in your AWS files"
+    return str(hide(endpoint.base_url, list(secrets_in(endpoint.base_url))))
+
+
+def credentials(endpoint: Endpoint, settings: Settings) -> str:
+    """Where they come from. It never wakes the keyring."""
+    if endpoint.wire in CLI_WIRES:
+        return f"your {endpoint.wire} login"
+    if endpoint.wire == "bedrock":
+        if settings.env.get("AWS_BEARER_TOKEN_BEDROCK"):
+            return "the variable AWS_BEARER_TOKEN_BEDROCK"
+        if endpoint.aws_access_key:
+            return "AWS keys in the settings"
+        profile = endpoint.aws_profile
+        return f"the AWS profile {profile}" if profile else "AWS's usual credential chain"
+    if endpoint.key:
+        is_variable = settings.env.get(endpoint.key_variable or "", "").strip()
+        return f"the variable {endpoint.key_variable}" if is_variable else "the settings file"
+    return where_stored(endpoint.base_url or "") or "none"
