@@ -18,12 +18,14 @@ from truncation.cues import CUES
 from truncation.features import Signals
 from truncation.lines import describe
 from truncation.policy import FIRST_LAST
-from truncation.rank import Weights, own_scores, rank
+from truncation.rank import Weights, rank
 from truncation.survey import Survey
 
-CUE_NAMES = [*(cue.name for cue in CUES if cue.name != "harmless"), "frame_source"]
-SHRINKAGE = 0.004
+CUE_NAMES = [*(cue.name for cue in CUES), "frame_source"]
+PRIOR = {cue.name: 0.6 * cue.severity for cue in CUES}  # what the weights shrink toward
+SHRINKAGE = 0.015
 FRAME = 330  # characters that a digest's header and hint take
+EVEN = 0.5
 FOLDS = 5
 
 
@@ -49,28 +51,26 @@ class Example:
 def fit(examples: list[Example]) -> dict[str, float]:
     examples = [example for example in examples if len(example.holds)]
     names = [*CUE_NAMES, *examples[0].signals.own]
-    weights = dict(zip(names, _descend(examples, [e.matrix for e in examples]), strict=True))
-    matrices = []
-    for example in examples:
-        scores = own_scores(example.signals, weights)
-        columns = {"own_score": scores} | example.signals.neighbourly(scores)
-        matrices.append(np.array(list(columns.values()), dtype=np.float32).T)
-    return weights | dict(zip(columns, _descend(examples, matrices), strict=True))
+    prior = np.array([PRIOR.get(name, 0.0) for name in names])
+    return dict(zip(names, _descend(examples, prior), strict=True))
 
 
-def _descend(examples: list[Example], matrices: list[np.ndarray]) -> list[float]:
+def _descend(examples: list[Example], prior: np.ndarray) -> list[float]:
     """Makes each labelled line likely under a softmax over its log, by damped Newton steps.
 
     A text that stands on several lines counts once. Large sources and projects are damped.
     """
     sources = Counter(example.case.source for example in examples)
     groups = Counter(example.case.group for example in examples)
-    shares = np.array([(sources[e.case.source] * groups[e.case.group]) ** -0.5 for e in examples])
+    shares = np.array(
+        [sources[e.case.source] ** -EVEN * groups[e.case.group] ** -0.3 for e in examples]
+    )
     shares /= shares.sum()
-    weights = np.zeros(matrices[0].shape[1])
+    weights = prior.copy()
     for _ in range(14):
-        slope, curve = SHRINKAGE * weights, SHRINKAGE * np.eye(len(weights))
-        for example, matrix, share in zip(examples, matrices, shares, strict=True):
+        slope, curve = SHRINKAGE * (weights - prior), SHRINKAGE * np.eye(len(weights))
+        for example, share in zip(examples, shares, strict=True):
+            matrix = example.matrix
             scores = matrix @ weights.astype(np.float32)
             chances = np.exp(scores - scores.max()) + 1e-20
             chances /= chances.sum()

@@ -15,7 +15,12 @@ _ROOMY = Style(width=700, tight=False)
 _TIGHT = Style(width=260, tight=True)
 _HEAD_SHARE = {FIRST_ONLY: 1.0, FIRST_LAST: 0.2, LAST_ONLY: 0.0}
 _SHARPNESS = 1.0
-_ALIKE = 0.8  # what a line keeps of its worth for each like it that is already shown
+_ALIKE = 0.9  # what a line keeps of its worth for each like it that is already shown
+_HEDGE = 0.4
+_HEDGE_SHARP = 0.4
+_SEV = 2
+_FLOOD = 0.15
+_ADRIFT = 0.3
 _MOST_ALIKE = 12
 _ENDING = 40  # the last lines are evidence whenever something went wrong
 _RUN = 24  # routine lines of one shape that an end may hold
@@ -29,6 +34,7 @@ class Chooser:
         self._strategy = strategy
         self._listing = strategy == FIRST_ONLY and not failed
         self._evidence = self._find_evidence(failed)
+        self._worth = self._appraise()
 
     def choose(self, room: int, latest: Mapping[int, bytes]) -> Page:
         """Lines stand in full if the evidence fits so, and are trimmed if it does not."""
@@ -77,6 +83,23 @@ class Chooser:
             )
         ]
 
+    def _appraise(self) -> dict[int, float]:
+        """Each line's chance by the ranking, and a share for each distinct trouble in case it errs."""
+        lines, top = self._lines, max(self._scores)
+        worth = {n: exp((self._scores[n] - top) * _SHARPNESS) for n in self._evidence}
+        heads: dict[str, int] = {}
+        for place in self._by_score(self._evidence):
+            if lines[place].severity and not lines[place].known:
+                heads.setdefault(self._signals.wordings[place], place)
+        shares = {
+            n: exp((self._scores[n] - top) * _HEDGE_SHARP)
+            * _SEV ** lines[n].severity
+            * self._signals.alike[n] ** _FLOOD
+            for n in heads.values()
+        }
+        scale = _HEDGE * sum(worth.values()) / (sum(shares.values()) or 1)
+        return {n: value + scale * shares.get(n, 0.0) for n, value in worth.items()}
+
     def _add_essentials(self, page: Page) -> None:
         """What no ranking may lose: the ends, the worst and first errors, and what is rare."""
         lines, floor = self._lines, page.room * 3 // 4
@@ -119,15 +142,16 @@ class Chooser:
 
     def _add_evidence(self, page: Page, floor: int) -> bool:
         """Takes the most worth for each character. Says whether all the evidence fitted."""
-        lines, wordings, top = self._lines, self._signals.wordings, max(self._scores)
-        worth = {n: exp((self._scores[n] - top) * _SHARPNESS) for n in self._evidence}
+        lines, wordings, worth = self._lines, self._signals.wordings, self._worth
         said = {line.message.strip() for line in page.lines.values()}
         alike: Counter[str] = Counter()
 
         def rate(place: int) -> float:
-            return (
-                -worth[place] * _ALIKE ** alike[wordings[place]] / max(10, page.cost(lines[place]))
-            )
+            line = lines[place]
+            value = worth[place] * _ALIKE ** alike[wordings[place]]
+            if not line.severity and not page.is_near(line, 2):
+                value *= _ADRIFT
+            return -value / max(10, page.cost(line))
 
         queue = [(-value / (10 + min(len(lines[n].message), 100)), n) for n, value in worth.items()]
         heapify(queue)
@@ -147,7 +171,9 @@ class Chooser:
                 page.add(line)
                 said.add(line.message.strip())
                 alike[wordings[place]] += 1
-                for neighbour in {place - 1, place + 1} & worth.keys():  # these just got cheaper
+                for neighbour in worth.keys() & range(
+                    place - 2, place + 3
+                ):  # these just got cheaper
                     heappush(queue, (rate(neighbour), neighbour))
         return not misses
 
@@ -156,14 +182,14 @@ class Chooser:
             return False
         if line.message.strip() in said:
             return True
-        beside = line.number - 1 in page.lines or line.number + 1 in page.lines
+        beside = page.is_near(line, 1)
         return line.repeats > 50 and (
             line.severity > 0 or not beside or page.shapes[line.shape] >= FOLD
         )
 
     def _close_small_gaps(self, page: Page) -> None:
         for line in self._lines:
-            beside = line.number - 1 in page.lines or line.number + 1 in page.lines
+            beside = page.is_near(line, 1)
             if beside and line.number not in page.lines and page.cost(line) <= 0:
                 page.add(line)
 

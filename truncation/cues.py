@@ -42,14 +42,14 @@ LEVELS = (
         "E0102 10:00:00.1 7 sync.go:9] lost lease", "ERROR_LIMIT=3"),
     Cue("level_warning", WARNING, _level("warning|warn|wrn", "W", "40", "4"),
         '{"level":40,"msg":"slow"}', "forewarned"),
-    Cue("level_info", ROUTINE, _level("info|debug|trace|notice|dbg", "I", "[123]0", "[5-7]"),
+    Cue("level_info", ROUTINE, _level("info|debug|trace|notice|dbg", "I", "[123]0", "[5-7]") + r"|\[Note\]|\sNormal  ",
         "12:00:01 INFO ready", "more info here"),
 )  # fmt: skip
 
 FAILURES = (
     Cue("crash", CRITICAL,
         r"(?i:\bpanic(?::|ked at)|kernel panic|\bfatal(?: error)?:|segmentation fault|segfault at"
-        r"|core dumped|out of memory|oom-?kill|no space left|\bunhandled (?:exception|rejection))"
+        r"|core dumped|out of memory|oom-?kill|no space left|\bunhandled (?:exception|rejection)\b)"
         r"|\bSIG(?:SEGV|ABRT|BUS|ILL)\b|OutOfMemory|Sanitizer: |\bBUG: |DATA RACE",
         "panic: index out of range", "don't panic"),
     Cue("exception", ERROR,
@@ -66,7 +66,8 @@ FAILURES = (
         "a.c:3:1: error: expected ';'", "on_error: retry"),
     Cue("test_failed", ERROR,
         r"(?:^|[\s\[(])FAIL(?:ED|URES?)?(?:$|[\s:!\]),.])|^\s*not ok\b|✗|✘|✖|✕|❌|^\s*(?:×|●) \S+ [^-]"
-        r"|^\s*(?:Fail(?:ures?|ed)?|fail|Failed (?:tests|examples)):|Failure/Error|^_{3,} .+ _{3,}$",
+        r"|^\s*(?:Fail(?:ures?|ed)?|fail|Failed (?:tests|examples)):|Failure/Error|^_{3,} .+ _{3,}$"
+        r"|^\d+\) \w.*\([\w.$]+\)$|^=+ (?:ERRORS|FAILURES) =+$",
         "--- FAIL: TestRefund (0.01s)", "FAIL_FAST=1"),
     Cue("assertion", ERROR, r"(?i:\bassert(?:ion)?\b.*\bfailed|\bfailed assert)|^E {3}",
         "E   assert 3 == 4", "assert ready"),
@@ -112,7 +113,7 @@ CONTEXT = (
         r"|\b(?:PASSED|SKIPPED|XFAIL)\b|\.\.\. ?(?:ok|skipped|ignored)\b|\bPassed +\d|' (?:passed|started)",
         "test_fails_cleanly ... ok", "not ok 3"),
     Cue("frame", ROUTINE,
-        r"^\s*at \S.*(?:\)|:\d+|\])$|^\s*at [\w.$/<>]+ ?\(|^\s*(?:from |# )?\S+:\d+:in [`']|^\s*#\d+ +(?:0x|/)"
+        r"^(?:\[\w+\])?\s*at \S.*(?:\)|:\d+|\])$|^\s*at [\w.$/<>]+ ?\(|^\s*(?:from |# )?\S+:\d+:in [`']|^\s*#\d+ +(?:0x|/)"
         r"|^\t\S+\.go:\d+|^[\w./-]+\.[\w.()*]+\(.*\)$|^\s+\d+: +(?:0x|<?\w+::)|^\s*\.\.\. \d+ (?:more|common)",
         "\tat shop.Cart.total(Cart.java:41)", "at noon"),
     Cue("python_frame", ROUTINE, r"File \"[^\"]+\", line \d+", '  File "a.py", line 3, in f', "File a.py"),
@@ -171,5 +172,5 @@ ALARMING_WORDS = (
     r"|not permit|not defin|not supp|forbid|unauth|invalid|unexpect|illegal|undefined|unresolv"
     r"|missing|mismatch|corrupt|conflict|violation|unhealthy|unavail|rejected|killed|terminated"
     r"|crash|evicted|fault: |[ew]\d{4} \d|level\": ?[45]0|<[34]>|priority\"|[ :=\"]5[0-2]\d[\s,\"}]"
-    r"|[\n ]e   |✗|✘|✖|✕|❌|×|●"
+    r"|\d\) \w|[\n ]e   |✗|✘|✖|✕|❌|×|●"
 )

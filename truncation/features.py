@@ -49,6 +49,7 @@ class Signals:
             sum("level_info" in line.cues and line.lead.length > 0 for line in lines)
             > len(lines) / 5
         )
+        kinds = Counter(line.cues for line in lines)
         distance = [log(1 + abs(end - line.number) / 10) for line in lines]
         return {
             "error": errors,
@@ -65,8 +66,10 @@ class Signals:
             "distance_in_service_log": distance if service else [0.0] * len(lines),
             "past_the_verdict": [float(line.number > end) for line in lines],
             "place": [line.number / total for line in lines],
-            "later_errors": [log(1 + heat) for heat in _running_sum(errors[::-1])][::-1],
-            "earlier_errors": [log(1 + heat) for heat in _running_sum(errors)],
+            "among_last_errors": [3 / (3 + heat) for heat in _running_sum(errors[::-1])][::-1],
+            "among_first_errors": [3 / (3 + heat) for heat in _running_sum(errors)],
+            "same_cues": [log(kinds[line.cues]) * bool(line.cues) for line in lines],
+            "later_alike": [log(seen) for seen in _running_count(self.wordings[::-1])][::-1],
             "depth_in_trace": [log(1 + depth) for depth in _depths(lines, "frame")],
             "height_in_trace": [log(1 + depth) for depth in _depths(lines[::-1], "python_frame")][
                 ::-1
@@ -83,17 +86,9 @@ class Signals:
             "after_failed_test": self.after(
                 [float("test_failed" in line.cues) for line in lines], 8
             ),
-        }
-
-    def neighbourly(self, scores: Column) -> dict[str, Column]:
-        """A failure is a block, so a line gains from how its neighbours scored."""
-        best = max(scores)
-        heat = [exp((score - best) / 3) for score in scores]
-        return {
-            "just_after_best": self.after(heat, 2),
-            "after_best": self.after(heat, 12),
-            "just_before_best": self.before(heat, 2),
-            "before_best": self.before(heat, 12),
+            "routine_record": [
+                float("level_info" in line.cues and not line.severity) for line in lines
+            ],
         }
 
     def _decay(self, reach: float) -> Column:

@@ -10,6 +10,7 @@ from truncation.survey import Survey
 from truncation.timestamps import Lead, lead_of
 
 FRAMES = frozenset({"frame", "python_frame", "frame_source"})
+_SPELLED_COLOUR = re.compile(r"\^\[\[[\d;]*m")  # as `gh run view --log` prints them
 _NAME_OR_NUMBER = re.compile(r"\S*[\d/]\S*|\"[^\"]*\"|'[^']*'")
 
 
@@ -41,13 +42,13 @@ def describe(survey: Survey) -> list[Line]:
     lines: list[Line] = []
     for number, (raw, shape) in kept.items():
         text = raw.decode(errors="replace").rstrip()
+        if "^[[" in text:
+            text = _SPELLED_COLOUR.sub("", text)
         lead = lead_of(text)
         message = text[lead.length :]
-        cues, severity = read_line(message.encode())
+        cues, severity = read_line(text, lead)
         if lines and _is_source_of(lines[-1], number, message):
             cues, severity = frozenset({"frame_source"}), Severity.ROUTINE
-        elif not severity and lead.source and " ERROR " in lead.source and not cues & FRAMES:
-            cues, severity = cues | {"level_error"}, Severity.ERROR
         repeats, last = tally.counts.get(shape, 1), tally.last.get(shape, number)
         crowd = survey.crowds.get(shape, survey.total)
         lines.append(

@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 from truncation.clip import clip
 from truncation.lines import Line
-from truncation.timestamps import time_in
+from truncation.timestamps import Lead, time_in
 
 _PADDING = re.compile(r"(?<=\S) {3,}")
-_RUN_OF_IDS = re.compile(r"(?<=[0-9a-f]{12})(?: (?:[0-9a-f]{32}|-|default)){2,}(?=\])")
-_RULE = re.compile(r"([-=_*~.─━])\1{40,}")
+_LONG_CONTEXT = re.compile(r"^((?:\W{0,3}\w*\W{0,6}[A-Z]{4,5} +)?\[[^][]{12})[^][]{24,}(?=\] )")
+_RULE = re.compile(r"([-=_*~.─━])\1{80,}")
 FOLD = 4  # so many lines of one shape are repeats
 
 
@@ -24,6 +24,12 @@ def gap(first: int, last: int) -> str:
     if first > last:
         return ""
     return f"[… {first}]\n" if first == last else f"[… {first}-{last}]\n"
+
+
+def _what_changed(above: Lead, lead: Lead) -> str:
+    if above.logger != lead.logger:
+        return f"{lead.clock} {lead.logger}"
+    return "" if above.clock == lead.clock else f"{lead.clock} {lead.logger}"
 
 
 class Page:
@@ -61,6 +67,10 @@ class Page:
         self.shapes[line.shape] = self.shapes.get(line.shape, 0) + 1
         return True
 
+    def is_near(self, line: Line, reach: int) -> bool:
+        place = bisect_left(self._numbers, line.number - reach)
+        return place < len(self._numbers) and self._numbers[place] <= line.number + reach
+
     def widen(self, line: Line, width: int) -> None:
         """Shows more of a clipped line, if there is room."""
         wider = self._shorten(line.message, width)
@@ -88,8 +98,9 @@ class Page:
         after = above.number + 1 if above else 1
         if line is None:
             return gap(after, self.total)
-        same_lead = self.style.tight and above and above.lead.source == line.lead.source
-        lead = "" if same_lead else line.text[: line.lead.length]
+        lead = line.text[: line.lead.length]
+        if self.style.tight and above and above.lead.origin == line.lead.origin:
+            lead = _what_changed(above.lead, line.lead)
         label = f"{line.number}: " if lead or line.message else ""
         return gap(after, line.number - 1) + label + lead
 
@@ -101,8 +112,8 @@ class Page:
     def _shorten(self, message: str, width: int) -> str:
         if "   " in message and self.style.tight:
             message = _PADDING.sub("  ", message)
-        if len(message) > 150 and self.style.tight:
-            message = _RULE.sub(r"\1\1\1[…]", _RUN_OF_IDS.sub("[…]", message))
+        if len(message) > 80 and self.style.tight:
+            message = _RULE.sub(r"\1\1\1[…]", _LONG_CONTEXT.sub(r"\1[…]", message))
         return clip(message.encode(), width).decode() if len(message) > width else message
 
     def _note(self, line: Line) -> str:

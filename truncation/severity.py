@@ -6,11 +6,13 @@ from typing import Any, NamedTuple
 import re2
 
 from truncation.cues import CUES, FAILURES, HARMLESS, LEVELS, Cue, Severity
+from truncation.timestamps import Lead
 
 _HARMLESS = CUES.index(HARMLESS)
 _FAILURES = {cue.name: cue.severity for cue in FAILURES}
 _LEVELS = {cue.name: cue for cue in LEVELS}
-_BELIEVED_AT_ANY_LEVEL = frozenset({"crash", "trace_start", "server_error"})
+_FRAMES = frozenset({"frame", "python_frame"})
+_BELIEVED_AT_ANY_LEVEL = frozenset({"crash", "test_failed", "trace_start", "server_error"})
 
 
 class Reading(NamedTuple):
@@ -18,8 +20,16 @@ class Reading(NamedTuple):
     severity: Severity
 
 
-def read_line(message: bytes) -> Reading:
-    """`message` is a line without its lead-in, since some cues look at how it starts."""
+def read_line(text: str, lead: Lead) -> Reading:
+    """The message is read apart from its lead-in, since some cues look at how it starts."""
+    reading = _read(text[lead.length :].encode())
+    if not lead.logger or reading.cues & _FRAMES or text.startswith("    ", lead.length):
+        return reading
+    level = _read(lead.logger.encode()).cues.intersection(_LEVELS)
+    return _reading(reading.cues.difference(_LEVELS) | level) if level else reading
+
+
+def _read(message: bytes) -> Reading:
     found = _matcher().Match(message) or ()
     if _HARMLESS in found:
         found = _matcher().Match(pattern_of(HARMLESS).sub(b" ", message)) or ()
@@ -51,10 +61,11 @@ def _interpret(found: tuple[int, ...]) -> Reading:
     return _reading(frozenset(CUES[place].name for place in found))
 
 
+@lru_cache(4096)
 def _reading(cues: frozenset[str]) -> Reading:
     if "passed" in cues and not cues & {"test_failed", "tally"}:
         return Reading(frozenset({"passed"}), Severity.ROUTINE)
-    if cues & {"frame", "python_frame"} and not cues & {"exception", "crash"}:
+    if cues & _FRAMES and not cues & {"exception", "crash"}:
         return Reading(cues.difference(_FAILURES, _LEVELS), Severity.ROUTINE)
     worst = max((_FAILURES.get(name, Severity.ROUTINE) for name in cues), default=Severity.ROUTINE)
     if cues & {"level_info", "level_warning"} and not cues & _BELIEVED_AT_ANY_LEVEL:

@@ -162,8 +162,8 @@ class Survey:
         chosen = nsmallest(self._allowance, urgency, urgency.__getitem__)
         self._allowance -= len(chosen)
         self.exact &= len(chosen) == len(urgency)
-        messages = ((n, texts[n][lead_of(texts[n].decode("latin-1")).length :]) for n in chosen)
-        return {n: found for n, message in messages if (found := read_line(message).severity)}
+        lines = ((n, texts[n].decode(errors="replace")) for n in chosen)
+        return {n: found for n, line in lines if (found := read_line(line, lead_of(line)).severity)}
 
     def _note_error(self, number: int, text: bytes) -> None:
         self.first_error = self.first_error or (number, text)

@@ -17,18 +17,19 @@ _TIME = re.compile(
     r'|(?:(?<="ts":)|(?<="time":))1\d{9}[\d.]*'
 )
 _LEAD = re.compile(
-    r"((?:[^\t]{1,99}\t[^\t]{1,99}\t\ufeff?|[\w.-]+ +\| |\[pod/\S+ )?"  # which job or container
-    rf"\[?{_DATE}?{_CLOCK}){_FRACTION_AND_ZONE}\]?(?: |$)"
-    r"(\d+ [A-Z]{4,8} \w+\.[\w.]+ |[\w.-]+ [\w./-]+(?:\[\d+\]|(?<=kernel)): )?"  # which logger
+    r"(?P<origin>(?:[^\t]{1,99}\t[^\t]{1,99}\t\ufeff?|[\w.-]+ +\| |\[pod/\S+ )?"  # which job or container
+    rf"\[?{_DATE})(?P<clock>{_CLOCK}){_FRACTION_AND_ZONE}\]?(?: |$)"
+    r"(?:\d{4}-\d\d-\d\d[T ]\d\d:\S+ )?"  # the program's own time, after its runtime's
+    r"(?P<logger>\d+ [A-Z]{4,8} \w+\.[\w.]+ |[\w.-]+ [\w./-]+(?:\[\d+\]|(?<=kernel)): )?"
 )
 _REACH = 300
 
 
 class Lead(NamedTuple):
-    """Two lines with one `source` come from the same writer within the same second."""
-
     length: int = 0
-    source: str = ""
+    origin: str = ""  # the job or container, and the date
+    clock: str = ""
+    logger: str = ""
 
 
 def time_in(line: str) -> str:
@@ -39,4 +40,4 @@ def time_in(line: str) -> str:
 
 def lead_of(line: str) -> Lead:
     found = _LEAD.match(line)
-    return Lead(found.end(), found[1] + (found[2] or "")) if found else Lead()
+    return Lead(found.end(), *found.groups("")) if found else Lead()
