@@ -4,9 +4,17 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from truncation.cache import CachedOutput as CachedOutput
+    from truncation.cache import CacheError as CacheError
+    from truncation.cache import OutputCache as OutputCache
     from truncation.clean import clean_stream as clean_stream
     from truncation.digester import Digest as Digest
     from truncation.digester import Digester as Digester
+    from truncation.lookup import Excerpt as Excerpt
+    from truncation.lookup import QueryError as QueryError
+    from truncation.lookup import look_up as look_up
+    from truncation.lookup import read_selection as read_selection
+    from truncation.lookup.jq_child import serve_jq as serve_jq
     from truncation.policy import DEFAULT_LIMITS as DEFAULT_LIMITS
     from truncation.policy import STRATEGIES as STRATEGIES
     from truncation.policy import Policy as Policy
@@ -14,6 +22,14 @@ if TYPE_CHECKING:
 
 # Each name loads on first use: a digest should not pay for the cache's imports, nor the reverse.
 _HOMES = {
+    "CachedOutput": "cache",
+    "CacheError": "cache",
+    "OutputCache": "cache",
+    "Excerpt": "lookup",
+    "QueryError": "lookup",
+    "look_up": "lookup",
+    "read_selection": "lookup",
+    "serve_jq": "lookup.jq_child",
     "clean_stream": "clean",
     "Digest": "digester",
     "Digester": "digester",
