@@ -90,6 +90,8 @@ def _describe(program: Program) -> str:
 
     if sys.platform == "darwin":
         system = f"macOS {platform.mac_ver()[0]}"
+    elif sys.platform == "win32":
+        system = f"Windows {platform.release()}"
     else:
         try:
             system = platform.freedesktop_os_release()["PRETTY_NAME"]

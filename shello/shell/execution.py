@@ -111,9 +111,9 @@ class Execution:
         if sys.platform == "win32":
             from shello.shell.one_shot import OneShot
 
-            shot = self._resources.enter_context(OneShot(program, command, unattended=True))
+            shot = self._resources.enter_context(OneShot(program, command, self._state))
             self._final_directory = lambda: report.cwd if (report := shot.report()) else ""
-            return self._spawn(shot.argv, subprocess.DEVNULL, output)
+            return self._spawn(shot.argv, subprocess.DEVNULL, output, **shot.env)
         # The shell names its last directory on its own stdin, which the command never sees.
         ours, theirs = os.pipe()
         self._resources.callback(os.close, ours)
@@ -123,7 +123,7 @@ class Execution:
         options = ["--noprofile", "--norc", "-p"] if program.name == "bash" else []
         return self._spawn([program.path, *options, "-c", script, program.name], theirs, output)
 
-    def _spawn(self, argv: str | Sequence[str], stdin: int, output: int) -> Child:
+    def _spawn(self, argv: str | Sequence[str], stdin: int, output: int, **extra: str) -> Child:
         env = {
             name: value
             for name, value in self._state.env.items()
@@ -135,7 +135,7 @@ class Execution:
             stdout=output,
             stderr=output,
             cwd=self._started_in,
-            env=env | _UNATTENDED | {"PWD": self._started_in},
+            env=env | _UNATTENDED | extra | {"PWD": self._started_in},
             start_new_session=True,
             creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
         )

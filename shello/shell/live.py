@@ -27,7 +27,7 @@ class LiveShell:
         self._interactive = interactive
         self._rc_files = _LOADING not in state.env
         self._restarted = False
-        self._words = ("", syntax.STANDARD_WORDS)
+        self._words = ("", frozenset(syntax.POSIX_WORDS.split()))
         self._session: Session | None = None
         self._start()
 

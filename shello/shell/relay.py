@@ -4,6 +4,7 @@ import contextlib
 import os
 import select
 import signal
+import sys
 import time
 from collections.abc import Iterator, Sequence
 
@@ -32,6 +33,7 @@ class Relay:
     @contextlib.contextmanager
     def attended(self, child: Child) -> Iterator[None]:
         """The user's terminal is the command's for this block."""
+        sys.stdout.flush()
         self.last_line = LastLine()
         with self.wires.attended():
             try:

@@ -10,6 +10,7 @@ import time
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
+from shello.shell import terminal
 from shello.shell.choice import Program
 from shello.shell.process import exit_code
 from shello.shell.relay import Relay
@@ -188,6 +189,8 @@ class Session:
                 self._note(event)
             elif self._ended < 0:
                 pass  # the default prompt, from before the hooks
+            elif self._ended < RC_LOADED and not isinstance(self.relay.wires, Pty):
+                terminal.show(event.shown, terminal.ERRORS)  # stdout is for the commands' output
             elif self._watcher:
                 with self._idle_lock:
                     self._idle_text = (self._idle_text + event.shown)[-_IDLE_LIMIT:]

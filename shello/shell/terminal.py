@@ -9,7 +9,7 @@ import threading
 import tty
 from collections.abc import Callable, Iterator
 
-KEYBOARD, SCREEN = 0, 1
+KEYBOARD, SCREEN, ERRORS = 0, 1, 2
 
 
 @contextlib.contextmanager
@@ -17,32 +17,21 @@ def raw(on_resize: Callable[[], None]) -> Iterator[None]:
     """Makes the real terminal a plain wire: every key, Ctrl-C too, is only a byte."""
     with contextlib.ExitStack() as undo:
         if threading.current_thread() is threading.main_thread():
-            _handle(undo, signal.SIGWINCH, lambda *_: on_resize())
-            for number in (signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT):
-                if signal.getsignal(number) == signal.SIG_DFL:
-                    _handle(undo, number, _unwind)
+            previous = signal.signal(signal.SIGWINCH, lambda *_: on_resize())
+            undo.callback(signal.signal, signal.SIGWINCH, previous)
         on_resize()
         undo.callback(_restore, termios.tcgetattr(KEYBOARD))
         tty.setraw(KEYBOARD, termios.TCSANOW)
         yield
 
 
-def show(data: bytes) -> None:
+def show(data: bytes, fd: int = SCREEN) -> None:
     view = memoryview(data)
     while view:
         try:
-            view = view[os.write(SCREEN, view) :]
+            view = view[os.write(fd, view) :]
         except BlockingIOError:  # an earlier program left the terminal non-blocking
-            select.select([], [SCREEN], [])
-
-
-def _handle(undo: contextlib.ExitStack, number: int, handler: "signal._HANDLER") -> None:
-    undo.callback(signal.signal, number, signal.signal(number, handler))
-
-
-def _unwind(number: int, _: object) -> None:
-    """Dying on the spot would leave the terminal raw."""
-    raise SystemExit(128 + number)
+            select.select([], [fd], [])
 
 
 def _restore(modes: "termios._AttrReturn") -> None:

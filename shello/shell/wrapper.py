@@ -38,7 +38,7 @@ _RESUME = {
     "zsh": "[[ -n $__shello_flags ]] && __shello_flags= && \\builtin set -x; ",
 }
 _RESTORE_LAST = '__shello_resume "$__shello_word" && \\builtin : "$__shello_word"'
-_REMEMBER_LAST = "{ __shello_status=$? __shello_word=$_; } 2>/dev/null"
+_REMEMBER_LAST = '{ __shello_remember "$?" "$_"; } 2>/dev/null'
 _MAY_SWALLOW_A_LINE = re.compile(r"<<|(?:\||&&|\\)\s*(?:#.*\s*)*\Z")
 _UNSAFE = re.compile(rb"[^\w ./,:=+-]")
 _NAME = re.compile(r"[A-Za-z_]\w*", re.ASCII)

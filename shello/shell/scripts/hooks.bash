@@ -31,6 +31,10 @@ __shello_resume() {
     return "$__shello_code"
 }
 
+__shello_remember() {
+    __shello_status=$1 __shello_word=$2
+}
+
 __shello_save() {
     builtin : "${__shello_status=$?}"
     case $- in *x*) __shello_flags=x; builtin set +x ;; esac

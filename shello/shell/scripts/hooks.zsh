@@ -25,6 +25,10 @@ __shello_resume() {
     return $__shello_code
 }
 
+__shello_remember() {
+    __shello_status=$1 __shello_word=$2
+}
+
 __shello_save() {
     builtin : "${__shello_status=$?}"
 }

@@ -1,0 +1,136 @@
+"""The user's lane for fish, PowerShell, cmd and sh: a new shell for each command."""
+
+import contextlib
+import os
+import subprocess
+import threading
+
+from shello.errors import ShelloError
+from shello.shell import syntax
+from shello.shell.aliases import Alias, expand
+from shello.shell.choice import Program
+from shello.shell.foreground import attend
+from shello.shell.one_shot import SCRIPTS, OneShot
+from shello.shell.process import stop_tree
+from shello.shell.state import ShellState, changes_between
+from shello.shell.typed import Sink, Typed, directory_gone
+
+_TICK = 0.02
+_SURVEY_LIMIT = 30
+_SURVEYS = {"fish": "words.fish", "pwsh": "words.ps1", "powershell": "words.ps1"}
+_CMD_WORDS = (
+    "assoc call cd chdir cls color copy date del dir echo erase exit for ftype if md mkdir mklink"
+    " move path pause popd prompt pushd rd ren rename rmdir set start time title type ver vol"
+)
+_CHANGES_DIRECTORY = ("cd", "chdir", "pushd", "set-location", "sl")
+
+
+class SpawnedShell:
+    def __init__(self, program: Program, state: ShellState, *, interactive: bool) -> None:
+        self.name = program.name
+        self.dialect = program.dialect
+        self._program = program
+        self._state = state
+        self._interactive = interactive
+        self._pinned: set[str] = set()
+        self._words = frozenset((_CMD_WORDS if self.name == "cmd" else syntax.POSIX_WORDS).split())
+        self._aliases: dict[str, Alias] = {}
+        self._closing = False
+        self._survey = threading.Thread(target=self._list_words, daemon=True)
+        self._survey.start()
+
+    def run(self, command: str, sink: Sink) -> Typed:
+        self._survey.join(1)  # two new fish race each other to make their folders
+        state = self._state
+        start = ShellState(state.nearest_directory(), state.env.copy())
+        if start.cwd != state.cwd and not _leaves_the_directory(command):
+            return Typed(1, notice=f"Nothing was run. {directory_gone(state.cwd)}")
+        if start.cwd != state.cwd and command.split()[1:] == [".."]:
+            state.cwd = start.cwd
+            return Typed(0)
+        with OneShot(
+            self._program,
+            command,
+            start,
+            pinned=self._pinned,
+            attended=self._interactive,
+            rc_files=True,
+        ) as shot:
+            try:
+                typed = attend(
+                    shot.argv, ShellState(start.cwd, start.env | shot.env), sink, self._interactive
+                )
+            except (FileNotFoundError, PermissionError) as error:
+                raise ShelloError(
+                    f"Cannot start {self._program.path}: {error.strerror}."
+                ) from error
+            end = shot.report()
+        if end:
+            changes = changes_between(start.env, end.env)
+            self._pinned.update(changes)
+            state.apply(changes)
+            if end.cwd != start.cwd or typed.exit_code == 0:
+                state.cwd = end.cwd
+        return (
+            typed if os.path.isdir(state.cwd) else typed._replace(notice=directory_gone(state.cwd))
+        )
+
+    def vocabulary(self, wait: float = 0) -> frozenset[str]:
+        self._survey.join(wait)
+        return self._words
+
+    def expand_aliases(self, command: str) -> str:
+        return expand(command, self._aliases)
+
+    def is_complete(self, text: str) -> bool:
+        return syntax.is_complete(text, self._program)
+
+    def idle_output(self) -> bytes:
+        return b""
+
+    def close(self) -> None:
+        self._closing = True
+        self._survey.join()
+
+    def _list_words(self) -> None:
+        if self.name not in _SURVEYS:
+            return
+        with contextlib.suppress(OSError, ShelloError):
+            listing = self._ask((SCRIPTS / _SURVEYS[self.name]).read_text())
+            # Before the heading stands whatever the rc files printed.
+            rows = [row.partition("\t") for row in listing.partition("<words>")[2].splitlines()]
+            self._aliases = {word: Alias(value) for word, _, value in rows if value}
+            words = {word for word, _, _ in rows if word[:1] not in "_"}
+            if self.dialect == "powershell":
+                words |= {word.lower() for word in words}
+            self._words = frozenset(words) or self._words
+
+    def _ask(self, script: str) -> str:
+        start = ShellState(self._state.nearest_directory(), self._state.env.copy())
+        answer = b""
+        with (
+            OneShot(self._program, script, start, rc_files=True) as shot,
+            subprocess.Popen(
+                shot.argv,
+                cwd=start.cwd,
+                env=start.env,
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.DEVNULL,
+                start_new_session=True,
+            ) as child,
+        ):
+            for _ in range(round(_SURVEY_LIMIT / _TICK)):
+                with contextlib.suppress(subprocess.TimeoutExpired):
+                    answer = child.communicate(timeout=_TICK)[0]
+                if self._closing or child.returncode is not None:
+                    break
+            if child.returncode is None:
+                stop_tree(child, grace=0)
+        return os.fsdecode(answer)
+
+
+def _leaves_the_directory(command: str) -> bool:
+    """A lone `cd`, which is safe to run from the nearest folder that is left."""
+    words = command.lower().split()
+    return bool(words) and words[0] in _CHANGES_DIRECTORY and not set(command) & set(";&|\n")
