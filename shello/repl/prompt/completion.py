@@ -1,0 +1,114 @@
+"""What Tab offers: programs, paths, variables, slash commands and cache ids."""
+
+import os
+import re
+from collections.abc import Callable, Iterator, Mapping
+
+from prompt_toolkit.completion import Completion
+
+from shello.repl.prompt.look import shown
+from shello.repl.routing.finder import BUILTINS
+from shello.shell import ShellState, UserShell
+
+_WORD = re.compile(r"""(?:\\.|"[^"]*+"?|'[^']*+'?|[^\s|&;()<>=\\"'])++""")
+_BEFORE_COMMAND = re.compile(
+    r"(?:^\s*!?|[|&;(]|\b(?:sudo|time|watch|xargs|which|man|do|then) )\s*$"
+)
+_BEFORE_DIRECTORY = re.compile(r"\b(?:cd|pushd|rmdir) +$")
+_SPECIAL = re.compile(r"[^\w@%+:,./-]")
+_MOST_OFFERED = 1000
+
+
+class Choices:
+    def __init__(
+        self,
+        state: ShellState,
+        shell: UserShell,
+        slash_commands: Mapping[str, str],
+        cache_ids: Callable[[], list[str]],
+    ):
+        self._state = state
+        self._shell = shell
+        self._slash_commands = slash_commands
+        self._cache_ids = cache_ids
+
+    def at_end_of(self, line: str) -> list[Completion]:
+        word = next((m[0] for m in _WORD.finditer(line) if m.end() == len(line)), "")
+        if word == line.lstrip() and word.startswith("!"):
+            word = word[1:]
+        before = line[: len(line) - len(word)]
+        if not before and word.startswith("/") and (found := list(self._slashes(word))):
+            return found
+        if word.startswith("$") and "/" not in word:
+            names = [f"${name}" for name in list(self._state.env)]
+        elif (
+            _BEFORE_COMMAND.search(before[-40:])
+            and not word.startswith((".", "~"))
+            and "/" not in word
+        ):
+            names = self._commands(word) if word else []
+        elif before.split() == ["/show"]:
+            names = self._cache_ids()
+        else:
+            ids = self._cache_ids() if word.startswith("cmd") else []
+            paths = self._paths(word, only_folders=bool(_BEFORE_DIRECTORY.search(before[-40:])))
+            return [*_offer(word, ids), *paths][:_MOST_OFFERED]
+        return _offer(word, names)[:_MOST_OFFERED]
+
+    def _slashes(self, word: str) -> Iterator[Completion]:
+        for name, summary in self._slash_commands.items():
+            command = "/" + name.removeprefix("/")
+            if command.startswith(word):
+                yield Completion(command + " ", -len(word), command, summary)
+
+    def _commands(self, prefix: str) -> list[str]:
+        names = set(BUILTINS | self._shell.vocabulary())
+        for folder in self._state.env.get("PATH", os.defpath).split(os.pathsep):
+            for entry in _entries(os.path.join(self._state.cwd, folder), prefix):
+                if os.access(entry, os.X_OK) and not _SPECIAL.search(entry.name):
+                    names.add(entry.name)
+        return sorted(name for name in names if name.isprintable())
+
+    def _paths(self, word: str, only_folders: bool) -> Iterator[Completion]:
+        lead, folder, prefix = self._split(word)
+        for entry in _entries(os.path.join(self._state.cwd, self._expand(lead), folder), prefix):
+            is_folder = os.path.isdir(entry)
+            is_hidden = entry.name.startswith(".") and not prefix
+            if entry.name.isprintable() and not is_hidden and (is_folder or not only_folders):
+                end = "/" if is_folder else " "
+                text = lead + self._quote(folder + entry.name) + end
+                yield Completion(text, -len(word), shown(entry.name) + end.strip())
+
+    def _split(self, word: str) -> tuple[str, str, str]:
+        """A leading `~/` or `$NAME/`, the folders after it, and the start of a name."""
+        lead = re.match(r"(?:~\w*/|\$\w+/)?", word)
+        start = lead.end() if lead else 0
+        if self._shell.dialect == "bash":
+            rest = re.sub(r"""\\(.)|["']""", r"\1", word[start:])
+        else:
+            rest = word[start:].replace("\\", "/").replace('"', "").replace("'", "")
+        folder, slash, prefix = rest.rpartition("/")
+        return word[:start], folder + slash, prefix
+
+    def _expand(self, lead: str) -> str:
+        if lead.startswith("$"):
+            return self._state.env.get(lead[1:-1], lead)
+        return os.path.expanduser(lead)
+
+    def _quote(self, path: str) -> str:
+        if self._shell.dialect == "bash" or not _SPECIAL.search(path):
+            return _SPECIAL.sub(r"\\\g<0>", path)
+        return f'"{path}"' if self._shell.dialect == "cmd" else "'" + path.replace("'", "''") + "'"
+
+
+def _offer(word: str, names: list[str]) -> list[Completion]:
+    return [Completion(name + " ", -len(word), name) for name in names if name.startswith(word)]
+
+
+def _entries(folder: str, prefix: str) -> list[os.DirEntry[str]]:
+    try:
+        with os.scandir(folder) as entries:
+            found = [entry for entry in entries if entry.name.startswith(prefix)]
+    except (OSError, ValueError):
+        return []
+    return sorted(found, key=lambda entry: entry.name)

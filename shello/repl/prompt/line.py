@@ -1,0 +1,108 @@
+"""The line being edited, and what can be done to it beyond typing."""
+
+import os
+from collections.abc import Callable
+
+from prompt_toolkit.buffer import Buffer, CompletionState
+from prompt_toolkit.completion import Completion
+from prompt_toolkit.document import Document
+
+from shello.repl.prompt.background import in_background
+from shello.repl.prompt.history import History
+from shello.repl.prompt.recall import Recall
+from shello.repl.routing import Lane, Route
+
+_LONGEST_SHOWN_PASTE = 10_000
+_PREVIEWED = 4_000
+
+
+class Line:
+    def __init__(
+        self,
+        history: History,
+        route: Callable[[str], Route],
+        choices: Callable[[str], list[Completion]],
+    ):
+        self.buffer = Buffer(multiline=True)
+        self.recall = Recall(history, self.buffer)
+        self._route = route
+        self._choices = choices
+        self._pastes: dict[str, str] = {}
+        self._previewed: tuple[str, Route] | None = None
+
+    @property
+    def text(self) -> str:
+        """With the long pastes that the screen only names."""
+        text = self.buffer.text
+        for label, paste in self._pastes.items():
+            text = text.replace(label, paste)
+        return text
+
+    def reset(self) -> None:
+        self.buffer.reset()
+        self.recall.reset()
+        self._pastes.clear()
+        self.forget_preview()
+
+    def preview(self) -> Route:
+        """The route of the line's start. The rest can only add doubt, never make it run."""
+        if self._previewed is None or self._previewed[0] != self.buffer.text:
+            self._previewed = self.buffer.text, self._route(self.text[:_PREVIEWED])
+        return self._previewed[1]
+
+    def forget_preview(self) -> None:
+        self._previewed = None
+
+    def paste(self, data: str) -> None:
+        data = data.replace("\r\n", "\n").replace("\r", "\n").rstrip("\n")
+        if len(data) > _LONGEST_SHOWN_PASTE:
+            lines = data.count("\n") + 1
+            label = f"[paste {len(self._pastes) + 1}: {lines:,} lines, {len(data):,} characters]"
+            self._pastes[label] = data
+            data = label
+        self.buffer.insert_text(data)
+
+    def flip(self) -> None:
+        """Edits the prefix, so that the choice is seen, and history keeps it."""
+        text = self.buffer.text
+        body = text.lstrip()
+        indent = text[: len(text) - len(body)]
+        wanted, prefix = (
+            (Lane.MODEL, "?") if self.preview().lane is Lane.SHELL else (Lane.SHELL, "!")
+        )
+        if body.startswith("?") or (body.startswith("!") and not body.startswith("! ")):
+            body = body[1:].lstrip()
+        self._replace(indent + body)
+        if self.preview().lane is not wanted:
+            self._replace(indent + prefix + body)
+
+    def complete(self) -> None:
+        document = self.buffer.document
+        if suggestion := self.preview().suggestion:
+            self.buffer.document = Document(" " * document.text.startswith(" ") + suggestion)
+            return
+
+        def offer(completions: list[Completion]) -> None:
+            if self.buffer.document == document and completions:
+                self._offer(completions)
+
+        in_background(lambda: self._choices(document.current_line_before_cursor), offer)
+
+    def _offer(self, completions: list[Completion]) -> None:
+        """Types what all have in common, and lists them when that leaves a choice."""
+        typed = -completions[0].start_position
+        common = os.path.commonprefix([completion.text for completion in completions])
+        if (len(common) - len(common.rstrip("\\"))) % 2:  # half of an escape
+            common = common[:-1]
+        if len(common) > typed or len(completions) == 1:
+            self.buffer.delete_before_cursor(typed)
+            self.buffer.insert_text(common)
+            typed = len(common)
+        if len(completions) > 1:
+            rest = [Completion(c.text, -typed, c.display, c.display_meta) for c in completions]
+            self.buffer.complete_state = CompletionState(self.buffer.document, rest)
+            self.buffer.on_completions_changed.fire()
+
+    def _replace(self, text: str) -> None:
+        cursor = self.buffer.cursor_position + len(text) - len(self.buffer.text)
+        self.buffer.document = Document(text, max(cursor, 0))

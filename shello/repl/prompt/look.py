@@ -1,0 +1,95 @@
+"""The text around the input: the header above it and the toolbar below."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from prompt_toolkit.formatted_text import StyleAndTextTuples
+from prompt_toolkit.utils import get_cwidth
+
+from shello.repl.prompt.status import Status
+from shello.repl.routing import Lane, Route
+
+if TYPE_CHECKING:
+    from trust import Target
+
+ARROW = "──└─⟩ "
+CONTINUATION = "    · "
+GREY = "ansibrightblack"
+LANE_STYLES = {
+    Lane.SHELL: "ansigreen bold",
+    Lane.MODEL: "ansimagenta bold",
+    Lane.SLASH: "ansicyan bold",
+    Lane.NOWHERE: "ansiyellow bold",
+}
+_LANE_NAMES = {Lane.SLASH: "shello", Lane.NOWHERE: "held back"}
+_SHORTEST_DIRECTORY = 16
+
+
+def header(
+    user: str, cwd: str, exit_code: int, targets: "Sequence[Target]", width: int
+) -> StyleAndTextTuples:
+    """One row. When it is narrow, production stays and the other targets go first."""
+    failure: StyleAndTextTuples = (
+        [("", " "), ("ansired bold", f"✗ {exit_code}")] if exit_code else []
+    )
+    start: StyleAndTextTuples = [("", "🌊 "), ("ansigreen bold", shown(user)), ("", " [")]
+    directory = shown(_from_home(cwd))
+    room = width - 2 - _width(start + failure)
+    badges: StyleAndTextTuples = []
+    for target in sorted(targets, key=lambda target: not target.production):
+        name = shown(f"{target.kind}:{target.name}")
+        if target.production:
+            reserved = min(get_cwidth(directory), _SHORTEST_DIRECTORY)
+            name = _tail(name, max(room - _width(badges) - reserved - len("  PROD  "), 0))
+            badges += [("", " "), ("ansired reverse bold", f" PROD {name} ")]
+        elif _width(badges) + get_cwidth(f"{directory} {name}") <= room:
+            badges += [("", " "), (GREY, name)]
+    directory = _tail(directory, max(room - _width(badges), _SHORTEST_DIRECTORY))
+    return [*start, ("ansiblue bold", directory), ("", "]"), *failure, *badges]
+
+
+def toolbar(route: Route, status: Status, width: int) -> StyleAndTextTuples:
+    left: StyleAndTextTuples = [(GREY, "a command or a question · /help")]
+    if route.reason:
+        left = [(LANE_STYLES[route.lane], f"→ {_LANE_NAMES.get(route.lane, route.lane)}")]
+        if route.private:
+            left.append(("ansiyellow", " (private)"))
+        if route.suggestion:
+            left.append(("", f" · Tab: {shown(route.suggestion)}"))
+        elif route.lane in (Lane.SHELL, Lane.MODEL):
+            other = Lane.MODEL if route.lane is Lane.SHELL else Lane.SHELL
+            left.append((GREY, f" · Ctrl-T: {other}"))
+    mode_style = "ansired bold" if status.mode == "yolo" else GREY
+    mode: StyleAndTextTuples = [(GREY, " · "), (mode_style, status.mode)] if status.mode else []
+    room = width - 1 - _width(left + mode)
+    model = _tail(shown(status.model or "no model"), room - 2)
+    return [*left, ("", " " * (room - get_cwidth(model))), (GREY, model), *mode]
+
+
+def search_bar(query: str, is_failing: bool) -> StyleAndTextTuples:
+    return [("ansiyellow", "no match: " if is_failing else "history: "), ("bold", shown(query))]
+
+
+def shown(text: str) -> str:
+    """A name from outside, with nothing in it that a terminal would act on."""
+    return text if text.isprintable() else "".join(c if c.isprintable() else "?" for c in text)
+
+
+def _from_home(cwd: str) -> str:
+    home = str(Path.home())
+    return "~" + cwd[len(home) :] if (cwd + os.sep).startswith(home + os.sep) else cwd
+
+
+def _tail(text: str, width: int) -> str:
+    if get_cwidth(text) <= width:
+        return text
+    text = text[-width:]
+    while text and get_cwidth(text) >= width:
+        text = text[1:]
+    return "…" + text
+
+
+def _width(fragments: StyleAndTextTuples) -> int:
+    return sum(get_cwidth(fragment[1]) for fragment in fragments)

@@ -1,0 +1,37 @@
+"""The prompt on a terminal that can only print, where the terminal itself edits the line."""
+
+import os
+import sys
+from collections.abc import Callable
+
+from shello.repl.prompt import look
+
+
+def read_plainly(
+    header: str, prefill: str, is_finished: Callable[[str], bool], on_drawn: Callable[[], None]
+) -> str:
+    """A prefill cannot be put back for editing, so it is shown and left to be typed again."""
+    if prefill.strip():
+        print(f"Typed ahead, not run: {look.shown(prefill.strip())}")
+    print(f"{header}\n{look.ARROW}", end="", flush=True)
+    on_drawn()
+    try:
+        text = _read_line()
+        while not is_finished(text):
+            print(look.CONTINUATION, end="", flush=True)
+            text += "\n" + _read_line()
+    except KeyboardInterrupt:
+        print()
+        return ""
+    return text
+
+
+def _read_line() -> str:
+    """Byte by byte, since what follows the line belongs to whatever reads next."""
+    line = bytearray()
+    while (byte := os.read(sys.stdin.fileno(), 1)) != b"\n":
+        if not byte:
+            print()
+            raise EOFError
+        line += byte
+    return line.decode(errors="replace").removesuffix("\r")

@@ -1,0 +1,121 @@
+"""Reads one line and says where it goes."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Mapping, Sequence
+from typing import TYPE_CHECKING
+
+from prompt_toolkit.completion import Completion
+from prompt_toolkit.formatted_text import StyleAndTextTuples, to_plain_text
+from prompt_toolkit.utils import is_dumb_terminal
+
+from shello.repl.prompt import look
+from shello.repl.prompt.background import in_background
+from shello.repl.prompt.editor import Editor
+from shello.repl.prompt.history import LONGEST_ENTRY, History
+from shello.repl.prompt.line import Line
+from shello.repl.prompt.plain import read_plainly
+from shello.repl.prompt.status import Status
+from shello.repl.routing import Lane, Route, Router
+
+if TYPE_CHECKING:
+    from shello.shell import ShellState, UserShell
+    from trust import Target
+
+_PLAIN_WIDTH = 80
+
+
+class Prompt:
+    def __init__(
+        self,
+        *,
+        state: ShellState,
+        shell: UserShell,
+        router: Router,
+        slash_commands: Mapping[str, str],
+        cache_ids: Callable[[], list[str]],
+        targets: Callable[[], Sequence[Target]],
+        mask: Callable[[str], str],
+        on_ready: Callable[[], None],
+    ):
+        """`targets` is called off the input thread, and `on_ready` once the first prompt is up."""
+        self._state = state
+        self._shell = shell
+        self._router = router
+        self._slash_commands = slash_commands
+        self._cache_ids = cache_ids
+        self._find_targets = targets
+        self._mask = mask
+        self._on_ready: Callable[[], None] | None = on_ready
+        self._status = Status()
+        self._targets: Sequence[Target] = ()
+        self._routed: tuple[str, Route] | None = None
+        self._history = History()
+        self._line = Line(self._history, self._preview, self._choices)
+        self._editor = Editor(self._line, self._header, self._toolbar, self._is_finished)
+
+    def read(self, status: Status, prefill: str = "") -> Route:
+        """Asks until a line is entered. Raises EOFError on Ctrl-D."""
+        self._status = status
+        self._routed = None
+        while not (route := self._route(text := self._read_text(prefill))).reason:
+            prefill = ""
+        self._record(text.rstrip("\n"), route)
+        return route
+
+    def _read_text(self, prefill: str) -> str:
+        if not is_dumb_terminal():
+            return self._editor.read(prefill, self._drawn)
+        self._targets = self._find_targets()
+        header = to_plain_text(self._header(_PLAIN_WIDTH))
+        return read_plainly(header, prefill, self._is_finished, self._announce)
+
+    def _record(self, text: str, route: Route) -> None:
+        """A line with a secret stays in memory: masked it would not run, and raw it would leak."""
+        if not route.private and len(text) <= LONGEST_ENTRY:
+            self._history.add(text, keep=self._mask(text) == text)
+
+    def _route(self, text: str) -> Route:
+        if self._routed is None or self._routed[0] != text:
+            self._routed = text, self._router.route(text, answering=self._status.answering)
+        return self._routed[1]
+
+    def _preview(self, text: str) -> Route:
+        return self._router.route(text, answering=self._status.answering, wait=0)
+
+    def _is_finished(self, text: str) -> bool:
+        route = self._route(text)
+        ending = text[len(text.rstrip("\n")) :]  # an empty line ends a trailing backslash
+        return route.lane is not Lane.SHELL or self._shell.is_complete(route.text + ending)
+
+    def _choices(self, line: str) -> list[Completion]:
+        from shello.repl.prompt.completion import Choices
+
+        choices = Choices(self._state, self._shell, self._slash_commands, self._cache_ids)
+        return choices.at_end_of(line)
+
+    def _drawn(self) -> None:
+        self._announce()
+        in_background(self._find_targets, self._show_targets)
+
+    def _announce(self) -> None:
+        on_ready, self._on_ready = self._on_ready, None
+        if on_ready:
+            on_ready()
+
+    def _show_targets(self, targets: Sequence[Target]) -> None:
+        if targets != self._targets:
+            self._targets = targets
+            self._editor.redraw()
+
+    def _header(self, width: int) -> StyleAndTextTuples:
+        names = (os.environ.get(name) for name in ("USER", "LOGNAME", "USERNAME"))
+        user = next(filter(None, names), "user")
+        return look.header(user, self._state.cwd, self._status.exit_code, self._targets, width)
+
+    def _toolbar(self, width: int) -> StyleAndTextTuples:
+        recall = self._line.recall
+        if recall.query is not None:
+            return look.search_bar(recall.query, recall.is_failing)
+        return look.toolbar(self._line.preview(), self._status, width)

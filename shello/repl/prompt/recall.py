@@ -1,0 +1,81 @@
+"""Walks through history in the line being edited: Up and Down, Ctrl-R, and the grey suggestion."""
+
+from collections.abc import Iterator
+
+from prompt_toolkit.buffer import Buffer
+from prompt_toolkit.document import Document
+
+from shello.repl.prompt.history import History
+
+
+class Recall:
+    def __init__(self, history: History, buffer: Buffer):
+        self._history = history
+        self._buffer = buffer
+        self._older: Iterator[str] = iter(())
+        self._visited: list[str] = []  # what was typed, then each match so far
+        self._place = 0
+        self.query: str | None = None  # None unless Ctrl-R is searching
+        self.is_failing = False
+
+    @property
+    def is_browsing(self) -> bool:
+        """An entry was just recalled, so Up goes on past it even if it has several lines."""
+        is_at_end = self._buffer.document.is_cursor_at_the_end
+        return is_at_end and not self._is_edited() and self._place > 0
+
+    def reset(self) -> None:
+        self._visited = []
+        self.query = None
+
+    def older(self) -> None:
+        if self.query is None and self._is_edited():
+            self._begin(self._buffer.text, self._history.starting_with(self._buffer.text))
+        if self._place + 1 == len(self._visited):
+            line = next((line for line in self._older if line != self._visited[0]), None)
+            self.is_failing = line is None
+            if line is None:
+                return
+            self._visited.append(line)
+        self._show(self._place + 1)
+
+    def newer(self) -> None:
+        if not self._is_edited() and self._place:
+            self._show(self._place - 1)
+
+    def search(self, query: str) -> None:
+        typed = self._buffer.text if self.query is None else self._visited[0]
+        self.query = query
+        self._begin(typed, self._history.containing(query))
+        # A search that fails must not leave an earlier match under Enter.
+        self._show(0)
+        if query:
+            self.older()
+
+    def end_search(self, *, restore: bool = False) -> None:
+        if restore:
+            self._show(0)
+        self.query = None
+
+    def suggestion(self) -> str:
+        """The rest of the newest one-line entry that starts with what is typed."""
+        text = self._buffer.text
+        at_end = self._buffer.cursor_position == len(text)
+        if not text.strip() or not at_end or self.query is not None or self._buffer.complete_state:
+            return ""
+        line = next(self._history.starting_with(text), "")
+        return "" if "\n" in line else line[len(text) :]
+
+    def last_word(self) -> str:
+        return "".join(next(self._history.starting_with(""), "").split()[-1:])
+
+    def _is_edited(self) -> bool:
+        return not self._visited or self._visited[self._place] != self._buffer.text
+
+    def _begin(self, typed: str, older: Iterator[str]) -> None:
+        self._visited, self._older, self._place = [typed], older, 0
+        self.is_failing = False
+
+    def _show(self, place: int) -> None:
+        self._place = place
+        self._buffer.document = Document(self._visited[place])

@@ -1,0 +1,64 @@
+"""What the user's shell would find: programs, aliases, functions, builtins and files."""
+
+import glob
+import os
+import re
+import shutil
+from collections.abc import Set
+
+from shello.repl.routing.lexicon import words
+
+# Known before the shell has answered, and when it never does.
+BUILTINS = words("""
+    . : [ [[ alias bg bind break builtin case cd command compgen complete continue declare dirs
+    disown echo enable eval exec exit export false fc fg for function getopts hash help history if
+    jobs kill let local logout mapfile popd printf pushd pwd read readarray readonly return select
+    set shift shopt source test time times trap true type typeset ulimit umask unalias unset until
+    wait while { !
+""")
+_LONGEST_NAME = 255
+_CMDLET = re.compile(r"[A-Za-z]+-[A-Za-z]+")
+
+
+class Finder:
+    """Lasts for one line, so that a program installed a moment ago is found."""
+
+    def __init__(self, cwd: str, path: str, vocabulary: Set[str]):
+        self._cwd = cwd
+        self._path = os.pathsep.join(os.path.join(cwd, part) for part in path.split(os.pathsep))
+        self._vocabulary = vocabulary
+        self._kinds: dict[str, str] = {}
+
+    def kind(self, name: str) -> str:
+        """What `name` is to the shell, in words; empty if it would not be found."""
+        if name not in self._kinds:
+            self._kinds[name] = self._look_up(name)
+        return self._kinds[name]
+
+    def is_file(self, name: str) -> bool:
+        return "\0" not in name and os.path.lexists(self._absolute(name))
+
+    def matches_file(self, pattern: str) -> bool:
+        return self.is_file(pattern) or (
+            "\0" not in pattern and any(glob.iglob(os.path.expanduser(pattern), root_dir=self._cwd))
+        )
+
+    def _look_up(self, name: str) -> str:
+        if len(name) > _LONGEST_NAME or "\0" in name:
+            return ""
+        if name in BUILTINS:
+            return "part of the shell"
+        if name in self._vocabulary or self._is_cmdlet(name):
+            return "defined in your shell"
+        if "/" in name or os.sep in name:
+            return "a program" if shutil.which(self._absolute(name)) else ""
+        return "a program" if shutil.which(name, path=self._path) else ""
+
+    def _is_cmdlet(self, name: str) -> bool:
+        """PowerShell ignores case."""
+        return bool(_CMDLET.fullmatch(name)) and (
+            name.lower() in self._vocabulary or name.title() in self._vocabulary
+        )
+
+    def _absolute(self, name: str) -> str:
+        return os.path.join(self._cwd, os.path.expanduser(name) if name[:2] == "~/" else name)

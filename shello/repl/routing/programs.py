@@ -1,0 +1,125 @@
+"""What well-known programs expect after their name. Any other is taken to have subcommands."""
+
+from typing import NamedTuple
+
+from shello.repl.routing.lexicon import words
+
+
+class Signature(NamedTuple):
+    """How a program takes bare words that name no file and no program."""
+
+    expected: int  # this many are normal
+    stray: float  # the doubt that each further one adds
+
+
+NOTHING = Signature(0, 1.0)
+EVERYDAY_WORD = Signature(0, 0.6)
+ONE_NAME = Signature(1, 0.5)
+TWO_NAMES = Signature(2, 0.6)
+MANY_NAMES = Signature(1, 0.2)
+
+_SIGNATURES = {
+    # Options and numbers only.
+    NOTHING: """
+        kill wait sleep exit logout return break continue shift fg bg jobs disown history times seq
+        reboot shutdown halt poweroff suspend sync clear reset top htop atop free uptime users who
+        whoami pwd date cal arch uname tty true false vmstat lscpu nproc dmesg logname factor
+        nginx httpd apache2 haproxy sshd cron crond dockerd containerd kubelet etcd postgres mysqld
+        mongod systemd login install
+    """,
+    # A name that also begins sentences.
+    EVERYDAY_WORD: """
+        find sort head tail more less file open view look split cut paste fold expand tree stat
+        strings size sum patch compress unlink last which where what type help hash test mount
+        eject write display import convert compare identify locate script screen source
+        node python java ruby perl php bash zsh sh df du ps
+    """,
+    ONE_NAME: """
+        cd pushd cat tac bat vi vim nvim nano emacs code rm rmdir shred truncate wc uniq nl od xxd
+        ping traceroute mtr host hostname whois id groups finger passwd su pkill killall pgrep
+        pidof lsof netstat umount gzip gunzip unzip zcat curl wget telnet nc crontab journalctl
+        export set read alias let local declare info talk mail jq tee
+        grep egrep fgrep zgrep rg ag sed awk
+    """,
+    TWO_NAMES: """
+        mv cp ln link diff cmp comm join rename chown chgrp chmod rsync scp tr basename touch man
+        dig nslookup zip tar psql mysql
+    """,
+    MANY_NAMES: "ls ll mkdir unset unalias whereis whatis tldr",
+}
+SIGNATURES = {name: shape for shape, names in _SIGNATURES.items() for name in names.split()}
+
+# Bare words that belong to a program's own syntax.
+OWN_WORDS = {
+    "shutdown": words("now"),
+    "reboot": words("now"),
+    "who": words("am i"),
+    "sleep": words("infinity inf"),
+    "history": words("search delete merge clear"),
+    "ps": words("a x u ax au ux aux auxf auxw auxww axu faux fax axf axjf ef"),
+    "dig": words("a any in"),
+    "npm": words("i it why"),
+    "pnpm": words("i why"),
+    "yarn": words("why"),
+    "go": words("why work"),
+    "make": words("up down"),
+    "pyenv": words("which"),
+    "rbenv": words("which"),
+    "asdf": words("which where"),
+    "nvm": words("which"),
+    "rustup": words("which"),
+    "aptitude": words("why"),
+}
+
+# Programs whose operands are any text.
+SPEAKERS = words("echo printf print say logger wall cowsay figlet banner notify-send write-host")
+
+# Programs whose first operand is a pattern.
+SEARCHERS = words("grep egrep fgrep zgrep rg ag ack pgrep apropos")
+
+# Programs with a small language of their own, made of these words.
+LINGUISTS = words("""
+    ip tc nft ufw ss tcpdump tshark ngrep route ifconfig bridge ethtool nmcli iw at pfctl netsh
+""")
+LINGUISTS_WORDS = words("""
+    a i to from on off in out all any and or not up down now tomorrow today minutes hours days
+    listening failed stale next week no
+""")
+
+# Programs and keywords that go on to run another command.
+WRAPPERS = words("""
+    sudo doas env time watch timeout nohup nice ionice xargs command builtin exec eval strace ltrace
+    stdbuf setsid noglob if elif while until then else do ! { and or not begin coproc
+""")
+
+# A misreading costs most here, so less doubt is enough.
+DESTROYERS = words("rm rmdir shred truncate unlink pkill killall umount")
+
+# After a question, these are still a look around, not an answer.
+GLANCES = words("""
+    ls ll la pwd cd clear top htop df du free ps uptime date whoami id w hostname env history jobs
+    fg bg exit logout tree dmesg vim vi k9s lsblk
+""")
+
+# Programs that are known to have subcommands, whether or not they are installed.
+SUITES = words("""
+    git gh glab docker podman docker-compose kubectl oc helm kustomize minikube terraform tofu
+    pulumi ansible vagrant aws az gcloud gsutil systemctl service apt apt-get yum dnf apk brew snap
+    npm pnpm yarn pip pip3 uv poetry conda cargo go make gradle mvn ssh tmux openssl redis-cli vault
+    consul nomad argocd flux istioctl crictl etcdctl python3
+""")
+
+SUBCOMMANDS = words("""
+    add am annotate apply archive attach audit auth autoremove bench bisect blame branch build
+    bundle cache cat check checkout cherry ci clean clone commit completion compose compute config
+    configure container context cordon cp create daemon debug delete deploy describe destroy dev
+    diff disable doc doctor down download drain edit enable env events exec explain export expose
+    fetch fix fmt format freeze gc generate get graph grep help history image images import info
+    init inspect install issue kill label link lint list load lock log login logout logs ls mask
+    merge mod mv network new node outdated output patch pause ping plan port pr prune ps publish
+    pull purge push rebase reflog refresh release reload remote remove rename repo reset restart
+    restore revert rm rmi rollback rollout run save scale search secret serve service set show start
+    stash state stats status stop submodule switch sync system tag taint telemetry template test
+    tool top uncordon uninstall unmask up update upgrade use validate version vet view volume wait
+    watch why work workspace worktree bug all
+""")

@@ -1,0 +1,190 @@
+"""Reads a whole line or paste, command by command, until something shows it to be prose."""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from shello.repl.routing import lexicon, operands, programs
+from shello.repl.routing.finder import Finder
+from shello.repl.routing.operands import ENOUGH, HALF, Sign, bare, is_option
+from shello.repl.routing.tokens import Command, commands
+
+ASSIGNMENT = re.compile(r"[A-Za-z_]\w*+(?:\[[^\]]*+\])?\+?=")
+_EXPANDED = re.compile(r"""["']?(?:\$[{(A-Za-z_]|`)|\(\(""")
+_PATH = re.compile(r"(?:\.{1,2}|~|[A-Za-z]:)?[/\\]|[\w.-]++/[\w./-]*\.(?:sh|py)$|[\w./-]*bin/")
+_QUOTES = str.maketrans("", "", "\"'")
+_CLOSERS = lexicon.words("done fi esac } end")
+_NEVER_FIRST = _CLOSERS | lexicon.words("do then else elif in and or continue break")
+_USELESS_ALONE = lexicon.words("yes go more which what where look write if while until not")
+_GRAMMARS = lexicon.words("for select case function [ [[")
+# How much a later command's unknown name counts, by the operator before it.
+_UNKNOWN_AFTER = {"\n": 0.6, "&": 0.6, "(": 0.6, ")": 0.6, ";": 0.4}
+_DEEPEST_WRAPPING = 8
+
+
+class Reading(NamedTuple):
+    program: str  # the first command's name; empty if it has none
+    kind: str  # what the shell takes that for; empty if it would not find it
+    prose: str  # the word that shows the text to be a sentence; empty if none does
+    all_found: bool
+
+
+def read(text: str, finder: Finder) -> Reading:
+    return _Reader(finder).read(text)
+
+
+class _Reader:
+    def __init__(self, finder: Finder):
+        self._finder = finder
+        self._functions: set[str] = set()
+        self._unknown = 0.0
+        self._in_case = False
+
+    def read(self, text: str) -> Reading:
+        program = kind = ""
+        for number, command in enumerate(commands(text)):
+            if number == 0:
+                program, kind = self._identify(command)
+            signs = list(self._signs(command, is_first=number == 0))
+            if sum(sign.weight for sign in signs) >= ENOUGH - 1e-9:
+                return Reading(program, kind, max(signs, key=lambda sign: sign.weight).word, False)
+        return Reading(program, kind, "", bool(kind) and not self._unknown)
+
+    def _identify(self, command: Command) -> tuple[str, str]:
+        words = _without_assignments(command.words)
+        if not words:
+            return "", "an assignment" if command.words else "a redirection"
+        if command.after == "()":
+            return words[0], "a new function"
+        return words[0], self._kind(words[0])
+
+    def _kind(self, word: str) -> str:
+        if _EXPANDED.match(word):
+            return "expanded by the shell"
+        name = _unquoted(word)
+        if name in self._functions:
+            return "a new function"
+        return self._finder.kind(name) or ("a path" if _PATH.match(name) else "")
+
+    def _signs(self, command: Command, is_first: bool) -> Iterator[Sign]:
+        words = _without_assignments(command.words)
+        if not words or (self._in_case and command.after in (")", "|")):
+            return
+        if command.after == "()":
+            self._functions.add(words[-1])
+            return
+        if command.after in ("", "\n") and self._is_question(words):
+            yield Sign(ENOUGH, words[-1])
+        if is_first:
+            yield from self._opening(words, command)
+        elif words[0] not in _CLOSERS | programs.WRAPPERS and not self._kind(words[0]):
+            yield self._unknown_name(words, command)
+        yield from self._invocation(words, command)
+
+    def _is_question(self, words: Sequence[str]) -> bool:
+        last = words[-1]
+        if not last.endswith("?") or last.endswith(("$?", "-?", "/?", "\\?")) or "*" in last:
+            return False
+        takes_globs = words[0] in programs.SPEAKERS or (words[0] == "ls" and len(words) > 1)
+        return not takes_globs and not self._finder.matches_file(last)
+
+    def _opening(self, words: Sequence[str], command: Command) -> Iterator[Sign]:
+        name = words[0]
+        is_alone = len(words) == 1 and not command.after and not command.redirected
+        is_endless = name == "yes" and command.after != "|" and not command.redirected
+        has_option = len(words) > 1 and is_option(words[1])
+        if name in _NEVER_FIRST or (is_alone and name in _USELESS_ALONE) or (is_endless and not has_option):
+            yield Sign(ENOUGH, name)
+        elif name.istitle() and name.isalpha():  # found on a disk that ignores case
+            yield Sign(HALF, name)
+        elif self._kind(name) in ("a path", "expanded by the shell"):
+            yield Sign(0.2, name)
+
+    def _unknown_name(self, words: Sequence[str], command: Command) -> Sign:
+        """Unknown names add up over a paste, which tells output from a script."""
+        name = bare(words[0])
+        if operands.is_well_known(name):
+            return Sign(0, name)
+        if operands.is_telling(name) or name in lexicon.LINKS or not name.isascii():
+            return Sign(ENOUGH, words[0])
+        has_option = any(map(is_option, words))
+        weight = 0.1 if has_option else _UNKNOWN_AFTER.get(command.before, 0.2)
+        is_prose = name in lexicon.REQUESTS or words[0].endswith(":") or words[0].istitle()
+        self._unknown += weight + (HALF if is_prose and not has_option else 0)
+        return Sign(self._unknown, words[0])
+
+    def _invocation(self, words: Sequence[str], command: Command) -> Iterator[Sign]:
+        for _ in range(_DEEPEST_WRAPPING):
+            wrapper = words[0]
+            if wrapper not in programs.WRAPPERS:
+                break
+            words = self._wrapped(words)
+            if not words:
+                return
+            if bare(words[0]) and not self._is_runnable(words[0]):
+                yield self._unknown_wrapped(wrapper, words)
+        if words[0] in _GRAMMARS:
+            yield from self._compound(words, command)
+        else:
+            name = _unquoted(words[0]).rpartition("/")[2].lower()
+            yield from operands.signs(name, words[1:], self._finder)
+
+    def _is_runnable(self, name: str) -> bool:
+        is_keyword = name in ("if", "while", "until", "!", "{")
+        if name in programs.WRAPPERS and name not in lexicon.GRAMMAR | lexicon.LINKS:
+            return True
+        is_word = name in lexicon.LINKS and name != "for"
+        return (
+            is_keyword or (not is_word and (operands.is_well_known(name) or bool(self._kind(name))))
+        )
+
+    def _wrapped(self, words: Sequence[str]) -> Sequence[str]:
+        """What is left after a wrapper's name, options and their values."""
+        for index in range(1, len(words)):
+            word, previous = words[index], words[index - 1]
+            if is_option(word) or word[0].isdigit() or ASSIGNMENT.match(word):
+                continue
+            is_value = is_option(previous) and previous[-1].isalpha() and word not in lexicon.VERBS
+            if not is_value or self._is_runnable(word):
+                return words[index:]
+        return ()
+
+    def _unknown_wrapped(self, wrapper: str, words: Sequence[str]) -> Sign:
+        """`sudo` finds programs that the user's PATH does not, so an unknown name is no proof."""
+        name = bare(words[0])
+        prose = (lexicon.LINKS, lexicon.REQUESTS, lexicon.TOPICS, lexicon.QUALIFIERS)
+        if operands.is_telling(name) or not name.isascii() or any(name in kind for kind in prose):
+            return Sign(ENOUGH, words[0])
+        if wrapper in ("sudo", "doas") or any(map(is_option, words)):
+            return Sign(0.1, words[0])
+        return Sign(0.7, words[0])
+
+    def _compound(self, words: Sequence[str], command: Command) -> Iterator[Sign]:
+        keyword, rest = words[0], words[1:]
+        if keyword in ("[", "[[") or (rest and rest[0].startswith("((")):
+            return
+        if keyword == "function":
+            self._functions.update(rest[:1])
+            if len(rest) > 1 and rest[1] != "{" and not is_option(rest[1]):
+                yield Sign(ENOUGH, rest[1])
+            return
+        self._in_case = self._in_case or keyword == "case"
+        is_closed = command.after in (";", "\n", ")")
+        if len(rest) < 2 or rest[1] != "in":
+            if len(rest) != 1 or not is_closed:
+                yield Sign(ENOUGH, keyword)
+        elif not is_closed and len(rest[0]) > 2 and all(map(bare, rest)):
+            yield Sign(ENOUGH, keyword)
+        else:
+            yield from (Sign(HALF, word) for word in rest[2:] if operands.is_telling(bare(word)))
+
+
+def _without_assignments(words: Sequence[str]) -> Sequence[str]:
+    for index, word in enumerate(words):
+        if not ASSIGNMENT.match(word):
+            return words[index:]
+    return ()
+
+
+def _unquoted(word: str) -> str:
+    return word if bare(word) else word.removeprefix("\\").translate(_QUOTES)

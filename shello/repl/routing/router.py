@@ -1,0 +1,86 @@
+"""The rules that no guess overrides: the leading space, `!`, `?` and slash commands."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Callable, Collection
+from typing import TYPE_CHECKING
+
+from shello.repl.routing.route import Lane, Route
+
+if TYPE_CHECKING:
+    from shello.repl.routing.finder import Finder
+    from shello.shell import ShellState
+
+RC_PATIENCE = 5.0
+_LEAVING = ("exit", "quit", "logout")
+_SLASH_WORD = r"/([A-Za-z][\w-]*+|\?)?(?!\S)"
+
+
+class Router:
+    def __init__(
+        self,
+        state: ShellState,
+        vocabulary: Callable[[float], frozenset[str]],
+        slash_commands: Collection[str],
+    ):
+        self._state = state
+        self._vocabulary = vocabulary
+        self._slash_commands = {name.removeprefix("/") for name in slash_commands}
+
+    def route(self, line: str, *, answering: bool = False, wait: float = RC_PATIENCE) -> Route:
+        """`answering`: the model has just asked something. `wait`: how long rc files may take."""
+        route = self._route(_trimmed(line), answering, wait)
+        if not line.startswith(" "):
+            return route
+        if route.lane is Lane.MODEL:
+            reason = "a line that starts with a space is private, so it was not sent to the model"
+            return Route(Lane.NOWHERE, route.text, reason, private=True)
+        return route._replace(private=True)
+
+    def _route(self, text: str, answering: bool, wait: float) -> Route:
+        if text in ("", "!"):
+            return Route(Lane.NOWHERE, "", "")
+        if text in ("?", "/", "/?"):
+            return Route(Lane.SLASH, "/help", "it asks for help")
+        if text[0] == "?":
+            return Route(Lane.MODEL, text[1:].lstrip(), "? forces the model")
+        if text[0] == "!":
+            return self._forced(text)
+        if text in _LEAVING and "quit" in self._slash_commands:
+            return Route(Lane.SLASH, "/quit", "it leaves Shello")
+        slash = re.match(_SLASH_WORD, text)
+        if slash and slash[1] in self._slash_commands:
+            return Route(Lane.SLASH, text, "it is one of Shello's commands")
+
+        # The word lists load with the first line, not before the first prompt.
+        from shello.repl.routing.guess import guess
+
+        route = guess(text, self._finder(0), lambda: self._finder(wait), answering)
+        if slash and route.lane is Lane.SHELL and not os.path.lexists(slash[0]):
+            return Route(Lane.SLASH, text, "it looks like one of Shello's commands")
+        return route
+
+    def _forced(self, text: str) -> Route:
+        from shello.repl.routing.guess import is_password
+        from shello.repl.routing.reading import read
+
+        # With a space, `!` is also the shell's own negation.
+        command = text if text[1].isspace() else text[1:]
+        finder = self._finder(0)
+        is_lone = len(command.split(maxsplit=1)) == 1
+        private = is_lone and is_password(command, read(command, finder), finder)
+        return Route(Lane.SHELL, command, "! forces the shell", private=private)
+
+    def _finder(self, wait: float) -> Finder:
+        from shello.repl.routing.finder import Finder
+
+        path = self._state.env.get("PATH", os.defpath)
+        return Finder(self._state.cwd, path, self._vocabulary(wait))
+
+
+def _trimmed(line: str) -> str:
+    """Without surrounding blanks, but for a last one that a backslash makes part of a word."""
+    text = line.strip()
+    return line.lstrip()[: len(text) + 1] if text.endswith("\\") else text
