@@ -22,7 +22,8 @@ from truncation.rank import Weights, rank
 from truncation.survey import Survey
 
 CUE_NAMES = [*(cue.name for cue in CUES), "frame_source"]
-PRIOR = {cue.name: 0.6 * cue.severity for cue in CUES}  # what the weights shrink toward
+# What the weights shrink toward, where the logs say little.
+PRIOR = {cue.name: 0.6 * cue.severity for cue in CUES} | {"library": -2.0, "passed": -1.5}
 SHRINKAGE = 0.015
 FRAME = 330  # characters that a digest's header and hint take
 EVEN = 0.5

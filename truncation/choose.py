@@ -2,8 +2,10 @@
 
 from collections import Counter
 from collections.abc import Container, Iterable, Mapping, Sequence
-from heapq import heapify, heappop, heappush
-from math import exp
+from heapq import heapify, heappop, heappush, nlargest
+from itertools import chain
+from math import exp, log
+from operator import attrgetter
 
 from truncation.cues import Severity
 from truncation.features import Column, Signals
@@ -12,14 +14,16 @@ from truncation.page import FOLD, Page, Style
 from truncation.policy import FIRST_LAST, FIRST_ONLY, LAST_ONLY
 
 _ROOMY = Style(width=700, tight=False)
-_TIGHT = Style(width=260, tight=True)
+_TIGHT = Style(width=300, tight=True)
 _HEAD_SHARE = {FIRST_ONLY: 1.0, FIRST_LAST: 0.2, LAST_ONLY: 0.0}
-_SHARPNESS = 1.0
-_ALIKE = 0.9  # what a line keeps of its worth for each like it that is already shown
-_HEDGE = 0.4
+_SHARPNESS = 0.85
+_ALIKE = 0.85  # what a line keeps of its worth for each like it that is already shown
+_HEDGE = 0.3
 _HEDGE_SHARP = 0.4
 _SEV = 2
-_FLOOD = 0.15
+_FL = 0.15
+_FLOOD = 50
+_MOST_ODD = 20
 _ADRIFT = 0.3
 _MOST_ALIKE = 12
 _ENDING = 40  # the last lines are evidence whenever something went wrong
@@ -72,6 +76,7 @@ class Chooser:
             for place, line in enumerate(self._lines)
             if line.message
             and not line.superseded
+            and not ("library" in line.cues and own["depth_in_trace"][place] > log(40))
             and (
                 line.severity
                 or own["after_error"][place] > 0.02
@@ -94,7 +99,7 @@ class Chooser:
         shares = {
             n: exp((self._scores[n] - top) * _HEDGE_SHARP)
             * _SEV ** lines[n].severity
-            * self._signals.alike[n] ** _FLOOD
+            * self._signals.alike[n] ** _FL
             for n in heads.values()
         }
         scale = _HEDGE * sum(worth.values()) / (sum(shares.values()) or 1)
@@ -102,23 +107,25 @@ class Chooser:
 
     def _add_essentials(self, page: Page) -> None:
         """What no ranking may lose: the ends, the worst and first errors, and what is rare."""
-        lines, floor = self._lines, page.room * 3 // 4
-        written = [line for line in lines if line.message.strip()]
-        errors = [
-            n for n, line in enumerate(lines) if line.severity >= Severity.ERROR and not line.known
+        floor = page.room * 3 // 4
+        written = [line for line in self._lines if line.message.strip()]
+        troubles = [self._lines[n] for n in self._by_score(self._evidence)]
+        troubles = [line for line in troubles if line.severity and not line.known]
+        critical = [line for line in troubles if line.severity == Severity.CRITICAL]
+        errors = [line for line in troubles if line.severity >= Severity.ERROR]
+        for line in [*critical[:1], *errors[:1]]:
+            page.add(line if line.repeats < FOLD else self._first_like(line))
+        for line in written[:1] if self._listing else written[-1:]:
+            page.add(line)
+        errors.sort(key=attrgetter("number"))
+        endings = [
+            [line for line in errors if cue in line.cues][-1:] for cue in ("tally", "verdict")
         ]
-        critical = [n for n in self._by_score(errors) if lines[n].severity == Severity.CRITICAL]
-        for place in [*critical[:1], *self._by_score(errors)[:1]]:
-            page.add(
-                lines[place] if lines[place].repeats < FOLD else self._first_like(lines[place])
-            )
-        if written:
-            page.add(written[0] if self._listing else written[-1])
-        for line in [
-            *(lines[n] for n in [*errors[:1], *critical[1:3]]),
-            *written[:1],
-            *self._oddities(),
-        ]:
+        floods = [line for line in troubles if line.repeats > _FLOOD]
+        flood = map(self._first_like, nlargest(1, floods, attrgetter("repeats")))
+        for line in chain(
+            errors[:1], *endings, flood, critical[1:2], written[:1], self._oddities()
+        ):
             if line.shape not in page.shapes and page.room - page.cost(line) > floor:
                 page.add(line)
 
@@ -127,18 +134,15 @@ class Chooser:
 
     def _oddities(self) -> list[Line]:
         """The few lines that stand out, where nearly all are repeats of a few templates."""
-        signals = self._signals
         rare = [
-            (line.crowd * alike, -line.severity, place)
-            for place, (line, alike) in enumerate(zip(self._lines, signals.alike, strict=True))
-            if line.number == line.shape
-            and alike < FOLD
-            and not line.known
-            and line.message.strip()
+            line
+            for line in self._lines
+            if line.number == line.shape and line.repeats < FOLD and line.message and not line.known
+            if line.crowd * 20 < self._signals.total
         ]
-        rare = [entry for entry in sorted(rare) if entry[0] * 20 < signals.total]
-        odd = [entry for entry in rare if entry[0] <= 16 * rare[0][0]]
-        return [self._lines[entry[2]] for entry in rare[:20]] if len(odd) <= 20 else []
+        rare.sort(key=attrgetter("crowd"))
+        odd = [line for line in rare if line.crowd <= 16 * rare[0].crowd]
+        return rare[:_MOST_ODD] if len(odd) <= _MOST_ODD else []
 
     def _add_evidence(self, page: Page, floor: int) -> bool:
         """Takes the most worth for each character. Says whether all the evidence fitted."""
@@ -183,7 +187,7 @@ class Chooser:
         if line.message.strip() in said:
             return True
         beside = page.is_near(line, 1)
-        return line.repeats > 50 and (
+        return line.repeats > _FLOOD and (
             line.severity > 0 or not beside or page.shapes[line.shape] >= FOLD
         )
 
@@ -205,7 +209,7 @@ class Chooser:
         kinds: dict[str, Line] = {}
         for line, words in zip(self._lines, self._signals.wordings, strict=True):
             if line.message.strip() and not (line.superseded or line.in_trace):
-                kinds.setdefault(words, line)
+                kinds.setdefault(words if line.crowd > 100 else str(line.shape), line)
         if len(kinds) * 4 > self._signals.total:
             return
         commonest = sorted(kinds.values(), key=lambda line: -line.repeats)

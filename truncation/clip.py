@@ -2,10 +2,11 @@
 
 from itertools import islice
 
-from truncation.cues import FAILURES, HARMLESS, LEVELS, Severity
+from truncation.cues import FAILURES, HARMLESS, LEVELS, Cue, Severity
 from truncation.severity import pattern_of
 
 CUT = "[…]"
+_WIDE = 600  # from this width on, the line's end is kept too
 _WORST_FIRST = [
     tuple(cue for cue in (*LEVELS, *FAILURES) if cue.severity == severity)
     for severity in (Severity.CRITICAL, Severity.ERROR, Severity.WARNING)
@@ -16,24 +17,24 @@ def clip(line: bytes, width: int) -> bytes:
     """At most `width` bytes of the line's own, with a mark at each cut."""
     if len(line) <= width + 2 * len(CUT):
         return line
-    tail = width // 6
-    head = width - tail
-    parts = [line[:head], line[-tail:] if tail else b""]
-    error = _worst_error(line, head * 2 // 3)
-    if error is not None and error < len(line) - tail:
-        head = width // 4
-        start = error - width // 6
-        end = start + width - head - tail
-        if end >= len(line) - tail:
-            parts = [line[:head], line[head - width :]]
-        else:
-            parts = [line[:head], line[start:end], parts[1]]
+    tail = width // 6 if width >= _WIDE else 0
+    head = width // 4 if width >= _WIDE else width * 5 // 9
+    window = width - head - tail
+    error = _worst_error(line, head, _WORST_FIRST if len(line) > _WIDE else _WORST_FIRST[:2])
+    start = head if error is None else min(error - window // 4, len(line) - tail - window)
+    if start <= head:
+        parts = [line[: width - tail], line[len(line) - tail :]]
+    elif start + window + tail == len(line):
+        parts = [line[:head], line[start:]]
+    else:
+        parts = [line[:head], line[start : start + window], line[len(line) - tail :]]
     return CUT.join(part.decode(errors="ignore") for part in parts).encode()
 
 
-def _worst_error(line: bytes, start: int) -> int | None:
-    for cues in _WORST_FIRST:
-        for found in islice(pattern_of(*cues).finditer(line, start), 50):
-            if not pattern_of(HARMLESS).search(line[found.start() - 2 : found.end() + 12]):
+def _worst_error(line: bytes, start: int, tiers: list[tuple[Cue, ...]]) -> int | None:
+    for cues in tiers:
+        for found in islice(pattern_of(*cues).finditer(line, max(0, start - 20)), 50):
+            around = line[max(0, found.start() - 8) : found.end() + 12]
+            if not pattern_of(HARMLESS).search(around):
                 return int(found.start())
     return None

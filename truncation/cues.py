@@ -113,7 +113,7 @@ CONTEXT = (
         r"|\b(?:PASSED|SKIPPED|XFAIL)\b|\.\.\. ?(?:ok|skipped|ignored)\b|\bPassed +\d|' (?:passed|started)",
         "test_fails_cleanly ... ok", "not ok 3"),
     Cue("frame", ROUTINE,
-        r"^(?:\[\w+\])?\s*at \S.*(?:\)|:\d+|\])$|^\s*at [\w.$/<>]+ ?\(|^\s*(?:from |# )?\S+:\d+:in [`']|^\s*#\d+ +(?:0x|/)"
+        r"^(?:\[\w+\])?\s*at \S.*(?:\)|:\d+|\])$|(?:^|\s)at [\w$/]+\.[\w.$/<>]+ ?\(|^\s*(?:from |# )?\S+:\d+:in [`']|^\s*#\d+ +(?:0x|/)"
         r"|^\t\S+\.go:\d+|^[\w./-]+\.[\w.()*]+\(.*\)$|^\s+\d+: +(?:0x|<?\w+::)|^\s*\.\.\. \d+ (?:more|common)",
         "\tat shop.Cart.total(Cart.java:41)", "at noon"),
     Cue("python_frame", ROUTINE, r"File \"[^\"]+\", line \d+", '  File "a.py", line 3, in f', "File a.py"),

@@ -5,10 +5,12 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 from math import exp, log
 
-from truncation.cues import Severity
+from truncation.cues import FAILURES, Severity
 from truncation.lines import Line, wording
 
 Column = list[float]
+
+_FAILURE_CUES = frozenset(cue.name for cue in FAILURES)
 
 
 class Signals:
@@ -54,6 +56,7 @@ class Signals:
         return {
             "error": errors,
             "trouble": warnings,
+            "piled_cues": [max(0, len(line.cues & _FAILURE_CUES) - 1) for line in lines],
             "repeats": [log(line.repeats) for line in lines],
             "alike": [log(alike) for alike in self.alike],
             "first_of_shape": [float(line.number == line.shape) for line in lines],

@@ -1,6 +1,8 @@
 """The lines that a survey kept, each with what is known about it."""
 
 import re
+from itertools import groupby
+from operator import attrgetter
 
 from msgspec import Struct
 
@@ -11,7 +13,7 @@ from truncation.timestamps import Lead, lead_of
 
 FRAMES = frozenset({"frame", "python_frame", "frame_source"})
 _SPELLED_COLOUR = re.compile(r"\^\[\[[\d;]*m")  # as `gh run view --log` prints them
-_NAME_OR_NUMBER = re.compile(r"\S*[\d/]\S*|\"[^\"]*\"|'[^']*'")
+_PLAIN_WORD = re.compile(r"(?<![\w./-])[A-Za-z]+(?![\w/-]|\.\w)")
 
 
 class Line(Struct, gc=False):
@@ -66,13 +68,26 @@ def describe(survey: Survey) -> list[Line]:
                 shape in known,
             )
         )
+    _mark_libraries(lines)
     return lines
 
 
 def wording(line: Line) -> str:
     """Coarser than a shape: one complaint about many files, pods or users has one wording."""
-    words = _NAME_OR_NUMBER.sub("", line.message[:300]).split()
+    words = _PLAIN_WORD.findall(line.message, 0, 300)
     return " ".join(words) if len(words) > 2 and not line.in_trace else str(line.shape)
+
+
+def _mark_libraries(lines: list[Line]) -> None:
+    """An installed package is a library, unless the whole application is installed too."""
+    for in_trace, run in groupby(lines, attrgetter("in_trace")):
+        trace = list(run) if in_trace else []
+        if any("python_frame" in line.cues and "installed" not in line.cues for line in trace):
+            library = False
+            for line in trace:
+                library = "installed" in line.cues or (library and "frame_source" in line.cues)
+                if library:
+                    line.cues = line.cues - {"installed"} | {"library"}
 
 
 def _is_source_of(previous: Line, number: int, message: str) -> bool:

@@ -20,8 +20,10 @@ from truncation.shapes import Shaper, Tally, skeletons
 from truncation.timestamps import lead_of
 
 _BEFORE, _AFTER = 12, 48  # lines kept round an alarm
-_TRACE = 600  # how far after an error the new lines may belong to its trace
-_ALARMS, _ALARMS_IN_FULL, _ODDITIES, _COMMONEST, _TAIL = 500, 60, 300, 40, 700
+_TRACE = 800  # and how many more, while its stack trace goes on
+_FRAME_MARKS = (b"\tat ", b"  at ", b'  File "', b":in ", b".go:")
+_ALARMS, _ALARMS_IN_FULL, _ALARMS_WITH_TRACE = 500, 60, 4
+_ODDITIES, _COMMONEST, _TAIL = 300, 40, 700
 _MOST_ERRORS, _MOST_KNOWN, _MOST_FAMILIES = 5_000, 300_000, 60_000
 
 Family = tuple[int, int]
@@ -87,7 +89,7 @@ class Survey:
         for sighting in self._oddities:
             kept |= sighting.around(1, 0)
         for place, sighting in enumerate(self._alarms):
-            kept |= sighting.around(*((_BEFORE, _AFTER) if place < _ALARMS_IN_FULL else (0, 1)))
+            kept |= sighting.around(*_reach_of(place))
         return dict(sorted(kept.items()))
 
     def _add(self, block: bytes, lines: list[bytes]) -> None:
@@ -132,7 +134,11 @@ class Survey:
             {*severities, *nsmallest(share, range(len(places)), crowds.__getitem__)}
         ):
             place, severity = places[which], severities.get(which, Severity.ROUTINE)
-            low, high = (place - _BEFORE, place + _AFTER) if severity else (place - 1, place)
+            low, high = (
+                (place - _BEFORE, _end_of_trace(lines, place + _AFTER))
+                if severity
+                else (place - 1, place)
+            )
             window = slice(max(0, low), high + 1)
             family = outlines[which], openings[which]
             sighting = _Sighting(
@@ -181,7 +187,7 @@ class Survey:
 
     def _extend_sightings(self, lines: list[bytes], names: list[int]) -> None:
         for sighting in self._unfinished:
-            missing = sighting.number + _AFTER + 1 - sighting.start - len(sighting.lines)
+            missing = _end_of_trace(lines, _AFTER)
             sighting.lines.extend(lines[:missing])
             sighting.shapes.extend(names[:missing])
         self._unfinished = []
@@ -227,8 +233,6 @@ class Survey:
     def _thin(self) -> None:
         counts = self.tally.counts
         first = self.first_error[0] if self.first_error else 0
-        errors = [alarm.number for alarm in self._alarms if alarm.severity >= Severity.ERROR]
-        traces = {number // _TRACE + step for number in errors for step in (0, 1)}
 
         def crowd(sighting: _Sighting) -> float:
             return log2(self._crowd(sighting))
@@ -238,11 +242,7 @@ class Survey:
             return crowd(alarm) / 2 + distance - 5 * alarm.severity
 
         def commonness(oddity: _Sighting) -> float:
-            return (
-                crowd(oddity)
-                + log2(1 + counts[oddity.number])
-                - 4 * (oddity.number // _TRACE in traces)
-            )
+            return crowd(oddity) + log2(1 + counts[oddity.number])
 
         self._alarms = nsmallest(_ALARMS, self._alarms, dullness)
         self._oddities.sort(key=lambda oddity: -counts[oddity.number])
@@ -261,6 +261,21 @@ def shapes_in(chunks: Iterable[bytes]) -> frozenset[int]:
     for block, _ in blocks.finish():
         known.update(map(hash, shaper.shapes(block)))
     return frozenset(known)
+
+
+def _reach_of(place: int) -> tuple[int, int]:
+    """The likelier an alarm, the more of its surroundings is worth ranking."""
+    if place < _ALARMS_WITH_TRACE:
+        return _BEFORE, _AFTER + _TRACE
+    return (_BEFORE, _AFTER) if place < _ALARMS_IN_FULL else (0, 1)
+
+
+def _end_of_trace(lines: list[bytes], place: int) -> int:
+    """Stack frames that run on past `place` move it to about where they end."""
+    for end in range(place, place + _TRACE, 8):
+        if not any(mark in b"".join(lines[end : end + 2]) for mark in _FRAME_MARKS):
+            break
+    return end
 
 
 def _least_cost(text: bytes) -> int:
