@@ -8,7 +8,7 @@ from shello.settings import Settings, SettingsError, editing, load_settings, spl
 from shello.settings.endpoint import resolve
 from shello.settings.errors import BadSyntax, BadValue, dotted
 from shello.settings.files import user_file, user_files
-from shello.settings.keys import store_key
+from shello.settings.keys import store_key, where_stored
 from shello.settings.schema import PROVIDER_SUFFIX, SHORTHAND
 from shello.settings.summary import address, credentials, full_place, in_force
 from shello.settings.validation import alternatives, check_value, type_at, unwrap
@@ -59,12 +59,12 @@ def set_(key: str, values: tuple[str, ...]) -> None:
     if is_provider and place[1] == "api_key":
         _store_key(place[0], value)
         return
-    if is_provider and place[1] == "base_url":
-        editing.move_provider(place, value)
-    else:
-        editing.change({place: value})
+    is_move = is_provider and place[1] == "base_url"
+    editing.change((editing.leave_key_behind(place[0], value) if is_move else {}) | {place: value})
     _say(f"Set {dotted(place)} in {user_file()}")
     _note_if_overridden(place, value)
+    if is_move and not where_stored(value):
+        _say(f"Note: keys stay with their server. For this one, set {place[0]}.api_key.", err=True)
 
 
 @command.command()

@@ -19,6 +19,7 @@ from shello.settings.files import (
 )
 from shello.settings.formats import is_url
 from shello.settings.keys import store_key
+from shello.settings.layers import usual_address
 from shello.settings.loading import Settings
 from shello.settings.schema import PROVIDER_SUFFIX, SHORTHAND
 from shello.settings.storage import replace, writing
@@ -51,19 +52,19 @@ def remove(place: tuple[str, ...]) -> bool:
     return user_file().exists() and change({place: None})
 
 
-def move_provider(place: tuple[str, ...], value: str) -> None:
-    """Changes an address. A key written beside the old one is stored for that one, not sent on."""
-    changes: Changes = {place: value}
+def leave_key_behind(section: str, new_url: str) -> Changes:
+    """Before an address changes: a key written for the old one is stored for it, not sent on."""
     data = parse_text(user_file(), read_text(user_file()))[0] if user_file().exists() else {}
-    is_current = place[0] == f"{value_at(data, ('provider',)) or 'openai'}{PROVIDER_SUFFIX}"
-    key, url = (
-        value_at(data, (place[0], name)) or (is_current and value_at(data, (name,)))
-        for name in ("api_key", "base_url")
+    is_current = section == f"{value_at(data, ('provider',)) or 'openai'}{PROVIDER_SUFFIX}"
+    key, url, kind = (
+        value_at(data, (section, name)) or (is_current and value_at(data, (name,)))
+        for name in ("api_key", "base_url", "provider_type")
     )
-    if isinstance(key, str) and is_url(url) and not same_server(url, value):
-        store_key(url, key)
-        changes[place[0], "api_key"] = None
-    change(changes)
+    url = url or usual_address(str(kind or section))
+    if not isinstance(key, str) or not is_url(url) or same_server(url, new_url):
+        return {}
+    store_key(str(url), key)
+    return {(section, "api_key"): None}
 
 
 def reset() -> list[Path]:

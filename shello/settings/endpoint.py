@@ -23,6 +23,7 @@ class Endpoint(Struct, frozen=True):
     aws_profile: str | None = None
     aws_access_key: str | None = None
     aws_secret_key: str | None = None
+    timeout: float | None = None
     preset: str = ""
     key: str | None = None  # from the environment or a file; `api_key` also finds a stored one
     key_variable: str | None = None
@@ -60,6 +61,7 @@ def resolve(provider: str, config: ProviderConfig, model: str, env: Mapping[str,
         local=is_loopback(url),
         context_window=config.context_window or preset.context_window,
         max_output_tokens=config.max_output_tokens,
+        timeout=config.timeout,
         preset=kind,
         key=from_environment(env, variable, "key") or written_key,
         key_variable=variable or None,

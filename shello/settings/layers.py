@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from shello.settings.endpoint import same_server
 from shello.settings.errors import BadValue, suggest
 from shello.settings.files import Source
 from shello.settings.presets import PRESETS
@@ -22,11 +23,14 @@ def provider_sections(data: Data) -> dict[str, Data]:
     }
 
 
-def spelled_out(source: Source, provider: str = "openai") -> Data:
+def spelled_out(source: Source, provider: str | None = None) -> Data:
     """Its data, with top-level shorthand moved into the section of the file's provider."""
     data = {key: value for key, value in source.data.items() if key not in SHORTHAND}
-    name = data.get("provider", provider) + PROVIDER_SUFFIX
+    name = data.get("provider", provider or "openai") + PROVIDER_SUFFIX
     if shorthand := {key: source.data[key] for key in SHORTHAND if key in source.data}:
+        if not (provider or "provider" in data) and provider_sections(data).keys() - {"openai"}:
+            problem = "whose is it? Set `provider`, or move it into a provider's section"
+            raise source.error(BadValue((next(iter(shorthand)),), problem))
         section = data.get(name, {})
         for key in shorthand:
             if section.get(key, shorthand[key]) != shorthand[key]:
@@ -37,7 +41,7 @@ def spelled_out(source: Source, provider: str = "openai") -> Data:
 
 def overlay(under: Data, over: Data, place: tuple[str, ...] = ()) -> Data:
     merged = dict(under)
-    if place and place[-1].endswith(PROVIDER_SUFFIX) and _moves(under, over):
+    if len(place) == 1 and "api_key" in under and moves(place[0], under, over):
         merged.pop("api_key", None)
     if not place and over.get("provider", under.get("provider")) != under.get("provider"):
         merged.pop("model", None)
@@ -52,11 +56,18 @@ def overlay(under: Data, over: Data, place: tuple[str, ...] = ()) -> Data:
     return merged
 
 
-def _moves(under: Data, over: Data) -> bool:
-    return any(
-        key in over and key in under and over[key] != under[key]
-        for key in ("base_url", "provider_type")
-    )
+def usual_address(section: str) -> str | None:
+    preset = PRESETS.get(section.removesuffix(PROVIDER_SUFFIX))
+    return preset.base_url if preset else None
+
+
+def address_of(name: str, section: Data) -> str | None:
+    return section.get("base_url") or usual_address(section.get("provider_type", name))
+
+
+def moves(name: str, under: Data, over: Data) -> bool:
+    """Whether `over` sends the provider's requests to another server."""
+    return not same_server(address_of(name, under), address_of(name, under | over))
 
 
 def check_references(source: Source, merged: Data) -> None:

@@ -16,6 +16,7 @@ from shello.settings.errors import SettingsError
 from shello.settings.files import Source, read_source, user_files
 from shello.settings.layers import (
     check_references,
+    moves,
     overlay,
     provider_sections,
     spelled_out,
@@ -77,32 +78,30 @@ class Settings:
 
     def _add_project(self, source: Source) -> None:
         self.sources.append(source)
-        current = self._user_provider or "openai"
-        wanted = spelled_out(source, current)
+        wanted = spelled_out(source, self._user_provider)
         check_references(source, overlay(self.data, wanted))
-        user = self.data | ({"provider": self._user_provider} if self._user_provider else {})
+        user: Data = self.data | ({"provider": self._user_provider} if self._user_provider else {})
         granted, self.unaccepted = project.review(source, wanted, user)
         granted = {key: dict(v) if isinstance(v, dict) else v for key, v in granted.items()}
         self._project_production = granted.get("command_trust", {}).pop("production", [])
         for name, section in provider_sections(granted).items():
-            mine = user.get(name + PROVIDER_SUFFIX, {})
-            if any(
-                section.get(k, mine.get(k)) != mine.get(k) for k in ("base_url", "provider_type")
-            ):
-                # The user's keys are for the user's server. The project must name its own.
-                section.setdefault("api_key", None)
+            is_overridden = name in PRESETS and self.env.get(PRESETS[name].url_variable or "")
+            if moves(name, user.get(name + PROVIDER_SUFFIX, {}), section) and not is_overridden:
+                # The user's variable is for the user's server. The project must name its own.
                 section.setdefault("api_key_env", "")
         self.data = overlay(user, granted)
 
     def _usual_provider(self) -> str | None:
-        if named := self.data.get("provider") or next(iter(provider_sections(self.data)), None):
+        sections = provider_sections(self.data)
+        ready = (name for name, s in sections.items() if s.get("default_model") or s.get("models"))
+        if named := self.data.get("provider") or next(ready, None):
             return str(named)
         # Only these two are chosen unasked: other vendors' keys are often there for other tools.
         for name in ("openai", "anthropic"):
             preset = PRESETS[name]
             if any(self.env.get(v or "") for v in (preset.key_variable, preset.url_variable)):
                 return name
-        return None
+        return next(iter(sections), None)
 
     @property
     def provider(self) -> str | None:
@@ -140,7 +139,7 @@ class Settings:
         """The default one first."""
         config = self.provider_config(provider)
         names = [config.default_model, *config.models]
-        if provider == (self.data.get("provider") or self.provider):
+        if provider == (self.data.get("provider") or self._user_provider or self.provider):
             names.insert(0, self.document.model)
         if provider == self.provider:
             names.insert(0, from_environment(self.env, "SHELLO_MODEL", "name"))

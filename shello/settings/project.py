@@ -105,7 +105,8 @@ def _is_free(place: tuple[str, ...], value: Any, user: Data) -> bool:
     if section in ALWAYS_FREE or value == current:
         return True
     if section.endswith(PROVIDER_SUFFIX):
-        return key in MODEL_KEYS and (section in user or not _names_provider(user))
+        is_users = section in user or section == user.get("provider", "openai") + PROVIDER_SUFFIX
+        return is_users and key in MODEL_KEYS
     if section == "roles":
         return isinstance(value, str) or "provider" not in value
     if section in ("max_steps", "max_turn_tokens"):
@@ -113,10 +114,6 @@ def _is_free(place: tuple[str, ...], value: Any, user: Data) -> bool:
     if section == "command_trust":
         return _tightens(key, value, msgspec.convert(user.get(section, {}), CommandTrust))
     return False
-
-
-def _names_provider(user: Data) -> bool:
-    return any(key == "provider" or key.endswith(PROVIDER_SUFFIX) for key in user)
 
 
 def _tightens(key: str, value: Any, trust: CommandTrust) -> bool:

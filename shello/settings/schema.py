@@ -53,6 +53,7 @@ class ProviderConfig(Struct, frozen=True):
         Count | None, about("Tokens that the model can read. By default, the preset's guess.")
     ] = None
     max_output_tokens: Annotated[Count | None, about("The most tokens in one reply.")] = None
+    timeout: Annotated[Count | None, about("Seconds of silence before a request fails.")] = None
     aws_region: Annotated[Name | None, about("Bedrock: the region.")] = None
     aws_profile: Annotated[Name | None, about("Bedrock: a profile in your AWS files.")] = None
     aws_access_key: Annotated[Key | None, about("Bedrock: an access key id.")] = None
@@ -96,7 +97,7 @@ class CommandTrust(Struct, frozen=True):
         about("Critical commands, as well as the built-in ones.", ["terraform apply*"]),
     ] = ()
     production: Annotated[
-        tuple[str, ...] | None,
+        tuple[Pattern, ...] | None,
         about("Names of production targets, in place of the built-in ones.", ["prod", "eu-1"]),
     ] = None
 
@@ -128,7 +129,7 @@ class Document(Struct, frozen=True):
 
     version: Annotated[Count, about("The format of this file.")] = FORMAT_VERSION
     provider: Annotated[
-        Name | None, about("The provider to start with. By default, the first one configured.")
+        Name | None, about("The provider to start with. By default, the first with a model.")
     ] = None
     model: Annotated[Name | None, about("A model in place of the provider's default.", "MODEL")] = (
         None

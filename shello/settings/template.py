@@ -30,6 +30,7 @@ PROVIDER_EXAMPLE = {
     "wire": "chat",
     "context_window": 128000,
     "max_output_tokens": 8000,
+    "timeout": 180,
     "aws_region": "us-east-1",
     "aws_profile": "default",
     "aws_access_key": "KEY_ID",
