@@ -1,40 +1,41 @@
 """The value of a secret-looking name, in whichever syntax joins the two."""
 
+import itertools
 from collections.abc import Iterator
 
 from trust.masking import headers, values
 from trust.masking.names import Secrecy, secrecy
 from trust.masking.private_keys import identity
-from trust.masking.rules import QUOTE, Rule, Span, not_ending, not_starting, regex
+from trust.masking.rules import QUOTE, Rule, Span, not_starting, regex
 from trust.masking.syntax import LINE, Outline, bare_end, percent_decoded, quoted
 
 # The triggers leave out the commonest harmless names and values, so that a log with `token_id=…`
 # or `auth=ok` on every line never reaches Python. names.py and values.py have the last word.
-_SUFFIX = rb"(?:[_.-]?%s[\w.-]*|[_.-]?[a-z0-9])?" % not_starting(
-    b"id ty na cou ex ur fi pat tt us le si met mod sta res ve".split(), rb"\W_"
+_SUFFIX = rb"(?:[_.-]%s[\w.-]*|[_.-]?\d|value|string|hash|data|key|base64|b64)?" % not_starting(
+    b"id ty na cou ex ur fi pat ti tt us le si met mod sta res ve".split(), rb"\W_"
 )
 _SURE = (
-    rb"pass(?:w(?:or)?d|phrase|code)|secret|[a-z][_.-]?(?:pass|pwd?|psw)|masterauth"
+    rb"pass(?:w(?:or)?d|phrase|code)|secret|(?:[_.-]|db|root|bind|store|key|require|ssh)(?:pass|pw)"
+    rb"|pwd|_psw|(?-i:Pass)|masterauth|jsessionid|phpsessid"
     rb"|(?:api|access|private|master|app|account|auth|licen[sc]e|signing|encryption)[_.-]?key"
-    rb"|(?:api|access|auth|refresh|session|bot|[a-z]_)token|jsessionid|phpsessid"
+    rb"|(?:api|access|auth|refresh|session|bot)[_.-]?token|(?-i:TOKEN)"
 )
 _DOUBTFUL = (
-    rb"token|pass|pwd?|auth|authorization|cred(?:ential)?s?|psk|salt|pepper|_pat|bearer|jwt|hmac"
-    rb"|sig|signature|cookie|otp|webhook(?:_?url)?|secret[_-]?id"
+    rb"(?-i:pass)|pw|auth|authorization|cred(?:ential)?s?|psk|salt|pepper|_pat|bearer|jwt|hmac"
+    rb"|sig|signature|cookie|webhook(?:_?url)?|secret[_-]?id|secrets|tokens|passwords"
 )
-_KEY = not_ending([b"cache", b"idempotency", b"partition", b"public"], rb"\W_") + rb"[_.-]?keys?"
+_KEY = rb"(?:[^ey\W_]|[^ch\W_][ey]|ice)[_.-]?keys?"  # not cache_key or idempotency_key
 _JOIN = rb"(?:%s|&quot;)?\]? *(?:[:=]|=>|:=|%%3[AD])[ \t]*" % QUOTE
 _OPEN = rb"(?:[\[(]|[a-z]+\(|b)?(?:%s|&quot;)?" % QUOTE
-_ANYTHING = rb"""(?:%s|(?:null|true|false|none)\w|[\[<*]+[^\s*]*[0-9]|\[?\n)""" % not_starting(
-    [b"null", b"true", b"false", b"none"], rb"""\s"'\\*<\[,"""
+_NOTHING = [b"null", b"true", b"false", b"none", b"no", b"yes"]
+_ANYTHING = rb"%s|(?:null|true|false|no|yes)\w|[\[<*]+[^\s*]*[0-9]|\[?\n" % not_starting(
+    _NOTHING, rb"""\s"'\\*<\[,"""
 )
-_V = rb"""[^\s"',;&]"""
-_RANDOMISH = rb"%s*(?:[a-z]%s*\d|\d%s*[a-z])|[a-z+/]{16}|[|>]|(?:basic|bearer|token) " % (
-    _V,
-    _V,
-    _V,
-)
-_DENSE = rb"[\w+/=]{16}|[\w-]{0,15}(?-i:[A-Z])[\w-]{4}"
+_RANDOMISH = (
+    rb"V*(?:[a-z]V*\dV*[a-z]|\dV*[a-z]V*\d|[a-z]{3}V?\d\d|[a-z]{6}\d|(?-i:[a-z][A-Z]{2}))"
+    rb"|[a-z+/]{16}|[|>]|(?:basic|bearer|token) |\n *- "
+).replace(b"V", rb"""[^\s"',;&]""")
+_DENSE = rb"[\w+/=]{12}|[\w-]*(?-i:[A-Z])|[0-9a-f]{8}-|\n *- "
 
 _NAME_BYTES = b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.-"
 _ASSIGNMENT = (
@@ -55,7 +56,7 @@ def name_before(text: bytes, at: int) -> int:
 
 
 def _assigned(text: bytes, at: int) -> Iterator[Span]:
-    start = name_before(text, at)
+    start = name_before(text, at + 1)
     found = regex(_ASSIGNMENT).match(text, start)
     if not found:
         return
@@ -70,6 +71,8 @@ def _assigned(text: bytes, at: int) -> Iterator[Span]:
         is_blank = text[found.end() : found.end() + 1] == b"\n"
         if not closes_string and not is_blank:
             yield from string_value(text, found.end(), quote, name, level)
+            if name.endswith(b"s") and b"[" in text[found.end(3) : found.end()]:
+                yield from _later_items(text, found.end(), quote, name, level)
     elif name_quote and join.startswith(b":") and name_quote.endswith(b'"'):
         yield from _json_number(text, found.end(), name_quote, level)
     else:
@@ -90,6 +93,15 @@ def string_value(text: bytes, at: int, quote: bytes, name: bytes, level: Secrecy
             yield from [new] if new and not values.is_stand_in(new.secret) else []
 
 
+def _later_items(text: bytes, at: int, quote: bytes, name: bytes, level: Secrecy) -> Iterator[Span]:
+    """The rest of a list of strings, whose first starts at `at`."""
+    while (item := quoted(text, at, quote)) and (
+        gap := regex(rb"%s,\s{0,80}+%s" % (QUOTE, QUOTE)).match(text, item.end)
+    ):
+        at = gap.end()
+        yield from string_value(text, at, quote, name, level)
+
+
 def _is_message(value: bytes, level: Secrecy) -> bool:
     """As in `"password": "must not be blank"`."""
     complaint = rb"(?i)\b(?:must|required|invalid|cannot|not|missing|incorrect|expired|too)\b"
@@ -99,7 +111,7 @@ def _is_message(value: bytes, level: Secrecy) -> bool:
 def bare_value(text: bytes, at: int, name: bytes, level: Secrecy) -> Iterator[Span]:
     end = bare_end(text, at, LINE)
     value = text[at:end]
-    if values.is_secret(name, level, value) and not values.is_code(value):
+    if values.is_secret(name, level, value) and not values.is_code(value, text[end : end + 1]):
         if len(value) > LINE // 2:
             end = bare_end(text, at, len(text))
         yield Span(at, end, identity(text[at:end]))
@@ -124,7 +136,8 @@ def _unquoted(
     elif text[at : at + 1] not in (b"=", b"{") or regex(rb"\{\w+\}\w").match(text, at, at + 40):
         if opening := regex(_SCHEME + rb"|\[(?=[^\s\]]+\][ \]])").match(text, at, at + 200):
             at = opening.end()
-        yield from _plain(text, at, name, join, level, before)
+        if not text.startswith((b"AKIA", b"ASIA"), at):  # in a signature's scope; has its own rule
+            yield from _plain(text, at, name, join, level, before)
 
 
 def _is_packed_field(text: bytes, at: int, before: bytes) -> bool:
@@ -147,15 +160,16 @@ def _plain(
 ) -> Iterator[Span]:
     """An unquoted value, which may be a phrase, or the rest of a sentence that ends in a colon."""
     words = regex(rb"[A-Za-z]++(?: [A-Za-z0-9']++){1,23}+|\d+ bytes").match(text, at, at + 300)
-    in_sentence = join != b"=" and regex(rb"[A-Za-z'\"] \Z").search(before[-2:]) is not None
+    in_sentence = join != b"=" and regex(rb"[\w'\"] \Z").search(before[-2:]) is not None
     if words and (join != b"=" or before[-1:] in b'\n"'):
-        if values.is_prose(words[0]) or words[0][:1].isdigit():
+        is_variable = join == b"=" and name.isupper()
+        if not is_variable and values.is_prose(words[0]):
             return
         ends_line = regex(rb'(?m) *$| +#|"').match(text, words.end(), words.end() + 80)
         if ends_line and level > Secrecy.IF_RANDOM and regex(_LINE_LEAD).search(before):
             yield Span(*words.span(), words[0])
             return
-    if name == b"PASS" and join != b"=":  # a test's result
+    if name.endswith(b"PWD") and len(name) < 7 and text.startswith(b"/", at):  # PWD, OLDPWD
         return
     for span in bare_value(text, at, name, level):
         if not in_sentence or _stands_out(span.secret, level, is_alone=not words):
@@ -171,15 +185,18 @@ def _stands_out(value: bytes, level: Secrecy, is_alone: bool) -> bool:
 
 
 def _block(text: bytes, start: int, at: int, name: bytes, level: Secrecy) -> Iterator[Span]:
-    """A YAML block scalar, or a lone value on the next line."""
+    """A YAML block scalar, or values on the lines below."""
     lines = Outline(text, start).children()
     first = next(lines, None)
     if not first:
         return
     head = text[first[1] : first[2]]
     if text[at : at + 1] == b"\n":
-        if not head.endswith(b":") and values.looks_random(head):
-            yield from bare_value(text, first[1] + head.startswith((b'"', b"'")), name, level)
+        for _, begin, end in itertools.chain([first], lines):
+            item = text[begin:end]
+            if item.endswith(b":") or not values.looks_random(item):
+                return
+            yield from bare_value(text, begin + item.startswith((b'"', b"'")), name, level)
     elif values.is_secret(name, level, head) and not head.endswith((b"{", b":")):
         places = [line[1:] for line in (first, *lines)]
         secret = b"\n".join(text[begin:end] for begin, end in places)
@@ -195,12 +212,15 @@ def value_after(text: bytes, key: int, at: int, name: bytes, level: Secrecy) -> 
     return _unquoted(text, key, at, name, b": ", level)
 
 
-SURE_NAME = rb"(?:%s)%s" % (_SURE, _SUFFIX)
-ANY_NAME = rb"(?:%s|token|_key|credentials?)%s" % (_SURE, _SUFFIX)
-RULE = Rule(
-    rb"(?i:%s%s%s%s" % (SURE_NAME, _JOIN, _OPEN, _ANYTHING)
-    + rb"|(?:token%s|%s)%s%s(?:%s)" % (_SUFFIX, _DOUBTFUL, _JOIN, _OPEN, _RANDOMISH)
-    + rb"|(?:%s|key[_-]?(?:data|\d))%s%s(?:%s)" % (_KEY, _JOIN, _OPEN, _DENSE + rb"|[0-9a-f]{8}-")
-    + rb"|\bkey%s%s[\w+/=]{16})" % (_JOIN, _OPEN),
-    _assigned,
+_SURE_NAME = rb"(?i:(?:%s)%s)" % (_SURE, _SUFFIX)
+ANY_NAME = rb"(?i:(?:%s|token|_key|api key|credentials?|secret_id)%s)" % (_SURE, _SUFFIX)
+
+RULES = (
+    Rule(rb"(?i:%s%s(?:%s))" % (_JOIN, _OPEN, _ANYTHING), _assigned, _SURE_NAME),
+    Rule(
+        rb"(?i:(?:(?:token%s|%s)%s%s(?:%s)" % (_SUFFIX, _DOUBTFUL, _JOIN, _OPEN, _RANDOMISH)
+        + rb"|(?:%s|key[_-]?(?:data|\d)|[?&]key)%s%s(?:%s)" % (_KEY, _JOIN, _OPEN, _DENSE)
+        + rb"|key%s%s[a-z0-9+/]*(?-i:[A-Z])[\w+/]{4}))" % (_JOIN, _OPEN),
+        _assigned,
+    ),
 )

@@ -27,7 +27,8 @@ READERS = {
 _BY_NAME = (
     r"\b(?:echo|printf|Write-Output)\b[^|;&]*?\$(?:\{|env:)?(\w+)(?![^|;&]*\| *(?:wc|sha|md5))",
     r"\b(?:printenv|config(?:ure)?[ :]get|CONFIG GET|output(?: -\w+)*) +([\w.:/-]+)",
-    r"(?:\b[jy]q\b[^;&]*|jsonpath\S*|--query\s\S*)[.\s'\"]([\w-]+)['\"}\]]*(?:\s+[\w/-]+\.\w+|\s+-.*|\s*\|.*)?\s*$",
+    r"\b[jy]q(?: +-\S+)* +['\"]?[\w.\[\]| -]*?\.([\w-]+)(?:['\"]|$| +[^|])",
+    r"(?:jsonpath[= ]|--query[= ])['\"{]*(?:\S*\.)?([\w-]+)['\"}]*(?:\s|$)",
     r"\b(?:cat|head|tail)\s+(?:-\S+\s+)*(?:\S*/)?([\w.-]+?)(?:\.txt)?(?:\s|$)",
 )
 _PUBLIC = rb"(?i)(?:name|arn|id|time|date|version|stages|type|user(?:name)?|host|created|updated|path)\W*$"
@@ -55,8 +56,7 @@ def _span(start: int, value: bytes) -> Span:
 
 
 def _line(text: bytes, at: int) -> Iterator[Span]:
-    if at and text[at - 1] != ord("\n"):
-        return
+    at += 1
     line = text[at : line_end(text, at, len(text))]
     lone = regex(
         rb"""\s*+(["']?)(?![{\[]["'\s]|map\[|[\w.-]++=[^=]|-----|==>)(\S+?)\1,?\s*"""
@@ -84,4 +84,4 @@ def _fields(line: bytes, at: int) -> Iterator[Span]:
             yield _span(at + found.start(1), value)
 
 
-RULE = Rule(rb"(?m:^)[^\n]", _line)
+RULE = Rule(rb"\n[^\n]", _line)

@@ -1,4 +1,6 @@
-"""Secrets that only their place gives away: in a URL, a command, a statement, a file, a sentence."""
+"""Secrets that only their place gives away: in a URL, a command, a statement or a file."""
+
+# ruff: noqa: E501 (one row a rule)
 
 from collections.abc import Iterator
 
@@ -12,15 +14,19 @@ _WORD = (
     % _BARE
 )
 _STRING = rb"""[NE]?(?:\\?'((?:[^'"\\\n]|''){1,500})\\?'|\\?"(?![,:\]}\s])([^"\\\n]{1,500})\\?")"""
-_FEW_WORDS = rb"(?:[^\s|;&]+ +)*"
 _SAME_COMMAND = rb"(?: ++[^\s|;&]{1,200}+){0,24}? ++"
+
+
+def _invocation(program: bytes) -> bytes:
+    """A name of several words is sign enough; one word needs an option soon after it."""
+    return rb"(?:%s) " % program if b" " in program else rb"(?:%s) +(?:\S+ )?-" % program
 
 
 def _option(program: bytes, option: bytes, example: str) -> Pattern:
     """A program's own way to take a password; in other programs the same flag means a port."""
-    trigger = rb"\b(?:%s) %s(?:%s)" % (program, _FEW_WORDS, option)
+    trigger = _invocation(program)
     return Pattern(
-        "option", trigger, b"(?:%s)%s(?:%s)%s" % (program, _SAME_COMMAND, option, _WORD), example
+        "option", trigger, rb"(?<![a-z])(?:%s)%s(?:%s)%s" % (program, _SAME_COMMAND, option, _WORD), example
     )
 
 
@@ -28,69 +34,58 @@ def _login(program: bytes, option: bytes, example: str) -> Pattern:
     login = rb"""(?:%s)%s(?:%s)[ =]?\\?["']?[^\s:%%"']{0,100}[:%%](?!//)(%s{1,500}+)"""
     return Pattern(
         "login",
-        rb"\b(?:%s) %s(?:%s)" % (program, _FEW_WORDS, option),
+        _invocation(program),
         login % (program, _SAME_COMMAND, option, _BARE),
         example,
     )
 
 
 CONTEXTS = (
-    Pattern("url", rb"://[^\s/:@\"]*:[^\s\"/]*(?:[^\s\d\"/][^\s\"]*)?@", rb"""://[^\s/:"\[]{0,200}+:(?!\d{1,5}[/?,])((?:[^\s"/?@]{1,2000}+@(?=[^\s"/?@,;]{0,200}@))*+[^\s"@]{1,2000}+)@(?=[\w\[/$({<%*])""", "postgres://app:{18}@db:5432/shop"),
+    Pattern("url", rb"://[^\s/:@\"]*:[^\s\"/]*(?:[^\s\d\"/][^\s\"]*)?@", rb"""://[^\s/:"\[]{0,200}+:(?!\d{1,5}[/?,])((?:[^\s"/?@]{1,2000}+@(?=[^\s"/?@,;]{0,200}@))*+[^\s"@]{1,2000}+)@(?!sha256:)(?=[\w\[/$({<%*])""", "postgres://app:{18}@db:5432/shop"),
     Pattern("url", rb":\\/\\/[^\s/:@\"]*:[^\s\"/]*@", rb""":\\/\\/[^\s/:"]{0,200}+:([^\s"@]{1,2000}+)@""", r"redis:\/\/:{18}@cache"),
     Pattern("url", rb"%3A%2F%2F[\w.-]*%3A\S*%40", rb"%3A%2F%2F[\w.-]{0,99}%3A(?!\d+%2F)([\w.%-]{1,200}?)%40", "next=amqp%3A%2F%2Fapp%3A{18}%40mq"),
     Pattern("url-token", rb"://[\w-]{20}[\w-]*(?::x-oauth-basic|:)?@", rb"://(?=[\w-]{0,40}\d)([\w-]{20,500}+)(?::x-oauth-basic|:)?@", "https://{32x}@o1.ingest.example.com/7"),
-    Pattern("go-dsn", rb":[^\s:\"]+@(?:tcp|unix)\(", rb":(?!//)([^\s:\"]{1,200}?)@(?:tcp|unix)\(", "app:{18}@tcp(db:3306)/shop"),
+    Pattern("azure", rb"[78]Q~", rb"(?<=(?=([\w~.]{3}[78]Q~[\w~.-]{31,34}))...)", "using abc8Q~{34}"),
     Pattern("oracle", rb"(?:thin:|sqlplus (?:-\w+ )?|[ie][mx]pdp )\w+/", rb"""[^/]+/([^\s@"]{1,100}+)""", "jdbc:oracle:thin:app/{18}@db:1521/shop"),
     Pattern("webhook", rb"hooks\.slack\.com/|discord(?:app)?\.com/api/webhooks/|/IncomingWebhook/|hooks\.zapier\.com/", rb"\S{0,60}?(?:services/|workflows/|triggers/|ebhooks?/|catch/)([\w/-]{20,})", "https://hooks.slack.com/services/{24}"),
-    Pattern("telegram", rb"\d:AA[\w-]{8}", rb"(?<=\d{7})\d:(AA[\w-]{32,})", "/bot1234567890:AA{33}/getMe"),
+    Pattern("telegram", rb":AA[\w-]{3}", rb"(?<=\d{8}):(AA[\w-]{32,})", "/bot1234567890:AA{33}/getMe"),
     Pattern("aws-pair", rb"A[KS]IA", rb"(?:A[KS]IA[A-Z0-9]{16})(?:[ \t,:]++\d{4}-\S++)?[ \t,:]++([A-Za-z0-9+/]{40})(?![\w+/])(?:\t([\w+/=]{100,}))?", "deploy,AKIA" + "A" * 16 + ",{40}"),
     Pattern("default", rb"(?:PASSWORD|PASS|SECRET|TOKEN|_KEY):[-=]", rb"\w+:[-=](?!/)([^\s}$\"]{6,200})\}", "${DB_PASSWORD:-{18}}"),
     _option(rb"mysql\w*|mariadb[\w-]*|7za?", rb"-p", "mysqldump -u app -p{18} shop"),
-    _option(rb"sshpass|mongo\w*|(?:docker|podman|az|oc|cf|registry|helm|skopeo) login|cqlsh|cypher-shell", rb"-p ?", "sshpass -p {18} ssh db"),
+    _option(rb"sshpass|mongo\w*|cqlsh|cypher-shell", rb"-p ?", "sshpass -p {18} ssh db"),
+    _option(rb"(?:docker|podman|az|oc|cf|registry|skopeo) login", rb"-p ?", "docker login -u ci -p {18}"),
     _option(rb"(?:redis|valkey|keydb)-(?:cli|benchmark)", rb"-a |AUTH |auth ", "redis-cli -h cache -a {18} ping"),
     _option(rb"ldap[a-z]+", rb"-w ?", "ldapsearch -x -w {18} -b dc=example"),
     _option(rb"sqlcmd|bcp|ipmitool|mosquitto_[ps]ub|unzip|zip", rb"-P ?", "sqlcmd -S db -U sa -P {18}"),
-    _option(rb"openssl", rb"-k |-K ", "openssl enc -d -k {18}"),
+    _option(rb"openssl", rb"-[kK] ", "openssl enc -d -k {18}"),
     _option(rb"htpasswd", rb"-[a-zA-Z]*b[a-zA-Z]* (?:\S*[./]\S* )?\S+ ", "htpasswd -b .htpasswd sam {18}"),
-    _option(rb"rabbitmqctl", rb"(?:add_user|change_password|authenticate_user) \S+ ", "rabbitmqctl add_user app {18}"),
+    _option(rb"rabbitmqctl (?:add_user|change_password|authenticate_user)", rb"\S+ ", "rabbitmqctl add_user app {18}"),
     _option(rb"kubectl create secret", rb"--from-literal[= ][\w.-]+=", "kubectl create secret generic db --from-literal=dsn={18}"),
     _login(rb"curl|etcdctl|smbclient", rb"-[a-zA-Z]*[uU]|--user|--proxy-user", "curl -su app:{18} https://example.com"),
-    _login(rb"https?|xh|skopeo", rb"-a|--auth|--(?:src-|dest-)?creds", "http -a app:{18} example.com"),
+    _login(rb"skopeo|podman", rb"--(?:src-|dest-)?creds", "skopeo inspect --creds app:{18} docker://app"),
     Pattern("echo", rb"echo \S+ \| (?:sudo -S|(?:sudo )?chpasswd|\w+ login)", rb"""echo \\?["']?(?:\w+:)?(%s{1,500}+)""" % _BARE, "echo {18} | docker login --password-stdin"),
     Pattern("openssl", rb" pass:\S", rb"(?:(?<=in)|(?<=out)|(?<=pass)|(?<=word)) pass:" + _WORD, "openssl rsa -passin pass:{18}"),
     Pattern("redis", rb'"(?:AUTH|auth)" "', rb'"\w+" (?:"[^"\n]{1,99}" )?"([^"\n]{1,500})"', '[0 10.0.0.1:5012] "AUTH" "{18}"'),
     Pattern("redis", rb'"(?:requirepass|masterauth)"\n', rb'"\w+"\n *\d+\) "([^"\n]{1,500})"', '1) "requirepass"\n2) "{18}"'),
     Pattern("sql", rb"(?i:identified (?:with \S+ )?(?:by|as) )", rb"(?i:identified (?:with \S+ )?(?:by|as) (?:password )?)(?:%s|(?=\w{0,30}\d)(\w{6,99})(?=;| [A-Z]))" % _STRING, "CREATE USER app IDENTIFIED BY '{18}';"),
     Pattern("sql", rb"""(?:PASSWORD|(?i:(?:with|encrypted|login) password))[ (][NE]?\\?'""", rb"[A-Za-z ]+[ (]" + _STRING, "ALTER ROLE app WITH PASSWORD '{18}';"),
-    Pattern("sql", rb"(?i:set password for )", rb"[^=\n]{1,120}= ?" + _STRING, "SET PASSWORD FOR app = '{18}';"),
-    Pattern("netrc", rb"\blogin \S+\s+password ", rb"login (?!with|and|using|failed|or|by)\S+\s+password (%s++)" % _BARE, "machine example.com login sam password {18}"),
-    Pattern("pgpass", rb":(?:\d{4,5}|\*):[\w*-]+:[\w*.@-]+:\S+(?m:$)", rb"(?m):(?:[56]\d{3,4}|\*):(?!\d+:)[\w*-]+:(?!\d+:)[\w*.@-]+:(\S{1,200})$", "db.example.com:5432:shop:app:{18}"),
-    Pattern("url-user", rb"(?i:\bauth[=(]+)[\"']", rb"""\w+[=(]+["'][^"'\n]{1,99}["'], ?""" + _STRING, "get(url, auth=('app', '{18}'))"),
+    Pattern("sql", rb"(?i:set password for )", rb"[^=\n]{1,120}= ?(?i:password\()?" + _STRING, "SET PASSWORD FOR app = '{18}';"),
+    Pattern("netrc", rb"login \S+\s+password ", rb"login (?!with|and|using|failed|or|by)\S+\s+password (%s++)" % _BARE, "machine example.com login sam password {18}"),
+    Pattern("pgpass", rb":(?:[56]\d{3,4}|\*):[a-zA-Z*][\w-]*:[\w*.@-]+:\S+(?m:$)", rb"(?m):(?:[56]\d{3,4}|\*):(?!\d+:)[\w*-]+:(?!\d+:)[\w*.@-]+:(\S{1,200})$", "db.example.com:5432:shop:app:{18}"),
+    Pattern("mysql", rb"password is generated for ", rb"[^:\n]{1,99}: ([^\s\"\\]++)", "A temporary password is generated for root@localhost: {12}"),
+    Pattern("vault", rb"(?:Unseal|Recovery) Key", rb"[\w ]{1,20}: ([\w+/=]{32,})", "Unseal Key 1: {44}"),
+    Pattern("md5", rb'"md5[0-9a-f]', rb'"(md5[0-9a-f]{32})"', '"app" "md5{32x}"'),
+    Pattern("azure", rb"\+ASt|ACDb", rb"(?<=(?=([\w+/]{86}==))[\w+/]{76})", "{76}+AStAAAAAA=="),
+    Pattern("jwk", rb'"(?:d|p|q|dp|dq|qi|k)": ?"[\w-]{16}', rb'"\w+": ?"(?=[\w-]{0,40}[A-Z])([\w-]{42,}+)"', '{"kty":"EC","d":"{43}"}'),
+    Pattern("url-user", rb"[aA]uth[=(]+[\"']", rb"""\w+[=(]+["'][^"'\n]{1,99}["'], ?""" + _STRING, "get(url, auth=('app', '{18}'))"),
 )  # fmt: skip
 
-_SENTENCE = rb"""(?ix)
-    (pass(?:word|phrase)|passwd|secret|token|key|credentials?)
-    (?:\ (?:for|of|on|to)(?:\ [^\s"]{1,60}){1,4}?)?
-    (?:\ (?:is|was|are|is\ now|should\ be|(?:(?:is|was|has\ been)\ )?(?:set|changed|reset)\ to)|'s|\ to):?\ +
-    (?:(["'`])([^"'`\\\n]{1,200})\2|([^\s"\\]{1,500}+))
-"""
-
-
-def _in_sentence(text: bytes, at: int) -> Iterator[Span]:
-    """`my password is …`, but not `the password is wrong`."""
-    found = regex(_SENTENCE).match(text, at)
-    if not found:
-        return
-    group = 3 if found[3] else 4
-    value = found[3] or found[4].rstrip(b".,;:?)")
-    if found[1].lower().startswith(b"pass"):
-        is_secret = (
-            values.looks_chosen(value) or bool(found[3]) or (value.isdigit() and len(value) > 3)
-        )
-    else:
-        is_secret = len(value) >= 12 and values.looks_random(value)
-    if is_secret and not values.is_stand_in(value) and not values.is_pointer(value):
-        yield Span(found.start(group), found.start(group) + len(value), value)
+def _in_go_dsn(text: bytes, at: int) -> Iterator[Span]:
+    """`app:password@tcp(db:3306)/shop`."""
+    word = text[max(0, at - 200) : at].rsplit(None, 1)[-1:] or [b""]
+    login = regex(rb"""(?:^|["'=/])[\w.-]*+:(?!//)([^"']++)$""").search(word[0])
+    if login and text.endswith(login[1], 0, at) and not values.is_stand_in(login[1]):
+        yield Span(at - len(login[1]), at, login[1])
 
 
 def _rule(context: Pattern) -> Rule:
@@ -107,9 +102,5 @@ def _rule(context: Pattern) -> Rule:
 
 RULES = (
     *map(_rule, CONTEXTS),
-    Rule(
-        rb"(?i:(?:pass(?:word|phrase|wd)|secret|token|key|credentials?)(?: (?:for|of|on|to)(?: \S+){1,4})?"
-        rb"(?: (?:is|was|are|now|be|been|set|changed|reset|to)|'s)+:? +(?:[\"'`]|\S*[0-9!@#$%]|[a-z]{16}))",
-        _in_sentence,
-    ),
+    Rule(rb"@(?:tcp|unix)\(", _in_go_dsn),
 )

@@ -25,7 +25,7 @@ def secrets_in(environment: Mapping[str, str]) -> Iterator[bytes]:
         value = text.encode(errors="replace").strip()
         if b"@" in value and (url := regex(rb"://[^\s/:@]*:([^\s/]+)@").search(value)):
             yield from filter(_is_distinct, [percent_decoded(url[1])])
-        elif len(value) >= _SHORTEST and secrecy(name) and _holds_secret(name, value):
+        elif len(value) >= _SHORTEST and secrecy(name) and name != "PWD" and _holds_secret(name, value):
             yield value
 
 

@@ -7,6 +7,7 @@ from trust.masking.private_keys import identity
 from trust.masking.rules import Rule, Span, regex
 from trust.masking.syntax import LINE, Outline, base64_decoded, base64_text, quoted
 
+_DEEPEST = 20  # columns; it bounds how often nested maps are read again
 _Q = rb'\\{0,7}"'
 _SPACE = rb"(?:\s|\\+n){0,200}+"
 _ENTRY = rb"""["']?[\w.-]+["']?:(?: +(?:[|>][+-]?$|(["']?)(.*?)\1$)|$)"""
@@ -27,15 +28,16 @@ def _masked(entries: list[Span], kind: bytes | None, is_encoded: bool) -> Iterat
 
 
 def _yaml(text: bytes, at: int) -> Iterator[Span]:
+    at += 1
     outline = Outline(text, at)
+    if outline.indent > _DEEPEST:
+        return
     entries: list[Span] = []
     kind, depth, siblings = None, 0, 0
     for indent, start, end in outline.following():
         line = text[start:end]
         if indent > outline.indent and not siblings:
             depth = depth or indent
-            if line.endswith((b"data:", b"Data:")) and indent > depth:
-                return  # not a flat map; also keeps nested maps from being read over and over
             entry = regex(_ENTRY).match(text, start, end) if indent == depth else None
             if not entry:
                 entries.append(Span(start, end, line))
@@ -97,9 +99,10 @@ def _go_map(text: bytes, at: int) -> Iterator[Span]:
 
 
 RULES = (
-    Rule(rb"\b(?:data|stringData): *\n", _yaml),
+    Rule(rb"[\s:+-](?:data|stringData): *\n", _yaml),
     # Never `"data":{` alone, which is on every line of many a log.
     Rule(rb'v1%s,\s*%sdata%s|data": \{\n|stringData%s' % (_Q, _Q, _Q, _Q), _json),
     Rule(rb"kind%s: ?%sSecret" % (_Q, _Q), _json_after_kind),
+    Rule(rb'\n\{"data":\{', _json),
     Rule(rb"data:map\[", _go_map),
 )

@@ -4,7 +4,8 @@ import functools
 import threading
 from collections.abc import Callable, Iterable, Mapping
 
-from trust.masking import commands, known as exact, values
+from trust.masking import commands, values
+from trust.masking.known import is_usable, secrets_in
 from trust.masking.formats import kind_of
 from trust.masking.masks import mask_for
 from trust.masking.rules import Span, regex
@@ -14,6 +15,7 @@ from trust.masking.scanner import Scanner, scanner_for
 _BEHIND = 1 << 16  # held back after its scan, for rules that look back
 _BLOCK = 1 << 21
 _AHEAD = 3 << 19  # the largest Kubernetes Secret fits, with the `kind` that follows it
+_MOST_PIECES = 10_000  # each costs 200 bytes, however short it is
 
 
 class Masker:
@@ -28,14 +30,14 @@ class Masker:
     ) -> None:
         self._mask_for = functools.lru_cache(maxsize=256)(functools.partial(mask_for, key=key))
         given = (value.strip().encode(errors="replace") for value in known)
-        self._secrets = frozenset(filter(exact.is_usable, given))
+        self._secrets = frozenset(filter(is_usable, given))
         self._learning = threading.Lock()
         self.learn(environment)
 
     def learn(self, environment: Mapping[str, str]) -> None:
         """Adds the secrets in `environment` for later streams. Earlier ones stay masked."""
         with self._learning:
-            self._secrets = self._secrets.union(exact.secrets_in(environment))
+            self._secrets = self._secrets.union(secrets_in(environment))
 
     def mask(self, text: str) -> str:
         stream = self.stream()
@@ -54,10 +56,10 @@ class MaskStream:
     def __init__(self, scanner: Scanner, mask_for: Callable[[bytes], bytes]) -> None:
         self._scanner = scanner
         self._mask_for = mask_for
-        self._held: list[bytes | memoryview] = []
-        self._size = 0
+        self._held: list[bytes | memoryview] = [b"\n"]  # so that the first line starts like any other
+        self._size = 1
         self._scanned = 0  # this and the rest are offsets into what is held
-        self._written = 0
+        self._written = 1
         self._spans: list[Span] = []
 
     def feed(self, data: bytes) -> bytes:
@@ -69,6 +71,8 @@ class MaskStream:
             out.append(self._advance(self._scanned + _BLOCK, _BEHIND))
         self._held.append(rest)
         self._size += len(rest)
+        if len(self._held) > _MOST_PIECES:
+            self._held = [b"".join(self._held)]
         return b"".join(out)
 
     def finish(self) -> bytes:
@@ -90,6 +94,8 @@ class MaskStream:
             if start >= written:  # else it overlaps the last, whose mask serves for both
                 out += view[written:start], quote, self._mask_for(secret), quote
             written = max(written, end)
+            while b"\x80" <= text[written : written + 1] < b"\xc0":  # never half a character
+                written += 1
         out.append(view[written:cut])
         self._held, self._size = [view[cut:]], len(text) - cut
         self._scanned, self._written = behind, max(0, written - cut)

@@ -31,19 +31,24 @@ _ABOUT = _words("""
     scopes user username login email owner account role region namespace project domain realm
     label labels description hint prompt command cmd helper manager service controller handler
     filter validator authentication check cache bucket volume mount index attempts retries
-    failures strength complexity history last lookup selector alias accessor review request test
+    failures strength complexity history last lookup selector alias accessor review request
     tests spec js ts py go rb java rs c h cpp php yaml yml json txt xml conf html sh io com org
     exception failed utils util config sync checksum warning gen generator
 """)
-# Words that, just before `key` or `token`, make it an ordinary one.
-_ORDINARY = _words("""
-    public pub publishable cache partition sort primary foreign unique idempotency idempotence
-    routing shard row range object s3 dedup dedupe group lock map index lookup search topology
-    label tag annotation project issue host gpg kms next page pagination continuation continue
-    sync resume cancellation cancel fencing unexpected invalid start end eos bos pad unk max min
-    num total per parameter attribute metric message record config correlation trace span
-    existing pull tls has is use no require show hide enable disable allow automount skip ask
-""")
+# Words that, just before one of these, make it an ordinary one.
+_ORDINARY = {
+    "key": _words("""
+        public pub publishable cache partition sort primary foreign unique idempotency idempotence
+        routing shard row range object dedup dedupe group lock map index lookup topology label tag
+        annotation project issue host gpg kms next start end parameter attribute metric message
+        record correlation trace span unexpected duplicate
+    """),
+    "token": _words("""
+        next page pagination continuation continue sync resume cancellation cancel fencing lock
+        idempotency unexpected eos bos pad unk per request
+    """),
+    "secret": _words("existing pull tls"),
+}
 _GUARDED = _words("""
     api access secret private priv signing sign encryption encrypt crypto master license licence
     auth app application client account shared preshared session admin subscription hmac jwt aes
@@ -66,10 +71,12 @@ _SAME_THING = _words("value string data base b hash plain plaintext text raw con
 @functools.lru_cache(maxsize=4096)
 def secrecy(name: str) -> Secrecy:
     words = [
-        word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|(?<=\b[sS])3", name)
+        word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", name)
     ]
     if not words or words[-1] in _ABOUT:
         return Secrecy.IF_RANDOM if words[-2:] in _SECRET_AFTER_ALL else Secrecy.NONE
+    if name == "TOKEN":
+        return Secrecy.SECRET
     if last := _of_word(words[-1], words[-2] if len(words) > 1 else ""):
         return last
     # DB_PASSWORD_PROD, SECRET_KEY_BASE, client-key-data
@@ -82,15 +89,16 @@ def secrecy(name: str) -> Secrecy:
 
 def _of_word(word: str, before: str) -> Secrecy:
     if word.endswith(_PASSWORDS):
-        return Secrecy.IF_RANDOM if before in _ORDINARY else Secrecy.PASSWORD
-    if before in _ORDINARY:
+        return Secrecy.PASSWORD
+    if before in _ORDINARY.get(word.removesuffix("s"), ()):
         return Secrecy.NONE
     if word in _SHORT_PASSWORDS:
-        return Secrecy.PASSWORD if before or len(word) > 4 else Secrecy.IF_RANDOM
+        return Secrecy.PASSWORD if before or word not in ("pass", "pw") else Secrecy.IF_RANDOM
     if word.endswith(_SECRETS) or (word == "key" and before in _GUARDED):
         return Secrecy.SECRET
     if word.endswith("token"):
-        return Secrecy.SECRET if before else Secrecy.IF_RANDOM
+        # A client token is an idempotency key to AWS, and a login to Vault.
+        return Secrecy.SECRET if before not in ("", "client") else Secrecy.IF_RANDOM
     return Secrecy.IF_RANDOM if word in _DOUBTFUL or word == "key" else Secrecy.NONE
 
 
@@ -98,5 +106,5 @@ def is_secret_name(name: str) -> bool:
     """Whether a variable, key or flag of this name is likely to hold a secret."""
     level = secrecy(name)
     if level == Secrecy.IF_RANDOM:
-        return name.lower() not in ("key", "keys", "tokens") and name != "PWD"
-    return level > Secrecy.NONE
+        return name.lower() not in ("key", "keys", "tokens")
+    return level > Secrecy.NONE and name != "PWD"

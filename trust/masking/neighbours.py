@@ -3,14 +3,14 @@
 from collections.abc import Iterator
 
 from trust.masking import values
-from trust.masking.assignments import ANY_NAME, SURE_NAME, bare_value, name_before, value_after
+from trust.masking.assignments import ANY_NAME, bare_value, name_before, value_after
 from trust.masking.names import Secrecy, secrecy
 from trust.masking.rules import QUOTE, Rule, Span, regex
 from trust.masking.syntax import LINE, line_start, quoted
 
 _Q = rb"(?:%s)?" % QUOTE
 _BREAK = rb"(?:[\s,+>-]|\\+n|(?<=\n)(?:\S{1,99}[:-])?\d+[:-]){1,200}+"
-_OTHER_FIELD = rb"%s(?i:type|sensitive|description|namespace)%s ?[:=] ?[^\n,]{1,80}+%s" % (
+_OTHER_FIELD = rb"%s(?i:type|sensitive|description|namespace)%s *[:=] ?[^\n,]{1,80}+%s" % (
     _Q,
     _Q,
     _BREAK,
@@ -45,9 +45,19 @@ def _pair_reversed(text: bytes, at: int) -> Iterator[Span]:
 
 
 def _secure_string(text: bytes, at: int) -> Iterator[Span]:
-    """A parameter of AWS Systems Manager, as JSON, YAML or text."""
-    if found := regex(rb'SecureString(?:"?%s"?Value"?: |\t| --value )' % _BREAK).match(text, at):
+    """A parameter of AWS Systems Manager, as JSON, YAML or text; or PowerShell's cmdlet."""
+    if found := regex(rb'SecureString(?:"?%s"?Value"?: |\t| --value | (?:-String )?(?=["\x27]))' % _BREAK).match(text, at):
         yield from value_after(text, found.end(), found.end(), b"password", Secrecy.PASSWORD)
+
+
+def _secret_string(text: bytes, at: int) -> Iterator[Span]:
+    """The JSON in an AWS secret, whose keys may be called anything."""
+    whole = quoted(text, at + len(b'SecretString": "'), b'"')
+    for field in regex(rb'"([\w.-]++)\\": ?\\"').finditer(text, *whole[:2]) if whole else ():
+        value = quoted(text, field.end(), b'\\"')
+        is_public = regex(rb"(?i)host|user|name|id(?:entifier)?$|arn|url").search(field[1])
+        if value and not is_public and values.looks_chosen(value.secret):
+            yield value
 
 
 def _element(text: bytes, at: int) -> Iterator[Span]:
@@ -92,7 +102,9 @@ def _argument(text: bytes, at: int) -> Iterator[Span]:
 
 def _cell(text: bytes, at: int) -> Iterator[Span]:
     """A row of a two-column table, a line of a config file with no `=`, or a mention in passing."""
+    at += 4 if text[at : at + 4].lower() == b"api " else 0
     start, end, name, level = _name_at(text, at)
+    name = name if text[start - 4 : start].lower() != b"api " else b"api_key"
     gap = regex(rb"[ \t]*+(?:\||\xe2\x94\x82)[ \t]*+|[ \t]++").match(text, end)
     if not gap or not level or name.startswith(b"-"):
         return
@@ -107,7 +119,7 @@ def _cell(text: bytes, at: int) -> Iterator[Span]:
         value = span.secret
         if leads_line and ends_line and (len(gap[0]) > 1 or not name.isalpha() or len(name) > 10):
             is_secret = values.looks_chosen(value) or (
-                level == Secrecy.PASSWORD and value.islower() and not values.is_prose(value)
+                level == Secrecy.PASSWORD and value.isalpha() and not values.is_prose(value)
             )
         elif level == Secrecy.PASSWORD:
             is_secret = values.looks_chosen(value)
@@ -125,23 +137,20 @@ def _is_dense(value: bytes) -> bool:
 
 
 _WORD = rb"[^\s=]*(?:[a-z][^\s=]*[0-9!]|[0-9][^\s=]*[a-z])|[a-z]{16}"
+_BEFORE_VALUE = (
+    rb"%s(?:: ?\{| \{|:)?(?:[\s,+>-]|\\n|\d+[:-])*%s" % (_Q, _Q)
+    + rb"(?i:(?:parameter|option)?_?value|type|sensitive|description|default)%s *[:=]" % _Q
+)
+_CELL = rb"(?:  |\t| ?\|| \xe2)[ \t\x94\x82|]*\S| (?i:%s)| [^\s]+\n" % _WORD
+_FLAG = rb"(?i:-(?:store|key|require|api|access)?(?:pass|passw(?:or)?d|passphrase|pwd|secret|token|key|auth))"
+
 RULES = (
-    Rule(
-        rb"(?i:%s(?:%s(?:: ?\{| \{|:)?(?:[\s,+>-]|\\n|\d+[:-])*%s(?:(?:parameter|option)?_?value|type|sensitive|desc|default)%s *[:=r]"
-        rb"|</\w+>\s*<(?:value|string)>))" % (ANY_NAME, _Q, _Q, _Q),
-        _pair,
-    ),
-    Rule(rb'(?i:%s"\s*\})' % ANY_NAME, _pair_reversed),
+    Rule(_BEFORE_VALUE + rb"|</\w+>\s*<(?:value|string)>", _pair, ANY_NAME),
+    Rule(rb'"\s*\}', _pair_reversed, ANY_NAME),
+    Rule(rb"""["']?(?: \w+="[^"\n]*")?>\s*(?:[^<\s]|<!)""", _element, ANY_NAME),
+    Rule(rb"(?:%s, ?b?|\()%s(?i:%s)" % (QUOTE, QUOTE, _WORD), _argument, ANY_NAME),
+    Rule(_CELL, _cell, ANY_NAME),
+    Rule(rb"(?:-string)?(?: +[^\s-]|%s,|%s\n *- )" % (QUOTE, _Q), _flag, _FLAG),
     Rule(rb"SecureString", _secure_string),
-    Rule(rb"""(?i:%s["']?(?: \w+="[^"\n]*")?>\s*(?:[^<\s]|<!))""" % ANY_NAME, _element),
-    Rule(
-        rb"(?i:-[a-z_.-]*(?:pass|password|passwd|passphrase|pwd|secret|token|key|auth)(?:-string)?(?: +[^\s-]|%s,|%s\n *- ))"
-        % (QUOTE, _Q),
-        _flag,
-    ),
-    Rule(rb"(?i:%s(?:%s, ?b?|\()%s(?:%s))" % (SURE_NAME, QUOTE, QUOTE, _WORD), _argument),
-    Rule(
-        rb"(?i:%s(?:(?:  |\t| ?\|| \xe2)[ \t\x94\x82|]*\S| (?:%s)| \S+(?m:$)))" % (ANY_NAME, _WORD),
-        _cell,
-    ),
+    Rule(rb'SecretString": "\{', _secret_string),
 )

@@ -81,7 +81,9 @@ def _body_lines(text: bytes, start: int) -> Iterator[tuple[int, int]]:
         ):
             return
         runs = _runs(text, start, end)
-        if run := _full_line(runs):
+        if regex(rb"(?:DEK-Info|Comment|Version): ").search(text, start, end):
+            strays += 1
+        elif run := _full_line(runs):
             column, strays = run.start() - start, 0
             yield run.span()
         else:

@@ -3,6 +3,7 @@
 All the rules' triggers are joined into one RE2 automaton, which reads the text once. Python runs
 only where a trigger matches, and reads either a bounded stretch or what it goes on to mask. That
 keeps the whole linear. A trigger should therefore turn down what is common and harmless itself.
+Triggers start with literal text: a leading wildcard or `\\b` multiplies the automaton's states.
 """
 
 import functools
@@ -27,6 +28,7 @@ class Span(NamedTuple):
 class Rule(NamedTuple):
     trigger: bytes  # RE2 syntax
     find: Callable[[bytes, int], Iterable[Span]]  # given the text, and where the trigger starts
+    lead: bytes = b""  # what comes before the trigger; rules that share one keep the automaton small
 
 
 class Pattern(NamedTuple):
@@ -46,24 +48,15 @@ class Pattern(NamedTuple):
                     yield Span(*found.span(group), secret)
 
 
-def not_starting(words: Iterable[bytes], alphabet: bytes) -> bytes:
-    """Matches text in `alphabet` as far as it takes to see that it starts with none of `words`.
+def not_starting(words: list[bytes], barred: bytes) -> bytes:
+    """Matches as far as it takes to see that a text starts with none of `words`.
 
-    RE2 has no look-ahead. `alphabet` is the inside of a negated class: what may *not* stand there.
+    RE2 has no look-ahead. `barred` lists, as in a character class, what else may not stand there.
     """
-    return _departure(list(words), alphabet, lambda letter, rest: letter + rest)
-
-
-def not_ending(words: Iterable[bytes], alphabet: bytes) -> bytes:
-    """The mirror image of `not_starting`."""
-    return _departure([word[::-1] for word in words], alphabet, lambda letter, rest: rest + letter)
-
-
-def _departure(words: list[bytes], alphabet: bytes, join: Callable[[bytes, bytes], bytes]) -> bytes:
     letters = sorted({word[:1] for word in words})
-    choices = [b"[^%s%s]" % (b"".join(letters), alphabet)]
+    choices = [b"[^%s%s]" % (b"".join(letters), barred)]
     for letter in letters:
         rests = [word[1:] for word in words if word.startswith(letter)]
         if all(rests):
-            choices.append(join(letter, _departure(rests, alphabet, join)))
+            choices.append(letter + not_starting(rests, barred))
     return b"(?:%s)" % b"|".join(choices)

@@ -6,54 +6,74 @@ from collections.abc import Iterator
 from typing import Any
 
 from trust.masking import assignments, commands, contexts, headers, known, kubernetes
-from trust.masking import neighbours, private_keys, tables
+from trust.masking import neighbours, private_keys, sentences, tables
 from trust.masking.engine import any_of, starts_of
 from trust.masking.formats import FORMATS
 from trust.masking.masks import MASK, OPENING
 from trust.masking.rules import Rule, Span, regex
 
-REACH = 1024  # a trigger is looked for this far past where it may start
+_REACH = 1024  # the longest that a trigger needs to be
 
 RULES = (
     *private_keys.RULES,
     *kubernetes.RULES,
     *headers.RULES,
     *contexts.RULES,
-    assignments.RULE,
+    *assignments.RULES,
     *neighbours.RULES,
+    sentences.RULE,
     tables.RULE,
     *(Rule(token.trigger, token.find) for token in FORMATS),
 )
+
+
+def _factored(rules: list[Rule]) -> list[bytes]:
+    by_lead: dict[bytes, list[bytes]] = {}
+    for rule in rules:
+        by_lead.setdefault(rule.lead, []).append(rule.trigger)
+    return [b"%s(?:%s)" % (lead, b"|".join(triggers)) for lead, triggers in by_lead.items()]
 
 
 class Scanner:
     def __init__(self, secrets: frozenset[bytes], bare: bool) -> None:
         # Of two rules that find the same stretch, the earlier says what the secret is.
         self._rules = [known.rule_for(secrets), *RULES, *([commands.RULE] if bare else [])]
-        self._triggers = any_of([MASK, *(rule.trigger for rule in self._rules)])
+        self._triggers = any_of([MASK, *_factored(self._rules)])
 
     @functools.cached_property
     def _starts(self) -> Any:
-        return starts_of(rule.trigger for rule in self._rules)
+        return starts_of(b"%s(?:%s)" % (rule.lead, rule.trigger) for rule in self._rules)
 
     def spans(self, text: bytes, start: int, stop: int) -> Iterator[Span]:
         """What the triggers that start in text[start:stop] find, which may lie outside it."""
         ahead: list[tuple[int, int]] = []  # found, and not yet passed
         covered = 0
-        while (hit := self._triggers.search(text, start, stop + REACH)) and hit.start() < stop:
-            at, end = hit.span()
+        while (at := self._next_trigger(text, start, stop)) < stop:
             while ahead and ahead[0][0] < at:
                 covered = max(covered, heapq.heappop(ahead)[1])
+            start = max(at + 1, covered)
             if at < covered:
-                start = covered
-            elif text.startswith(OPENING, at) and regex(MASK).match(text, at):
-                start = end
-            else:
-                start = at + 1
-                for place in sorted(self._starts.Match(text[at : max(end, at + REACH)]) or ()):
-                    for span in self._rules[place].find(text, at):
+                continue
+            if text.startswith(OPENING, at) and (mask := regex(MASK).match(text, at)):
+                start = mask.end()
+                continue
+            for place in sorted(self._starts.Match(text[at : at + _REACH]) or ()):
+                for span in self._rules[place].find(text, at):
+                    if not span.secret.startswith(OPENING):
                         heapq.heappush(ahead, span[:2])
                         yield span
+
+    def _next_trigger(self, text: bytes, start: int, stop: int) -> int:
+        # RE2 reads on to settle where a match ends. In growing steps, it reads no further than a
+        # multiple of the way that it has come.
+        step = 512
+        while start < stop:
+            end = min(start + step, stop)
+            hit = self._triggers.search(text, start, end + _REACH)
+            if hit and (at := hit.start()) < end:
+                return int(at)
+            start, step = end, step * 32
+        return stop
 
 
 scanner_for = functools.lru_cache(maxsize=8)(Scanner)

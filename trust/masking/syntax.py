@@ -12,7 +12,7 @@ LINE = 4096  # how far a rule looks along a line for something that may not be t
 # In valid JSON a closing quote is always followed by one of these, so no value runs past it.
 _CLOSES = rb"""\\*+["'`](?:[\s,:;)\]}>/]|\.?$|\.\s|\\*+["']|\\+n)"""
 _NEXT_FIELD = rb"""[;&,|](?:amp;)?\\*+["']?[A-Za-z_][\w. -]{0,30}[=]|,\\*+["']|,[A-Za-z_]{1,30}:"""
-_BARE = rb"(?m)(?:[\w+/=.@-]++|(?!%s|%s|\\++[nr]|\\++u0026|</|&quot;)(?:\\++\S?|\S))" % (
+_BARE = rb"(?m)(?:[\w+/=.@-]++|(?!%s|%s|\\++[nr]|\\++u0026|</|&quot;)(?:\\++\S?|[^\s\0]))" % (
     _CLOSES,
     _NEXT_FIELD,
 )

@@ -15,6 +15,8 @@ _CELLS = (
     (b"  ", rb"(\S++(?: \S++)*+)"),
 )
 _WIDEST = 1000
+_HEADING = rb"(?:passw(?:or)?d(?:_hash)?|secret|token|(?:api|access)[_ ]?key|authentication_string)"
+_HEADING_BYTE = rb'[a-z_ \t|,"()-]'
 
 
 def _cells(line: bytes, pattern: bytes) -> list[Span]:
@@ -22,11 +24,16 @@ def _cells(line: bytes, pattern: bytes) -> list[Span]:
     return [Span(*cell.span(cell.lastindex or 0), cell[cell.lastindex or 0]) for cell in cells]
 
 
+def _is_header(line: bytes) -> bool:
+    is_plain = len(line) <= _WIDEST and regex(b"(?i)%s+" % _HEADING_BYTE).fullmatch(line)
+    return bool(is_plain and regex(b"(?i)" + _HEADING).search(line))
+
+
 def _column(text: bytes, at: int) -> Iterator[Span]:
     start, end = line_start(text, at), line_end(text, at)
     header = text[start:end]
     pattern = next((cells for mark, cells in _CELLS if mark in header), None)
-    if not pattern or len(header) > _WIDEST or not regex(rb'[A-Za-z_ \t|,"()-]+').fullmatch(header):
+    if not pattern or not _is_header(header):
         return
     headings = _cells(header, pattern)
     place = next(
@@ -42,7 +49,7 @@ def _column(text: bytes, at: int) -> Iterator[Span]:
         if line and not line.strip(b"-+=| "):
             continue
         row = _cells(line, pattern)
-        if len(row) != len(headings) or row[place].secret.endswith(name):
+        if len(row) != len(headings) or _is_header(line):
             return
         cell = row[place]
         if _is_secret(name, level, cell.secret):
@@ -54,8 +61,4 @@ def _is_secret(name: bytes, level: Secrecy, value: bytes) -> bool:
     return not is_name and values.looks_chosen(value) and values.is_secret(name, level, value)
 
 
-RULE = Rule(
-    rb"(?i:(?:passw(?:or)?d(?:_hash)?|secret|token|(?:api|access)[_ ]?key|authentication_string)"
-    rb'(?:"?(?:[,\t]| *\||  )[a-z_ \t|,"()-]*| *)\n)',
-    _column,
-)
+RULE = Rule(rb'(?i:%s"?(?:(?:[,\t]| *\||  )%s*| *)\n)' % (_HEADING, _HEADING_BYTE), _column)

@@ -10,7 +10,7 @@ _NOTHING = frozenset(
     b"""true false null nil none yes no on off ok n/a na undefined unset empty set hidden redacted
     masked filtered omitted required optional enabled disabled default auto unknown string str
     bytes int bool boolean any text object eof todo tbd bearer basic include omit same-origin
-    always never sensitive files compat""".split()
+    always never expired invalid incorrect missing changed sensitive files compat""".split()
 )
 _PROSE = frozenset(
     b"""a an the is are was were be been not no cannot can could must should will would may has have
@@ -19,10 +19,10 @@ _PROSE = frozenset(
     unable unauthorized forbidden found null nil empty required expired denied failed success
     successful valid weak strong short long same different still now only also just being
     context permission connection unexpected warning usage exit open read get see use using
-    command operation resource secret secrets token password authentication""".split()
+    files bytes command operation resource secret secrets token password authentication""".split()
 )
 _STAND_IN = rb"""(?x)
-    \$\{ | \$\( | \$[A-Z_][A-Z0-9_]*$ | \$[a-z_]+$ | \$env: | \$\d$ | \{\{ | \#\{ | %[(\{] | %\w+%$
+    \$\{ | \$\( | \$[A-Z_][A-Z0-9_]*$ | \$[a-z]+(?:_\w+)*$ | \$env: | \$\d$ | \{\{ | \#\{ | %[(\{] | %\w+%$
   | [%{][a-z_]*\}?$ | <[^>]*>$ | <(?:set|nil|no|your)\b | \([a-z ]+\)?$ | \[[A-Za-z *_-]*\]$
   | [\w-]{0,12}(?:\*{3}|\xe2\x80[\xa2\xa6]|\.\.\.)[^\s]{0,8}$ | [xX*\#._-]+$ | \W{1,3}$ | \*+$
   | (?i:[\W_]*(?:redacted|scrubbed|filtered|hidden|masked)\b) | (?i:your[-_ ]) | -----BEGIN
@@ -35,9 +35,9 @@ _POINTER = rb"""(?x)
 _CODE = rb"""(?x)
     [A-Za-z_][A-Za-z_.:]*(?:64)?[A-Za-z_.]*[(\[] (?:$|["'\\)\]]|[A-Za-z_.]+(?:[,)\](]|$))
   | (?:self|this|os|process|var|local|data|config|settings|args|env|secrets|req|request)\.[A-Za-z_]
-  | [&*@:]?[A-Za-z_.]*(?:[a-z][_.](?:password|token|secret|key)|[a-z](?:Password|Token|Secret|Key))$
-  | [A-Z]+(?:_[A-Z]+)+$ | ![A-Za-z]+$
+  | [A-Za-z_.]+\.(?:password|token|secret|\w+_key)$ | [A-Z]+(?:_[A-Z]+)+$ | ![A-Za-z]+$
 """
+_VARIABLE = rb"[&*@:]?(?:[a-z_]*(?:password|token|secret|key)|[a-z]+(?:Password|Token|Secret|Key))$"
 _RESOURCE = (
     rb"[a-z0-9-]+/[a-z0-9./-]+$|[a-z0-9-]+-(?:credentials|creds|tls|certs?|secrets?|auth|config)$"
 )
@@ -58,9 +58,10 @@ def is_pointer(value: bytes) -> bool:
     return regex(_POINTER).match(value[:_JUDGED]) is not None
 
 
-def is_code(value: bytes) -> bool:
+def is_code(value: bytes, following: bytes) -> bool:
     """An unquoted expression, as in a traceback's source line."""
-    return regex(_CODE).match(value[:_JUDGED]) is not None
+    is_argument = following in (b",", b")") and regex(_VARIABLE).match(value[:_JUDGED])
+    return bool(is_argument or regex(_CODE).match(value[:_JUDGED]))
 
 
 def is_prose(value: bytes) -> bool:
@@ -91,6 +92,8 @@ def is_secret(name: bytes, level: Secrecy, value: bytes) -> bool:
         return False
     if value.startswith((b'{"', b'{\\"', b"{'", b"[{", b'["')):  # its own names will tell
         return False
+    if value == name and value.isupper():
+        return False
     if level == Secrecy.PASSWORD:
         return len(value) > 3 or not value.isdigit()
     name = name.lower()
@@ -108,8 +111,10 @@ def _is_secret_if_random(name: bytes, value: bytes) -> bool:
     if name.lstrip(b"-") in (b"key", b"keys"):  # mostly of maps, caches and buckets
         is_dense = regex(rb"(?=.*[a-z])(?=.*[A-Z])[\w+/-]{20,}=*$").match(value[:_JUDGED])
         return bool(is_dense) and looks_random(value) and value.count(b"/") < 4
+    if regex(rb"[a-z]+-\d{12,}$").match(value):  # a name and a time
+        return False
     if name.endswith((b"key", b"keys", b"sig", b"signature", b"id")):
-        return len(value) >= 16 and looks_random(value)
+        return len(value) >= 12 and looks_random(value)
     return (
         looks_chosen(value) or regex(rb"[A-Za-z0-9+/]{24,}=*$").match(value[:_JUDGED]) is not None
     )
