@@ -38,7 +38,7 @@ class Case(NamedTuple):
 
     @property
     def held_out(self) -> bool:
-        return self.fold(5) < 2
+        return self.fold(5) == 0
 
 
 def cases() -> list[Case]:

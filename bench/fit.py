@@ -12,11 +12,13 @@ import numpy as np
 
 import truncation
 from bench.corpus import Case, by_source, cases, flatten, show
-from truncation.choose import Chooser
+from truncation.choose import choose
 from truncation.clean import clean_stream
 from truncation.cues import CUES
+from truncation.evidence import Evidence
 from truncation.features import Signals
 from truncation.lines import describe
+from truncation.page import Page
 from truncation.policy import FIRST_LAST
 from truncation.rank import Weights, rank
 from truncation.survey import Survey
@@ -44,9 +46,13 @@ class Example:
         holds = np.array([[signal in text for text in flat] for signal in case.signals])
         self.holds = holds[holds.any(axis=1)].astype(np.float32)
 
+    def page(self, weights: Weights, budget: int) -> Page:
+        scores, failed = rank(self.signals, weights), bool(self.case.exit_code)
+        evidence = Evidence(self.signals, scores, failed=failed, listing=False)
+        return choose(evidence, FIRST_LAST, budget - FRAME, {})
+
     def recall(self, weights: Weights, budget: int) -> float:
-        chooser = Chooser(self.signals, rank(self.signals, weights), FIRST_LAST, failed=False)
-        return self.case.recall(chooser.choose(budget - FRAME, {}).text())
+        return self.case.recall(self.page(weights, budget).text())
 
 
 def fit(examples: list[Example]) -> dict[str, float]:

@@ -2,15 +2,15 @@
 
 from itertools import islice
 
-from truncation.cues import FAILURES, HARMLESS, LEVELS, Cue, Severity
+from truncation.cues import FAILURES, HARMLESS, LEVELS, MESSAGE_FIELD, Cue, Severity
 from truncation.severity import pattern_of
 
 CUT = "[…]"
 _WIDE = 600  # from this width on, the line's end is kept too
-_WORST_FIRST = [
+_CRITICAL, _ERROR, _WARNING = (
     tuple(cue for cue in (*LEVELS, *FAILURES) if cue.severity == severity)
     for severity in (Severity.CRITICAL, Severity.ERROR, Severity.WARNING)
-]
+)
 
 
 def clip(line: bytes, width: int) -> bytes:
@@ -20,7 +20,8 @@ def clip(line: bytes, width: int) -> bytes:
     tail = width // 6 if width >= _WIDE else 0
     head = width // 4 if width >= _WIDE else width * 5 // 9
     window = width - head - tail
-    error = _worst_error(line, head, _WORST_FIRST if len(line) > _WIDE else _WORST_FIRST[:2])
+    tiers = [_CRITICAL, _ERROR, (MESSAGE_FIELD,), *[_WARNING] * (width >= _WIDE)]
+    error = _worst_error(line, head, tiers)
     start = head if error is None else min(error - window // 4, len(line) - tail - window)
     if start <= head:
         parts = [line[: width - tail], line[len(line) - tail :]]

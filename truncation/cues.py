@@ -62,7 +62,7 @@ FAILURES = (
         r"Traceback \(most recent|(?i:\b(?:stack ?(?:back)?trace|backtrace|traceback|call trace):)"
         r"|^goroutine \d+ \[running",
         "goroutine 1 [running]:", "goroutine 9 [select]:"),
-    Cue("error_label", ERROR, r"(?i)(?:^|[\s\[(\"])(?:error|err)(?: ?\[\w+\]| [a-z]*\d+)?[:!]|^\W*error\s",
+    Cue("error_label", ERROR, r"(?i)(?:^|[\s\[(\"])(?:error|err)(?: ?\[\w+\]| [a-z]*\d+| )?(?:[:!]|=\"[^\"])|^\W*error\s",
         "a.c:3:1: error: expected ';'", "on_error: retry"),
     Cue("test_failed", ERROR,
         r"(?:^|[\s\[(])FAIL(?:ED|URES?)?(?:$|[\s:!\]),.])|^\s*not ok\b|✗|✘|✖|✕|❌|^\s*(?:×|●) \S+ [^-]"
@@ -86,7 +86,7 @@ FAILURES = (
         r"|\bdeadlock detected)|BackOff\b|ErrImage",
         "read ECONNRESET", "connection accepted"),
     Cue("server_error", ERROR,
-        r"(?:HTTP/[\d.]+\"?|(?i:status|status_?code|http)\"?[=:]?|\b(?:GET|POST|PUT|PATCH|DELETE) /\S*)"
+        r"(?:HTTP/[\d.]+\"?|(?i:status|status_?code|http)\"?[=:]?|\b(?:GET|POST|PUT|PATCH|DELETE) /\S* )"
         r" ?\"?5[0-2]\d(?:$|[\s,\"}])",
         '"GET /cart HTTP/1.1" 503 12', '"GET /cart HTTP/1.1" 200 503'),
     Cue("failed", WARNING, rf"(?i){_START}fail(?:ed|ures?|s|ing)?{_END}",
@@ -113,7 +113,7 @@ CONTEXT = (
         r"|\b(?:PASSED|SKIPPED|XFAIL)\b|\.\.\. ?(?:ok|skipped|ignored)\b|\bPassed +\d|' (?:passed|started)",
         "test_fails_cleanly ... ok", "not ok 3"),
     Cue("frame", ROUTINE,
-        r"^(?:\[\w+\])?\s*at \S.*(?:\)|:\d+|\])$|(?:^|\s)at [\w$/]+\.[\w.$/<>]+ ?\(|^\s*(?:from |# )?\S+:\d+:in [`']|^\s*#\d+ +(?:0x|/)"
+        r"^(?:\[\w+\])?\s*at \S.*(?:\)|:\d+|\])$|(?:^|\s)at [\w$/]+\.[\w.$/<>]+ ?\(|^\s*(?:from |# )?\S+:\d+:in [`']|^\s*#\d+ +(?:0x|/|\{main|\[internal)"
         r"|^\t\S+\.go:\d+|^[\w./-]+\.[\w.()*]+\(.*\)$|^\s+\d+: +(?:0x|<?\w+::)|^\s*\.\.\. \d+ (?:more|common)",
         "\tat shop.Cart.total(Cart.java:41)", "at noon"),
     Cue("python_frame", ROUTINE, r"File \"[^\"]+\", line \d+", '  File "a.py", line 3, in f', "File a.py"),
@@ -143,9 +143,14 @@ CONTEXT = (
         "Downloading left-pad", "the download"),
     Cue("deprecation", ROUTINE, r"(?i)deprecat", "this call is deprecated", "precast"),
     Cue("progress", ROUTINE,
-        r"(?i:ing|progress)\b.*\d ?%|\d%\s*[|\[]|[\]|] +[\d.]+ ?%|\[[=#]+[>.\s-]*\]|█|━━|\d ?[kKM]i?B/s"
+        r"(?i:ing|progress)\b.*\d ?%|\d%\s*[|\[]|[\]|] +[\d.]+ ?%|\[[=#>-][=#>.\s-]{4,}\]|█|━━|\d ?[kKM]i?B/s"
         r"|(?i:progress)\b.*\d/\d|⠋|⠙|⠹|⠸|⠼|⠴|⠦|⠧|⠇|⠏",
         "Receiving objects:  45% (9/20)", "disk is 91% full"),
+)  # fmt: skip
+
+# Where a structured record keeps what it has to say, often after much else.
+MESSAGE_FIELD = Cue(
+    "message_field", ROUTINE, r"\"(?:msg|message)\": ?\"|\smsg=", '{"pid":1,"msg":"up"}', "a message",
 )  # fmt: skip
 
 # Phrases that hold an alarming word and report no failure. They are taken out before matching.

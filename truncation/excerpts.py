@@ -2,17 +2,19 @@
 
 from typing import NamedTuple
 
-from truncation.choose import Chooser
+from truncation.choose import choose
+from truncation.evidence import Evidence
 from truncation.features import Signals
 from truncation.heading import Occasion, counted, size_of
 from truncation.lines import Line, describe, wording
 from truncation.page import Page
-from truncation.policy import FIRST_LAST
+from truncation.policy import FIRST_ONLY
 from truncation.rank import rank
 from truncation.survey import Survey
 from truncation.timestamps import time_in
 
 _LEGEND = "[… N-M] marks omitted lines"
+_TRIMMED = "repeated prefixes left out"
 _LEAST_ROOM_FOR_ERRORS = 800
 
 
@@ -33,18 +35,21 @@ class Excerpts(NamedTuple):
 
 def excerpt(survey: Survey, occasion: Occasion, strategy: str, size: int, remark: str) -> Excerpts:
     lines = describe(survey)
-    title, footer = occasion.title(size_of(survey.total, size), remark, _LEGEND), occasion.footer()
+    facts = size_of(survey.total, size), remark, _LEGEND
+    title, footer = occasion.title(*facts, _TRIMMED), occasion.footer()
     if not lines:
         return Excerpts(title, (), (), 0, [])
-    chooser = _chooser(lines, survey.total, strategy, failed=bool(occasion.exit_code))
+    failed = bool(occasion.exit_code)
+    evidence = _weigh(lines, survey.total, failed, listing=strategy == FIRST_ONLY and not failed)
     longest = _errors_in(survey) if occasion.room >= _LEAST_ROOM_FOR_ERRORS else ""
-    page = chooser.choose(occasion.room - len(title + longest + footer), survey.errors)
+    page = choose(evidence, strategy, occasion.room - len(title + longest + footer), survey.errors)
+    title = title if page.style.tight else occasion.title(*facts)
     text = title + (longest and _errors_in(survey, page)) + page.text() + footer
     shown = page.lines.values()
     reports = {line.shape: line.repeats for line in shown if "progress" in line.cues}
     folded = sum(repeats - page.shapes[shape] for shape, repeats in reports.items())
     troubles = [line for line in shown if line.severity]
-    return Excerpts(text, tuple(page.ranges()), chooser.key_lines(page.lines), folded, troubles)
+    return Excerpts(text, tuple(page.ranges()), evidence.key_lines(page.lines), folded, troubles)
 
 
 def key_lines_of(text: bytes) -> tuple[int, ...]:
@@ -53,9 +58,13 @@ def key_lines_of(text: bytes) -> tuple[int, ...]:
     survey.feed(text)
     if not (lines := describe(survey)):
         return ()
-    return _chooser(lines, survey.total, FIRST_LAST, failed=True).key_lines(
-        range(1, survey.total + 1)
-    )
+    evidence = _weigh(lines, survey.total, failed=True, listing=False)
+    return evidence.key_lines(range(1, survey.total + 1))
+
+
+def _weigh(lines: list[Line], total: int, failed: bool, listing: bool) -> Evidence:
+    signals = Signals(lines, total)
+    return Evidence(signals, rank(signals), failed=failed, listing=listing)
 
 
 def _errors_in(survey: Survey, page: Page | None = None) -> str:
@@ -71,8 +80,3 @@ def _errors_in(survey: Survey, page: Page | None = None) -> str:
     if unshown := len(survey.errors.keys() - (page.shapes if page else ())):
         said += f"; {about}{counted(unshown, 'more distinct error')} not shown"
     return f"[{said}]\n"
-
-
-def _chooser(lines: list[Line], total: int, strategy: str, failed: bool) -> Chooser:
-    signals = Signals(lines, total)
-    return Chooser(signals, rank(signals), strategy, failed)

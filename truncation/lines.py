@@ -9,9 +9,12 @@ from msgspec import Struct
 from truncation.cues import Severity
 from truncation.severity import read_line
 from truncation.survey import Survey
-from truncation.timestamps import Lead, lead_of
+from truncation.timestamps import Lead, lead_of, time_in
 
 FRAMES = frozenset({"frame", "python_frame", "frame_source"})
+FOLD = 4  # so many lines of one shape are repeats
+FLOOD = 50
+
 _SPELLED_COLOUR = re.compile(r"\^\[\[[\d;]*m")  # as `gh run view --log` prints them
 _PLAIN_WORD = re.compile(r"(?<![\w./-])[A-Za-z]+(?![\w/-]|\.\w)")
 
@@ -32,6 +35,24 @@ class Line(Struct, gc=False):
     @property
     def in_trace(self) -> bool:
         return not FRAMES.isdisjoint(self.cues)
+
+    @property
+    def timed(self) -> bool:
+        return bool(self.lead.length or time_in(self.text))
+
+    @property
+    def folds(self) -> bool:
+        """A trouble that one line and a count can stand for. A compiler's or a test's cannot."""
+        if not self.severity or self.repeats < FOLD:
+            return False
+        return self.repeats > FLOOD or (
+            self.cues.isdisjoint(("location", "test_failed")) and self.timed
+        )
+
+    def continues(self, above: "Line") -> bool:
+        indented = self.in_trace or self.message.startswith((" ", "\t"))
+        apart = not self.cues.isdisjoint(("passed", "library", "frame_source"))
+        return indented and not apart and self.number == above.number + 1
 
     @property
     def superseded(self) -> bool:

@@ -6,18 +6,18 @@ from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from truncation.clip import clip
-from truncation.lines import Line
+from truncation.lines import FLOOD, FOLD, Line
 from truncation.timestamps import Lead, time_in
 
 _PADDING = re.compile(r"(?<=\S) {3,}")
 _LONG_CONTEXT = re.compile(r"^((?:\W{0,3}\w*\W{0,6}[A-Z]{4,5} +)?\[[^][]{12})[^][]{24,}(?=\] )")
 _RULE = re.compile(r"([-=_*~.─━])\1{80,}")
-FOLD = 4  # so many lines of one shape are repeats
 
 
 class Style(NamedTuple):
     width: int
-    tight: bool  # repeated lead-ins, padding and runs of ids are left out
+    tight: bool  # repeated lead-ins, padding and long contexts are left out
+    listing: bool = False
 
 
 def gap(first: int, last: int) -> str:
@@ -53,15 +53,15 @@ class Page:
         added = len(self._join(above, line)) + len(self._message(line)) + len(self._note(line)) + 1
         return added + len(self._join(line, below)) - len(self._join(above, below))
 
-    def add(self, line: Line) -> bool:
-        """Whether the line is now on the page."""
+    def add(self, line: Line, floor: int = 0) -> bool:
+        """Whether the line is now on the page, which keeps `floor` characters free."""
         if line.number in self.lines:
             return True
         cost = self.cost(line)
-        if cost > self.room:
+        if self.room - cost < floor:
             return False
         self.room -= cost
-        self._notes[line.number] = self._note(line)
+        self._notes.setdefault(line.shape, self._note(line))
         self._numbers.insert(bisect_left(self._numbers, line.number), line.number)
         self.lines[line.number] = line
         self.shapes[line.shape] = self.shapes.get(line.shape, 0) + 1
@@ -80,10 +80,10 @@ class Page:
             self._messages[line.number] = wider
 
     def text(self) -> str:
-        parts, above = [], None
+        parts, above, notes = [], None, dict(self._notes)
         for number in self._numbers:
             line = self.lines[number]
-            note = self._notes[number] if self.shapes[line.shape] < line.repeats else ""
+            note = notes.pop(line.shape, "") if self.shapes[line.shape] < line.repeats else ""
             parts += self._join(above, line), self._message(line), note, "\n"
             above = line
         return "".join(parts) + self._join(above, None)
@@ -117,17 +117,17 @@ class Page:
         return clip(message.encode(), width).decode() if len(message) > width else message
 
     def _note(self, line: Line) -> str:
-        if line.shape in self.shapes or line.in_trace or len(line.message) < 4:
+        if line.shape in self.shapes or line.repeats < self._fewest_noted(line):
             return ""
-        if line.repeats < (2 if line.severity and not self.style.tight else FOLD):
-            return ""
-        if self.style.tight and not line.severity and line.repeats < 5 * FOLD:
-            return ""
-        until = (
-            ""
-            if self.style.tight
-            else time_in(self._latest.get(line.shape, b"").decode(errors="ignore"))
-        )
+        latest = b"" if self.style.tight else self._latest.get(line.shape, b"")
+        until = time_in(latest.decode(errors="ignore"))
         return (
             f" [×{line.repeats:,}, lines {line.shape}-{line.last}{until and ', last at '}{until}]"
         )
+
+    def _fewest_noted(self, line: Line) -> int:
+        if line.severity:
+            return FOLD if self.style.tight else 2
+        if line.in_trace or not line.message[:1].strip() or self.style.listing:
+            return max(FLOOD, self.total // 2)  # details repeat with whatever they are part of
+        return FLOOD if self.style.tight else 2 * FOLD

@@ -1,6 +1,7 @@
 """Finds the time in a log line, and the lead-in that a logger puts before the message."""
 
 import re
+import time
 from typing import NamedTuple
 
 _DATE = (
@@ -14,11 +15,11 @@ _FRACTION_AND_ZONE = r"(?:[.,]\d+)?(?:Z| ?[+-]\d\d:?\d\d\b| UTC)?"
 _TIME = re.compile(
     rf"{_DATE}{_CLOCK}{_FRACTION_AND_ZONE}"
     rf"|(?:(?<=^\[)|^)(?:{_CLOCK}{_FRACTION_AND_ZONE}| *\d+\.\d{{6}}(?=\]))"
-    r'|(?:(?<="ts":)|(?<="time":))1\d{9}[\d.]*'
+    r'|(?:(?<="ts":)|(?<="time":))(?P<epoch>1\d{9})'
 )
 _LEAD = re.compile(
     r"(?P<origin>(?:[^\t]{1,99}\t[^\t]{1,99}\t\ufeff?|[\w.-]+ +\| |\[pod/\S+ )?"  # which job or container
-    rf"\[?{_DATE})(?P<clock>{_CLOCK}){_FRACTION_AND_ZONE}\]?(?: |$)"
+    rf"\[?{_DATE})(?P<clock>{_CLOCK}){_FRACTION_AND_ZONE}(?: \d{{4}}(?=\]))?\]?(?: |$)"
     r"(?:\d{4}-\d\d-\d\d[T ]\d\d:\S+ )?"  # the program's own time, after its runtime's
     r"(?P<logger>\d+ [A-Z]{4,8} \w+\.[\w.]+ |[\w.-]+ [\w./-]+(?:\[\d+\]|(?<=kernel)): )?"
 )
@@ -33,8 +34,10 @@ class Lead(NamedTuple):
 
 
 def time_in(line: str) -> str:
-    """The line's time as it is written there, or nothing."""
+    """The line's time as it is written there (a Unix time is spelled out), or nothing."""
     found = _TIME.search(line, 0, _REACH)
+    if found and found["epoch"]:
+        return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(int(found["epoch"])))
     return found[0].strip() if found else ""
 
 

@@ -1,0 +1,131 @@
+"""`shello digest` against `gzip -1` on the same bytes, with start-up, masking and caching.
+
+python -m bench.digest             speed, start-up, and memory on 500 MB
+python -m bench.digest --memory N  memory alone, on N gigabytes of lines that never repeat
+"""
+
+import os
+import random
+import string
+import subprocess
+import sys
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+from bench.corpus import cases
+from bench.harness import Row, command, race, report, sandbox
+from tests.support.program import SHELLO
+
+SIZE = 100_000_000
+ROUTES = ["cart", "orders", "users", "search", "checkout", "health"]
+FAULTS = ["connection refused", "timed out", "deadlock detected", "no route to host"]
+
+Writer = Callable[[random.Random, int], str]
+
+
+def _time(n: int) -> str:
+    return (
+        f"2031-03-04T{n // 360_000 % 24:02}:{n // 6000 % 60:02}:{n // 100 % 60:02}.{n % 1000:03}Z"
+    )
+
+
+def service(r: random.Random, n: int) -> str:
+    status = 404 if r.random() < 0.02 else 200
+    return (
+        f"{_time(n)} INFO [worker-{r.randrange(16)}] GET /api/{r.choice(ROUTES)}/{r.randrange(10**6)}"
+        f" status={status} took={r.randrange(900)}ms trace={r.getrandbits(64):016x}\n"
+    )
+
+
+def json_lines(r: random.Random, n: int) -> str:
+    return (
+        f'{{"time":"{_time(n)}","level":"info","msg":"served","route":"/{r.choice(ROUTES)}",'
+        f'"status":200,"ms":{r.randrange(900)},"trace":"{r.getrandbits(64):016x}","error":null}}\n'
+    )
+
+
+def errors(r: random.Random, n: int) -> str:
+    return (
+        f"{_time(n)} ERROR [worker-{r.randrange(16)}] {r.choice(ROUTES)} {r.getrandbits(48):012x}"
+        f" failed for {''.join(r.choices(string.ascii_lowercase, k=7))}: {r.choice(FAULTS)}\n"
+    )
+
+
+def redraws(r: random.Random, n: int) -> str:
+    bar = "=" * (n % 1000 // 25)
+    end = "\n" if n % 1000 == 999 else ""
+    return f"\r\x1b[2KDownloading [{bar:<40}] {n % 1000 / 10}% {r.randrange(9000)} kB/s{end}"
+
+
+def one_line(r: random.Random, n: int) -> str:
+    return f"id={r.getrandbits(64):016x};route={r.choice(ROUTES)};n={n};"
+
+
+def never_repeating(megabytes: int) -> Iterator[bytes]:
+    alphabet = (string.ascii_letters + " " * 9 + ":=,").encode() * 4
+    alphabet = alphabet[:253] + b"\n" * 3
+    r = random.Random(1)
+    for _ in range(megabytes):
+        yield r.randbytes(1_000_000).translate(alphabet)
+
+
+SAMPLES: dict[str, Writer] = {
+    "One service's log": service,
+    "JSON lines": json_lines,
+    "Nothing but errors": errors,
+    "Progress redraws": redraws,
+    "One single line": one_line,
+}
+
+
+def write_sample(path: Path, writer: Writer) -> None:
+    r, n = random.Random(1), 0
+    with path.open("wb") as file:
+        while file.tell() < SIZE:
+            file.write("".join(writer(r, n + step) for step in range(10_000)).encode())
+            n += 10_000
+
+
+def _against_gzip(case: str, path: Path, env: dict[str, str], target: str) -> Row:
+    runners = (command(f"cat {path} | {tool}", env) for tool in (f"{SHELLO} digest", "gzip -1"))
+    ours, theirs = race(*runners, rounds=3)
+    return Row(case, ours, "gzip -1", theirs, target)
+
+
+def peak_memory(megabytes: int) -> Row:
+    with sandbox() as (_, env):
+        child = subprocess.Popen(
+            [SHELLO, "digest"], stdin=subprocess.PIPE, stdout=subprocess.DEVNULL, env=env
+        )
+        with child.stdin as pipe:
+            pipe.writelines(never_repeating(megabytes))
+        _, status, usage = os.wait4(child.pid, 0)
+    if status:
+        raise SystemExit(f"shello digest ended with wait status {status}")
+    peak = usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e6 / 1024)
+    return Row(f"Peak memory, {megabytes:,} MB of distinct lines", peak, "limit", 150, "≤ 1×", "MB")
+
+
+def measure() -> Iterator[Row]:
+    yield peak_memory(500)  # first: a child's peak starts from its parent's
+    with sandbox() as (home, env):
+        path = home / "sample"
+        for case, count in ("Digest of a file that fits", 40), ("Digest of a 40 KB log", 360):
+            r = random.Random(1)
+            path.write_text("".join(service(r, n) for n in range(count)))
+            lines = f"{SHELLO} digest {path}", f"{sys.executable} -c pass"
+            ours, bare = race(*(command(line, env) for line in lines), rounds=10)
+            yield Row(case, ours, "python -c pass", bare, "≤ +100 ms")
+        if logs := cases():
+            path.write_bytes(b"".join(case.log() for case in logs))
+            yield _against_gzip("Digest of all the real logs, joined", path, env, "≤ 1.5×")
+        for case, writer in SAMPLES.items():
+            write_sample(path, writer)
+            yield _against_gzip(f"{case}, 100 MB", path, env, "≤ 3×")
+
+
+if __name__ == "__main__":
+    if sys.argv[1:2] == ["--memory"]:
+        report([peak_memory(int(float(sys.argv[2]) * 1000))])
+    else:
+        report(measure())

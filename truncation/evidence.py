@@ -1,0 +1,144 @@
+"""Which lines are evidence, what each is worth, and which few no ranking may lose."""
+
+from collections.abc import Container, Iterable
+from heapq import nlargest
+from math import exp, log
+from operator import attrgetter
+
+from truncation.cues import Severity
+from truncation.features import Column, Signals
+from truncation.lines import FLOOD, FOLD, Line
+
+_CONFIDENCE = 0.85  # in the ranking's odds
+_HEDGE = 0.3  # worth shared among the distinct troubles, against 1 for the ranking
+_FIRST_IN_BLOCK, _NEXT_IN_BLOCK = 0.3, 0.85  # worth that a line inherits from the one it continues
+_ENDING = 40  # so many last lines are evidence whenever something went wrong
+_DEEP = log(40)  # library frames below this depth are not
+_MOST_ODD = 20
+_KEY_LINES = 6
+
+
+class Evidence:
+    """Lines go by their place in `signals.lines`."""
+
+    def __init__(self, signals: Signals, scores: Column, *, failed: bool, listing: bool) -> None:
+        """In a `listing`, such as search results, alarming words are mostly just data."""
+        self.signals = signals
+        self.lines = signals.lines
+        self.listing = listing
+        self._scores = scores
+        self.worth = self._appraise(self._errors() if listing else self._near_trouble(failed))
+        self._troubles = [
+            n
+            for n in self.best_first(self.worth)
+            if self.lines[n].severity and not self.lines[n].known
+        ]
+
+    def best_first(self, places: Iterable[int]) -> list[int]:
+        return sorted(places, key=self._scores.__getitem__, reverse=True)
+
+    def vital(self) -> list[Line]:
+        """The worst line, the likeliest error, and the line that the output ends on."""
+        worst = [*self._at_least(Severity.CRITICAL)[:1], *self._at_least(Severity.ERROR)[:1]]
+        ends = self._written()[:1] if self.listing else self._written()[-1:]
+        return [*map(self._first_like, worst), *ends]
+
+    def expected(self) -> list[Line]:
+        """What an engineer looks for: how it began, how it ended, the loudest, and the rare."""
+        errors = sorted(self._at_least(Severity.ERROR), key=attrgetter("number"))
+        floods = [line for line in self._at_least(Severity.WARNING) if line.repeats > FLOOD]
+        return [
+            *errors[:1],
+            *[line for line in errors if "tally" in line.cues][-1:],
+            *[line for line in errors if "verdict" in line.cues][-1:],
+            *map(self._first_like, nlargest(1, floods, attrgetter("repeats"))),
+            *self._at_least(Severity.CRITICAL)[1:2],
+            *self._written()[:1],
+            *self._oddities(),
+        ]
+
+    def key_lines(self, shown: Container[int]) -> tuple[int, ...]:
+        best: dict[str, int] = {}
+        for place in self._troubles:
+            if self.lines[place].number in shown:
+                best.setdefault(self.signals.wordings[place], self.lines[place].number)
+        return tuple(sorted(list(best.values())[:_KEY_LINES]))
+
+    def _errors(self) -> list[int]:
+        return [n for n, line in enumerate(self.lines) if line.severity >= Severity.ERROR]
+
+    def _near_trouble(self, failed: bool) -> list[int]:
+        own = self.signals.own
+        ending = self.signals.total - (_ENDING if failed or any(own["error"]) else 0)
+        has_baseline = any(line.known for line in self.lines)
+
+        def counts(place: int, line: Line) -> bool:
+            if line.severity or (has_baseline and not line.known):
+                return True
+            if "library" in line.cues and own["depth_in_trace"][place] > _DEEP:
+                return False
+            if (
+                line.repeats > FLOOD
+                and not line.in_trace
+                and line.message[0].strip()
+                and line.timed
+            ):
+                return own["just_before_error"][place] > 0.5 or own["just_after_error"][place] > 0.5
+            return (
+                line.number > ending
+                or own["after_error"][place] > 0.02
+                or own["before_error"][place] > 0.1
+                or own["after_trouble"][place] > 0.2
+                or own["before_verdict"][place] > 0.2
+            )
+
+        return [
+            place
+            for place, line in enumerate(self.lines)
+            if line.message and not line.superseded and counts(place, line)
+        ]
+
+    def _appraise(self, places: list[int]) -> dict[int, float]:
+        """The ranking's odds, hedged in case it has backed the wrong failure."""
+        lines, top = self.lines, max(self._scores)
+        worth = {n: exp((self._scores[n] - top) * _CONFIDENCE) for n in places}
+        heads: dict[str, int] = {}
+        for place in self.best_first(places):
+            if lines[place].severity and not lines[place].known:
+                heads.setdefault(self.signals.wordings[place], place)
+        shares = {
+            n: worth[n] ** 0.5 * 2 ** lines[n].severity * self.signals.alike[n] ** 0.15
+            for n in heads.values()
+        }
+        scale = _HEDGE * sum(worth.values()) / (sum(shares.values()) or 1)
+        for place in places:
+            worth[place] += scale * shares.get(place, 0.0)
+            if place - 1 in worth and lines[place].continues(lines[place - 1]):
+                inherited = _FIRST_IN_BLOCK if lines[place - 1].severity else _NEXT_IN_BLOCK
+                worth[place] = max(worth[place], inherited * worth[place - 1])
+        return worth
+
+    def _at_least(self, severity: Severity) -> list[Line]:
+        return [self.lines[n] for n in self._troubles if self.lines[n].severity >= severity]
+
+    def _written(self) -> list[Line]:
+        return [line for line in self.lines if line.message]
+
+    def _first_like(self, line: Line) -> Line:
+        if line.repeats < FOLD:
+            return line
+        return next(other for other in self.lines if other.shape == line.shape)
+
+    def _oddities(self) -> list[Line]:
+        """The few lines that stand out, where nearly all are repeats of a few templates."""
+        rare = [
+            line
+            for line in self._written()
+            if line.number == line.shape and line.repeats < FOLD and not line.known
+            if line.crowd * 20 < self.signals.total and not line.in_trace
+        ]
+        rare.sort(key=attrgetter("crowd"))
+        odd = [line for line in rare if line.crowd <= 8 * rare[0].crowd]
+        if len(odd) > _MOST_ODD:  # start-up is full of one-off lines; later ones are events
+            odd = [line for line in odd if line.number > self.signals.total // 20]
+        return odd if len(odd) <= _MOST_ODD else []
