@@ -17,15 +17,17 @@ _SUFFIX = rb"(?:[_.-]%s[\w.-]*|[_.-]?\d|value|string|hash|data|key|base64|b64)?"
 _SURE = (
     rb"pass(?:w(?:or)?d|phrase|code)|secret|(?:[_.-]|db|root|bind|store|key|require|ssh)(?:pass|pw)"
     rb"|pwd|_psw|(?-i:Pass)|masterauth|jsessionid|phpsessid"
-    rb"|(?:api|access|private|master|app|account|auth|licen[sc]e|signing|encryption)[_.-]?key"
+    rb"|(?:api|access|secret|private|licen[sc]e)[ _.-]?key"
+    rb"|(?:master|app|account|auth|signing|encryption)[_.-]?key"
     rb"|(?:api|access|auth|refresh|session|bot)[_.-]?token|(?-i:TOKEN)"
 )
 _DOUBTFUL = (
     rb"(?-i:pass)|pw|auth|authorization|cred(?:ential)?s?|psk|salt|pepper|_pat|bearer|jwt|hmac"
     rb"|sig|signature|cookie|webhook(?:_?url)?|secret[_-]?id|secrets|tokens|passwords"
 )
-_KEY = rb"(?:[^ey\W_]|[^ch\W_][ey]|ice)[_.-]?keys?"  # not cache_key or idempotency_key
-_JOIN = rb"(?:%s|&quot;)?\]? *(?:[:=]|=>|:=|%%3[AD])[ \t]*" % QUOTE
+# Of the words that end in e or y, cache and idempotency are too common before "key" to let in.
+_KEY = rb"(?:[^ey\W_]|ice|ipe|loy|ite|age|ery)[_.-]?keys?|(?-i:_KEY)"
+_JOIN = rb"(?:%s|&quot;)?\]? *(?:[:=]|=>|:=|%%3[AD]|:\*\*)[ \t]*" % QUOTE
 _OPEN = rb"(?:[\[(]|[a-z]+\(|b)?(?:%s|&quot;)?" % QUOTE
 _NOTHING = [b"null", b"true", b"false", b"none", b"no", b"yes"]
 _ANYTHING = rb"%s|(?:null|true|false|no|yes)\w|[\[<*]+[^\s*]*[0-9]|\[?\n" % not_starting(
@@ -38,11 +40,14 @@ _RANDOMISH = (
 _DENSE = rb"[\w+/=]{12}|[\w-]*(?-i:[A-Z])|[0-9a-f]{8}-|\n *- "
 
 _NAME_BYTES = b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.-"
+NAME = rb"(?i:(?:api|access|secret|private|licen[sc]e) key\b)|[\w.-]{0,160}+"
 _ASSIGNMENT = (
-    rb"([\w.-]{0,80}+)(%s|&quot;)?\]?( *+(?:=>|:=|[:=]|%%3[ADad])[ \t]*+)" % QUOTE
+    rb"(%s)" % NAME
+    + rb"(%s|&quot;)?\]?( *+(?:=>|:=|:\*\*(?= )|[:=]|%%3[ADad])[ \t]*+)" % QUOTE
     + rb"(?:(?:\[\s{0,80}+|[\w.]{0,20}\(|[bur]|!!\w+ )?(%s|`|&quot;))?" % QUOTE
 )
 _LINE_LEAD = rb"""(?:^|\n|\\n|[:\d]-|\w:|\d\t|Z )[ \t+>-]*(?:export |set |ENV )?["']?\Z"""
+_BRACED = rb"\{\w+\}\w|\{[^\s{}:\"']+\}"  # a hash's scheme, or ODBC's quoting
 _SCHEME = rb"(?i:bearer|basic|token) +(?=\S)"
 
 
@@ -133,7 +138,7 @@ def _unquoted(
         return
     elif text[at : at + 1] in b"|>\n" and regex(rb"(?:[|>][+-]?\d?)? *\n").match(text, at, at + 20):
         yield from _block(text, start, at, name, level) if join.startswith(b":") else ()
-    elif text[at : at + 1] not in (b"=", b"{") or regex(rb"\{\w+\}\w").match(text, at, at + 40):
+    elif text[at : at + 1] not in (b"=", b"{") or regex(_BRACED).match(text, at, at + 200):
         if opening := regex(_SCHEME + rb"|\[(?=[^\s\]]+\][ \]])").match(text, at, at + 200):
             at = opening.end()
         if not text.startswith((b"AKIA", b"ASIA"), at):  # in a signature's scope; has its own rule
@@ -213,7 +218,7 @@ def value_after(text: bytes, key: int, at: int, name: bytes, level: Secrecy) -> 
 
 
 _SURE_NAME = rb"(?i:(?:%s)%s)" % (_SURE, _SUFFIX)
-ANY_NAME = rb"(?i:(?:%s|token|_key|api key|credentials?|secret_id)%s)" % (_SURE, _SUFFIX)
+ANY_NAME = rb"(?i:(?:%s|token|_key|credentials?|secret_id)%s)" % (_SURE, _SUFFIX)
 
 RULES = (
     Rule(rb"(?i:%s%s(?:%s))" % (_JOIN, _OPEN, _ANYTHING), _assigned, _SURE_NAME),

@@ -31,16 +31,19 @@ _BY_NAME = (
     r"(?:jsonpath[= ]|--query[= ])['\"{]*(?:\S*\.)?([\w-]+)['\"}]*(?:\s|$)",
     r"\b(?:cat|head|tail)\s+(?:-\S+\s+)*(?:\S*/)?([\w.-]+?)(?:\.txt)?(?:\s|$)",
 )
+_NOT_SECRET = ("/etc/passwd", "/secrets/kubernetes.io/serviceaccount/namespace")
 _PUBLIC = rb"(?i)(?:name|arn|id|time|date|version|stages|type|user(?:name)?|host|created|updated|path)\W*$"
 
 
 def prints_secrets(command: str) -> bool:
     command = command[:2000]
+    for path in _NOT_SECRET:
+        command = command.replace(path, "/")
     if not command:
         return False
-    if "/serviceaccount/namespace" not in command and any_of(READERS).search(
-        command.encode(errors="replace")
-    ):
+    if "$(" in command and not re.search(r"\b(?:echo|printf)\b", command):
+        command = re.sub(r"\$\([^()]*\)", "", command)  # what is read there is used, not printed
+    if any_of(READERS).search(command.encode(errors="replace")):
         return True
     if not any(
         word in command.lower() for word in ("pass", "pw", "secret", "token", "key", "cred")
@@ -59,10 +62,11 @@ def _line(text: bytes, at: int) -> Iterator[Span]:
     at += 1
     line = text[at : line_end(text, at, len(text))]
     lone = regex(
-        rb"""\s*+(["']?)(?![{\[]["'\s]|map\[|[\w.-]++=[^=]|-----|==>)(\S+?)\1,?\s*"""
+        rb"""\s*+(["']?)(?![{\[]["'\s]|\[\w+\]|map\[|[\w.-]++=[^=]|-----|==>)(\S+?)\1,?\s*"""
     ).fullmatch(line)
     if lone and not lone[2].endswith((b":", b"{", b"[")) and b'":' not in line:
-        if not values.is_stand_in(lone[2]) and b"://" not in lone[2]:
+        is_item = lone.start(1) > 0 and not values.looks_chosen(lone[2])  # of a JSON list
+        if not is_item and not values.is_stand_in(lone[2]) and b"://" not in lone[2]:
             yield _span(at + lone.start(2), lone[2])
     elif regex(rb"[a-z]++(?: [a-z0-9]++){1,23}").fullmatch(line) and not values.is_prose(line):
         yield _span(at, line)
@@ -72,9 +76,7 @@ def _line(text: bytes, at: int) -> Iterator[Span]:
 
 def _fields(line: bytes, at: int) -> Iterator[Span]:
     """The values in a line of JSON, YAML or a table, unless their names say they are public."""
-    field = (
-        rb"""(?:^|[:=] *+\\*+["']?|[ \t]++["']?)([^\s"'\\:=,\[\]{}]{4,}+=*+)(?![\w:]|\\*+["']:)"""
-    )
+    field = rb"""(?:^|[:=] *+\\*+["']?|[ \t]["']?)([^\s"'\\:=,\[\]{}]{4,}+=*+)(?![\w:]|\\*+["']:)"""
     for found in regex(field).finditer(line):
         value, before = found[1], line[max(0, found.start(1) - 40) : found.start(1)]
         is_number = value[:1].isdigit() and regex(rb"[\d.eE+TZ-]+").fullmatch(value)

@@ -26,7 +26,10 @@ def _option(program: bytes, option: bytes, example: str) -> Pattern:
     """A program's own way to take a password; in other programs the same flag means a port."""
     trigger = _invocation(program)
     return Pattern(
-        "option", trigger, rb"(?<![a-z])(?:%s)%s(?:%s)%s" % (program, _SAME_COMMAND, option, _WORD), example
+        "option",
+        trigger,
+        rb"(?<![a-z])(?:%s)%s(?:%s)%s" % (program, _SAME_COMMAND, option, _WORD),
+        example,
     )
 
 
@@ -77,8 +80,16 @@ CONTEXTS = (
     Pattern("md5", rb'"md5[0-9a-f]', rb'"(md5[0-9a-f]{32})"', '"app" "md5{32x}"'),
     Pattern("azure", rb"\+ASt|ACDb", rb"(?<=(?=([\w+/]{86}==))[\w+/]{76})", "{76}+AStAAAAAA=="),
     Pattern("jwk", rb'"(?:d|p|q|dp|dq|qi|k)": ?"[\w-]{16}', rb'"\w+": ?"(?=[\w-]{0,40}[A-Z])([\w-]{42,}+)"', '{"kty":"EC","d":"{43}"}'),
+    _option(rb"snmp[a-z]+", rb"-[Ac] ", "snmpwalk -v2c -c {18} switch"),
+    _option(rb"snmp[a-z]+", rb"-X ", "snmpwalk -v3 -X {18} switch"),
+    Pattern("haproxy", rb"stats auth ", rb"stats auth [\w.-]{1,99}:(%s++)" % _BARE, "stats auth admin:{18}"),
+    Pattern("consul", rb'encrypt"? ?[:=] ?"', rb'[^:=]+. ?"([\w+/]{22,43}=+)"', 'encrypt = "{43}="'),
+    Pattern("elastic", rb"PASSWORD \w+ = ", rb"PASSWORD \w+ = ([\w+/*=-]{16,})", "PASSWORD elastic = {20}"),
+    Pattern("elastic", rb'"encoded" ?: ?"', rb'"encoded" ?: ?"([A-Za-z0-9]{58}==)"', '"encoded":"{58}=="'),
+    Pattern("otel", rb"OTLP_HEADERS", rb"""\w+(?:=|: +)["']?[\w-]+=([\w+/-]{16,}+=*+)(?!%)""", "OTEL_EXPORTER_OTLP_HEADERS=x-team={22}"),
     Pattern("url-user", rb"[aA]uth[=(]+[\"']", rb"""\w+[=(]+["'][^"'\n]{1,99}["'], ?""" + _STRING, "get(url, auth=('app', '{18}'))"),
 )  # fmt: skip
+
 
 def _in_go_dsn(text: bytes, at: int) -> Iterator[Span]:
     """`app:password@tcp(db:3306)/shop`."""

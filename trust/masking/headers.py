@@ -76,7 +76,10 @@ def _is_secret_cookie(name: bytes, value: bytes) -> bool:
 
 
 RULES = (
-    Rule(rb"(?i:authorization)%s[A-Za-z][\w-]+ +[^\s*<\[]*[^\sa-z*<\[]" % _JOIN, _authorization),
+    Rule(
+        rb"(?i:authorization)%s[A-Za-z][\w-]+ +(?:[a-z]*[^\sa-z*<\[]|[a-z]{12})" % _JOIN,
+        _authorization,
+    ),
     Rule(rb"(?:[Bb]earer|Basic)(?: |%20)[a-z]*[A-Z0-9_+/-][\w+/.~=-]{5}", _scheme),
     Rule(rb"(?i:cookies?)%s[\w.%%$-]+=" % _JOIN, _cookies),
 )

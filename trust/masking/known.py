@@ -25,7 +25,12 @@ def secrets_in(environment: Mapping[str, str]) -> Iterator[bytes]:
         value = text.encode(errors="replace").strip()
         if b"@" in value and (url := regex(rb"://[^\s/:@]*:([^\s/]+)@").search(value)):
             yield from filter(_is_distinct, [percent_decoded(url[1])])
-        elif len(value) >= _SHORTEST and secrecy(name) and name != "PWD" and _holds_secret(name, value):
+        elif (
+            len(value) >= _SHORTEST
+            and secrecy(name)
+            and name != "PWD"
+            and _holds_secret(name, value)
+        ):
             yield value
 
 
@@ -83,10 +88,15 @@ def rule_for(secrets: frozenset[bytes]) -> Rule:
     def find(text: bytes, at: int) -> Iterator[Span]:
         for form, secret in by_start.get(text[at : at + _SHORTEST], ()):
             if text.startswith(form, at) and not _is_part_of_word(text, at, form):
-                yield Span(at, at + len(form), secret)
+                yield Span(at, at + len(form), secret, _quote_for(text, at, form))
 
     starts = {form[:_TRIGGER] for forms in by_start.values() for form, _ in forms}
     return Rule(b"|".join(map(re.escape, sorted(starts))) or rb"[^\s\S]", find)
+
+
+def _quote_for(text: bytes, at: int, form: bytes) -> bytes:
+    key = form.isdigit() and regex(rb'\w(\\*"): ?\Z').search(text, max(0, at - 12), at)
+    return key[1] if key else b""
 
 
 def _is_part_of_word(text: bytes, at: int, form: bytes) -> bool:

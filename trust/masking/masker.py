@@ -5,8 +5,8 @@ import threading
 from collections.abc import Callable, Iterable, Mapping
 
 from trust.masking import commands, values
-from trust.masking.known import is_usable, secrets_in
 from trust.masking.formats import kind_of
+from trust.masking.known import is_usable, secrets_in
 from trust.masking.masks import mask_for
 from trust.masking.rules import Span, regex
 from trust.masking.scanner import Scanner, scanner_for
@@ -56,7 +56,9 @@ class MaskStream:
     def __init__(self, scanner: Scanner, mask_for: Callable[[bytes], bytes]) -> None:
         self._scanner = scanner
         self._mask_for = mask_for
-        self._held: list[bytes | memoryview] = [b"\n"]  # so that the first line starts like any other
+        self._held: list[bytes | memoryview] = [
+            b"\n"
+        ]  # so that the first line starts like any other
         self._size = 1
         self._scanned = 0  # this and the rest are offsets into what is held
         self._written = 1

@@ -33,13 +33,13 @@ _ABOUT = _words("""
     filter validator authentication check cache bucket volume mount index attempts retries
     failures strength complexity history last lookup selector alias accessor review request
     tests spec js ts py go rb java rs c h cpp php yaml yml json txt xml conf html sh io com org
-    exception failed utils util config sync checksum warning gen generator
+    log md exception failed utils util config sync checksum warning gen generator
 """)
 # Words that, just before one of these, make it an ordinary one.
 _ORDINARY = {
     "key": _words("""
         public pub publishable cache partition sort primary foreign unique idempotency idempotence
-        routing shard row range object dedup dedupe group lock map index lookup topology label tag
+        shard row range object dedup dedupe group lock map index lookup topology label tag
         annotation project issue host gpg kms next start end parameter attribute metric message
         record correlation trace span unexpected duplicate
     """),
@@ -47,12 +47,14 @@ _ORDINARY = {
         next page pagination continuation continue sync resume cancellation cancel fencing lock
         idempotency unexpected eos bos pad unk per request
     """),
+    "tokens": _words("max min num total prompt completion input output cached reasoning"),
     "secret": _words("existing pull tls"),
 }
 _GUARDED = _words("""
     api access secret private priv signing sign encryption encrypt crypto master license licence
     auth app application client account shared preshared session admin subscription hmac jwt aes
     ssh deploy service write ingest integration consumer unseal recovery root storage webhook
+    erlang
 """)
 _PASSWORDS = ("password", "passwd", "passphrase", "passcode", "storepass", "keypass", "requirepass")
 _SHORT_PASSWORDS = _words("pass pwd pw pswd psw pword rootpw bindpw dbpass sshpass masterauth")
@@ -70,9 +72,7 @@ _SAME_THING = _words("value string data base b hash plain plaintext text raw con
 
 @functools.lru_cache(maxsize=4096)
 def secrecy(name: str) -> Secrecy:
-    words = [
-        word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", name)
-    ]
+    words = [word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", name)]
     if not words or words[-1] in _ABOUT:
         return Secrecy.IF_RANDOM if words[-2:] in _SECRET_AFTER_ALL else Secrecy.NONE
     if name == "TOKEN":
@@ -90,11 +90,11 @@ def secrecy(name: str) -> Secrecy:
 def _of_word(word: str, before: str) -> Secrecy:
     if word.endswith(_PASSWORDS):
         return Secrecy.PASSWORD
-    if before in _ORDINARY.get(word.removesuffix("s"), ()):
+    if before in (_ORDINARY.get(word) or _ORDINARY.get(word.removesuffix("s"), ())):
         return Secrecy.NONE
     if word in _SHORT_PASSWORDS:
         return Secrecy.PASSWORD if before or word not in ("pass", "pw") else Secrecy.IF_RANDOM
-    if word.endswith(_SECRETS) or (word == "key" and before in _GUARDED):
+    if word.endswith(_SECRETS) or (word in ("key", "cookie") and before in _GUARDED):
         return Secrecy.SECRET
     if word.endswith("token"):
         # A client token is an idempotency key to AWS, and a login to Vault.

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from trust.masking import values
-from trust.masking.assignments import ANY_NAME, bare_value, name_before, value_after
+from trust.masking.assignments import ANY_NAME, NAME, bare_value, name_before, value_after
 from trust.masking.names import Secrecy, secrecy
 from trust.masking.rules import QUOTE, Rule, Span, regex
 from trust.masking.syntax import LINE, line_start, quoted
@@ -20,7 +20,7 @@ _VALUE_KEY = rb"((?i:(?:parameter_?|option_?|secret_?)?value|default))%s *(?:[:=
 
 def _name_at(text: bytes, at: int) -> tuple[int, int, bytes, Secrecy]:
     start = name_before(text, at)
-    found = regex(rb"[\w.-]{0,160}").match(text, start)
+    found = regex(NAME).match(text, start)
     name = found[0] if found else b""
     return start, start + len(name), name, secrecy(name.decode())
 
@@ -46,7 +46,9 @@ def _pair_reversed(text: bytes, at: int) -> Iterator[Span]:
 
 def _secure_string(text: bytes, at: int) -> Iterator[Span]:
     """A parameter of AWS Systems Manager, as JSON, YAML or text; or PowerShell's cmdlet."""
-    if found := regex(rb'SecureString(?:"?%s"?Value"?: |\t| --value | (?:-String )?(?=["\x27]))' % _BREAK).match(text, at):
+    if found := regex(
+        rb'SecureString(?:"?%s"?Value"?: |\t| --value | (?:-String )?(?=["\x27]))' % _BREAK
+    ).match(text, at):
         yield from value_after(text, found.end(), found.end(), b"password", Secrecy.PASSWORD)
 
 
@@ -62,7 +64,7 @@ def _secret_string(text: bytes, at: int) -> Iterator[Span]:
 
 def _element(text: bytes, at: int) -> Iterator[Span]:
     _, end, name, level = _name_at(text, at)
-    element = rb"""["']?(?: [^<>\n]{0,200})?>\s{0,80}+(?:<!\[CDATA\[(.{1,4000}?)\]\]>|([^<\n"]++)\s{0,80}</)"""
+    element = rb"""["']?(?: [^<>\n]{0,200})?>\s{0,80}+(?:<!\[CDATA\[(.{1,4000}?)\]\]>|([^<\n"]{1,4000}+)\s{0,80}</)"""
     if found := regex(element).match(text, end):
         group = found.lastindex or 0
         if values.is_secret(name, level, found[group]):
@@ -94,7 +96,7 @@ def _argument(text: bytes, at: int) -> Iterator[Span]:
     start, end, name, level = _name_at(text, at)
     found = regex(rb"(?:%s, ?b?|\()(%s)" % (QUOTE, QUOTE)).match(text, end)
     if found and (span := quoted(text, found.end(), found[1])):
-        is_call = regex(rb"\(b?%s\Z" % QUOTE).search(text, max(0, start - 10), start)
+        is_call = regex(rb"[(\n]b?%s\Z" % QUOTE).search(text, max(0, start - 10), start)
         is_pair = (is_call or text[end] == ord("(")) and values.looks_chosen(span.secret)
         if is_pair and values.is_secret(name, level, span.secret):
             yield span
@@ -102,9 +104,7 @@ def _argument(text: bytes, at: int) -> Iterator[Span]:
 
 def _cell(text: bytes, at: int) -> Iterator[Span]:
     """A row of a two-column table, a line of a config file with no `=`, or a mention in passing."""
-    at += 4 if text[at : at + 4].lower() == b"api " else 0
     start, end, name, level = _name_at(text, at)
-    name = name if text[start - 4 : start].lower() != b"api " else b"api_key"
     gap = regex(rb"[ \t]*+(?:\||\xe2\x94\x82)[ \t]*+|[ \t]++").match(text, end)
     if not gap or not level or name.startswith(b"-"):
         return
@@ -119,7 +119,10 @@ def _cell(text: bytes, at: int) -> Iterator[Span]:
         value = span.secret
         if leads_line and ends_line and (len(gap[0]) > 1 or not name.isalpha() or len(name) > 10):
             is_secret = values.looks_chosen(value) or (
-                level == Secrecy.PASSWORD and value.isalpha() and not values.is_prose(value)
+                level == Secrecy.PASSWORD
+                and value.isalnum()
+                and not value.isdigit()
+                and not values.is_prose(value)
             )
         elif level == Secrecy.PASSWORD:
             is_secret = values.looks_chosen(value)

@@ -28,7 +28,9 @@ class Span(NamedTuple):
 class Rule(NamedTuple):
     trigger: bytes  # RE2 syntax
     find: Callable[[bytes, int], Iterable[Span]]  # given the text, and where the trigger starts
-    lead: bytes = b""  # what comes before the trigger; rules that share one keep the automaton small
+    lead: bytes = (
+        b""  # what comes before the trigger; rules that share one keep the automaton small
+    )
 
 
 class Pattern(NamedTuple):

@@ -5,8 +5,18 @@ import heapq
 from collections.abc import Iterator
 from typing import Any
 
-from trust.masking import assignments, commands, contexts, headers, known, kubernetes
-from trust.masking import neighbours, private_keys, sentences, tables
+from trust.masking import (
+    assignments,
+    commands,
+    contexts,
+    headers,
+    known,
+    kubernetes,
+    neighbours,
+    private_keys,
+    sentences,
+    tables,
+)
 from trust.masking.engine import any_of, starts_of
 from trust.masking.formats import FORMATS
 from trust.masking.masks import MASK, OPENING

@@ -9,7 +9,7 @@ _SENTENCE = rb"""(?ix)
     (pass(?:word|phrase)|passwd|secret|token|key|credentials?)
     (?:\ (?:for|of|on|to)(?:\ [^\s"]{1,60}){1,4}?)?
     (?:\ (?:is|was|are|is\ now|should\ be|(?:(?:is|was|has\ been)\ )?(?:set|changed|reset)\ to)|'s|\ to):?\ +
-    (?:(["'`])([^"'`\\\n]{1,200})\2|([^\s"\\]{1,500}+))
+    (?:(["'`])(?![\s,:\]}])([^"'`\\\n]{1,200})\2|([^\s"\\]{1,500}+))
 """
 
 

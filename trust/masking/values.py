@@ -75,7 +75,9 @@ def looks_random(value: bytes) -> bool:
         return False
     # Where letters and digits take turns, or capitals stand where no word has them.
     jumps = len(
-        regex(rb"[A-Za-z]\d|\d[A-Za-z]|[a-z][A-Z](?![a-z]{2})|[A-Z]{2}[a-z]\b").findall(value)
+        regex(
+            rb"[A-Za-z]\d|\d[A-Za-z]|[a-z][A-Z](?![a-z]{2})|[A-Z]{2}[a-z]\b|(?i:[b-df-hj-np-tv-xz]{5})"
+        ).findall(value)
     )
     return jumps >= 2 + len(value) // 24 or regex(rb"[A-Fa-f0-9]{20}").match(value) is not None
 
@@ -113,6 +115,8 @@ def _is_secret_if_random(name: bytes, value: bytes) -> bool:
         return bool(is_dense) and looks_random(value) and value.count(b"/") < 4
     if regex(rb"[a-z]+-\d{12,}$").match(value):  # a name and a time
         return False
+    if name.endswith((b"credentials", b"creds", b"auth")) and b":" in value:  # user:password
+        return looks_chosen(value.partition(b":")[2])
     if name.endswith((b"key", b"keys", b"sig", b"signature", b"id")):
         return len(value) >= 12 and looks_random(value)
     return (
