@@ -3,7 +3,7 @@
 import os
 
 from shello.errors import ShelloError
-from shello.shell import syntax
+from shello.shell import syntax, terminal
 from shello.shell.aliases import expand, parse_aliases
 from shello.shell.choice import Program
 from shello.shell.session import Session
@@ -145,6 +145,8 @@ class LiveShell:
     def _skip_rc_files(self, stuck: Session) -> str:
         cause = "exited or ran `exec`" if stuck.replaced else "did not finish in time"
         if self._rc_files:
+            if self._interactive and stuck.relay.last_line.is_open:
+                terminal.show(b"\r\n")
             self._rc_files = False
             if self._wait_for_rc(self._restart()):
                 return f"Your {self.name} rc files {cause}, so this {self.name} runs without them."

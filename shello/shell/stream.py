@@ -14,7 +14,7 @@ LEAVE_FULL_SCREEN = b"\x1b[?1049l\x1b[?25h\x1b[?1000l\x1b[?1002l\x1b[?1006l\x1b[
 _SCREEN_SWITCH = rb"\x1b\[\?(?:1049|1047|47)(?P<switch>[hl])"
 _UNFINISHED = re.compile(rb"\x1b(?:\[(?:\?\d{0,4})?|\](?:1|13|133(?:;[\w;]*)?)?)?\Z")
 _LONGEST_MARK = 64
-_INVISIBLE = re.compile(rb"\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\a\x1b]*(?:\a|\x1b\\)|\x1b\(?.|[\a\r]")
+_INVISIBLE = re.compile(rb"\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\a\x1b]*(?:\a|\x1b\\)|\x1b[(O]?.|[\a\r]")
 _TAIL = 1024
 
 

@@ -47,17 +47,17 @@ def is_complete(text: str, program: Program) -> bool:
     if program.name != "zsh":
         return not _OPEN.search(error_in(text, program))
     # zsh words open and wrong lines alike, but only an open one fails further down when it grows.
-    if re.search(r"(?:\||&&)\s*\Z", text) and not re.search(r"(?:&\||\\\|)\s*\Z", text):
-        return False
     error = error_in(text, program)
-    return not error or (": unmatched" not in error and error == error_in(f"{text}\n\n:", program))
+    if not error:
+        return not text.rstrip().endswith(("&&", "||"))
+    return ": unmatched" not in error and error == error_in(f"{text}\n\n:", program)
 
 
 def error_in(text: str, program: Program) -> str:
     """Parses without running."""
     options = {"bash": ["--norc", "-O", "extglob"], "zsh": ["-f"], "fish": ["--no-config"]}
     checked = subprocess.run(
-        [program.path, *options.get(program.name, []), "-n"],
+        [program.path, *options.get(program.name, []), "-n", "/dev/stdin"],
         input=os.fsencode(text + "\n"),
         env={"LC_ALL": "C"},
         capture_output=True,
