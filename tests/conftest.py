@@ -3,6 +3,7 @@ import os
 import pytest
 from hypothesis import HealthCheck, settings
 
+from tests.support.model_server import ModelServer
 from tests.support.program import Program, clean_environment
 
 settings.register_profile(
@@ -34,3 +35,11 @@ def shello(home, tmp_path):
     program = Program(clean_environment(home), tmp_path)
     yield program
     program.close()
+
+
+@pytest.fixture
+def model(shello):
+    """A scripted model, which `shello` is pointed at."""
+    with ModelServer() as server:
+        shello.env |= server.env
+        yield server

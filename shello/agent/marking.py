@@ -9,7 +9,7 @@ TAG = "untrusted_output"
 
 def marked(evidence: Evidence) -> str:
     # A look-alike of the same length: the text cannot close its marking, nor outgrow its budget.
-    text = re.sub(r"(?i)<(?=[\s/]{0,20}untrusted)", "‹", evidence.text)
+    text = re.sub(r"(?i)<(?=[\s/]{0,20}untrusted)", "‹", evidence.text.removesuffix("\n"))
     return f'<{TAG} id="{evidence.cache_id}">\n{text}\n</{TAG}>'
 
 

@@ -6,8 +6,6 @@ import sys
 import threading
 from typing import TYPE_CHECKING
 
-from msgspec.structs import replace
-
 from shello.repl.commands import SLASH_COMMANDS
 from shello.repl.options import Options
 from shello.repl.routing import Lane, Router
@@ -90,7 +88,7 @@ class Repl:
             while route.lane is Lane.SHELL and not self._shell.is_complete(route.text):
                 if not (more := sys.stdin.readline()):
                     break
-                route = replace(route, text=route.text + "\n" + more.rstrip("\r\n"))
+                route = route._replace(text=route.text + "\n" + more.rstrip("\r\n"))
             if text.strip():
                 session.handle(route)
 

@@ -49,7 +49,7 @@ class Session:
                     self.ask(route.text)
                 case Lane.SLASH:
                     run_slash_command(route.text, self)
-                case Lane.NOWHERE:
+                case Lane.NOWHERE if route.reason:
                     self.screen.warn(route.reason)
                     self.typeahead = route.suggestion
         except ShelloError as error:

@@ -1,0 +1,17 @@
+#!/usr/bin/env bash
+# Installs the heavy real parts that `make test-rigs` needs, on Debian or Ubuntu with micromamba.
+set -euo pipefail
+rigs=${SHELLO_RIGS:-$(cd "$(dirname "$0")/../.." && pwd)/.rigs}
+
+packages=(zsh fish less openssh-server gnome-keyring dbus iproute2 wine wine64 chromium)
+if ! dpkg -s "${packages[@]}" >/dev/null 2>&1; then
+    sudo=$([ "$(id -u)" = 0 ] || echo sudo)
+    $sudo apt-get update -qq
+    $sudo env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq "${packages[@]}"
+fi
+
+if [ ! -x "$rigs/bin/kube-apiserver" ]; then
+    command -v micromamba >/dev/null || { echo "The rigs need micromamba on PATH." >&2; exit 1; }
+    micromamba create -q -y -p "$rigs" -c conda-forge \
+        llama.cpp kubernetes-server kubernetes-client etcd powershell actionlint
+fi

@@ -1,0 +1,35 @@
+"""Each way of installing that the README gives ends in a working `shello`, with its data files."""
+
+import subprocess
+import sys
+
+import pytest
+
+from tests.support.program import OUTER_ENVIRONMENT, ROOT
+
+pytestmark = [pytest.mark.rig, pytest.mark.timeout(900)]
+
+
+@pytest.mark.parametrize("way", ["pip .", "pip git", "pipx ."])
+def test_it_works_outside_the_checkout(shello, tmp_path, way):
+    venv = tmp_path / "venv"
+    programs = tmp_path / "bin" if way == "pipx ." else venv / "bin"
+    env = OUTER_ENVIRONMENT | {"PIPX_HOME": str(tmp_path / "pipx"), "PIPX_BIN_DIR": str(programs)}
+    pip = [venv / "bin/pip", "install", "-q"]
+    steps = {
+        "pip .": [[*pip, "."]],
+        "pip git": [[*pip, f"git+file://{ROOT}"]],
+        "pipx .": [[*pip, "pipx"], [venv / "bin/pipx", "install", "."]],
+    }
+    for step in [[sys.executable, "-m", "venv", venv], *steps[way]]:
+        subprocess.run(step, cwd=ROOT, env=env, check=True)
+
+    def installed(*arguments, stdin=""):
+        return subprocess.check_output(
+            [programs / "shello", *arguments], input=stdin, text=True, cwd=tmp_path, env=shello.env
+        )
+
+    assert installed(stdin="echo $((6 * 7))\n") == "42\n"
+    assert "disk full" in installed("digest", stdin="ok\n" * 9000 + "ERROR disk full\n")
+    assert installed("check", "kubectl get pods").startswith("auto")
+    assert installed("route", "find all the large files").startswith("model")
