@@ -146,7 +146,7 @@ def _unquoted(
 
 
 def _is_packed_field(text: bytes, at: int, before: bytes) -> bool:
-    """`{User:app Password:x}` is; `secret:name` in an ARN, `token.go:12` and `Token::new` are not."""
+    """`{User:app Password:x}` is; `:secret:name` in an ARN and `Token::new` are not."""
     return not before.endswith((b":", b"/")) and text[at : at + 1] not in (b":", b"-", b"?", b"+")
 
 
@@ -165,7 +165,7 @@ def _plain(
 ) -> Iterator[Span]:
     """An unquoted value, which may be a phrase, or the rest of a sentence that ends in a colon."""
     words = regex(rb"[A-Za-z]++(?: [A-Za-z0-9']++){1,23}+|\d+ bytes").match(text, at, at + 300)
-    in_sentence = join != b"=" and regex(rb"[\w'\"] \Z").search(before[-2:]) is not None
+    in_sentence = join.endswith(b" ") and regex(rb"[\w'\"] \Z").search(before[-2:]) is not None
     if words and (join != b"=" or before[-1:] in b'\n"'):
         is_variable = join == b"=" and name.isupper()
         if not is_variable and values.is_prose(words[0]):
@@ -179,6 +179,8 @@ def _plain(
     for span in bare_value(text, at, name, level):
         if not in_sentence or _stands_out(span.secret, level, is_alone=not words):
             yield span
+            if again := regex(rb" => (\S{1,200})\n").match(text, span.end):  # as in phpinfo
+                yield from bare_value(text, again.start(1), name, level)
 
 
 def _stands_out(value: bytes, level: Secrecy, is_alone: bool) -> bool:

@@ -11,18 +11,45 @@ from trust.masking.rules import Rule, Span, regex
 from trust.masking.syntax import base64_text, line_end
 
 # Each with a command that it must match.
-READERS = {
-    rb"\b(?:kubectl|oc|k)\b.*\bsecrets?\b.*(?:\.data\b|view-secret)": "kubectl get secret db -o jsonpath='{.data.dsn}'",
-    rb"\bview-secret\b|\bcreate token\b|\btoken create\b|\bwhoami (?:-t|--show-token)": "kubectl create token ci",
-    rb"\bauth[ :]token\b|print-(?:access|identity)-token|get-(?:access|authorization)-token": "gh auth token",
-    rb"get-login-password|generate-db-auth-token|get-random-password|\bkms decrypt": "aws ecr get-login-password",
-    rb"get-secret-value|--with-decryption|\bsecrets versions access": "gcloud secrets versions access 1",
-    rb"keyvault secret show|\baz .*(?:keys list|credential (?:show|reset))": "az keyvault secret show -n db",
-    rb"\b(?:vault|bao) (?:kv get|read|print token|unwrap)": "vault kv get -field=dsn kv/shop",
-    rb"\bop (?:read|item get)|\bbw get|(?:^|[;&|(] *)(?:go)?pass (?:show )?\S+/|\bpass show": "op read op://prod/db/dsn",
-    rb"find-\w+-password|secret-tool lookup|keyring get|doppler secrets get": "secret-tool lookup app shop",
-    rb"\b(?:cat|head|tail|base64|Get-Content)\b[^|;&]*(?:/secrets/|\.vault-token|\.key\b)": "cat /run/secrets/db",
-}  # fmt: skip
+READERS = (
+    (
+        rb"\b(?:kubectl|oc|k)\b.*\bsecrets?\b.*(?:\.data\b|view-secret)",
+        "kubectl get secret db -o jsonpath='{.data.dsn}'",
+    ),
+    (
+        rb"\bview-secret\b|\bcreate token\b|\btoken create\b|\bwhoami (?:-t|--show-token)",
+        "kubectl create token ci",
+    ),
+    (
+        rb"\bauth[ :]token\b|print-(?:access|identity)-token|get-(?:access|authorization)-token",
+        "gh auth token",
+    ),
+    (
+        rb"get-login-password|generate-db-auth-token|get-random-password|\bkms decrypt",
+        "aws ecr get-login-password",
+    ),
+    (
+        rb"get-secret-value|--with-decryption|\bsecrets versions access",
+        "gcloud secrets versions access 1",
+    ),
+    (
+        rb"keyvault secret show|\baz .*(?:keys list|credential (?:show|reset))",
+        "az keyvault secret show -n db",
+    ),
+    (rb"\b(?:vault|bao) (?:kv get|read|print token|unwrap)", "vault kv get -field=dsn kv/shop"),
+    (
+        rb"\bop (?:read|item get)|\bbw get|(?:^|[;&|(] *)(?:go)?pass (?:show )?\S+/|\bpass show",
+        "op read op://prod/db/dsn",
+    ),
+    (
+        rb"find-\w+-password|secret-tool lookup|keyring get|doppler secrets get",
+        "secret-tool lookup app shop",
+    ),
+    (
+        rb"\b(?:cat|head|tail|base64|Get-Content)\b[^|;&]*(?:/secrets/|\.vault-token|\.key\b)",
+        "cat /run/secrets/db",
+    ),
+)
 # Commands that print what a name stands for: it is a secret if the name says so.
 _BY_NAME = (
     r"\b(?:echo|printf|Write-Output)\b[^|;&]*?\$(?:\{|env:)?(\w+)(?![^|;&]*\| *(?:wc|sha|md5))",
@@ -32,7 +59,7 @@ _BY_NAME = (
     r"\b(?:cat|head|tail)\s+(?:-\S+\s+)*(?:\S*/)?([\w.-]+?)(?:\.txt)?(?:\s|$)",
 )
 _NOT_SECRET = ("/etc/passwd", "/secrets/kubernetes.io/serviceaccount/namespace")
-_PUBLIC = rb"(?i)(?:name|arn|id|time|date|version|stages|type|user(?:name)?|host|created|updated|path)\W*$"
+_PUBLIC = rb"(?i)(?:name|id|time|date|version|type|user|host|created|updated|path|:secret)\W*$"
 
 
 def prints_secrets(command: str) -> bool:
@@ -43,7 +70,7 @@ def prints_secrets(command: str) -> bool:
         return False
     if "$(" in command and not re.search(r"\b(?:echo|printf)\b", command):
         command = re.sub(r"\$\([^()]*\)", "", command)  # what is read there is used, not printed
-    if any_of(READERS).search(command.encode(errors="replace")):
+    if any_of(reader for reader, _ in READERS).search(command.encode(errors="replace")):
         return True
     if not any(
         word in command.lower() for word in ("pass", "pw", "secret", "token", "key", "cred")

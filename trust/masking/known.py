@@ -1,4 +1,4 @@
-"""Exact values: those of the user's secret variables, in each form that a program may print them."""
+"""Exact values: those of the user's secret variables, in each form that may be printed."""
 
 import binascii
 import re

@@ -45,7 +45,7 @@ class Masker:
         return masked.decode(errors="surrogatepass")
 
     def stream(self, command: str = "") -> "MaskStream":
-        """For one output. If `command` is one that reads credentials, bare values are masked too."""
+        """For one output. If `command` reads credentials, bare values are masked too."""
         scanner = scanner_for(self._secrets, commands.prints_secrets(command))
         return MaskStream(scanner, self._mask_for)
 

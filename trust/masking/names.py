@@ -90,7 +90,7 @@ def secrecy(name: str) -> Secrecy:
 def _of_word(word: str, before: str) -> Secrecy:
     if word.endswith(_PASSWORDS):
         return Secrecy.PASSWORD
-    if before in (_ORDINARY.get(word) or _ORDINARY.get(word.removesuffix("s"), ())):
+    if before in _ORDINARY.get("key" if word == "keys" else word, ()):
         return Secrecy.NONE
     if word in _SHORT_PASSWORDS:
         return Secrecy.PASSWORD if before or word not in ("pass", "pw") else Secrecy.IF_RANDOM

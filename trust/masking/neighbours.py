@@ -64,7 +64,8 @@ def _secret_string(text: bytes, at: int) -> Iterator[Span]:
 
 def _element(text: bytes, at: int) -> Iterator[Span]:
     _, end, name, level = _name_at(text, at)
-    element = rb"""["']?(?: [^<>\n]{0,200})?>\s{0,80}+(?:<!\[CDATA\[(.{1,4000}?)\]\]>|([^<\n"]{1,4000}+)\s{0,80}</)"""
+    content = rb"""<!\[CDATA\[(.{1,4000}?)\]\]>|([^<\n"]{1,4000}+)\s{0,80}</"""
+    element = rb"""["']?(?: [^<>\n]{0,200})?>\s{0,80}+(?:%s)""" % content
     if found := regex(element).match(text, end):
         group = found.lastindex or 0
         if values.is_secret(name, level, found[group]):
@@ -145,7 +146,10 @@ _BEFORE_VALUE = (
     + rb"(?i:(?:parameter|option)?_?value|type|sensitive|description|default)%s *[:=]" % _Q
 )
 _CELL = rb"(?:  |\t| ?\|| \xe2)[ \t\x94\x82|]*\S| (?i:%s)| [^\s]+\n" % _WORD
-_FLAG = rb"(?i:-(?:store|key|require|api|access)?(?:pass|passw(?:or)?d|passphrase|pwd|secret|token|key|auth))"
+_FLAG = (
+    rb"(?i:-(?:store|key|require|api|access)?"
+    rb"(?:pass|passw(?:or)?d|passphrase|pwd|secret|token|key|auth))"
+)
 
 RULES = (
     Rule(_BEFORE_VALUE + rb"|</\w+>\s*<(?:value|string)>", _pair, ANY_NAME),

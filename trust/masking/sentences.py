@@ -8,7 +8,8 @@ from trust.masking.rules import Rule, Span, regex
 _SENTENCE = rb"""(?ix)
     (pass(?:word|phrase)|passwd|secret|token|key|credentials?)
     (?:\ (?:for|of|on|to)(?:\ [^\s"]{1,60}){1,4}?)?
-    (?:\ (?:is|was|are|is\ now|should\ be|(?:(?:is|was|has\ been)\ )?(?:set|changed|reset)\ to)|'s|\ to):?\ +
+    (?: \ (?:(?:is|was|has\ been)\ )?(?:set|changed|reset)\ to
+      | \ (?:is\ now|is|was|are|should\ be|to) | 's ):?\ +
     (?:(["'`])(?![\s,:\]}])([^"'`\\\n]{1,200})\2|([^\s"\\]{1,500}+))
 """
 

@@ -19,12 +19,13 @@ _PROSE = frozenset(
     unable unauthorized forbidden found null nil empty required expired denied failed success
     successful valid weak strong short long same different still now only also just being
     context permission connection unexpected warning usage exit open read get see use using
-    files bytes command operation resource secret secrets token password authentication""".split()
+    files bytes command operation resource
+    secret secrets token password authentication""".split()
 )
 _STAND_IN = rb"""(?x)
     \$\{ | \$\( | \$[A-Z_][A-Z0-9_]*$ | \$[a-z]+(?:_\w+)*$ | \$env: | \$\d$ | \{\{ | \#\{ | %[(\{] | %\w+%$
   | [%{][a-z_]*\}?$ | <[^>]*>$ | <(?:set|nil|no|your)\b | \([a-z ]+\)?$ | \[[A-Za-z *_-]*\]$
-  | [\w-]{0,12}(?:\*{3}|\xe2\x80[\xa2\xa6]|\.\.\.)[^\s]{0,8}$ | [xX*\#._-]+$ | \W{1,3}$ | \*+$
+  | [\w-]{0,12}(?:\*{3}|\xe2\x80[\xa2\xa6]|\.\.\.)[^\s]{0,8}$ | [xX*\#._-]+$ | \W{1,3}$ | \d+\.\d+$
   | (?i:[\W_]*(?:redacted|scrubbed|filtered|hidden|masked)\b) | (?i:your[-_ ]) | -----BEGIN
 """
 _POINTER = rb"""(?x)

@@ -86,7 +86,7 @@ def test_learning_keeps_what_was_known():
     assert re.fullmatch(f"{MASK} {MASK} {MASK} shown{PLAIN}", knowing.mask(text))
 
 
-@pytest.mark.parametrize("command", READERS.values())
+@pytest.mark.parametrize("command", [example for _, example in READERS])
 def test_a_command_that_reads_credentials_has_its_bare_output_masked(command):
     assert re.fullmatch(MASK, streamed([PLAIN.encode()], command).decode())
     assert streamed([PLAIN.encode()], "git rev-parse HEAD") == PLAIN.encode()
