@@ -7,12 +7,12 @@ from trust.masking import headers, values
 from trust.masking.names import Secrecy, secrecy
 from trust.masking.private_keys import identity
 from trust.masking.rules import QUOTE, Rule, Span, not_starting, regex
-from trust.masking.syntax import LINE, Outline, bare_end, percent_decoded, quoted
+from trust.masking.syntax import LINE, Outline, bare_end, line_start, percent_decoded, quoted
 
 # The triggers leave out the commonest harmless names and values, so that a log with `token_id=…`
 # or `auth=ok` on every line never reaches Python. names.py and values.py have the last word.
 _SUFFIX = rb"(?:[_.-]%s[\w.-]*|[_.-]?\d|value|string|hash|data|key|base64|b64)?" % not_starting(
-    b"id ty na cou ex ur fi pat ti tt us le si met mod sta res ve".split(), rb"\W_"
+    b"id ty nam cou exp ur fil pat tim tt usa len siz meth mode stat".split(), rb"\W_"
 )
 _SURE = (
     rb"pass(?:w(?:or)?d|phrase|code)|secret|(?:[_.-]|db|root|bind|store|key|require|ssh)(?:pass|pw)"
@@ -30,7 +30,7 @@ _KEY = rb"(?:[^ey\W_]|ice|ipe|loy|ite|age|ery)[_.-]?keys?|(?-i:_KEY)"
 _JOIN = rb"(?:%s|&quot;)?\]? *(?:[:=]|=>|:=|%%3[AD]|:\*\*)[ \t]*" % QUOTE
 _OPEN = rb"(?:[\[(]|[a-z]+\(|b)?(?:%s|&quot;)?" % QUOTE
 _NOTHING = [b"null", b"true", b"false", b"none", b"no", b"yes"]
-_ANYTHING = rb"%s|(?:null|true|false|no|yes)\w|[\[<*]+[^\s*]*[0-9]|\[?\n" % not_starting(
+_ANYTHING = rb"%s|(?:null|true|false|no|yes)\w|[\[<*,]+[^\s*]*[0-9]|\*[a-z]|\[?\n" % not_starting(
     _NOTHING, rb"""\s"'\\*<\[,"""
 )
 _RANDOMISH = (
@@ -70,11 +70,7 @@ def _assigned(text: bytes, at: int) -> Iterator[Span]:
     if not level or headers.is_header(name, text, found.end()):
         return
     if quote:
-        closes_string = not name_quote and regex(rb"\s*[,:\]})+]|\s*$").match(
-            text, found.end(), found.end() + 9
-        )
-        is_blank = text[found.end() : found.end() + 1] == b"\n"
-        if not closes_string and not is_blank:
+        if name_quote or not _closes_string(text, start, found.end()):
             yield from string_value(text, found.end(), quote, name, level)
             if name.endswith(b"s") and b"[" in text[found.end(3) : found.end()]:
                 yield from _later_items(text, found.end(), quote, name, level)
@@ -82,6 +78,12 @@ def _assigned(text: bytes, at: int) -> Iterator[Span]:
         yield from _json_number(text, found.end(), name_quote, level)
     else:
         yield from _unquoted(text, start, found.end(), name, join, level)
+
+
+def _closes_string(text: bytes, name: int, at: int) -> bool:
+    """Whether the quote before `at` ends the string that the name is in, as in `"Password: ",`."""
+    ending = regex(rb"\s*[,:\]}]|\)(?![\w+/])| +[+)]|\s*$|\n").match(text, at, at + 9)
+    return bool(ending and text[line_start(text, name) : name].strip() not in (b"", b"export"))
 
 
 def string_value(text: bytes, at: int, quote: bytes, name: bytes, level: Secrecy) -> Iterator[Span]:

@@ -13,13 +13,13 @@ _NOTHING = frozenset(
     always never expired invalid incorrect missing changed sensitive files compat""".split()
 )
 _PROSE = frozenset(
-    b"""a an the is are was were be been not no cannot can could must should will would may has have
-    had does did do to for of in on at by with from and or but if it its this that your you please
-    error errors failure fail fails invalid incorrect wrong bad missing mismatch timeout too
-    unable unauthorized forbidden found null nil empty required expired denied failed success
-    successful valid weak strong short long same different still now only also just being
-    context permission connection unexpected warning usage exit open read get see use using
-    files bytes command operation resource
+    b"""a an the is are was were be been not no cannot can could must should will would may
+    has have had does did do to for of in on at by with from and or but if it its this
+    that your you please error errors failure fail fails invalid incorrect wrong bad
+    missing mismatch timeout too unable unauthorized forbidden found null nil empty
+    required expired denied failed success successful valid weak strong short long same
+    different still now only also just being context permission connection unexpected
+    warning usage exit open read get see use using files bytes command operation resource
     secret secrets token password authentication""".split()
 )
 _STAND_IN = rb"""(?x)
