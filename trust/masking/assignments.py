@@ -11,7 +11,7 @@ from trust.masking.syntax import LINE, Outline, bare_end, line_start, percent_de
 
 # The triggers leave out the commonest harmless names and values, so that a log with `token_id=…`
 # or `auth=ok` on every line never reaches Python. names.py and values.py have the last word.
-_SUFFIX = rb"(?:[_.-]%s[\w.-]*|[_.-]?\d|value|string|hash|data|key|base64|b64)?" % not_starting(
+_SUFFIX = rb"(?:[_.-](?:%s[\w.-]*|[a-z]|us)|\d|value|string|hash|data|key|base64)?" % not_starting(
     b"id ty nam cou exp ur fil pat tim tt usa len siz meth mode stat".split(), rb"\W_"
 )
 _SURE = (

@@ -23,7 +23,8 @@ _PROSE = frozenset(
     secret secrets token password authentication""".split()
 )
 _STAND_IN = rb"""(?x)
-    \$\{ | \$\( | \$[A-Z_][A-Z0-9_]*$ | \$[a-z]+(?:_\w+)*$ | \$env: | \$\d$ | \{\{ | \#\{ | %[(\{] | %\w+%$
+    \$\{ | \$\( | \$[A-Z_][A-Z0-9_]*$ | \$[a-z]+(?:_\w+)*$ | \$env: | \$\d$
+  | \{\{ | \#\{ | %[(\{] | %\w+%$
   | [%{][a-z_]*\}?$ | <[^>]*>$ | <(?:set|nil|no|your)\b | \([a-z ]+\)?$ | \[[A-Za-z *_-]*\]$
   | [\w-]{0,12}(?:\*{3}|\xe2\x80[\xa2\xa6]|\.\.\.)[^\s]{0,8}$ | [xX*\#._-]+$ | \W{1,3}$ | \d+\.\d+$
   | (?i:[\W_]*(?:redacted|scrubbed|filtered|hidden|masked)\b) | (?i:your[-_ ]) | -----BEGIN
