@@ -25,7 +25,7 @@ def _add_ending(keys: KeyBindings, line: Line, is_finished: Callable[[str], bool
         menu = line.buffer.complete_state
         line.buffer.complete_state = None
         line.recall.end_search()
-        if menu and menu.current_completion:
+        if (menu and menu.current_completion) or line.expand_last():
             return
         if is_finished(line.text):
             event.app.exit(line.text)

@@ -76,6 +76,21 @@ class Line:
         if self.preview().lane is not wanted:
             self._replace(indent + prefix + body)
 
+    def expand_last(self) -> bool:
+        """Puts the last line in place of `!!`, and its last word in place of `!$`, to be seen."""
+        text = self.buffer.text
+        if "!" not in text or self.preview().lane is not Lane.SHELL or not self.recall.last():
+            return False
+        from shello.repl.routing.tokens import tokens
+
+        meanings = {"!!": self.recall.last(), "!$": self.recall.last_word()}
+        for _, word, start in reversed(list(tokens(text))):
+            if word in meanings:
+                text = text[:start] + meanings[word] + text[start + len(word) :]
+        is_changed = text != self.buffer.text
+        self._replace(text)
+        return is_changed
+
     def complete(self) -> None:
         document = self.buffer.document
         if suggestion := self.preview().suggestion:
@@ -91,7 +106,7 @@ class Line:
     def _offer(self, completions: list[Completion]) -> None:
         """Types what all have in common, and lists them when that leaves a choice."""
         typed = -completions[0].start_position
-        common = os.path.commonprefix([completion.text for completion in completions])
+        common = os.path.commonprefix([c.text for c in completions])  # noqa: RUF071
         if (len(common) - len(common.rstrip("\\"))) % 2:  # half of an escape
             common = common[:-1]
         if len(common) > typed or len(completions) == 1:

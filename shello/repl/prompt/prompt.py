@@ -56,11 +56,11 @@ class Prompt:
         self._editor = Editor(self._line, self._header, self._toolbar, self._is_finished)
 
     def read(self, status: Status, prefill: str = "") -> Route:
-        """Asks until a line is entered. Raises EOFError on Ctrl-D."""
+        """Raises EOFError on Ctrl-D. An empty line, or Ctrl-C, goes nowhere and has no reason."""
         self._status = status
         self._routed = None
-        while not (route := self._route(text := self._read_text(prefill))).reason:
-            prefill = ""
+        text = self._read_text(prefill)
+        route = self._route(text)
         self._record(text.rstrip("\n"), route)
         return route
 
@@ -73,7 +73,7 @@ class Prompt:
 
     def _record(self, text: str, route: Route) -> None:
         """A line with a secret stays in memory: masked it would not run, and raw it would leak."""
-        if not route.private and len(text) <= LONGEST_ENTRY:
+        if route.reason and not route.private and len(text) <= LONGEST_ENTRY:
             self._history.add(text, keep=self._mask(text) == text)
 
     def _route(self, text: str) -> Route:

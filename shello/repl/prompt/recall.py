@@ -66,8 +66,11 @@ class Recall:
         line = next(self._history.starting_with(text), "")
         return "" if "\n" in line else line[len(text) :]
 
+    def last(self) -> str:
+        return next(self._history.starting_with(""), "")
+
     def last_word(self) -> str:
-        return "".join(next(self._history.starting_with(""), "").split()[-1:])
+        return "".join(self.last().split()[-1:])
 
     def _is_edited(self) -> bool:
         return not self._visited or self._visited[self._place] != self._buffer.text

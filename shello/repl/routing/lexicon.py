@@ -9,7 +9,7 @@ def words(text: str) -> frozenset[str]:
 GRAMMAR = words("""
     the an this that these those my our your his her their its whose another every each either
     neither such several both me we us you he she him they them it myself ourselves itself yourself
-    everything something anything nothing everyone someone anyone everybody somebody anybody nobody
+    everything something anything nothing everyone someone anyone everybody somebody anybody
     everywhere somewhere anywhere whatever whichever whoever whenever wherever
     what why how when where which who whom whether because although though unless while if than
     not never always still again already anymore just really very too quite also maybe perhaps
@@ -45,7 +45,10 @@ DESCRIPTIONS = words("""
     biggest largest smallest oldest newest longest highest lowest heaviest busiest fastest worst
     bigger larger smaller older newer longer shorter higher faster quicker better worse simpler
     deeper huge most least fewer recent unused useless leftover zombie zombies defunct suspicious
-    stuff things thing ones sense
+    locked blocked throttled evicted exited stopped changed degraded saturated exhausted
+    notready laggy sluggish messy held forever
+    mismatch deadlock outage oom spike skew conflict conflicts mistake syntax terrible awful risky
+    errored runaway dangling stuff things thing ones sense
 """)
 
 # These tie two things together, so they make a sentence when a word follows.
@@ -60,19 +63,22 @@ QUALIFIERS = words("""
     up down back now today old new big large small high low full empty bad good fine great long
     last first next previous latest current more less few one two three right left stale idle busy
     wide verbose free open pending running ready alive duplicate duplicates orphan orphaned do am
-    work job luck morning night week hour hours minutes mins seconds secs days times
+    nobody work job luck morning night week hour hours minutes mins seconds secs days times
 """)
+
+# Fine names for a file, but not for a package, a branch or a service.
+TROUBLES = words("error errors problem problems failure failures warnings question loop drift")
 
 # What engineers ask about.
 TOPICS = words("""
     error errors issue issues problem problems failure failures warnings bug bugs cause reason
-    question outage incident alert alerts latency traffic load usage space disk memory ram cpu leak
+    question commits region cost incident alert alerts latency traffic load usage space disk memory ram cpu leak
     process processes procs pod pods container containers node nodes cluster server servers service
     services port ports connection connections requests queries files folder folders directory
     directories logs lines output results details detail info status version size permission
     permissions credentials creds cert certs certificate config configs settings changes deploy
     deploys deployment deployments rollout database db workers users sessions jobs timeouts vars
-    variables access health conflict conflicts daemon setup syntax command commands zone options
+    variables access health daemon setup command commands zone options
 """)
 
 # How a request begins. None of these is a mistyped program.
@@ -89,7 +95,7 @@ REQUESTS = words("""
 FOREIGN = words("""
     les une des est sont pas pourquoi quoi quel quelle que qui dans sur avec pour mes ces cette tous
     tout tres trop lent marche fonctionne plante depuis moi sans mais
-    los las una del por para porque como cual donde cuando esta estan este esto muy todos todo
+    los las una del por para porque como cual donde cuando esta estan este esto muy todos
     funciona falla arranca responde lento sigue tiene hay pero
     nao uma meu minha dos qual onde isso muito sem caiu
     non perche che della sono questo molto gli tutti funziona
@@ -109,8 +115,9 @@ FOREIGN_SHORT = words("le la de du ne se ce il el es en un lo mi os em da di zu 
 # Names that people give to files and environments, whatever their ending or other meaning.
 NAMES = words("""
     foo bar baz qux src source dest dst dir file target test tests docs build dist tmp temp lib bin
-    app data main master dev prod staging testing logging billing monitoring networking routing
+    notes todo readme changelog input app data main master dev prod staging testing logging billing monitoring networking routing
     autoscaling pricing messaging streaming tracing binding rolebinding clusterrolebinding mapping
     string spring setting managed shared installed outdated embed speed seed feed established
+    memcached keepalived named tuned resolved unmanaged advanced syslog
     apply reply nightly daily weekly family assembly
 """)

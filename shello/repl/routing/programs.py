@@ -12,9 +12,11 @@ class Signature(NamedTuple):
     stray: float  # the doubt that each further one adds
 
 
-NOTHING = Signature(0, 1.0)
+NOTHING = Signature(0, 2.0)
+PATHS_ONLY = Signature(0, 1.0)
 EVERYDAY_WORD = Signature(0, 0.6)
-ONE_NAME = Signature(1, 0.5)
+FILES = Signature(0, 0.5)
+ONE_NAME = Signature(1, 0.6)
 TWO_NAMES = Signature(2, 0.6)
 MANY_NAMES = Signature(1, 0.2)
 
@@ -23,29 +25,33 @@ _SIGNATURES = {
     NOTHING: """
         kill wait sleep exit logout return break continue shift fg bg jobs disown history times seq
         reboot shutdown halt poweroff suspend sync clear reset top htop atop free uptime users who
-        whoami pwd date cal arch uname tty true false vmstat lscpu nproc dmesg logname factor
+        whoami pwd date arch uname tty true false vmstat lscpu nproc dmesg logname factor
         nginx httpd apache2 haproxy sshd cron crond dockerd containerd kubelet etcd postgres mysqld
-        mongod systemd login install
+        mongod systemd login
     """,
+    PATHS_ONLY: "install enable",
     # A name that also begins sentences.
     EVERYDAY_WORD: """
-        find sort head tail more less file open view look split cut paste fold expand tree stat
-        strings size sum patch compress unlink last which where what type help hash test mount
-        eject write display import convert compare identify locate script screen source
-        node python java ruby perl php bash zsh sh df du ps
+        find more open view look split cut paste fold expand size sum patch compress unlink last
+        which where what type help hash test mount eject write display import convert compare
+        identify locate script screen ps make
+    """,
+    FILES: """
+        sort head tail less file tree stat strings source node python java ruby perl php bash zsh sh
+        df du
     """,
     ONE_NAME: """
         cd pushd cat tac bat vi vim nvim nano emacs code rm rmdir shred truncate wc uniq nl od xxd
-        ping traceroute mtr host hostname whois id groups finger passwd su pkill killall pgrep
+        ssh ping traceroute mtr host hostname whois id groups finger passwd su pkill killall pgrep
         pidof lsof netstat umount gzip gunzip unzip zcat curl wget telnet nc crontab journalctl
         export set read alias let local declare info talk mail jq tee
-        grep egrep fgrep zgrep rg ag sed awk
+        sed awk
     """,
     TWO_NAMES: """
         mv cp ln link diff cmp comm join rename chown chgrp chmod rsync scp tr basename touch man
         dig nslookup zip tar psql mysql
     """,
-    MANY_NAMES: "ls ll mkdir unset unalias whereis whatis tldr",
+    MANY_NAMES: "ls ll mkdir unset unalias whereis whatis tldr grep egrep fgrep zgrep rg ag",
 }
 SIGNATURES = {name: shape for shape, names in _SIGNATURES.items() for name in names.split()}
 
@@ -58,11 +64,11 @@ OWN_WORDS = {
     "history": words("search delete merge clear"),
     "ps": words("a x u ax au ux aux auxf auxw auxww axu faux fax axf axjf ef"),
     "dig": words("a any in"),
+    "diff": words("before after"),
     "npm": words("i it why"),
     "pnpm": words("i why"),
     "yarn": words("why"),
     "go": words("why work"),
-    "make": words("up down"),
     "pyenv": words("which"),
     "rbenv": words("which"),
     "asdf": words("which where"),
@@ -83,7 +89,7 @@ LINGUISTS = words("""
 """)
 LINGUISTS_WORDS = words("""
     a i to from on off in out all any and or not up down now tomorrow today minutes hours days
-    listening failed stale next week no
+    incoming outgoing listening failed stale next week no
 """)
 
 # Programs and keywords that go on to run another command.
@@ -91,6 +97,12 @@ WRAPPERS = words("""
     sudo doas env time watch timeout nohup nice ionice xargs command builtin exec eval strace ltrace
     stdbuf setsid noglob if elif while until then else do ! { and or not begin coproc
 """)
+
+# Programs whose operand is another program's name.
+DESCRIBERS = words("man which type help whatis whereis tldr info")
+
+# These take a host's name for an option of their own, and act on this machine.
+POWER = words("reboot shutdown halt poweroff")
 
 # A misreading costs most here, so less doubt is enough.
 DESTROYERS = words("rm rmdir shred truncate unlink pkill killall umount")
@@ -105,9 +117,12 @@ GLANCES = words("""
 SUITES = words("""
     git gh glab docker podman docker-compose kubectl oc helm kustomize minikube terraform tofu
     pulumi ansible vagrant aws az gcloud gsutil systemctl service apt apt-get yum dnf apk brew snap
-    npm pnpm yarn pip pip3 uv poetry conda cargo go make gradle mvn ssh tmux openssl redis-cli vault
+    npm pnpm yarn pip pip3 uv poetry conda cargo go gradle mvn tmux openssl redis-cli vault
     consul nomad argocd flux istioctl crictl etcdctl python3
 """)
+
+# Without a subcommand from the list below, these are only words.
+STRICT_SUITES = words("go service")
 
 SUBCOMMANDS = words("""
     add am annotate apply archive attach audit auth autoremove bench bisect blame branch build
@@ -121,5 +136,7 @@ SUBCOMMANDS = words("""
     restore revert rm rmi rollback rollout run save scale search secret serve service set show start
     stash state stats status stop submodule switch sync system tag taint telemetry template test
     tool top uncordon uninstall unmask up update upgrade use validate version vet view volume wait
-    watch why work workspace worktree bug all
+    watch why work workspace worktree bug all configtest cluster migrate package coverage setup html
+    distclean defconfig menuconfig modules docker proto tap owner team profile flow stack
+    endpoint job services
 """)

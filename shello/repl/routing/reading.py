@@ -86,14 +86,19 @@ class _Reader:
         if not last.endswith("?") or last.endswith(("$?", "-?", "/?", "\\?")) or "*" in last:
             return False
         takes_globs = words[0] in programs.SPEAKERS or (words[0] == "ls" and len(words) > 1)
-        return not takes_globs and not self._finder.matches_file(last)
+        is_glob = "/" in last or "." in last
+        return not takes_globs and not (is_glob and self._finder.matches_file(last))
 
     def _opening(self, words: Sequence[str], command: Command) -> Iterator[Sign]:
         name = words[0]
         is_alone = len(words) == 1 and not command.after and not command.redirected
         is_endless = name == "yes" and command.after != "|" and not command.redirected
         has_option = len(words) > 1 and is_option(words[1])
-        if name in _NEVER_FIRST or (is_alone and name in _USELESS_ALONE) or (is_endless and not has_option):
+        if (
+            name in _NEVER_FIRST
+            or (is_alone and name in _USELESS_ALONE)
+            or (is_endless and not has_option)
+        ):
             yield Sign(ENOUGH, name)
         elif name.istitle() and name.isalpha():  # found on a disk that ignores case
             yield Sign(HALF, name)
@@ -134,8 +139,8 @@ class _Reader:
         if name in programs.WRAPPERS and name not in lexicon.GRAMMAR | lexicon.LINKS:
             return True
         is_word = name in lexicon.LINKS and name != "for"
-        return (
-            is_keyword or (not is_word and (operands.is_well_known(name) or bool(self._kind(name))))
+        return is_keyword or (
+            not is_word and (operands.is_well_known(name) or bool(self._kind(name)))
         )
 
     def _wrapped(self, words: Sequence[str]) -> Sequence[str]:
@@ -145,7 +150,7 @@ class _Reader:
             if is_option(word) or word[0].isdigit() or ASSIGNMENT.match(word):
                 continue
             is_value = is_option(previous) and previous[-1].isalpha() and word not in lexicon.VERBS
-            if not is_value or self._is_runnable(word):
+            if not is_value or (previous not in ("-u", "-g") and self._is_runnable(word)):
                 return words[index:]
         return ()
 
@@ -157,7 +162,7 @@ class _Reader:
             return Sign(ENOUGH, words[0])
         if wrapper in ("sudo", "doas") or any(map(is_option, words)):
             return Sign(0.1, words[0])
-        return Sign(0.7, words[0])
+        return Sign(ENOUGH if name.endswith(("ing", "ed")) else 0.7, words[0])
 
     def _compound(self, words: Sequence[str], command: Command) -> Iterator[Sign]:
         keyword, rest = words[0], words[1:]

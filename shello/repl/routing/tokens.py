@@ -8,11 +8,12 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-_QUOTED = r"""\\.?|\$'(?:[^'\\]|\\.?)*+'?|'[^']*+'?|"(?:[^"\\]|\\.?)*+"?|`[^`]*+`?"""
 _GROUP = r"\((?:[^()]|\((?:[^()]|\([^()]*+\)?)*+\)?)*+\)?"
+_DOUBLE_QUOTED = rf'"(?:\${_GROUP}|[^"\\]|\\.?)*+"?'
+_QUOTED = rf"\\.?|\$'(?:[^'\\]|\\.?)*+'?|'[^']*+'?|{_DOUBLE_QUOTED}|`[^`]*+`?"
 _TOKEN = re.compile(
     rf"""
-      (?P<comment> (?<!\S)\#(?![0-9])[^\n]*+ )
+      (?P<comment> (?<!\S)\#(?![0-9]|\ of\ )[^\n]*+ )
     | (?P<heredoc> <<(?!<)-?[ ]*+\\?["']?(?P<delimiter>[\w-]++)["']? )
     | (?P<redirect> [0-9]?&?(?:>>|<<<|>\||>|<)(?!\()&?-? )
     | (?P<operator> \|[|&]?|&&?|;;?|\n|\(\)|\((?!\()|\) )
