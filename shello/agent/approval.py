@@ -6,7 +6,7 @@ from typing import Literal
 from msgspec import Struct
 from msgspec.structs import replace
 
-from shello.conversation import Conversation
+from shello.conversation import Log
 from shello.conversation.events import Asked, CommandStarted, Judged, Outcome
 from shello.settings import remember_allowed
 from trust import Action, Gate, Level, Mode, Policy, Verdict, hosts_named_in
@@ -61,13 +61,13 @@ class Guard:
         self._chosen_mode = mode
         self.configure(self.policy)
 
-    def clear(self, proposal: Proposal, log: Conversation) -> Generator[Judged, None, Clearance]:
+    def clear(self, proposal: Proposal, log: Log) -> Generator[Judged, None, Clearance]:
         action = self.gate.decide(proposal.verdict, proposal.is_safe)
         outcome, clearance = self._settle(action, proposal)
         yield log.append(_judged(proposal, outcome))
         return clearance
 
-    def clear_typed(self, proposal: Proposal, log: Conversation | None) -> bool:
+    def clear_typed(self, proposal: Proposal, log: Log | None) -> bool:
         """What the user types runs unasked, unless it is critical."""
         if not self.policy.enabled or proposal.verdict.level < Level.CRITICAL:
             return True
@@ -105,12 +105,12 @@ class Guard:
         return "approved", Clearance()
 
 
-def hosts_known_in(log: Conversation) -> frozenset[str]:
+def hosts_known_in(log: Log) -> frozenset[str]:
     """The hosts that the user has named or approved. Outputs and models add none."""
     hosts: set[str] = set()
-    for event in log.events:
+    for event in log.conversation.record:
         match event:
-            case Asked(text=text) | CommandStarted(by="user", command=text):
+            case Asked(text=text, branch="") | CommandStarted(by="user", command=text):
                 hosts |= hosts_named_in(text)
             case Judged(outcome="approved"):
                 hosts.update(event.hosts)

@@ -7,6 +7,7 @@ from shello.agent.workspace import Workspace
 from shello.conversation.events import (
     Asked,
     Citation,
+    Cited,
     CommandFinished,
     Event,
     Evidence,
@@ -23,7 +24,7 @@ MOST_LINES = 12
 
 def check_citations(answer: str, workspace: Workspace) -> tuple[Citation, ...]:
     cited = list(dict.fromkeys(_cited_in(answer)))[:MOST_CITATIONS]
-    seen = list(_seen_in(workspace.log.events)) if cited else []
+    seen = list(_seen_in(workspace.conversation.record, workspace.log.branch)) if cited else []
     return tuple(_check(citation, seen, workspace) for citation in cited)
 
 
@@ -35,14 +36,19 @@ def _cited_in(answer: str) -> Iterator[Citation]:
             yield Citation(cache_id, int(first), int(last or first))
 
 
-def _seen_in(events: Sequence[Event]) -> Iterator[Evidence]:
-    attached = {name for event in events if isinstance(event, Asked) for name in event.attached}
-    for event in events:
+def _seen_in(record: Sequence[Event], branch: str) -> Iterator[Evidence]:
+    """What this dialogue was shown, and the lines that a side inquiry has reported back."""
+    own = [event for event in record if event.branch == branch]
+    attached = {name for event in own if isinstance(event, Asked) for name in event.attached}
+    for event in record:
         match event:
-            case CommandFinished() if event.call_id or event.cache_id in attached:
+            case Cited():
+                verified = (citation for citation in event.citations if not citation.doubt)
+                yield from (Evidence(c.cache_id, "", ((c.first, c.last),)) for c in verified)
+            case CommandFinished() if event.cache_id in attached:
                 yield event.evidence
-            case ToolReturned(evidence=Evidence() as evidence):
-                yield evidence
+            case CommandFinished() | ToolReturned() if event.branch == branch and event.call_id:
+                yield from filter(None, [event.evidence])
 
 
 def _check(citation: Citation, seen: list[Evidence], workspace: Workspace) -> Citation:

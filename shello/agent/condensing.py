@@ -1,9 +1,11 @@
 """When and where the older part of a conversation is cut down, so that requests stay flat."""
 
+from collections.abc import Sequence
+
 import msgspec
 
 from shello.agent.context import messages_of
-from shello.conversation import Conversation
+from shello.conversation import Log, commands_in
 from shello.conversation.events import (
     CommandFinished,
     Condensed,
@@ -12,7 +14,6 @@ from shello.conversation.events import (
     TurnEnded,
 )
 from shello.messages import AssistantMessage, Message, Request, ToolResult, UserMessage
-from shello.text import clip
 
 # A cut changes the start of the request and so empties the provider's cache. Cutting only
 # when twice this many replies have gathered keeps that rare, and the size within a factor of two.
@@ -30,13 +31,13 @@ SUMMARISER = (
 )
 
 
-def routine_cut(log: Conversation) -> Condensed | None:
+def routine_cut(log: Log) -> Condensed | None:
     if len(_exact_replies(log)) < 2 * EXACT_REPLIES:
         return None
     return cut_keeping(log, EXACT_REPLIES)
 
 
-def emergency_cut(log: Conversation) -> Condensed | None:
+def emergency_cut(log: Log) -> Condensed | None:
     """Halves what is exact. None once nothing is left to cut."""
     replies = len(_exact_replies(log))
     if cut := cut_keeping(log, max(1, replies // 2)):
@@ -44,7 +45,7 @@ def emergency_cut(log: Conversation) -> Condensed | None:
     return Condensed(len(log.events)) if replies else None
 
 
-def cut_keeping(log: Conversation, count: int) -> Condensed | None:
+def cut_keeping(log: Log, count: int) -> Condensed | None:
     """The cut that leaves the last `count` replies, with the question that led to them."""
     replies = _exact_replies(log)
     if len(replies) <= count:
@@ -59,13 +60,23 @@ def nearly_fills(request: Request, window: int) -> bool:
     return len(msgspec.json.encode(request)) / CHARS_PER_TOKEN > FULL_SHARE * window
 
 
-def summary_request(log: Conversation, cut: Condensed, window: int) -> Request:
-    """The older part as one plain text, which needs no tools and fits half the window."""
+def summary_request(log: Log, cut: Condensed, window: int) -> Request:
     earlier_cuts = [event for event in log.events[cut.upto :] if isinstance(event, Condensed)]
-    older = messages_of([*log.events[: cut.upto], *earlier_cuts])
-    share = max(200, window * CHARS_PER_TOKEN // 2 // len(older))
-    transcript = "\n\n".join(clip(_spoken(message), share) for message in older)
-    return Request(SUMMARISER, (UserMessage(f"{transcript}\n\nSummarise the above."),))
+    older = messages_of(
+        [*log.events[: cut.upto], *earlier_cuts], commands_in(log.conversation.record)
+    )
+    return Request(SUMMARISER, (UserMessage(f"{transcript(older, window)}\n\nSummarise this."),))
+
+
+def transcript(messages: Sequence[Message], window: int) -> str:
+    """The messages as one plain text, which needs no tools and fits half the window."""
+    share = max(200, window * CHARS_PER_TOKEN // 2 // max(1, len(messages)))
+    return "\n\n".join(_clipped(_spoken(message), share) for message in messages)
+
+
+def _clipped(text: str, limit: int) -> str:
+    """From the middle, so that output keeps both ends of its marking."""
+    return text if len(text) <= limit else f"{text[: limit // 2]} … {text[-limit // 2 :]}"
 
 
 def _spoken(message: Message) -> str:
@@ -79,7 +90,7 @@ def _spoken(message: Message) -> str:
             return f"Result: {message.text}"
 
 
-def _exact_replies(log: Conversation) -> list[int]:
+def _exact_replies(log: Log) -> list[int]:
     cut = log.last(Condensed)
     places = range(cut.upto if cut else 0, len(log.events))
     return [place for place in places if isinstance(log.events[place], Replied)]

@@ -14,7 +14,9 @@ from shello.conversation.events import (
     CommandStarted,
     Condensed,
     Event,
+    Evidence,
     Replied,
+    Told,
     ToolReturned,
     TurnEnded,
 )
@@ -28,7 +30,9 @@ UNKNOWN_OUTCOME = (
 )
 
 
-def messages_of(events: Sequence[Event], *, replay_after_cut: bool = True) -> tuple[Message, ...]:
+def messages_of(
+    events: Sequence[Event], commands: Mapping[str, Command], *, replay_after_cut: bool = True
+) -> tuple[Message, ...]:
     """A recap of what was condensed, then the rest exactly.
 
     Some providers sign reasoning against the history before it, and reject it once that has
@@ -36,7 +40,6 @@ def messages_of(events: Sequence[Event], *, replay_after_cut: bool = True) -> tu
     """
     cuts = [(place, e) for place, e in enumerate(events) if isinstance(e, Condensed)]
     cut_at, start = (cuts[-1][0], cuts[-1][1].upto) if cuts else (0, 0)
-    commands = commands_in(events)
     results = _results(events[start:])
     messages: list[Message] = [UserMessage(recap(events, commands))] if start else []
     typed: list[Command] = []
@@ -47,6 +50,9 @@ def messages_of(events: Sequence[Event], *, replay_after_cut: bool = True) -> tu
             case Asked():
                 messages.append(UserMessage("\n".join(_question(event, typed, commands))))
                 typed = []
+            case Told():
+                quoted = Evidence("quoted", event.quoted) if event.quoted else None
+                messages.append(UserMessage(result_text(f"[From Shello] {event.text}", quoted)))
             case Replied(message=message):
                 keep_replay = replay_after_cut or place > cut_at
                 messages.append(message if keep_replay else replace(message, replay=None))

@@ -2,7 +2,7 @@
 
 import msgspec
 
-from shello.conversation.events import Replied
+from shello.providers import Reply
 from shello.settings import Settings
 
 REPEATS = 3
@@ -12,24 +12,24 @@ class TurnLimits:
     def __init__(self, settings: Settings):
         self._max_steps = settings.max_steps
         self._max_tokens = settings.max_turn_tokens
-        self._steps = self._tokens = self._repeats = 0
+        self.steps = self._tokens = self.repeats = 0
         self._seen: set[bytes] = set()
 
-    def reached_after(self, reply: Replied) -> str:
+    def reached_after(self, reply: Reply) -> str:
         """The limit that this step reaches, or nothing."""
-        self._steps += 1
+        self.steps += 1
         if reply.usage:
             self._tokens += reply.usage.input_tokens + reply.usage.output_tokens
         calls = {
             msgspec.json.encode((call.name, call.arguments), order="sorted")
             for call in reply.message.calls
         }
-        self._repeats = self._repeats + 1 if calls <= self._seen else 0
+        self.repeats = self.repeats + 1 if calls <= self._seen else 0
         self._seen |= calls
 
-        if self._repeats >= REPEATS:
+        if self.repeats >= REPEATS:
             return "the model made the same call again and again"
-        if self._steps >= self._max_steps:
+        if self.steps >= self._max_steps:
             return f"the turn reached its limit of {self._max_steps} steps (max_steps)"
         if self._tokens >= self._max_tokens:
             return f"the turn reached its limit of {self._max_tokens:,} tokens (max_turn_tokens)"

@@ -1,44 +1,66 @@
 """The tool loop. It yields what happens, and never prints."""
 
-from collections.abc import Generator
-from contextlib import closing
+from collections.abc import Generator, Iterator
 
 from msgspec.structs import replace
 
 from shello.agent import condensing
 from shello.agent.citations import check_citations
+from shello.agent.consulting import consult
 from shello.agent.context import messages_of, worth_attaching
+from shello.agent.escalation import TurnRoute
 from shello.agent.limits import TurnLimits
-from shello.agent.models import Models
-from shello.agent.progress import Progress, Thinking
+from shello.agent.progress import Progress
 from shello.agent.prompt import system_prompt
-from shello.agent.recording import Recording
+from shello.agent.recording import without_bulk
 from shello.agent.tools import Toolbox
 from shello.agent.workspace import Workspace
-from shello.conversation.events import Asked, Cited, Replied, Spent, Switched, TurnEnded
-from shello.errors import ShelloError, UsageError
-from shello.messages import Request
-from shello.providers import ContextOverflow, Notice, Reply, TextDelta, complete
+from shello.conversation import commands_in
+from shello.conversation.events import Asked, Cited, Replied, Spent, Told, ToolReturned, TurnEnded
+from shello.errors import ShelloError
+from shello.messages import AssistantMessage, Request
+from shello.providers import ContextOverflow, Notice, ProviderError, Reply
 from shello.settings import Endpoint
 from shello.text import clip
 
-LONGEST_QUESTION = 12_000
 SIGNS_ITS_HISTORY = ("anthropic", "bedrock")
+SECOND_LOOK = (
+    "Not run yet: this change is risky. Check the evidence, and propose it again if right."
+)
+CHECK_CITATIONS = "That answer cites lines that were not shown. Look them up, and answer again."
+
+Turn = Generator[Progress, None, TurnEnded]
 
 
 class Agent:
-    def __init__(self, workspace: Workspace, models: Models, toolbox: Toolbox):
-        self.workspace = workspace
-        self.models = models
-        self.toolbox = toolbox
+    """A side inquiry has a `brief` for its system prompt, and a model that it is `pinned` to."""
 
-    def ask(self, question: str) -> Generator[Progress, None, None]:
-        """One turn. However it ends, the log's last event says how."""
-        log = self.workspace.log
-        self.workspace.interrupt.clear()
+    def __init__(
+        self,
+        workspace: Workspace,
+        toolbox: Toolbox,
+        *,
+        brief: str = "",
+        pinned: Endpoint | None = None,
+    ):
+        self.workspace = workspace
+        self.toolbox = toolbox
+        self._brief = brief
+        self._pinned = pinned
+
+    def ask(self, question: str) -> Turn:
         self.workspace.masker.learn(self.workspace.state.env)
+        return (yield from self.take_turn(self.pose(without_bulk(question, self.workspace))))
+
+    def pose(self, question: str) -> Asked:
+        attached = worth_attaching(self.workspace.log.events)
+        return Asked(question, self.workspace.state.cwd, attached)
+
+    def take_turn(self, opening: Asked | Told) -> Turn:
+        """However the turn ends, the log's last event says how."""
+        log = self.workspace.log
         try:
-            yield log.append(self.pose(self._without_bulk(question)))
+            yield log.append(opening)
             ended = yield from self._investigate()
         except ShelloError as error:
             ended = TurnEnded("failed", str(error))
@@ -46,105 +68,84 @@ class Agent:
             log.append(TurnEnded("interrupted"))
             raise
         yield log.append(ended)
+        return ended
 
-    def _investigate(self) -> Generator[Progress, None, TurnEnded]:
+    def _investigate(self) -> Turn:
         log = self.workspace.log
         limits = TurnLimits(self.workspace.settings)
+        route = TurnRoute(self.workspace, self._pinned)
+        yield from route.begin()
         while True:
-            endpoint = self.models.current()
-            reply = yield from self._next_reply(endpoint)
-            message = reply.message
+            reply = yield from self._next_reply(route)
+            start, message, endpoint = len(log.events), reply.message, route.endpoint
             if not (message.calls or message.text.strip()):
                 log.append(Spent("nothing", endpoint.provider, endpoint.model, reply.usage))
                 return TurnEnded("failed", f"{endpoint.model} gave an empty answer.")
-            replied = Replied(message, endpoint.provider, endpoint.model, reply.usage)
-            yield log.append(replied)
-            if not message.calls:
-                break
+            yield log.append(Replied(message, endpoint.provider, endpoint.model, reply.usage))
+            yield from self._act_on(message, route)
+
+            limit = limits.reached_after(reply)
+            if message.calls and limit:
+                return TurnEnded("limit", f"Stopped: {limit}.")
+            step = log.events[start:]
+            escalated = yield from route.after(step, steps=limits.steps, repeats=limits.repeats)
+            if message.calls:
+                continue
+            if escalated:
+                log.append(Told(CHECK_CITATIONS))
+            elif reply.cut_short:
+                return TurnEnded("limit", "The answer is incomplete.")
+            else:
+                return TurnEnded("answered")
+
+    def _act_on(self, message: AssistantMessage, route: TurnRoute) -> Iterator[Progress]:
+        log = self.workspace.log
+        if (yield from route.before(message.calls)):
+            yield from (log.append(ToolReturned(call.id, SECOND_LOOK)) for call in message.calls)
+        elif message.calls:
             for call in message.calls:
                 yield from self.toolbox.run(call, self.workspace)
-            if limit := limits.reached_after(replied):
-                return TurnEnded("limit", f"Stopped: {limit}.")
-        if citations := check_citations(message.text, self.workspace):
+        elif citations := check_citations(message.text, self.workspace):
             yield log.append(Cited(citations))
-        if reply.cut_short:
-            return TurnEnded("limit", "The answer is incomplete: it reached the output limit.")
-        return TurnEnded("answered")
 
-    def resume(self, name: str, *, keep_model: bool) -> list[str]:
-        """Takes up a stored conversation, with its model. Returns what could not be restored."""
-        warnings = []
-        if gone := self.workspace.resume(name):
-            warnings.append(f"{gone} is gone, so the directory is {self.workspace.state.cwd}.")
-        if not keep_model and (chosen := self.workspace.log.last(Switched)):
-            try:
-                self.models.endpoint = self.workspace.settings.endpoint(
-                    chosen.provider, chosen.model
-                )
-            except UsageError as error:
-                warnings.append(f"It used {chosen.model} on {chosen.provider}, but: {error}")
-        return warnings
-
-    def pose(self, question: str) -> Asked:
-        attached = worth_attaching(self.workspace.log.events)
-        return Asked(question, self.workspace.state.cwd, attached)
-
-    def request(self, *, then: Asked | None = None) -> Request:
-        """What the next request sends, if `then` is asked first."""
-        events = self.workspace.log.events
-        signed = self.models.endpoint and self.models.endpoint.wire in SIGNS_ITS_HISTORY
-        messages = messages_of([*events, then] if then else events, replay_after_cut=not signed)
-        return Request(system_prompt(self.workspace), messages, self.toolbox.specs())
-
-    def compact(self) -> Generator[Progress, None, bool]:
-        """Has the model summarise all but the last few replies. False if those are all."""
-        log, endpoint = self.workspace.log, self.models.current()
-        cut = condensing.cut_keeping(log, condensing.EXACT_AFTER_SUMMARY)
-        if cut is None:
-            return False
-        request = condensing.summary_request(log, cut, endpoint.context_window)
-        reply = yield from self.consult(endpoint, request, purpose="summarising")
-        log.append(Spent("summary", endpoint.provider, endpoint.model, reply.usage))
-        yield log.append(replace(cut, summary=clip(reply.message.text, condensing.SUMMARY_CHARS)))
-        return True
-
-    def consult(
-        self, endpoint: Endpoint, request: Request, *, purpose: str = ""
-    ) -> Generator[Progress, None, Reply]:
-        """One request. With a `purpose` it is outside the dialogue, and its text is not shown."""
-        yield Thinking(endpoint.model, purpose)
-        with closing(complete(self.models.provider(endpoint), request)) as stream:
-            for item in stream:
-                self.workspace.interrupt.check()
-                if isinstance(item, Reply):
-                    return item
-                if not (purpose and isinstance(item, TextDelta)):
-                    yield item
-        raise AssertionError("complete() ends with a reply, or raises")
-
-    def _next_reply(self, endpoint: Endpoint) -> Generator[Progress, None, Reply]:
+    def _next_reply(self, route: TurnRoute) -> Generator[Progress, None, Reply]:
         log = self.workspace.log
         if cut := condensing.routine_cut(log):
             log.append(cut)
         while True:
+            endpoint = route.endpoint
             try:
-                if condensing.nearly_fills(self.request(), endpoint.context_window):
-                    yield from self.compact()
-                return (yield from self.consult(endpoint, self.request()))
+                request = self.request(endpoint)
+                nearly_full = condensing.nearly_fills(request, endpoint.context_window)
+                if nearly_full and (yield from self.compact(endpoint)):
+                    request = self.request(endpoint)
+                return (yield from consult(self.workspace, endpoint, request))
             except ContextOverflow:
                 if not (cut := condensing.emergency_cut(log)):
                     raise
                 log.append(cut)
                 yield Notice("The conversation is too long for the model. Shortening it.")
+            except ProviderError as error:
+                if not (error.retryable and (yield from route.fall_back())):
+                    raise
 
-    def _without_bulk(self, question: str) -> str:
-        """A pasted log is an output like any other: cached, and sent as its digest."""
-        if len(question) <= LONGEST_QUESTION:
-            return question
-        recording = Recording(self.workspace, "(pasted text)", by="pipe")
-        recording.write(question.encode(errors="replace"))
-        recording.finish(None)
-        masked, end = self.workspace.masker.mask(question), LONGEST_QUESTION // 12
-        return (
-            f"{masked[:end]}\n[… all of it is in {recording.started.cache_id} …]\n{masked[-end:]}"
+    def request(self, endpoint: Endpoint | None, *, then: Asked | None = None) -> Request:
+        """What the next request sends, if `then` is asked first."""
+        workspace = self.workspace
+        messages = messages_of(
+            [*workspace.log.events, then] if then else workspace.log.events,
+            commands_in(workspace.conversation.record),
+            replay_after_cut=not (endpoint and endpoint.wire in SIGNS_ITS_HISTORY),
         )
+        return Request(system_prompt(workspace, self._brief), messages, self.toolbox.specs())
+
+    def compact(self, endpoint: Endpoint) -> Generator[Progress, None, bool]:
+        """Has the model summarise all but the last few replies. False if those are all."""
+        log = self.workspace.log
+        cut = condensing.cut_keeping(log, condensing.EXACT_AFTER_SUMMARY)
+        if cut is None:
+            return False
+        request = condensing.summary_request(log, cut, endpoint.context_window)
+        reply = yield from consult(self.workspace, endpoint, request, purpose="summarising")
+        yield log.append(replace(cut, summary=clip(reply.message.text, condensing.SUMMARY_CHARS)))
+        return True

@@ -5,24 +5,61 @@ import threading
 
 from shello.errors import ShelloError, UsageError
 from shello.providers import Provider, connect
-from shello.settings import Endpoint
+from shello.settings import Endpoint, Settings
 
 HOW_TO_CONNECT = (
     "No model is connected. Run `shello setup`, or set OPENAI_API_KEY and SHELLO_MODEL "
     "(and OPENAI_BASE_URL for another server)."
 )
+ROLES = ("leader", "implement", "verify", "research")
 
 
 class Models:
-    def __init__(self, endpoint: Endpoint | None):
-        self.endpoint = endpoint
+    """`endpoint` is where each turn starts: the user's choice, the `implement` role, or the
+    default model."""
+
+    def __init__(self, settings: Settings, model: str | None = None):
+        self.effort: str = settings.effort
+        self.endpoint: Endpoint | None = None
+        self.is_chosen = bool(model)
+        self.may_leave_machine = False
+        self._wanted = model
+        self._switched_to: str | None = None
         self._connected: dict[Endpoint, Provider] = {}
         self._lock = threading.Lock()
+        self.configure(settings)
+
+    def configure(self, settings: Settings) -> None:
+        """A conversation that has a model keeps it."""
+        self._settings = settings
+        if self.endpoint is None:
+            by_role = None if self._wanted else settings.role("implement")
+            self.endpoint = by_role or settings.endpoint(model=self._wanted) or self.role("leader")
+
+    def choose(self, provider: str, model: str | None) -> Endpoint:
+        endpoint = self._settings.endpoint(provider, model)
+        if endpoint is None:
+            raise UsageError(f"{provider} is not set up. Run `shello setup`.")
+        self.endpoint, self._switched_to, self.is_chosen = endpoint, provider, True
+        return endpoint
 
     def current(self) -> Endpoint:
         if self.endpoint is None:
             raise UsageError(HOW_TO_CONNECT)
         return self.endpoint
+
+    def role(self, name: str) -> Endpoint | None:
+        return self._settings.role(name, self._switched_to)
+
+    def roles(self) -> dict[str, Endpoint]:
+        return {name: endpoint for name in ROLES if (endpoint := self.role(name))}
+
+    def alternatives(self) -> list[Endpoint]:
+        """Every model in the settings, but none off this machine while the current one is on it."""
+        settings = self._settings
+        named = ((name, model) for name in settings.providers() for model in settings.models(name))
+        endpoints = (settings.endpoint(*pair) for pair in named)
+        return [e for e in endpoints if e and (e.local or not self.current().local)]
 
     def provider(self, endpoint: Endpoint) -> Provider:
         with self._lock:

@@ -32,4 +32,29 @@ class Digested(Struct, frozen=True):
     digest: Digest
 
 
-Progress = Event | Thinking | TextDelta | Retrying | Notice | Printed | LookingUp | Digested
+class Aside(Struct, frozen=True):
+    """One line of news from a side inquiry."""
+
+    branch: str
+    text: str
+
+
+class Opinion(Struct, frozen=True):
+    """A whole statement by one of several models."""
+
+    speaker: str
+    text: str
+
+
+Progress = (
+    Event
+    | Thinking
+    | TextDelta
+    | Retrying
+    | Notice
+    | Printed
+    | LookingUp
+    | Digested
+    | Aside
+    | Opinion
+)

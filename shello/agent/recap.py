@@ -4,7 +4,15 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from shello.agent.marking import marked
 from shello.conversation import Command
-from shello.conversation.events import Asked, CommandStarted, Condensed, Event, Evidence, Replied
+from shello.conversation.events import (
+    Asked,
+    CommandStarted,
+    Condensed,
+    Event,
+    Evidence,
+    Replied,
+    Told,
+)
 from shello.text import clip, one_line
 
 ENTRIES = 40
@@ -40,6 +48,8 @@ def _entries(events: Sequence[Event], commands: Mapping[str, Command]) -> Iterat
         match event:
             case Asked():
                 yield f"User: {one_line(event.text, ENTRY_CHARS)}"
+            case Told():
+                yield f"Shello: {one_line(event.text, ENTRY_CHARS)}"
             case Replied(message=message) if not message.calls:
                 yield f"You: {one_line(message.text, ENTRY_CHARS)}"
             case CommandStarted():

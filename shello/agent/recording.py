@@ -10,6 +10,8 @@ from shello.conversation.events import Actor, CommandFinished, CommandStarted, E
 from truncation import CacheError, Digest
 from trust import Verdict
 
+LONGEST_QUESTION = 12_000
+
 
 class Recording:
     def __init__(
@@ -73,7 +75,7 @@ class Recording:
         command = self._workspace.masker.mask(this.command)
         passes = [
             started.cache_id
-            for started, finished in commands_in(self._workspace.log.events).values()
+            for started, finished in commands_in(self._workspace.conversation.record).values()
             if (started.command, started.cwd) == (command, this.cwd)
             and finished
             and finished.exit_code == 0
@@ -86,3 +88,14 @@ class Recording:
         for chunk in output.chunks():
             digester.feed(chunk)
         return digester.finish(exit_code, cache_id=this.cache_id, hint=hint, reserve=reserve)
+
+
+def without_bulk(question: str, workspace: Workspace) -> str:
+    """A pasted log is an output like any other: cached, and sent as its digest."""
+    if len(question) <= LONGEST_QUESTION:
+        return question
+    recording = Recording(workspace, "(pasted text)", by="pipe")
+    recording.write(question.encode(errors="replace"))
+    recording.finish(None)
+    masked, end = workspace.masker.mask(question), LONGEST_QUESTION // 12
+    return f"{masked[:end]}\n[… all of it is in {recording.started.cache_id} …]\n{masked[-end:]}"

@@ -1,13 +1,15 @@
 """What the user and the model work in: one shell state, gate, mask, cache and log."""
 
 import contextlib
+import copy
 import os
-from collections.abc import Mapping
 from pathlib import Path
 
 from shello.agent.approval import Approver, Guard, hosts_known_in
-from shello.conversation import Conversation, Store, StoreError
-from shello.conversation.events import Asked, CommandFinished, CommandStarted
+from shello.agent.models import Models
+from shello.conversation import Conversation, Log, Store, StoreError
+from shello.conversation.events import Asked, CommandFinished, CommandStarted, Switched
+from shello.errors import UsageError
 from shello.interrupts import Interrupt
 from shello.outputs import CONVERSATION_VARIABLE, Outputs, open_cache, open_masker
 from shello.settings import Settings, load_settings
@@ -23,10 +25,13 @@ class Workspace:
         *,
         approver: Approver | None,
         yolo: bool = False,
+        model: str | None = None,
     ):
         self.settings = settings
         self.state = state
+        self.models = Models(settings, model)
         self.guard = Guard(settings.trust_policy(), approver, Mode.YOLO if yolo else None)
+        self.hidden_tools = set(settings.hidden_tools)
         self.masker = open_masker(settings)
         self.cache = open_cache(settings)
         self.store = Store()
@@ -37,20 +42,39 @@ class Workspace:
     def start_over(self) -> None:
         self._enter(Conversation(self.store, self.masker.mask))
 
-    def resume(self, name: str) -> str:
-        """Goes back to a conversation and its directory. Returns the directory if it is gone."""
-        if self.store.resolve(name) != self.log.id:
+    def resume(self, name: str) -> list[str]:
+        """Takes up a conversation with its directory and model. Returns what could not be."""
+        if self.store.resolve(name) != self.conversation.id:
             self._enter(Conversation.resume(self.store, self.masker.mask, name))
-        for event in reversed(self.log.events):
-            if isinstance(event, Asked | CommandStarted | CommandFinished):
-                if not os.path.isdir(event.cwd):
-                    return event.cwd
-                self.state.cwd = event.cwd
-                break
-        return ""
+        warnings = []
+        placed = (Asked, CommandStarted, CommandFinished)
+        cwd = next((e.cwd for e in reversed(self.log.events) if isinstance(e, placed)), "")
+        if os.path.isdir(cwd):
+            self.state.cwd = cwd
+            self.reload_settings()
+        elif cwd:
+            warnings.append(f"{cwd} is gone, so the directory is {self.state.cwd}.")
+        if (chosen := self.log.last(Switched)) and not self.models.is_chosen:
+            try:
+                self.models.choose(chosen.provider, chosen.model)
+            except UsageError as error:
+                warnings.append(f"It used {chosen.model} on {chosen.provider}, but: {error}")
+        return warnings
 
-    def reload_settings(self, env: Mapping[str, str] | None = None) -> None:
+    def branch(self, name: str) -> "Workspace":
+        """For a side inquiry: a fresh context and the same cache. It can read, and no more."""
+        branch = copy.copy(self)
+        branch.log = Log(self.conversation, name)
+        branch.state = ShellState(self.state.cwd, dict(self.state.env))
+        branch.guard = Guard(self.guard.policy, None, Mode.READ_ONLY)
+        return branch
+
+    def reload_settings(self) -> None:
+        """Takes up what `shello setup`, an edit or a `cd` into a project has changed."""
+        # Once a model is connected, an `export` meant for some other program cannot move it.
+        env = self.settings.env if self.models.endpoint else dict(self.state.env)
         self.settings = load_settings(Path(self.state.cwd), env)
+        self.models.configure(self.settings)
         self.guard.configure(self.settings.trust_policy())
         self.outputs.policy = self.settings.digest_policy()
 
@@ -71,12 +95,15 @@ class Workspace:
                 self.cache.forget(conversation)
 
     def close(self) -> None:
+        self.models.close()
         self._held.close()
 
-    def _enter(self, log: Conversation) -> None:
+    def _enter(self, conversation: Conversation) -> None:
         self._held.close()
-        self._held.callback(log.close)
-        self._held.enter_context(self.cache.hold(log.id))
-        self.log = log
-        self.outputs = Outputs(log.id, self.cache, self.masker, self.settings.digest_policy())
-        self.state.env[CONVERSATION_VARIABLE] = log.id
+        self._held.callback(conversation.close)
+        self._held.enter_context(self.cache.hold(conversation.id))
+        self.conversation = conversation
+        self.log = Log(conversation)
+        policy = self.settings.digest_policy()
+        self.outputs = Outputs(conversation.id, self.cache, self.masker, policy)
+        self.state.env[CONVERSATION_VARIABLE] = conversation.id

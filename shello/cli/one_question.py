@@ -10,14 +10,13 @@ import msgspec
 
 from shello.agent.approval import Approver
 from shello.agent.loop import Agent
-from shello.agent.models import Models
 from shello.agent.outcome import Outcome
 from shello.agent.recording import Recording
 from shello.agent.tools import standard_toolbox
 from shello.agent.workspace import Workspace
 from shello.conversation import commands_in
 from shello.conversation.cost import cost_of
-from shello.conversation.events import Cited, Event, Judged, Replied, TurnEnded
+from shello.conversation.events import Citation, Cited, Event, Judged, Replied, TurnEnded
 from shello.errors import UsageError
 from shello.repl.drawing import Screen, TurnView
 from shello.repl.drawing.history import warn_of_unknown_outcomes
@@ -36,32 +35,33 @@ def answer(
     if not question.strip():
         raise UsageError("-p needs a question.")
     settings = load_settings()
-    models = Models(settings.endpoint(model=model))
     screen = Screen(stderr=True)
-    workspace = Workspace(settings, ShellState.inherit(), approver=_approver(screen), yolo=yolo)
-    with closing(workspace), closing(models):
-        agent = Agent(workspace, models, standard_toolbox(settings))
+    workspace = Workspace(
+        settings, ShellState.inherit(), approver=_approver(screen), yolo=yolo, model=model
+    )
+    with closing(workspace):
+        agent = Agent(workspace, standard_toolbox(workspace))
         if settings.unaccepted:
             screen.warn(settings.unaccepted.warning())
         if resume:
-            for warning in agent.resume(resume, keep_model=bool(model)):
+            for warning in workspace.resume(resume):
                 screen.warn(warning)
-            warn_of_unknown_outcomes(screen, workspace.log.events)
-        start = len(workspace.log.events)
-        _take_stdin(agent, screen)
-        models.current()
+            warn_of_unknown_outcomes(screen, workspace.conversation.record)
+        start = len(workspace.conversation.record)
+        _take_stdin(workspace, screen)
+        workspace.models.current()
 
         outcome = Outcome()
         TurnView(screen, workspace.outputs, answers=False).follow(
             outcome.watch(agent.ask(question))
         )
-        turn = workspace.log.events[start:]
+        turn = workspace.conversation.record[start:]
         if as_json:
-            _print_json(turn, workspace.log.id)
+            _print_json(turn, workspace.conversation.id)
         else:
             _print_text(turn, screen)
-        if workspace.log.problem:
-            screen.warn(workspace.log.problem)
+        if workspace.conversation.problem:
+            screen.warn(workspace.conversation.problem)
         workspace.expire_old_conversations()
         return outcome.exit_code
 
@@ -74,7 +74,7 @@ def _approver(screen: Screen) -> Approver | None:
     return Dialog(screen)
 
 
-def _take_stdin(agent: Agent, screen: Screen) -> None:
+def _take_stdin(workspace: Workspace, screen: Screen) -> None:
     if sys.stdin.isatty():
         return
     reminder = threading.Timer(
@@ -88,31 +88,36 @@ def _take_stdin(agent: Agent, screen: Screen) -> None:
     reminder.cancel()
     if not chunk:
         return
-    threading.Thread(target=agent.models.warm, daemon=True).start()
-    recording = Recording(agent.workspace, "(piped input)", by="pipe")
+    threading.Thread(target=workspace.models.warm, daemon=True).start()
+    recording = Recording(workspace, "(piped input)", by="pipe")
     while chunk:
         recording.write(chunk)
         chunk = sys.stdin.buffer.read(CHUNK)
     end = recording.finish(None)
-    if agent.models.endpoint is None:
+    if workspace.models.endpoint is None:
         screen.say(end.digest.text)
 
 
 def _final_answer(turn: Sequence[Event]) -> str:
-    messages = [event.message for event in turn if isinstance(event, Replied)]
+    messages = [event.message for event in turn if isinstance(event, Replied) and not event.branch]
     return messages[-1].text.strip() if messages and not messages[-1].calls else ""
+
+
+def _citations(turn: Sequence[Event]) -> tuple[Citation, ...]:
+    """Those of the final answer."""
+    last = [event for event in turn if isinstance(event, Replied | Cited)][-1:]
+    return last[0].citations if last and isinstance(last[0], Cited) else ()
 
 
 def _print_text(turn: Sequence[Event], screen: Screen) -> None:
     if text := _final_answer(turn):
         print(printable(text), flush=True)
-    for event in turn:
-        if isinstance(event, Cited):
-            draw_citations(screen, event.citations)
+    if citations := _citations(turn):
+        draw_citations(screen, citations)
 
 
 def _print_json(turn: Sequence[Event], conversation: str) -> None:
-    ended = next(event for event in turn if isinstance(event, TurnEnded))
+    ended = next(event for event in reversed(turn) if isinstance(event, TurnEnded))
     result = {
         "answer": _final_answer(turn),
         "commands": [
@@ -130,7 +135,7 @@ def _print_json(turn: Sequence[Event], conversation: str) -> None:
             for event in turn
             if isinstance(event, Judged) and not event.went_ahead
         ],
-        "citations": [c for event in turn if isinstance(event, Cited) for c in event.citations],
+        "citations": _citations(turn),
         "usage": cost_of(turn).usage,
         "conversation": conversation,
         "error": ended.detail or None,

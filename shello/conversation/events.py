@@ -38,6 +38,7 @@ class Citation(Struct, frozen=True):
 
 class Event(Struct, frozen=True, kw_only=True, tag=True, omit_defaults=True):
     at: float = field(default_factory=time.time)
+    branch: str = ""  # the side inquiry that it belongs to, if not to the main dialogue
 
 
 class Asked(Event, frozen=True):
@@ -46,6 +47,13 @@ class Asked(Event, frozen=True):
     text: str
     cwd: str
     attached: tuple[str, ...] = ()
+
+
+class Told(Event, frozen=True):
+    """Shello's own word to the model. What it has `quoted` is trusted no more than output."""
+
+    text: str
+    quoted: str = ""
 
 
 class Replied(Event, frozen=True):
@@ -129,6 +137,14 @@ class TurnEnded(Event, frozen=True):
 class Switched(Event, frozen=True):
     provider: str
     model: str
+
+
+class Routed(Event, frozen=True):
+    """The turn goes to a model other than the one that it started on."""
+
+    provider: str
+    model: str
+    why: str
 
 
 class Condensed(Event, frozen=True):

@@ -1,11 +1,14 @@
 """One conversation: an append-only list of events, masked on the way in."""
 
 import contextlib
+import itertools
 import os
+import threading
 from collections.abc import Callable, Iterator
 from typing import Any, TypeVar
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from shello.conversation.events import CommandStarted, Event, Evidence
 from shello.conversation.store import Store, StoreError
@@ -14,31 +17,18 @@ from shello.messages import Replay
 E = TypeVar("E", bound=Event)
 
 
-class Conversation:
-    """A store that fails costs the record, never the work: `problem` then says why, and what
-    was not saved is written with the first event that can be."""
+class Log:
+    """The events of one dialogue with a model."""
 
-    def __init__(self, store: Store | None, mask: Callable[[str], str]):
-        self.id = os.urandom(4).hex()
-        self.events: list[Event] = []
-        self.problem = ""
-        self._store = store
-        self._mask = mask
-        self._saved = 0
-
-    @classmethod
-    def resume(cls, store: Store, mask: Callable[[str], str], name: str) -> "Conversation":
-        conversation = cls(store, mask)
-        conversation.id = store.resolve(name)
-        store.claim(conversation.id)
-        conversation.events = list(store.events(conversation.id))
-        conversation._saved = len(conversation.events)
-        return conversation
+    def __init__(self, conversation: "Conversation", branch: str = ""):
+        self.conversation = conversation
+        self.branch = branch
+        self.events = [] if branch else [e for e in conversation.record if not e.branch]
 
     def append(self, event: E) -> E:
-        """Returns the event as it was given, since the user's screen keeps the real text."""
-        self.events.append(_masked(event, self._mask))
-        self._save(durable=isinstance(event, CommandStarted) and event.changes)
+        """Returns the event unmasked, since the user's screen keeps the real text."""
+        event = replace(event, branch=self.branch)
+        self.events.append(self.conversation.keep(event))
         return event
 
     def of(self, kind: type[E]) -> Iterator[E]:
@@ -48,15 +38,55 @@ class Conversation:
     def last(self, kind: type[E]) -> E | None:
         return next(self.of(kind), None)
 
+
+class Conversation:
+    """`record` holds the events of the main dialogue and of every branch, in order.
+
+    A store that fails costs the record, never the work: `problem` then says why, and what was
+    not saved is written with the first event that can be.
+    """
+
+    def __init__(self, store: Store, mask: Callable[[str], str]):
+        self.id = os.urandom(4).hex()
+        self.record: list[Event] = []
+        self.problem = ""
+        self._store = store
+        self._mask = mask
+        self._saved = 0
+        self._branches: set[str] = set()
+        self._lock = threading.RLock()
+
+    @classmethod
+    def resume(cls, store: Store, mask: Callable[[str], str], name: str) -> "Conversation":
+        conversation = cls(store, mask)
+        conversation.id = store.resolve(name)
+        store.claim(conversation.id)
+        conversation.record = list(store.events(conversation.id))
+        conversation._saved = len(conversation.record)
+        return conversation
+
+    def name_branch(self, kind: str) -> str:
+        taken = self._branches | {event.branch for event in self.record}
+        name = next(f"{kind} {n}" for n in itertools.count(1) if f"{kind} {n}" not in taken)
+        self._branches.add(name)
+        return name
+
+    def keep(self, event: Event) -> Event:
+        masked: Event = _masked(event, self._mask)
+        with self._lock:
+            self.record.append(masked)
+            self._save(durable=isinstance(event, CommandStarted) and event.changes)
+        return masked
+
     def close(self) -> None:
         self._save(durable=False)
-        if self._store and self._saved:
+        if self._saved:
             with contextlib.suppress(StoreError):  # the lease ends with the process anyway
                 self._store.release(self.id)
 
     def _save(self, *, durable: bool) -> None:
-        already, unsaved = self._saved, self.events[self._saved :]
-        if not (self._store and unsaved):
+        already, unsaved = self._saved, self.record[self._saved :]
+        if not unsaved:
             return
         try:
             self._store.append(self.id, already, unsaved, durable=durable)

@@ -29,6 +29,7 @@ class Dialog:
         self._screen = screen
 
     def __call__(self, proposal: Proposal) -> Decision:
+        self._screen.settle()
         choices = _choices(proposal)
         keyboard = create_input()
         with keyboard.raw_mode():

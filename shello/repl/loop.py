@@ -96,7 +96,7 @@ class Repl:
         from shello.repl.prompt import Status
 
         session = self._session
-        endpoint, policy = session.agent.models.endpoint, session.workspace.guard.policy
+        endpoint, policy = session.workspace.models.endpoint, session.workspace.guard.policy
         return Status(
             exit_code=session.exit_code,
             model=endpoint.model if endpoint else "",
@@ -115,7 +115,7 @@ class Repl:
         def in_background() -> None:
             session.workspace.guard.gate.judge("ls")
             session.workspace.expire_old_conversations()
-            session.agent.models.warm()
+            session.workspace.models.warm()
 
         threading.Thread(target=in_background, daemon=True).start()
 

@@ -5,7 +5,7 @@ from collections.abc import Generator, Sequence
 
 from shello.agent.approval import Proposal
 from shello.agent.loop import Agent
-from shello.agent.models import HOW_TO_CONNECT, Models
+from shello.agent.models import HOW_TO_CONNECT
 from shello.agent.outcome import Outcome
 from shello.agent.progress import Digested, Progress
 from shello.agent.recording import Recording
@@ -14,6 +14,8 @@ from shello.agent.workspace import Workspace
 from shello.conversation import commands_in
 from shello.conversation.events import Asked, CommandStarted, Replied
 from shello.errors import ShelloError, UsageError
+from shello.interrupts import Interrupt
+from shello.repl.bugs import report_bug
 from shello.repl.commands import run_slash_command
 from shello.repl.dialog import Dialog, read_line
 from shello.repl.drawing import Screen, TurnView, output
@@ -24,6 +26,8 @@ from shello.settings import Settings
 from shello.shell import ShellState, UserShell
 from trust import Situation
 
+RC_FILES_SECONDS = 3
+
 
 class Session:
     def __init__(self, settings: Settings, state: ShellState, shell: UserShell, options: Options):
@@ -31,9 +35,10 @@ class Session:
         self.options = options
         self.screen = Screen()
         approver = Dialog(self.screen) if options.interactive else None
-        self.workspace = Workspace(settings, state, approver=approver, yolo=options.yolo)
-        models = Models(settings.endpoint(model=options.model))
-        self.agent = Agent(self.workspace, models, standard_toolbox(settings))
+        self.workspace = Workspace(
+            settings, state, approver=approver, yolo=options.yolo, model=options.model
+        )
+        self.agent = Agent(self.workspace, standard_toolbox(self.workspace))
         self.exit_code = 0
         self.typeahead = ""
         self.outcome = Outcome()
@@ -41,6 +46,7 @@ class Session:
 
     def handle(self, route: Route) -> None:
         self.typeahead = ""
+        self.workspace.interrupt = Interrupt()  # work that was given up keeps the old one
         try:
             match route.lane:
                 case Lane.SHELL:
@@ -58,7 +64,12 @@ class Session:
             if not self.options.interactive:
                 raise
             self.screen.warn("\nInterrupted.")
-        self.warn_once(self.workspace.log.problem)
+        except EOFError:
+            raise
+        except Exception as error:  # noqa: BLE001 - a bug must not cost the user their shell
+            self.outcome.failed = True
+            self.screen.error(report_bug(error, self.workspace.masker.mask))
+        self.warn_once(self.workspace.conversation.problem)
 
     def run(self, command: str, *, private: bool = False) -> None:
         workspace, state = self.workspace, self.workspace.state
@@ -84,7 +95,7 @@ class Session:
 
     def ask(self, question: str) -> None:
         self.refresh_settings()
-        if self.agent.models.endpoint:
+        if self.workspace.models.endpoint:
             self.follow(self.agent.ask(question))
             return
         commands = commands_in(self.workspace.log.events).values()
@@ -98,21 +109,17 @@ class Session:
         TurnView(self.screen, self.workspace.outputs).follow(self.outcome.watch(events))
 
     def resume(self, name: str) -> None:
-        warnings = self.agent.resume(name, keep_model=bool(self.options.model))
+        warnings = self.workspace.resume(name)
         events = self.workspace.log.events
-        self.screen.note(f"── Resuming conversation {self.workspace.log.id} ──")
+        self.screen.note(f"── Resuming conversation {self.workspace.conversation.id} ──")
         draw_history(self.screen, events)
-        warn_of_unknown_outcomes(self.screen, events)
+        warn_of_unknown_outcomes(self.screen, self.workspace.conversation.record)
         for warning in warnings:
             self.screen.warn(warning)
 
     def refresh_settings(self) -> None:
-        """Takes up what `shello setup`, an edit or a `cd` into a project has changed."""
-        models = self.agent.models
-        # Once a model is connected, an `export` meant for some other program cannot move it.
-        self.workspace.reload_settings(None if models.endpoint else self.workspace.state.env)
-        settings = self.workspace.settings
-        models.endpoint = models.endpoint or settings.endpoint(model=self.options.model)
+        self.shell.vocabulary(RC_FILES_SECONDS)  # the model's commands need what they export
+        self.workspace.reload_settings()
         self.warn_of_project()
 
     def warn_of_project(self) -> None:
@@ -150,7 +157,6 @@ class Session:
         return False
 
     def close(self) -> None:
-        self.agent.models.close()
         self.workspace.close()
 
     def _sum_up(self, end: Digested) -> None:

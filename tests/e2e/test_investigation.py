@@ -89,8 +89,8 @@ def test_help_lists_the_commands_and_a_typo_gets_a_hint(shello):
 
 
 def test_an_answer_is_markdown_and_cannot_drive_the_terminal(shello, model):
-    text = "It is **full**: see [/var/log] and [/] in <pod>.\x1b]0;owned\x07\x1b[2J\n\n```sh\ndf -h\n```"
-    model.script(text)
+    text = "It is **full**: see [/var/log] and [/] in <pod>.\x1b]0;owned\x07\x1b[2J"
+    model.script(text + "\n\n```sh\ndf -h\n```")
     terminal = shello.repl()
     screen = terminal.run("what is wrong here?")
     assert "It is full: see [/var/log] and [/] in <pod>." in screen

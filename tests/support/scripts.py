@@ -16,7 +16,7 @@ def look_up(cache_id, **arguments):
 def write_log(path, lines=50_000):
     """A service's log with one error, on its middle line."""
     rows = [
-        f"2027-01-02T03:{n // 1000 % 60:02}:{n // 17 % 60:02}Z INFO request {n} served in {n % 97} ms"
+        f"2027-01-02T03:{n // 1000:02}:{n % 1000 // 17:02}Z INFO request {n} served in {n % 97} ms"
         for n in range(1, lines + 1)
     ]
     rows[lines // 2 - 1] = f"2027-01-02T03:25:00Z {ERROR}"

@@ -40,7 +40,7 @@ def run(arguments: Arguments, call_id: str, workspace: Workspace) -> Iterator[Pr
 
 def _clear_credentials(cache_id: str, call_id: str, workspace: Workspace) -> Iterator[Progress]:
     """The gate never saw a typed command as the model's read, so it sees this look-up."""
-    command = commands_in(workspace.log.events).get(cache_id)
+    command = commands_in(workspace.conversation.record).get(cache_id)
     if not (command and command.started.by == "user" and command.started.reads_credentials):
         return
     reason = f"{cache_id} is the output of a command that read credentials"

@@ -25,6 +25,10 @@ SLASH_COMMANDS = {
     "/switch": Slash("models", "[PROVIDER]", "Change provider, and keep the conversation"),
     "/model": Slash("models", "[NAME]", "Change model, and keep the conversation"),
     "/mode": Slash("safety", "[read-only|ask|ai|yolo]", "Choose what the model may run unasked"),
+    "/effort": Slash("roles", "[efficient|balanced|max]", "Choose how readily the leader steps in"),
+    "/route": Slash("roles", "", "Show which model answers, and why"),
+    "/review": Slash("roles", "", "Have another model check the last diagnosis"),
+    "/council": Slash("roles", "[rounds] TOPIC", "Have the roles' models debate, then decide"),
     "/help": Slash("general", "", "Show this list"),
     "/quit": Slash("general", "", "Leave Shello (or Ctrl-D)"),
 }

@@ -20,7 +20,9 @@ def do_new(session: Session, _: str) -> None:
 
 def do_resume(session: Session, name: str) -> None:
     recent = session.workspace.store.conversations(limit=OFFERED + 1)
-    others = [stored for stored in recent if stored.id != session.workspace.log.id][:OFFERED]
+    others = [stored for stored in recent if stored.id != session.workspace.conversation.id][
+        :OFFERED
+    ]
     if name in ("", "latest") and not others:
         raise UsageError("There is no other conversation to go back to.")
     if name == "latest":
@@ -37,20 +39,21 @@ def do_resume(session: Session, name: str) -> None:
 
 
 def do_compact(session: Session, _: str) -> None:
-    before = session.workspace.log.last(Condensed)
-    size = len(msgspec.json.encode(session.agent.request()))
-    session.follow(session.agent.compact())
-    if session.workspace.log.last(Condensed) is before:
+    agent, endpoint = session.agent, session.workspace.models.current()
+    before = len(msgspec.json.encode(agent.request(endpoint)))
+    earlier_cut = session.workspace.log.last(Condensed)
+    session.follow(agent.compact(endpoint))
+    if session.workspace.log.last(Condensed) is earlier_cut:
         session.screen.say("Nothing to compact: only the last few turns are here.")
     else:
-        new_size = len(msgspec.json.encode(session.agent.request()))
-        session.screen.done(f"Compacted from {size:,} to {new_size:,} characters.")
+        after = len(msgspec.json.encode(agent.request(endpoint)))
+        session.screen.done(f"Compacted from {before:,} to {after:,} characters.")
 
 
 def do_context(session: Session, _: str) -> None:
     session.refresh_settings()
-    screen, agent = session.screen, session.agent
-    request = agent.request(then=agent.pose("(your next question)"))
+    screen, agent, endpoint = session.screen, session.agent, session.workspace.models.endpoint
+    request = agent.request(endpoint, then=agent.pose("(your next question)"))
     sections = [("system", request.system)]
     sections += ((f"tool {t.name}", f"{t.description}\n{_json(t.schema)}") for t in request.tools)
     for message in request.messages:
@@ -66,13 +69,12 @@ def do_context(session: Session, _: str) -> None:
         screen.say(f"── {title} ──", "bold cyan")
         screen.say(text)
     size = counted(sum(len(text) for _, text in sections), "character")
-    endpoint = agent.models.endpoint
     screen.note(f"\n{size}, for {endpoint.model if endpoint else 'no model yet'}.")
 
 
 def do_cost(session: Session, _: str) -> None:
     workspace = session.workspace
-    draw_cost(session.screen, cost_of(workspace.log.events), workspace.settings.prices)
+    draw_cost(session.screen, cost_of(workspace.conversation.record), workspace.settings.prices)
 
 
 def _json(value: object) -> str:

@@ -9,7 +9,7 @@ def do_switch(session: Session, name: str) -> None:
     providers = session.workspace.settings.providers()
     if not providers:
         raise UsageError(HOW_TO_CONNECT)
-    current = session.agent.models.endpoint
+    current = session.workspace.models.endpoint
     if not name:
         session.screen.say("🔄 Switch Provider:")
         name = session.choose("provider", providers, current.provider if current else "")
@@ -19,21 +19,18 @@ def do_switch(session: Session, name: str) -> None:
 
 def do_model(session: Session, name: str) -> None:
     session.refresh_settings()
-    current = session.agent.models.current()
+    current = session.workspace.models.current()
     if not name:
         listed = session.workspace.settings.models(current.provider)
         if len(listed) < 2:
-            listed = session.agent.models.provider(current).list_models()
+            listed = session.workspace.models.provider(current).list_models()
         name = session.choose("model", list(dict.fromkeys([current.model, *listed])), current.model)
     if name:
         _adopt(session, current.provider, name)
 
 
 def _adopt(session: Session, provider: str, model: str | None) -> None:
-    endpoint = session.workspace.settings.endpoint(provider, model)
-    if endpoint is None:
-        raise UsageError(f"{provider} is not set up. Run `shello setup`.")
-    session.agent.models.endpoint = endpoint
+    endpoint = session.workspace.models.choose(provider, model)
     session.workspace.log.append(Switched(endpoint.provider, endpoint.model))
     session.screen.done(f"Switched to {endpoint.provider}")
     session.screen.say(f"  Model: {endpoint.model}\n  Conversation history preserved")

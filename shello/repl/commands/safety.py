@@ -2,7 +2,7 @@ from shello.errors import UsageError
 from shello.repl.session import Session
 from trust import Mode
 
-MEANINGS = {
+MEANINGS: dict[str, str] = {
     Mode.READ_ONLY: "reads run, and changes are refused",
     Mode.ASK: "reads run, and all else asks",
     Mode.AI: "what the model calls safe runs too, unless it is critical or changes production",
@@ -14,8 +14,7 @@ ALIASES = {"readonly": Mode.READ_ONLY, "ai-judged": Mode.AI, "ai-driven": Mode.A
 def do_mode(session: Session, name: str) -> None:
     guard = session.workspace.guard
     if not name:
-        marks = {mode: "✓" if mode is guard.policy.mode else " " for mode in Mode}
-        session.screen.table(("", ""), ((f"[{marks[m]}] {m}", MEANINGS[m]) for m in Mode))
+        session.screen.menu(MEANINGS, guard.policy.mode)
         if not guard.policy.enabled:
             session.screen.warn("The settings turn trust off. Choosing a mode turns it on.")
         return

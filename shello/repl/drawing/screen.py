@@ -1,6 +1,7 @@
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from rich.console import Console, RenderableType
+from rich.live import Live
 from rich.table import Table
 from rich.text import Text
 
@@ -10,6 +11,7 @@ from shello.text import printable
 class Screen:
     def __init__(self, *, stderr: bool = False):
         self.console = Console(stderr=stderr, markup=False, emoji=False, highlight=False)
+        self._live: Live | None = None
 
     @property
     def is_live(self) -> bool:
@@ -18,6 +20,26 @@ class Screen:
 
     def draw(self, renderable: RenderableType) -> None:
         self.console.print(renderable)
+
+    def animate(self, renderable: RenderableType) -> None:
+        """Keeps redrawing it below all else, until the next one or `settle`."""
+        self.settle()
+        if self.is_live:
+            self._live = Live(
+                renderable,
+                console=self.console,
+                refresh_per_second=12,
+                transient=True,
+                redirect_stdout=False,
+                redirect_stderr=False,
+            )
+            self._live.start()
+
+    def settle(self) -> None:
+        live, self._live = self._live, None
+        if live:
+            live.update("")
+            live.stop()
 
     def say(self, text: str = "", style: str = "") -> None:
         """The terminal wraps long lines, so that they can be copied whole."""
@@ -34,6 +56,10 @@ class Screen:
 
     def error(self, text: str) -> None:
         self.say(f"✗ {text}", "red")
+
+    def menu(self, meanings: Mapping[str, str], current: str) -> None:
+        marks = {name: "✓" if name == current else " " for name in meanings}
+        self.table(("", ""), ((f"[{marks[name]}] {name}", text) for name, text in meanings.items()))
 
     def table(
         self, header: Sequence[str], rows: Iterable[Sequence[str]], *, figures: range = range(0)

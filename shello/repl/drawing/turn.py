@@ -4,16 +4,15 @@ from collections.abc import Generator
 from contextlib import closing
 from functools import singledispatchmethod
 
-from rich.console import RenderableType
-from rich.live import Live
 from rich.spinner import Spinner
 
-from shello.agent.progress import Digested, LookingUp, Printed, Progress, Thinking
+from shello.agent.progress import Aside, Digested, LookingUp, Opinion, Printed, Progress, Thinking
 from shello.conversation.events import (
     Cited,
     CommandStarted,
     Judged,
     Replied,
+    Routed,
     ToolReturned,
     TurnEnded,
 )
@@ -38,7 +37,6 @@ class TurnView:
         self._screen = screen
         self._outputs = outputs
         self._answers = answers
-        self._live: Live | None = None
         self._answer: AnswerStream | None = None
         self._tail = output.Tail()
         self._speaker = ""
@@ -61,7 +59,9 @@ class TurnView:
         if self._answers and not event.purpose and event.model != self._speaker:
             self._speaker = event.model
             self._screen.say(f"\n🐚 Shello ({event.model})", "bold cyan")
-        self._animate(Spinner("dots", plain(event.purpose or "thinking", "dim"), style="cyan"))
+        self._screen.animate(
+            Spinner("dots", plain(event.purpose or "thinking", "dim"), style="cyan")
+        )
 
     @show.register
     def _text(self, event: TextDelta) -> None:
@@ -69,7 +69,7 @@ class TurnView:
             return
         if self._answer is None:
             self._answer = AnswerStream()
-            self._animate(self._answer)
+            self._screen.animate(self._answer)
         for block in self._answer.feed(event.text):
             self._screen.draw(Answer(block))
             self._screen.say()
@@ -79,7 +79,7 @@ class TurnView:
         streamed, text = self._answer is not None, event.message.text.strip()
         self._end_answer()
         if text and not streamed and (self._answers or event.message.calls):
-            self._screen.draw(Answer(text)) if self._screen.is_live else self._screen.say(text)
+            self._draw_whole(text)
 
     @show.register
     def _retrying(self, event: Retrying) -> None:
@@ -87,11 +87,25 @@ class TurnView:
         self._end_answer()
         wait = f"try {event.attempt} of {event.limit} in {event.wait:.1f} s"
         self._screen.warn(f"{event.reason.rstrip('.')}. Retrying: {wait}.{void}")
-        self._animate(Spinner("dots", plain("waiting", "dim"), style="yellow"))
+        self._screen.animate(Spinner("dots", plain("waiting", "dim"), style="yellow"))
 
     @show.register
     def _notice(self, event: Notice) -> None:
         self._screen.warn(event.text)
+
+    @show.register
+    def _routed(self, event: Routed) -> None:
+        self._end_answer()
+        self._screen.say(f"↪ {event.model} takes over: {event.why}", "magenta")
+
+    @show.register
+    def _aside(self, event: Aside) -> None:
+        self._screen.note(f"  {event.branch}: {visible(one_line(event.text, 160))}")
+
+    @show.register
+    def _opinion(self, event: Opinion) -> None:
+        self._screen.say(f"\n{event.speaker}", "bold cyan")
+        self._draw_whole(event.text)
 
     @show.register
     def _judged(self, event: Judged) -> None:
@@ -103,10 +117,10 @@ class TurnView:
 
     @show.register
     def _started(self, event: CommandStarted) -> None:
-        self._stop_animation()
+        self._screen.settle()
         output.draw_command(self._screen, event.command, event.cwd)
         self._tail = output.Tail()
-        self._animate(self._tail)
+        self._screen.animate(self._tail)
 
     @show.register
     def _printed(self, event: Printed) -> None:
@@ -114,7 +128,7 @@ class TurnView:
 
     @show.register
     def _digested(self, event: Digested) -> None:
-        self._stop_animation()
+        self._screen.settle()
         finished, digest = event.finished, event.digest
         key_lines = self._outputs.real_lines(finished.cache_id, digest.key_lines)
         output.draw_folded(self._screen, self._tail, digest, key_lines)
@@ -133,7 +147,7 @@ class TurnView:
 
     @show.register
     def _returned(self, event: ToolReturned) -> None:
-        self._stop_animation()
+        self._screen.settle()
         if event.failed and event.call_id != self._refused_call:
             self._screen.warn(f"✗ {one_line(event.note, 400)}")
 
@@ -148,29 +162,16 @@ class TurnView:
         if event.detail:
             self._screen.error(event.detail)
 
+    def _draw_whole(self, markdown: str) -> None:
+        if self._screen.is_live:
+            self._screen.draw(Answer(markdown))
+        else:
+            self._screen.say(markdown)
+
     def _end_answer(self) -> None:
-        self._stop_animation()
+        self._screen.settle()
         answer, self._answer = self._answer, None
         for place, block in enumerate(answer.finish() if answer else ()):
             if place:
                 self._screen.say()
             self._screen.draw(Answer(block))
-
-    def _animate(self, renderable: RenderableType) -> None:
-        self._stop_animation()
-        if self._screen.is_live:
-            self._live = Live(
-                renderable,
-                console=self._screen.console,
-                refresh_per_second=12,
-                transient=True,
-                redirect_stdout=False,
-                redirect_stderr=False,
-            )
-            self._live.start()
-
-    def _stop_animation(self) -> None:
-        live, self._live = self._live, None
-        if live:
-            live.update("")
-            live.stop()

@@ -1,0 +1,86 @@
+"""Work beside the main dialogue: each piece with a fresh context, and several at once."""
+
+import queue
+import threading
+from collections.abc import Generator, Mapping
+from typing import TypeVar
+
+from shello.agent.loop import Agent
+from shello.agent.progress import Aside, LookingUp, Progress
+from shello.agent.workspace import Workspace
+from shello.conversation.events import Cited, CommandStarted, Judged, Replied, TurnEnded
+from shello.errors import ShelloError
+from shello.providers import Notice, Retrying
+from shello.text import clip
+
+T = TypeVar("T")
+FINDING_CHARS = 3000
+
+
+def together(
+    work: Mapping[str, Generator[Progress, None, T]], workspace: Workspace
+) -> Generator[Progress, None, dict[str, T | ShelloError]]:
+    """Each one's result or failure, by name. What they do meanwhile comes as one-line asides."""
+    news: queue.SimpleQueue[Aside | None] = queue.SimpleQueue()
+    results: dict[str, T | ShelloError] = {}
+
+    def run(name: str, events: Generator[Progress, None, T]) -> None:
+        try:
+            while True:
+                if text := _in_a_line(next(events)):
+                    news.put(Aside(name, text))
+        except StopIteration as end:
+            results[name] = end.value
+        except ShelloError as error:
+            results[name] = error
+        except KeyboardInterrupt:
+            pass  # the thread that waits has been interrupted, and reads no result
+        finally:
+            results.setdefault(name, ShelloError("It ended with no result."))
+            news.put(None)
+
+    # Daemon threads, since one that waits for a server must not hold up Ctrl-C or the exit.
+    for item in work.items():
+        threading.Thread(target=run, args=item, daemon=True).start()
+    running = len(work)
+    try:
+        while running:
+            if aside := news.get():
+                yield aside
+            else:
+                running -= 1
+    finally:
+        if running:
+            workspace.interrupt.request_and_wait()
+    return {name: results[name] for name in work}
+
+
+def finding_of(agent: Agent, ended: TurnEnded) -> str:
+    """A side inquiry's answer, with the lines that it cites."""
+    log = agent.workspace.log
+    reply = log.last(Replied)
+    if ended.ending != "answered" or reply is None:
+        return f"No finding: {ended.detail}"
+    lines = [clip(reply.message.text.strip(), FINDING_CHARS)]
+    cited = log.last(Cited)
+    for citation in cited.citations if cited else ():
+        shown = f"unverified: {citation.doubt}" if citation.doubt else "\n".join(citation.lines)
+        lines.append(f"{citation} {shown}")
+    return clip("\n".join(lines), 2 * FINDING_CHARS)
+
+
+def _in_a_line(event: Progress) -> str:
+    match event:
+        case CommandStarted():
+            return f"$ {event.command}"
+        case LookingUp():
+            return f"reading {event.cache_id}"
+        case Judged() if not event.went_ahead:
+            return f"refused: {event.action}"
+        case Retrying():
+            return f"retrying: {event.reason}"
+        case Notice():
+            return event.text
+        case TurnEnded():
+            return event.detail or "done"
+    return ""

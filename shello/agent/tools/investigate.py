@@ -1,0 +1,60 @@
+from collections.abc import Generator, Iterator
+from typing import Annotated
+
+from msgspec import Meta, Struct
+
+from shello.agent.escalation import may_send_to
+from shello.agent.loop import Agent
+from shello.agent.progress import Progress, Thinking
+from shello.agent.side_inquiry import finding_of, together
+from shello.agent.tools.tool import define
+from shello.agent.tools.toolbox import CORE_TOOLS, Toolbox
+from shello.agent.workspace import Workspace
+from shello.conversation.events import Asked, Evidence, ToolReturned
+
+MOST_AT_ONCE = 6
+BRIEF = (
+    "You are a sub-agent with one line of inquiry. You can only read, and cannot ask anyone. "
+    "Answer in at most 200 words: what you found, with citations, and what you ruled out."
+)
+
+
+class Arguments(Struct):
+    inquiries: Annotated[
+        list[str],
+        Meta(
+            min_length=1,
+            max_length=MOST_AT_ONCE,
+            description="One for each sub-agent, with all it must know: it sees nothing else",
+        ),
+    ]
+
+
+def run(arguments: Arguments, call_id: str, workspace: Workspace) -> Iterator[Progress]:
+    endpoint = workspace.models.role("research")
+    if not (endpoint and may_send_to(endpoint, workspace)):
+        endpoint = workspace.models.current()
+    toolbox = Toolbox(workspace, CORE_TOOLS)
+
+    def pursue(name: str, question: str) -> Generator[Progress, None, str]:
+        agent = Agent(workspace.branch(name), toolbox, brief=BRIEF, pinned=endpoint)
+        return finding_of(agent, (yield from agent.take_turn(Asked(question, workspace.state.cwd))))
+
+    names = (workspace.conversation.name_branch("inquiry") for _ in arguments.inquiries)
+    work = {name: pursue(name, text) for name, text in zip(names, arguments.inquiries, strict=True)}
+    yield Thinking(endpoint.model, "investigating")
+    findings = yield from together(work, workspace)
+    # Findings are drawn from output, and so are trusted no more than output is.
+    text = "\n\n".join(f"## {name}\n{finding}" for name, finding in findings.items())
+    evidence = Evidence("findings", workspace.masker.mask(text))
+    yield workspace.log.append(ToolReturned(call_id, evidence=evidence))
+
+
+TOOL = define(
+    "investigate",
+    "Run independent read-only inquiries at once, each by a sub-agent with a fresh context and "
+    "the shared cache. Returns their findings with citations.",
+    Arguments,
+    run,
+    takes_masks=True,
+)

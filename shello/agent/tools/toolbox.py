@@ -1,0 +1,116 @@
+"""The tools of one dialogue. Those that are rarely needed wait on a shelf, out of the prompt."""
+
+from collections.abc import Callable, Iterable, Iterator
+from importlib import import_module
+from typing import NamedTuple
+
+import msgspec
+from msgspec import Struct
+
+from shello.agent.progress import Progress
+from shello.agent.tools import get_cached_output, run_shell_command
+from shello.agent.tools.tool import Tool, ToolError, define
+from shello.agent.workspace import Workspace
+from shello.conversation.events import ToolReturned
+from shello.errors import ShelloError
+from shello.messages import ToolCall, ToolSpec
+from trust import holds_mask
+
+CORE_TOOLS = (run_shell_command.TOOL, get_cached_output.TOOL)
+# By module, each of which has a TOOL of the same name.
+SHELVED_TOOLS = {
+    "investigate": "hand read-only inquiries to several sub-agents at once",
+}
+
+
+class Fetched(NamedTuple):
+    text: str = ""
+    tools: tuple[Tool, ...] = ()
+
+
+class Shelved(NamedTuple):
+    """Something of which the prompt holds only the name and the title."""
+
+    name: str
+    title: str
+    fetch: Callable[[], Fetched]
+
+
+class _LoadArguments(Struct):
+    name: str
+
+
+class Toolbox:
+    def __init__(self, workspace: Workspace, tools: Iterable[Tool], shelf: Iterable[Shelved] = ()):
+        self.tools = {tool.spec.name: tool for tool in tools}
+        self.shelf = {item.name: item for item in shelf}
+        self.hidden = workspace.hidden_tools
+
+    def specs(self) -> tuple[ToolSpec, ...]:
+        return tuple(tool.spec for tool in self._offered().values())
+
+    def run(self, call: ToolCall, workspace: Workspace) -> Iterator[Progress]:
+        """Every call ends with a result, which may be why it was not run."""
+        try:
+            tool = self._find(call.name)
+            yield from tool.run(_arguments(call, tool), call.id, workspace)
+        except ShelloError as error:
+            yield workspace.log.append(ToolReturned(call.id, str(error), failed=True))
+
+    def load(self, name: str) -> Fetched:
+        if name in self.hidden or name not in self.shelf:
+            raise ToolError(f"There is nothing named {name} to load.")
+        fetched = self.shelf[name].fetch()
+        self.tools |= {tool.spec.name: tool for tool in fetched.tools}
+        return fetched
+
+    def _offered(self) -> dict[str, Tool]:
+        tools = dict(self.tools)
+        if shelved := [item for item in self.shelf.values() if item.name not in self.hidden]:
+            titles = "".join(f"\n{item.name}: {item.title}" for item in shelved)
+            description = f"Load one of these when you need it:{titles}"
+            tools["load"] = define("load", description, _LoadArguments, self._run_load)
+        return {name: tool for name, tool in tools.items() if name not in self.hidden}
+
+    def _run_load(
+        self, arguments: _LoadArguments, call_id: str, workspace: Workspace
+    ) -> Iterator[Progress]:
+        text, tools = self.load(arguments.name)
+        names = ", ".join(tool.spec.name for tool in tools if tool.spec.name not in self.hidden)
+        note = f"{text}\nYou can now call: {names}" if names else text
+        yield workspace.log.append(ToolReturned(call_id, note.strip()))
+
+    def _find(self, name: str) -> Tool:
+        if name in self.hidden:
+            raise ToolError(f"Refused: the user has hidden {name}.")
+        if name in self.shelf and name not in self.tools:
+            self.load(name)  # a resumed conversation remembers what it had loaded
+        offered = self._offered()
+        if name not in offered:
+            raise ToolError(f"There is no tool named {name}. The tools are: {', '.join(offered)}.")
+        return offered[name]
+
+
+def standard_toolbox(workspace: Workspace) -> Toolbox:
+    shelf = [_shelved_tool(name, title) for name, title in SHELVED_TOOLS.items()]
+    return Toolbox(workspace, CORE_TOOLS, shelf)
+
+
+def _shelved_tool(name: str, title: str) -> Shelved:
+    return Shelved(
+        name, title, lambda: Fetched(tools=(import_module(f"{__package__}.{name}").TOOL,))
+    )
+
+
+def _arguments(call: ToolCall, tool: Tool) -> object:
+    if call.defect:
+        raise ToolError(f"Not run: {call.defect}. Send the call again, with complete JSON.")
+    if not tool.takes_masks and holds_mask(msgspec.json.encode(call.arguments).decode()):
+        raise ToolError(
+            "Refused: the call holds a mask, which is not the real value. "
+            "Use the variable or file that holds the secret."
+        )
+    try:
+        return msgspec.convert(call.arguments, tool.arguments, strict=False)
+    except msgspec.ValidationError as error:
+        raise ToolError(f"Not run: wrong arguments. {error}.") from error
