@@ -15,7 +15,7 @@ _ESCAPE = re.compile(
 _TO_FIRST_COLUMN = re.compile(rb"\x1b\[[01]?G")
 _C1_CONTROL = re.compile(rb"\xc2[\x80-\x9f]")
 _CONTROLS = bytes({*range(1, 32), 127} - set(b"\t\n\r\x1b"))
-_ALARMS = (b"rror:", b"ERROR", b"atal:", b"FATAL", b"panic:", b"FAILED", b"Exception")
+_ALARMS = (b"rror:", b"ERROR", b"atal:", b"FATAL", b"FAILED")
 
 
 class Cleaner:

@@ -22,13 +22,19 @@ class Cue(NamedTuple):
 ROUTINE, WARNING, ERROR, CRITICAL = Severity
 
 
+def _priorities(levels: str) -> str:
+    """A syslog priority is eight times the facility, plus the level."""
+    return "|".join(str(8 * facility + int(level)) for facility in range(24) for level in levels)
+
+
 def _level(words: str, klog: str, numbers: str, syslog: str) -> str:
     """One level as plain text, logfmt, JSON, klog and syslog write it."""
     return (
         rf"(?:^|[\s\[(<|:.])(?:{words.upper()})(?:$|[\s\])>|:!,])"
         rf"|(?i:(?:level|lvl|severity|levelname)\"?\s?[=:]\s?\"?(?:{words})\b"
         rf"|[\[<:](?:{words}) ?[\]>]|\t(?:{words})\t|\b(?:kern|daemon|user|local\d)\.(?:{words})\b)"
-        rf"|(?:^|\s){klog}\d{{4}} \d\d:|\"level\": ?{numbers}\b|^<{syslog}>|\"PRIORITY\" ?: ?\"{syslog}\""
+        rf"|(?:^|\s){klog}\d{{4}} \d\d:|\"level\": ?{numbers}\b|^<(?:{_priorities(syslog)})>"
+        rf"|\"PRIORITY\" ?: ?\"[{syslog}]\""
     )
 
 
@@ -36,13 +42,13 @@ _END = r"(?:$|[\s:,;!)\]\"']|\.(?:$|[\s.\"]))"  # of a word in prose, not of a f
 _START = r"(?:^|[\s(\[\"':=])"
 
 LEVELS = (
-    Cue("level_fatal", CRITICAL, _level("fatal|critical|crit|emerg|panic", "F", "60", "[0-2]"),
+    Cue("level_fatal", CRITICAL, _level("fatal|critical|crit|emerg|panic", "F", "60", "012"),
         'level=fatal msg="no quorum"', "the critical path"),
     Cue("level_error", ERROR, _level("error|err|severe|erro", "E", "50", "3"),
         "E0102 10:00:00.1 7 sync.go:9] lost lease", "ERROR_LIMIT=3"),
     Cue("level_warning", WARNING, _level("warning|warn|wrn", "W", "40", "4"),
         '{"level":40,"msg":"slow"}', "forewarned"),
-    Cue("level_info", ROUTINE, _level("info|debug|trace|notice|dbg", "I", "[123]0", "[5-7]") + r"|\[Note\]|\sNormal  ",
+    Cue("level_info", ROUTINE, _level("info|debug|trace|notice|dbg", "I", "[123]0", "567") + r"|\[Note\]|\sNormal  ",
         "12:00:01 INFO ready", "more info here"),
 )  # fmt: skip
 
@@ -54,7 +60,8 @@ FAILURES = (
         "panic: index out of range", "don't panic"),
     Cue("exception", ERROR,
         r"(?:\w(?:Error|Exception|Failure)|\bException|\w\.\w*(?:Timeout|NotFound|Failed|Fault))"
-        r"(?:: | \(| \[)|^\s*[\w.$]+\.[\w$]+(?:Error|Exception)$|\bException in ",
+        r"(?:: | \(| \[)|^\s*[\w.$]+\.[\w$]+(?:Error|Exception)$|\bException in "
+        r"|\([\w:]+(?:Error|Exception)\)$",
         "KeyError: 'region'", "class KeyError(Base)"),
     Cue("cause", ERROR, r"\bCaused by:|direct cause of the|During handling of the above|---> \w+\.",
         "Caused by: pool is closed", "caused by rain"),
@@ -167,7 +174,7 @@ CUES = (*LEVELS, *FAILURES, *CONTEXT, HARMLESS)
 # Every cue above ROUTINE holds one of these, in any case, so one quick scan finds the candidates.
 GRAVE_WORDS = (
     r"fatal|crit|emerg|panic|segm?[ef]|core dump|out ?of ?mem|oom-?k|no space|unhandled|sig[sabi]"
-    r"|sanitizer|bug: |data race|f\d{4} \d|\":? ?60\b|<[0-2]>"
+    r"|sanitizer|bug: |data race|f\d{4} \d|\":? ?60\b"
 )
 ALARMING_WORDS = (
     r"err|fail|exception|warn|wrn|severe|trace|caused by|direct cause|goroutine |not ok|assert|exit"
@@ -176,6 +183,6 @@ ALARMING_WORDS = (
     r"|too many|exceeded|deadlock|backoff|not found|cannot|can't|could ?n|unable|not exist|not allow"
     r"|not permit|not defin|not supp|forbid|unauth|invalid|unexpect|illegal|undefined|unresolv"
     r"|missing|mismatch|corrupt|conflict|violation|unhealthy|unavail|rejected|killed|terminated"
-    r"|crash|evicted|fault: |[ew]\d{4} \d|level\": ?[45]0|<[34]>|priority\"|[ :=\"]5[0-2]\d[\s,\"}]"
+    r"|crash|evicted|fault: |[ew]\d{4} \d|level\": ?[45]0|<\d\d?\d?>|priority\"|[ :=\"]5[0-2]\d[\s,\"}]"
     r"|\d\) \w|[\n ]e   |✗|✘|✖|✕|❌|×|●"
 )

@@ -141,9 +141,11 @@ class Digester:
         return self._survey
 
     def _is_structured(self) -> bool:
-        from truncation.structured import claims
+        from truncation import structured
 
-        return self._policy.enabled and claims(self._head)
+        return (
+            self._policy.enabled and hasattr(structured, "claims") and structured.claims(self._head)
+        )
 
     def _detect(self) -> str:
         if self._head.lstrip()[:1] in (b"{", b"[") and self._is_structured():

@@ -1,5 +1,7 @@
 """Finds patterns in a block of lines at memory speed."""
 
+import sys
+from contextlib import suppress
 from functools import cache
 from typing import Any
 
@@ -16,27 +18,30 @@ class Scanner:
         self._scanned = 0
         self._scratch: Any = None
 
-    def ends(self, text: bytes) -> list[tuple[int, int]]:
-        """Where each match ends and which pattern it is of, in the text's order."""
+    def ends(self, text: bytes, most: int = sys.maxsize) -> list[tuple[int, int]]:
+        """Where the first `most` matches end and which pattern each is of, in the text's order."""
         self._scanned += len(text)
         if self._scanned >= _WORTH_COMPILING:
-            return sorted(self._scan(text))
+            return sorted(self._scan(text, most))
         return sorted(
             (found.end(), which)
             for which, pattern in enumerate(self._patterns)
             for found in compile_bytes(f"(?i){pattern}").finditer(text)
-        )
+        )[:most]
 
-    def _scan(self, text: bytes) -> list[tuple[int, int]]:
+    def _scan(self, text: bytes, most: int) -> list[tuple[int, int]]:
         import hyperscan
 
         database = _database(self._patterns)
         self._scratch = self._scratch or hyperscan.Scratch(database)
         found: list[tuple[int, int]] = []
-        note = found.append
-        database.scan(
-            text, lambda which, _start, end, _flags, _: note((end, which)), scratch=self._scratch
-        )
+
+        def note(which: int, _start: int, end: int, _flags: int, _context: object) -> bool:
+            found.append((end, which))
+            return len(found) >= most
+
+        with suppress(hyperscan.ScanTerminated):
+            database.scan(text, note, scratch=self._scratch)
         return found
 
 

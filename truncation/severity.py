@@ -5,10 +5,11 @@ from typing import Any, NamedTuple
 
 import re2
 
-from truncation.cues import CUES, FAILURES, HARMLESS, LEVELS, Cue, Severity
+from truncation.cues import CONTEXT, FAILURES, HARMLESS, LEVELS, Cue, Severity
 from truncation.timestamps import Lead
 
-_HARMLESS = CUES.index(HARMLESS)
+_TABLES = LEVELS, FAILURES, (*CONTEXT, HARMLESS)
+_HARMLESS = len(CONTEXT)
 _FAILURES = {cue.name: cue.severity for cue in FAILURES}
 _LEVELS = {cue.name: cue for cue in LEVELS}
 _FRAMES = frozenset({"frame", "python_frame"})
@@ -30,15 +31,14 @@ def read_line(text: str, lead: Lead) -> Reading:
 
 
 def _read(message: bytes) -> Reading:
-    found = _matcher().Match(message) or ()
+    levels, failures, context = _matchers()
+    found = context.Match(message) or ()
     if _HARMLESS in found:
-        found = _matcher().Match(pattern_of(HARMLESS).sub(b" ", message)) or ()
-    reading = _interpret(tuple(found))
-    levels = reading.cues.intersection(_LEVELS)
-    if len(levels) < 2:
-        return reading
-    first = min(sorted(levels), key=lambda name: _place_of(_LEVELS[name], message))
-    return _reading(reading.cues - levels | {first})
+        message = pattern_of(HARMLESS).sub(b" ", message)
+    stated = levels.Match(message) or ()
+    if len(stated) > 1:  # the first is the line's own, and the others are quoted
+        stated = [min(sorted(stated), key=lambda place: _start_of(LEVELS[place], message))]
+    return _interpret(tuple(stated), tuple(failures.Match(message) or ()), tuple(found))
 
 
 @cache
@@ -51,14 +51,14 @@ def compile_bytes(pattern: str) -> Any:
     return re2.compile(pattern.encode(), _options())
 
 
-def _place_of(cue: Cue, message: bytes) -> int:
-    found = pattern_of(cue).search(message)
-    return found.start() if found else len(message)
+def _start_of(cue: Cue, message: bytes) -> int:
+    return int(pattern_of(cue).search(message).start())
 
 
 @lru_cache(4096)
-def _interpret(found: tuple[int, ...]) -> Reading:
-    return _reading(frozenset(CUES[place].name for place in found))
+def _interpret(*found: tuple[int, ...]) -> Reading:
+    tables = zip(_TABLES, found, strict=True)
+    return _reading(frozenset(table[place].name for table, places in tables for place in places))
 
 
 @lru_cache(4096)
@@ -75,17 +75,19 @@ def _reading(cues: frozenset[str]) -> Reading:
 
 
 @cache
-def _matcher() -> Any:
-    matcher = re2.Set.SearchSet(_options())
-    for cue in CUES:
-        matcher.Add(cue.pattern.encode())
-    matcher.Compile()
-    return matcher
+def _matchers() -> list[Any]:
+    """One for each table: three small automata take half as long to build as one large."""
+    matchers = [re2.Set.SearchSet(_options()) for _ in _TABLES]
+    for matcher, table in zip(matchers, _TABLES, strict=True):
+        for cue in table:
+            matcher.Add(cue.pattern.encode())
+        matcher.Compile()
+    return matchers
 
 
 def _options() -> Any:
     options = re2.Options()
     options.encoding = re2.Options.Encoding.LATIN1  # bytes as they are: a far smaller automaton
-    options.max_mem = 24 << 20
+    options.max_mem = 8 << 20
     options.never_capture = True
     return options

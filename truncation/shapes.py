@@ -15,11 +15,11 @@ _STATUS = r"(?:20[1-9]|[345][0-3]\d)"
 _CODES = {
     rf'(?:http/\d\.?\d?"?|"|\||->|returned|responded) {_STATUS}[ \n,]': 3,
     rf"(?:get|post|put|patch|delete) /[^ \n]* {_STATUS}[ \n]": 3,
-    r'(?:status|code|errno|error|exit|exited with|signal|sqlstate|rc)[ =:"\[(]{1,3}[a-z]{0,3}-?'
-    r"(?:[1-9]\d?|[13-9]\d\d|2[1-9]\d|20[1-9]|\d{4,5})[^\d.:/a-z-]": 5,
+    r'(?:(?:status|code|errno|error|exit|exited with|signal|rc)[ =:"(]{1,3}|error\[|sqlstate\[)'
+    r"(?:e|ts|cs|-)?(?:[1-9]\d?|[13-9]\d\d|2[1-9]\d|20[1-9]|\d{4,5})[^\d.:/a-z-]": 5,
     r"(?:status|code|with) [1-9]\d?\d?\.\s": 4,
     r"ora-\d{5}\D": 5,
-    r"[1-9]0* (?:error|fail)": 0,
+    r"(?:[,:=] |\n|found |with )[1-9]\d* (?:error|fail)": 0,
     r"(?:errors|failures|failed)[=:] ?[1-9]": 0,
 }
 _WIDTHS = tuple(_CODES.values())
