@@ -59,7 +59,7 @@ def choose(question: str, options: Mapping[str, str], default: str) -> str:
 
 
 def search(
-    question: str, names: list[str], default: str | None, check: Callable[[str], None]
+    question: str, names: list[str], default: str | None, check: Callable[[str], object]
 ) -> str:
     """Picks from a list that may be long. A name that is not on it is taken as typed."""
     matches, previous = names, None
@@ -69,7 +69,9 @@ def search(
             say(f"  {number:>2}. {name}")
         if len(matches) > len(shown):
             say(f"      and {len(matches) - len(shown)} more: type part of a name to narrow them")
-        answer = ask(question, matches[0] if len(matches) == 1 else default, check)
+        is_narrowed = previous is not None or not default
+        usual = shown[0] if shown and shown == matches and is_narrowed else default
+        answer = ask(question, usual, check)
         if answer in names or answer in (default, previous):
             return answer
         if re.fullmatch("[0-9]{1,2}", answer) and 1 <= int(answer) <= len(shown):

@@ -51,7 +51,7 @@ def set_(key: str, values: tuple[str, ...]) -> None:
     """
     place = _known_place(key)
     if place[0] in SHORTHAND:
-        place = full_place(place, load_settings().provider)
+        place = _in_section(place)
     is_provider = len(place) == 2 and place[0].endswith(PROVIDER_SUFFIX)
     if is_provider and place[1] == "api_key" and values == ("-",):
         values = (_read_key(),)
@@ -64,14 +64,15 @@ def set_(key: str, values: tuple[str, ...]) -> None:
     _say(f"Set {dotted(place)} in {user_file()}")
     _note_if_overridden(place, value)
     if is_move and not where_stored(value):
-        _say(f"Note: keys stay with their server. For this one, set {place[0]}.api_key.", err=True)
+        _say(f"If this server needs a key, set {place[0]}.api_key.", err=True)
 
 
 @command.command()
 @click.argument("key")
 def unset(key: str) -> None:
     """Remove one value from your file, so that its default applies."""
-    if editing.remove(editing.place_of(key)):  # a misspelt key can be removed too
+    place = editing.place_of(key)  # a misspelt key can be removed too
+    if editing.remove(place) or (key in SHORTHAND and editing.remove(_in_section(place))):
         _say(f"Removed it from {user_file()}")
     else:
         _say(f"{dotted(_known_place(key))} is not set in {user_file()}")
@@ -116,7 +117,7 @@ def _show(settings: Settings) -> None:
         notes.append("Ignored until you run `shello config accept`:")
         notes += [f"  {line}" for line in request.changes]
     values = _only_set(in_force(settings))
-    first = [key for key in values if key in ("provider", "model") or key.endswith(PROVIDER_SUFFIX)]
+    first = [key for key in values if key == "provider" or key.endswith(PROVIDER_SUFFIX)]
     _say("\n".join(f"# {note}" for note in notes))
     _say(splice.block({key: values[key] for key in first} | values, -2))
 
@@ -147,6 +148,10 @@ def _edit() -> None:
             _say(str(error), err=True)
             if not click.confirm("Edit again?", default=True):
                 sys.exit(error.exit_code)
+
+
+def _in_section(place: tuple[str, ...]) -> tuple[str, ...]:
+    return full_place(place, load_settings().provider)
 
 
 def _known_place(key: str) -> tuple[str, ...]:

@@ -92,7 +92,7 @@ def _shell() -> Findings:
     with Execution(f"echo {PROBE}", state, deadline=RC_PATIENCE) as execution:
         works = PROBE.encode() in b"".join(execution)
     if works:
-        yield Finding("ok", f"the model's run in {description}")
+        yield Finding("ok", f"the model's commands run in {description}")
     else:
         yield Finding("failure", f"{description} cannot run `echo`", "Check the bash on your PATH.")
 
@@ -110,7 +110,7 @@ def _settings(settings: Settings) -> Findings:
         key, usual = ("yolo_mode", "false") if trust.enabled else ("enabled", "true")
         remedy = f"To be asked: shello config set command_trust.{key} {usual}"
         yield Finding("warning", "the model's commands run without approval", remedy)
-    secret_files = [source.path for source in settings.sources if any(secrets_in(source.data))]
+    secret_files = [source.path for source in settings.sources if secrets_in(source.data)]
     for path in [*secret_files, keys_file()]:
         if sys.platform != "win32" and path.exists() and path.stat().st_mode & 0o044:
             yield Finding("warning", f"{path} holds a key, and is not private", f"chmod 600 {path}")

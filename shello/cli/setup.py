@@ -89,7 +89,8 @@ class Choice:
 
     def endpoint(self) -> Endpoint:
         config = replace(self._saved, **self._values)
-        if self._saved.base_url and not same_server(config.base_url, self._saved.base_url):
+        written_for = self._saved.base_url or PRESETS[self._kind].base_url
+        if not same_server(config.base_url or written_for, written_for):
             config = replace(config, api_key=None)
         endpoint = resolve(self._provider, config, config.default_model or "", self._settings.env)
         return replace(endpoint, key=self._key or endpoint.key)
@@ -121,7 +122,7 @@ class Choice:
 
     def save(self) -> None:
         section, endpoint = self._provider + PROVIDER_SUFFIX, self.endpoint()
-        changes: editing.Changes = {("provider",): self._provider, ("model",): None}
+        changes: editing.Changes = {("provider",): self._provider}
         if url := self._values.get("base_url"):
             changes |= editing.leave_key_behind(section, url)
         changes |= {(section, key): value for key, value in self._values.items()}
@@ -145,6 +146,8 @@ class Choice:
             shown = address(self.endpoint()) if url else None
             answer = ask("Address" if url else f"Address ({example}/v1)", shown, check_url)
             url = url if answer == shown else answer.rstrip("/").removesuffix("/chat/completions")
+        if not same_server(url, self._values.get("base_url")):
+            self._key = None  # it was typed for another server
         self._values["base_url"] = url
 
     def _ask_key(self) -> None:

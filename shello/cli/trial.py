@@ -5,7 +5,7 @@ from contextlib import closing
 from msgspec.structs import replace
 
 from shello.messages import Request, ToolSpec, UserMessage
-from shello.providers import ProviderError, Reply, Retrying, complete, connect
+from shello.providers import Provider, ProviderError, Reply, connect
 from shello.settings import Endpoint
 
 TOOL = ToolSpec(
@@ -20,31 +20,31 @@ REQUEST = Request(
 )
 # Someone is waiting. A local model may still have to load.
 SILENCE, LOCAL_SILENCE = 30, 120
+ADAPTATIONS = 4
 
 
 def try_tool_call(endpoint: Endpoint) -> None:
     """Raises a ShelloError that says what went wrong."""
     silence = endpoint.timeout or (LOCAL_SILENCE if endpoint.local else SILENCE)
-    with (
-        closing(connect(replace(endpoint, timeout=silence))) as provider,
-        closing(complete(provider, REQUEST)) as events,
-    ):
-        for event in events:
-            # A try with no wait only drops an option that the model refused. An outage is news.
-            if isinstance(event, Retrying) and event.wait:
-                remedy = "Is the server running?" if endpoint.local else "Try again shortly."
-                raise ProviderError(event.reason, remedy)
-            if isinstance(event, Reply) and not _calls_the_tool(event):
-                raise ProviderError(
-                    f"{endpoint.model} answered, but did not call the tool.",
-                    "Choose a model that supports tool calls.",
-                )
+    with closing(connect(replace(endpoint, timeout=silence))) as provider:
+        reply = _reply(provider, ADAPTATIONS)
+    if not any(call.name == TOOL.name and not call.defect for call in reply.message.calls):
+        raise ProviderError(
+            f"{endpoint.model} answered, but did not call the tool.",
+            "Choose a model that supports tool calls.",
+        )
+
+
+def _reply(provider: Provider, adaptations: int) -> Reply:
+    """An outage is reported at once. A try that needs no wait only drops a refused option."""
+    try:
+        return next(event for event in list(provider.stream(REQUEST)) if isinstance(event, Reply))
+    except ProviderError as error:
+        if not (adaptations and error.retryable and error.wait == 0):
+            raise
+    return _reply(provider, adaptations - 1)
 
 
 def list_models(endpoint: Endpoint) -> list[str]:
     with closing(connect(endpoint)) as provider:
         return provider.list_models()
-
-
-def _calls_the_tool(reply: Reply) -> bool:
-    return any(call.name == TOOL.name and not call.defect for call in reply.message.calls)

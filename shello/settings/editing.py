@@ -121,15 +121,12 @@ def _put(text: str, place: tuple[str, ...], value: Any) -> str:
     except BadValue as fault:
         raise SettingsError(str(fault)) from None
     provider = value_at(before, ("provider",)) or "openai"
-    is_shorthand = place[:-1] == (f"{provider}{PROVIDER_SUFFIX}",) and place[-1] in SHORTHAND
-    if is_shorthand and value_at(before, place[-1:]) is not None:
-        return _spliced(_spliced(text, place[-1:], None), place, value)
-    if place == ("provider",) and value != provider:
-        # What stands at the top level belongs to the provider that is being left.
-        for key in (*SHORTHAND, "model"):
-            if (moved := value_at(before, (key,))) is not None:
-                home = f"{provider}{PROVIDER_SUFFIX}", "default_model" if key == "model" else key
-                text = _spliced(_spliced(text, (key,), None), home, moved)
+    # Top-level shorthand moves into its section before its value or its provider changes.
+    for short, key in SHORTHAND.items():
+        home = (f"{provider}{PROVIDER_SUFFIX}", key)
+        is_affected = place == home or (place == ("provider",) and value != provider)
+        if is_affected and (moved := value_at(before, (short,))) is not None:
+            text = _spliced(_spliced(text, (short,), None), home, moved)
     return _spliced(text, place, value)
 
 

@@ -74,10 +74,9 @@ def from_environment(env: Mapping[str, str], variable: str | None, form: str) ->
     if not value:
         return None
     try:
-        FORMATS[form](value)
+        return FORMATS[form](value)
     except ValueError as error:
         raise SettingsError(f"the variable {variable}: {error}") from None
-    return value
 
 
 def _url_from(env: Mapping[str, str], preset: Preset) -> str | None:

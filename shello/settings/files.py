@@ -51,6 +51,8 @@ def parse_source(path: Path, text: str) -> Source:
 
 
 def parse_text(path: Path, text: str) -> tuple[object, dict[Place, int]]:
+    if text.lstrip().startswith("```"):
+        raise _error(path, 1, "starts with a Markdown fence; delete the ``` lines")
     if path.suffix == ".json":
         from shello.settings.json_text import parse
     else:

@@ -1,26 +1,30 @@
-"""Kinds of text in the settings. Each check raises ValueError with what is wrong."""
+"""Kinds of text in the settings. Each check gives the value, or raises ValueError."""
 
+import re
 from collections.abc import Callable
 from urllib.parse import urlsplit
 
 CURLY_QUOTES = "“”‘’„"
 
 
-def check_name(text: str) -> None:
+def check_name(text: str) -> str:
     if not text or text.startswith("-") or not text.isprintable():
-        raise ValueError("expected a name: one line, not starting with a dash")
+        raise ValueError("expected a name: one line, with no invisible character or leading dash")
+    return text
 
 
-def check_key(text: str) -> None:
+def check_key(text: str) -> str:
     if text.startswith("$"):
         raise ValueError("variables are not expanded here; name the variable in api_key_env")
     if not (text.isascii() and text.isprintable()) or " " in text:
         raise ValueError("a key has no spaces and only ASCII characters; paste it again")
+    return text
 
 
-def check_variable(text: str) -> None:
-    if not (text.isascii() and text.isidentifier()):
+def check_variable(text: str) -> str:
+    if not re.fullmatch("[A-Z_][A-Z0-9_]*", text):  # in any other form it may be the key itself
         raise ValueError("expected the name of a variable, such as MY_API_KEY, with no $")
+    return text
 
 
 def is_url(text: object) -> bool:
@@ -33,22 +37,31 @@ def is_url(text: object) -> bool:
         return False
 
 
-def check_url(text: str) -> None:
+def check_url(text: str) -> str:
     if not is_url(text):
         raise ValueError("expected an address such as https://HOST/v1 or http://HOST:PORT/v1")
+    return text
 
 
-def check_pattern(text: str) -> None:
+def check_pattern(text: str) -> str:
+    """A denylist pattern that was mangled in pasting would silently never match."""
+    text = re.sub(r"[^\S\n]", " ", text)
     if not text:
         raise ValueError("the pattern is empty")
+    if not text.isprintable():
+        raise ValueError("has an invisible character; within double quotes, \\ is written \\\\")
+    if re.search(f" [–—{CURLY_QUOTES}]", text):
+        raise ValueError("has a long dash or curly quotes; type plain ones")
     if text.startswith("^"):  # only a regular expression can be malformed
         import trust
 
         trust.check_pattern(text)
+    return text
 
 
-FORMATS: dict[str, Callable[[str], None]] = {
+FORMATS: dict[str, Callable[[str], str]] = {
     "name": check_name,
+    "provider": lambda text: check_name(text).lower(),
     "key": check_key,
     "variable": check_variable,
     "url": check_url,

@@ -26,16 +26,18 @@ def provider_sections(data: Data) -> dict[str, Data]:
 def spelled_out(source: Source, provider: str | None = None) -> Data:
     """Its data, with top-level shorthand moved into the section of the file's provider."""
     data = {key: value for key, value in source.data.items() if key not in SHORTHAND}
-    name = data.get("provider", provider or "openai") + PROVIDER_SUFFIX
-    if shorthand := {key: source.data[key] for key in SHORTHAND if key in source.data}:
-        if not (provider or "provider" in data) and provider_sections(data).keys() - {"openai"}:
+    provider = data.get("provider", provider)
+    is_ambiguous = not provider and provider_sections(data).keys() - {"openai"}
+    name = f"{provider or 'openai'}{PROVIDER_SUFFIX}"
+    for short, key in SHORTHAND.items():
+        if short not in source.data:
+            continue
+        if is_ambiguous:
             problem = "whose is it? Set `provider`, or move it into a provider's section"
-            raise source.error(BadValue((next(iter(shorthand)),), problem))
-        section = data.get(name, {})
-        for key in shorthand:
-            if section.get(key, shorthand[key]) != shorthand[key]:
-                raise source.error(BadValue((key,), f"differs from {name}.{key}; keep one"))
-        data[name] = shorthand | section
+            raise source.error(BadValue((short,), problem))
+        data[name] = {key: source.data[short]} | data.get(name, {})
+        if data[name][key] != source.data[short]:
+            raise source.error(BadValue((short,), f"differs from {name}.{key}; keep one"))
     return data
 
 
@@ -43,8 +45,6 @@ def overlay(under: Data, over: Data, place: tuple[str, ...] = ()) -> Data:
     merged = dict(under)
     if len(place) == 1 and "api_key" in under and moves(place[0], under, over):
         merged.pop("api_key", None)
-    if not place and over.get("provider", under.get("provider")) != under.get("provider"):
-        merged.pop("model", None)
     for key, value in over.items():
         old: Any = merged.get(key)
         if old and (*place, key) in ADDED:

@@ -31,12 +31,14 @@ from shello.settings.schema import (
     ProviderConfig,
     Role,
 )
+from shello.settings.secrets import secrets_in
 from shello.settings.validation import Data
 
 if TYPE_CHECKING:
     import truncation
     import trust
 
+SHORTEST_SECRET = 10  # local servers are given placeholders, such as "ollama" or "lm-studio"
 VARIABLE = r"\$\{(\w+)\}"
 
 
@@ -52,6 +54,7 @@ def load_settings(cwd: Path | None = None, env: Mapping[str, str] | None = None)
 class Settings:
     def __init__(self, sources: list[Source], folder: Path | None, env: Mapping[str, str]) -> None:
         self.env = env
+        self._folder = folder
         self.sources = list(sources)
         self.data: Data = {}
         self.unaccepted: project.ProjectRequest | None = None
@@ -78,9 +81,10 @@ class Settings:
 
     def _add_project(self, source: Source) -> None:
         self.sources.append(source)
-        wanted = spelled_out(source, self._user_provider)
+        current = self._user_provider or self.provider
+        wanted = spelled_out(source, current)
         check_references(source, overlay(self.data, wanted))
-        user: Data = self.data | ({"provider": self._user_provider} if self._user_provider else {})
+        user: Data = self.data | ({"provider": current} if current else {})
         granted, self.unaccepted = project.review(source, wanted, user)
         granted = {key: dict(v) if isinstance(v, dict) else v for key, v in granted.items()}
         self._project_production = granted.get("command_trust", {}).pop("production", [])
@@ -106,7 +110,7 @@ class Settings:
     @property
     def provider(self) -> str | None:
         """The provider to start with."""
-        chosen = from_environment(self.env, "SHELLO_PROVIDER", "name")
+        chosen = from_environment(self.env, "SHELLO_PROVIDER", "provider")
         if chosen and not self._exists(chosen):
             problem = unknown_provider(chosen, list(provider_sections(self.data)))
             raise SettingsError(f"the variable SHELLO_PROVIDER: {problem}")
@@ -139,8 +143,6 @@ class Settings:
         """The default one first."""
         config = self.provider_config(provider)
         names = [config.default_model, *config.models]
-        if provider == (self.data.get("provider") or self._user_provider or self.provider):
-            names.insert(0, self.document.model)
         if provider == self.provider:
             names.insert(0, from_environment(self.env, "SHELLO_MODEL", "name"))
         if (config.provider_type or provider) in CLI_WIRES and not any(names):
@@ -192,14 +194,12 @@ class Settings:
 
     def secrets(self) -> list[str]:
         """Keys that stand in the files, in force or not, and so could be printed by a command."""
-        from shello.settings.secrets import secrets_in
-
         found = [secret for source in self.sources for secret in secrets_in(source.data)]
         if os.path.exists(data_dir() / "keys.json"):
             from shello.settings.keys import keys_in_file
 
             found += keys_in_file()
-        return found
+        return [key for key in found if len(key) >= SHORTEST_SECRET]
 
     def digest_policy(self) -> "truncation.Policy":
         import truncation
@@ -234,6 +234,8 @@ class Settings:
 
     def _protected(self) -> tuple[str, ...]:
         paths = [data_dir(), *(source.path for source in self.sources)]
+        if self._folder:  # a new file here would hide a stricter one above
+            paths.append(self._folder / ".shello" / "settings.json")
         if self.instructions_file:
             paths.append(self.instructions_file)
         real = [os.path.realpath(path) for path in paths]  # dotfiles are often links

@@ -14,11 +14,12 @@ from shello.paths import data_dir, private_dir
 from shello.settings.errors import SettingsError, dotted, printable
 from shello.settings.files import Source, read_text
 from shello.settings.schema import PROVIDER_SUFFIX, CommandTrust, Document
+from shello.settings.secrets import hide_for_review
 from shello.settings.validation import Data
 
 MAX_INSTRUCTION_BYTES = 200_000
 MODES = ["read_only", "user_driven", "ai_driven"]  # strictest first
-ALWAYS_FREE = {"version", "model", "effort", "hidden_tools", "output_management"}
+ALWAYS_FREE = {"version", "effort", "hidden_tools", "output_management"}
 MODEL_KEYS = {"default_model", "models"}
 
 
@@ -85,8 +86,6 @@ def review(source: Source, project: Data, user: Data) -> tuple[Data, ProjectRequ
     request = ProjectRequest(source.path, changes, sha256(identity).hexdigest())
     if request.is_accepted():
         return project, None
-    if project.get("provider", user.get("provider")) != user.get("provider"):
-        free.pop("model", None)  # it names a model of the provider that is held back
     return free, request
 
 
@@ -130,9 +129,6 @@ def _tightens(key: str, value: Any, trust: CommandTrust) -> bool:
 
 
 def _shown(place: tuple[str, ...], value: Any) -> str:
-    # Values are shown whole, as a hidden one could change what a server does. Keys cannot.
-    if place[-1] in ("api_key", "aws_access_key", "aws_secret_key") and isinstance(value, str):
-        return "(hidden)"
     import json
 
-    return printable(json.dumps(value, ensure_ascii=False))
+    return printable(json.dumps(hide_for_review({place[-1]: value})[place[-1]], ensure_ascii=False))

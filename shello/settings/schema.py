@@ -12,12 +12,14 @@ from shello.settings.presets import Wire
 
 FORMAT_VERSION = 1
 PROVIDER_SUFFIX = "_config"
-# At the top of a file these stand for the same keys in its provider's section.
-SHORTHAND = ("api_key", "base_url", "default_model", "models")
+# At the top of a file these stand for keys in its provider's section.
+SHORTHAND = {key: key for key in ("api_key", "base_url", "default_model", "models")}
+SHORTHAND["model"] = "default_model"
 
 Count = Annotated[int, Meta(ge=1)]
 Dollars = Annotated[float, Meta(ge=0)]
 Name = Annotated[str, Meta(title="name")]
+Provider = Annotated[str, Meta(title="provider")]
 Key = Annotated[str, Meta(title="key")]
 Url = Annotated[str, Meta(title="url")]
 Variable = Annotated[str, Meta(title="variable")]
@@ -35,7 +37,7 @@ def about(description: str, example: object = None) -> Meta:
 
 class ProviderConfig(Struct, frozen=True):
     provider_type: Annotated[
-        Name | None, about("The preset that it builds on. By default, the section's own name.")
+        Provider | None, about("The preset that it builds on. By default, the section's own name.")
     ] = None
     base_url: Annotated[Url | None, about("The API's address. By default, the preset's.")] = None
     default_model: Annotated[
@@ -113,7 +115,7 @@ class McpServer(Struct, frozen=True):
 
 class Role(Struct, frozen=True):
     model: Annotated[Name | None, about("By default, the provider's default model.")] = None
-    provider: Annotated[Name | None, about("By default, the current provider.")] = None
+    provider: Annotated[Provider | None, about("By default, the current provider.")] = None
 
 
 class Price(Struct, frozen=True):
@@ -129,11 +131,8 @@ class Document(Struct, frozen=True):
 
     version: Annotated[Count, about("The format of this file.")] = FORMAT_VERSION
     provider: Annotated[
-        Name | None, about("The provider to start with. By default, the first with a model.")
+        Provider | None, about("The provider to start with. By default, the first with a model.")
     ] = None
-    model: Annotated[Name | None, about("A model in place of the provider's default.", "MODEL")] = (
-        None
-    )
     output_management: Annotated[
         OutputManagement, about("How much of a command's output the model reads.")
     ] = field(default_factory=OutputManagement)

@@ -1,39 +1,51 @@
 """Which values in the settings are secret."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable
 from typing import Any
 
 HIDDEN = "(hidden)"
 KEY_FIELDS = ("api_key", "aws_access_key", "aws_secret_key")
-SECRET_NAME = r"(?i)key|token|secret|passw|credential|auth|cookie|dsn"
-# A password in an address, a secret-looking parameter of one, or such an option of a program.
-EMBEDDED = rf"(?i)(?<=://)[^/@\s]+(?=@)|(?:{SECRET_NAME[4:]})[\w-]{{0,20}}=([^&\s]+)"
+FREE_FORM = ("env", "headers", "args")
+SECRET_NAME = "key|token|secret|passw|credential|auth|cookie"
+SCHEME = r"(?i)^((?:bearer|basic|token) +|)(.+)"
+# Each has what leads up to a secret, then the secret: in an address, or after `name=`.
+EMBEDDED = (
+    r"(://[^/@:\s]*+:|://)([^/@\s]++)(?=@)",
+    rf"(?i)((?:{SECRET_NAME})[\w-]{{0,20}}=|\bbearer +)([^&\s]+)",
+)
 
 
-def secrets_in(value: Any, name: str = "", section: str = "") -> Iterator[str]:
+def secrets_in(value: Any) -> list[str]:
+    found = []
+
+    def note(secret: str) -> str:
+        found.append(secret)
+        return secret
+
+    _rewrite(value, note)
+    return found
+
+
+def hide(value: Any) -> Any:
+    """A copy that is fit to print."""
+    return _rewrite(value, lambda _: HIDDEN)
+
+
+def hide_for_review(value: Any) -> Any:
+    """Hides only what could not be a command, since a hidden one could not be reviewed."""
+    return _rewrite(value, lambda text: HIDDEN if re.fullmatch(r"\w[\w+=.-]*", text) else text)
+
+
+def _rewrite(value: Any, swap: Callable[[str], str], name: str = "", section: str = "") -> Any:
     if isinstance(value, dict):
-        for key, item in value.items():
-            yield from secrets_in(item, key, name)
-    elif isinstance(value, list):
-        for option, item in zip(["", *value], value, strict=False):
-            is_option = name == "args" and option.startswith("-") and "=" not in option
-            yield from secrets_in(item, option if is_option else "", name)
-    elif isinstance(value, str) and "${" not in value:
-        is_free_form = section in ("env", "headers", "args")
-        if name in KEY_FIELDS or (is_free_form and re.search(SECRET_NAME, name)):
-            yield re.sub(r"(?i)^(bearer|basic|token) +", "", value)
-        else:
-            for match in re.finditer(EMBEDDED, value):
-                yield match[1] or match[0].split(":", 1)[-1]
-
-
-def hide(value: Any, secrets: list[str]) -> Any:
-    """A copy of `value` that is fit to print."""
-    if isinstance(value, dict):
-        return {key: hide(item, secrets) for key, item in value.items()}
+        return {key: _rewrite(item, swap, key, name) for key, item in value.items()}
     if isinstance(value, list):
-        return [hide(item, secrets) for item in value]
-    if isinstance(value, str) and (found := sorted(filter(None, secrets), key=len, reverse=True)):
-        return re.sub(rf"(?<![\w.-])(?:{'|'.join(map(re.escape, found))})(?![\w.-])", HIDDEN, value)
+        options = (word if re.fullmatch(r"-[\w-]+", word) else "" for word in ["", *value])
+        return [_rewrite(item, swap, next(options), name) for item in value]
+    if not isinstance(value, str):
+        return value
+    is_named = section in FREE_FORM and re.search(SECRET_NAME, name, re.IGNORECASE)
+    for pattern in (SCHEME,) if name in KEY_FIELDS or is_named else EMBEDDED:
+        value = re.sub(pattern, lambda m: m[0] if "${" in m[2] else m[1] + swap(m[2]), value)
     return value

@@ -1,19 +1,20 @@
 """The settings in force, in a form that is fit to print."""
 
+import os
 from typing import Any
 
 import msgspec
 
-from shello.settings.editing import value_at
 from shello.settings.endpoint import Endpoint, resolve
 from shello.settings.keys import where_stored
 from shello.settings.layers import provider_sections
 from shello.settings.loading import Settings
 from shello.settings.presets import CLI_WIRES
 from shello.settings.schema import PROVIDER_SUFFIX, SHORTHAND
-from shello.settings.secrets import hide, secrets_in
+from shello.settings.secrets import HIDDEN, hide
 from shello.settings.validation import Data
 from truncation.policy import DEFAULT_LIMITS
+from trust import Masker
 
 
 def in_force(settings: Settings) -> Data:
@@ -29,13 +30,25 @@ def in_force(settings: Settings) -> Data:
     for name in dict.fromkeys([settings.provider, *provider_sections(settings.data)]):
         if name:
             data[name + PROVIDER_SUFFIX] = _provider_in_force(settings, name)
-    data["model"] = value_at(data, (f"{settings.provider}{PROVIDER_SUFFIX}", "default_model"))
-    return hide(data, list(secrets_in(data)))  # type: ignore[no-any-return]
+    data["mcp_servers"] = _masked(data["mcp_servers"], Masker(os.urandom(32)))
+    return dict(hide(data))
+
+
+def _masked(value: Any, masker: Masker) -> Any:
+    """A server's token may stand under any name, so these are also known by their shape."""
+    if isinstance(value, dict):
+        return {key: _masked(item, masker) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_masked(item, masker) for item in value]
+    is_secret = isinstance(value, str) and masker.mask(hide(value)) != hide(value)
+    return HIDDEN if is_secret and "${" not in value else value
 
 
 def full_place(place: tuple[str, ...], provider: str | None) -> tuple[str, ...]:
     """`default_model` and its like mean the key in the current provider's section."""
-    return (f"{provider or 'openai'}{PROVIDER_SUFFIX}", *place) if place[0] in SHORTHAND else place
+    if place[0] not in SHORTHAND:
+        return place
+    return f"{provider or 'openai'}{PROVIDER_SUFFIX}", SHORTHAND[place[0]]
 
 
 def _provider_in_force(settings: Settings, name: str) -> Data:
@@ -62,7 +75,7 @@ def address(endpoint: Endpoint) -> str:
         return f"the {endpoint.wire} program"
     if endpoint.wire == "bedrock" and not endpoint.base_url:
         return endpoint.aws_region or "the region in your AWS files"
-    return str(hide(endpoint.base_url, list(secrets_in(endpoint.base_url))))
+    return str(hide(endpoint.base_url))
 
 
 def credentials(endpoint: Endpoint, settings: Settings) -> str:

@@ -26,15 +26,17 @@ Data = dict[str, Any]
 
 BOOLEANS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 CURLY = "has curly quotes; type straight ones, or none"
+# Were these to fall back on a default, requests would go to another server.
+NEVER_BLANK = ("base_url", "provider", "provider_type")
 LARGEST_NUMBER = 10**12
 
 
 def check_document(data: object) -> Data:
     """The keys that `data` sets, typed. A key with no value is as good as absent."""
-    entries = _entries({} if data is None else data, ())
-    if _convert(entries.get("version", 1), int, ("version",)) > FORMAT_VERSION:
+    data = {} if data is None else data
+    if _convert(_entries(data, ()).get("version", 1), int, ("version",)) > FORMAT_VERSION:
         raise BadValue(("version",), "this file is for a newer Shello; upgrade Shello")
-    return _convert(entries, Document, ())  # type: ignore[no-any-return]
+    return _section(data, Document, ())
 
 
 def check_value(place: tuple[str, ...], value: object) -> Any:
@@ -107,9 +109,10 @@ def _section(value: Any, section: type[Struct], place: Place) -> Data:
         hint = _field_type(section, key, place)
         if item != "":
             checked[key] = _convert(item, hint, (*place, key))
-    # A header whose keys lost their indentation must not pass for an empty section.
     for key in value:
         _field_type(section, key, place)
+        if key in NEVER_BLANK and key not in checked:
+            raise BadValue((*place, key), "has no value; give it one, or delete it")
     required = section.__struct_fields__[: -len(section.__struct_defaults__)]
     if missing := [key for key in required if key not in checked]:
         raise BadValue(place, f"needs {' and '.join(missing)}")
@@ -122,7 +125,7 @@ def _field_type(section: type[Struct], key: str, place: Place) -> Any:
     if key in section.__annotations__:
         return section.__annotations__[key]
     if section is Document and key in SHORTHAND:
-        return ProviderConfig.__annotations__[key]
+        return ProviderConfig.__annotations__[SHORTHAND[key]]
     if section is Document and re.fullmatch(rf"[a-z0-9][a-z0-9_-]*{PROVIDER_SUFFIX}", key):
         return ProviderConfig
     raise _unknown(key, list(section.__annotations__), place)
@@ -143,9 +146,10 @@ def _unknown(key: str, known: list[str], place: Place) -> BadValue:
         return BadValue(place, "a key is not a setting; is a space missing after a colon?")
     if not place:
         known = [*known, *SHORTHAND, "openai_config", "bedrock_config"]
-    if home := _home_of(key):
+    likely, home = suggest(SHORTHAND.get(key, key), known), _home_of(key)
+    if home:
         advice = f"it belongs {home}; check the indentation"
-    elif likely := suggest(key, known):
+    elif likely:
         advice = f"did you mean {likely}?"
     else:
         advice = f"the keys here are {', '.join(known)}"
@@ -153,8 +157,6 @@ def _unknown(key: str, known: list[str], place: Place) -> BadValue:
 
 
 def _home_of(key: str) -> str | None:
-    if key in ("model", "provider"):
-        return None
     if key in Document.__annotations__ or key in (name + PROVIDER_SUFFIX for name in PRESETS):
         return "at the top level"
     homes = [
@@ -171,22 +173,27 @@ def _scalar(value: object, hint: Any, metas: list[Meta]) -> object:
     if isinstance(value, dict):
         raise ValueError("expected one value; put quotes around text that holds `: ` or `{`")
     if value is None or isinstance(value, list):
-        raise ValueError("expected one value")
+        raise ValueError("expected one value, not a list or a blank")
     text = str(value).lower() if isinstance(value, bool) else str(value)
     if text.startswith(tuple(CURLY_QUOTES)):
         raise ValueError(CURLY)
+    if re.search("[\0\ud800-\udfff]", text):
+        raise ValueError("has a character that is not text")
     if hint is bool:
-        if text.strip().lower() not in BOOLEANS:
-            raise ValueError("expected true or false")
-        return BOOLEANS[text.strip().lower()]
+        return _boolean(text.strip().lower())
     if hint in (int, float):
         return _number(text.strip(), hint, next((m.ge for m in metas if m.ge is not None), 0))
     if get_origin(hint) is Literal:
         return _choice(text, list(get_args(hint)))
     for title in (meta.title for meta in metas if meta.title):
-        text = text.strip()
-        FORMATS[title](text)
+        text = FORMATS[title](text.strip())
     return text
+
+
+def _boolean(word: str) -> bool:
+    if word not in BOOLEANS:
+        raise ValueError("expected true or false")
+    return BOOLEANS[word]
 
 
 def _number(text: str, kind: type, least: float) -> float:

@@ -1,5 +1,6 @@
 """YAML as dicts, lists and text, built from the parser's events so that limits hold throughout."""
 
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -10,6 +11,8 @@ from shello.settings.errors import BadSyntax, Place
 LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 MAX_DEPTH = 20
 MAX_VALUES = 100_000
+# Text from a web page has these where YAML needs a plain space.
+ODD_SPACE = r"(?m)^ *+(?:-|[\w.-]++:)?[\xa0\u202f\u3000]"
 NULLS = ("", "~", "null", "Null", "NULL")
 
 # What the parser says, and what a person can do about it.
@@ -20,6 +23,7 @@ ADVICE = {
     "quoted scalar": "close the quote",
     "mapping values": "check the indentation, and put quotes around a value that holds `: `",
     "simple key": "each line needs `key: value`, and a comment starts with #",
+    "block scalar": "put quotes around a value that starts with > or |",
     "flow": "close the bracket, and put commas between its items",
     "any token": "put quotes around a value that starts with @, % or `",
 }
@@ -27,6 +31,9 @@ ADVICE = {
 
 def parse(text: str) -> tuple[object, dict[Place, int]]:
     """The data, and the line on which each place in it stands."""
+    if not text.isascii() and (found := re.search(ODD_SPACE, text)):
+        line = text.count("\n", 0, found.start()) + 1
+        raise BadSyntax(line, "has a no-break space; use a plain one")
     builder = _Builder(yaml.parse(text, LOADER))
     try:
         return builder.document(), builder.lines
@@ -44,8 +51,10 @@ def _explain(error: yaml.MarkedYAMLError, text: str) -> BadSyntax:
     number = mark.line if mark else 0
     line = "".join(text.split("\n")[number : number + 1])
     indent = line[: len(line) - len(line.lstrip())]
-    if indent.strip(" "):
-        return BadSyntax(number + 1, "indented with a tab or a no-break space; use plain spaces")
+    if "\t" in indent:
+        return BadSyntax(number + 1, "indented with a tab; use spaces")
+    if "nesting depth" in said:
+        return BadSyntax(number + 1, f"over the limit of {MAX_DEPTH} levels")
     advice = next((fix for sign, fix in ADVICE.items() if sign in said), "check the indentation")
     return BadSyntax(number + 1, f"not valid YAML ({error.problem}); {advice}")
 
@@ -81,7 +90,7 @@ class _Builder:
         value: object
         if isinstance(event, yaml.ScalarEvent):
             self._size += len(event.value) // 100
-            value = None if not event.style and event.value in NULLS else event.value
+            value = _scalar(event)
         elif isinstance(event, yaml.SequenceStartEvent):
             value = [self._value(item, (*place, n)) for n, item in enumerate(self._children())]
         else:
@@ -118,6 +127,15 @@ class _Builder:
                 raise BadSyntax(self.lines[*place, "<<"], "`<<` takes an alias of a section")
             mapping = base | mapping
         return mapping
+
+
+def _scalar(event: Any) -> str | None:
+    # YAML joins an over-indented line to the one above, which would spoil two patterns at once.
+    if not event.style and event.value and event.end_mark.line > event.start_mark.line:
+        raise BadSyntax(
+            _line(event), "this value runs on into the next line; check its indentation"
+        )
+    return None if not event.style and event.value in NULLS else str(event.value)
 
 
 def _line(event: Any) -> int:
