@@ -111,12 +111,13 @@ def _widen(page: Page, evidence: Evidence, floor: int) -> None:
 
 def _add_variety(page: Page, evidence: Evidence, floor: int) -> None:
     """Where lines mostly repeat, one of each kind says more than a stretch of them does."""
-    shown, kinds = set(), dict[str, Line]()
-    for line, words in zip(evidence.lines, evidence.signals.wordings, strict=True):
+    signals, shown, kinds = evidence.signals, set(), dict[str, Line]()
+    for line, words, alike in zip(evidence.lines, signals.wordings, signals.alike, strict=True):
         kind = words if line.crowd > 100 else str(line.shape)
         if line.number in page.lines:
             shown.add(kind)
-        if line.message[:1].strip() and not (line.superseded or line.in_trace):
+        telling = alike >= FOLD or line.crowd * 20 < page.total
+        if telling and line.message[:1].strip() and not (line.superseded or line.in_trace):
             kinds.setdefault(kind, line)
     if len(kinds) * 4 > page.total:
         return

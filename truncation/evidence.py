@@ -2,6 +2,7 @@
 
 from collections.abc import Container, Iterable
 from heapq import nlargest
+from itertools import groupby
 from math import exp, log
 from operator import attrgetter
 
@@ -14,6 +15,7 @@ _HEDGE = 0.3  # worth shared among the distinct troubles, against 1 for the rank
 _FIRST_IN_BLOCK, _NEXT_IN_BLOCK = 0.3, 0.85  # worth that a line inherits from the one it continues
 _ENDING = 40  # so many last lines are evidence whenever something went wrong
 _DEEP = log(40)  # library frames below this depth are not
+_LONG_TRACE = 20
 _MOST_ODD = 20
 _KEY_LINES = 6
 
@@ -116,7 +118,18 @@ class Evidence:
             if place - 1 in worth and lines[place].continues(lines[place - 1]):
                 inherited = _FIRST_IN_BLOCK if lines[place - 1].severity else _NEXT_IN_BLOCK
                 worth[place] = max(worth[place], inherited * worth[place - 1])
+        self._favour_own_frames(worth)
         return worth
+
+    def _favour_own_frames(self, worth: dict[int, float]) -> None:
+        """In a trace that is mostly libraries, the application's frames count however deep."""
+        for in_trace, run in groupby(range(len(self.lines)), lambda n: self.lines[n].in_trace):
+            trace = list(run) if in_trace else []
+            own = [n for n in trace if "library" not in self.lines[n].cues]
+            if len(trace) - len(own) > max(_LONG_TRACE, len(own)):
+                failure = max(worth.get(n, 0.0) for n in (trace[0] - 1, *trace, trace[-1] + 1))
+                for count, place in enumerate(n for n in own if n in worth):
+                    worth[place] = max(worth[place], failure * _NEXT_IN_BLOCK**count)
 
     def _at_least(self, severity: Severity) -> list[Line]:
         return [self.lines[n] for n in self._troubles if self.lines[n].severity >= severity]

@@ -83,7 +83,11 @@ class Page:
         parts, above, notes = [], None, dict(self._notes)
         for number in self._numbers:
             line = self.lines[number]
-            note = notes.pop(line.shape, "") if self.shapes[line.shape] < line.repeats else ""
+            note = (
+                notes.pop(line.shape, "")
+                if line.message and self.shapes[line.shape] < line.repeats
+                else ""
+            )
             parts += self._join(above, line), self._message(line), note, "\n"
             above = line
         return "".join(parts) + self._join(above, None)
@@ -117,7 +121,7 @@ class Page:
         return clip(message.encode(), width).decode() if len(message) > width else message
 
     def _note(self, line: Line) -> str:
-        if line.shape in self.shapes or line.repeats < self._fewest_noted(line):
+        if line.shape in self.shapes or not line.message or line.repeats < self._fewest_noted(line):
             return ""
         latest = b"" if self.style.tight else self._latest.get(line.shape, b"")
         until = time_in(latest.decode(errors="ignore"))

@@ -60,7 +60,7 @@ class Families:
                 counts.clear()
                 counts.update(crowded)
         outlines = list(map(hash, skeletons(lines)))
-        openings = [hash(shape[:20]) for shape in shapes]
+        openings = [hash(shape[: len(shape) // 2]) for shape in shapes]
         self._skeletons.update(outlines)
         self._openings.update(openings)
         sizes = (

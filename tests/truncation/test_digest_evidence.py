@@ -129,7 +129,7 @@ def test_it_says_how_many_distinct_errors_had_no_room():
 
 def test_a_baseline_pushes_the_usual_errors_down():
     usual = [f"ERROR: plugin {word(n)} failed: cannot find its settings" for n in range(400)]
-    news = "the schema is now at version nine"
+    news = "ERROR: plugin gjoin failed: cannot find its settings"
     run = [*usual[:200], news, *usual[200:]]
     good = [text_of(usual).encode()]
     assert news in digest(run, budget=1000, exit_code=1, baseline=good).text
