@@ -1,0 +1,46 @@
+"""Models behind one protocol. An SDK is imported only when its provider is connected."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from shello.providers.failures import ContextOverflow, ProviderError
+from shello.providers.protocol import Notice, Provider, Reply, Retrying, TextDelta
+from shello.providers.retry import complete
+
+if TYPE_CHECKING:
+    from shello.settings import Endpoint
+
+__all__ = [
+    "ContextOverflow",
+    "Notice",
+    "Provider",
+    "ProviderError",
+    "Reply",
+    "Retrying",
+    "TextDelta",
+    "complete",
+    "connect",
+]
+
+
+def connect(endpoint: Endpoint) -> Provider:
+    """Slow, as it imports an SDK. It reads no key and opens no connection."""
+    match endpoint.wire:
+        case "chat":
+            from shello.providers.chat import ChatCompletions
+
+            return ChatCompletions(endpoint)
+        case "responses":
+            from shello.providers.responses import Responses
+
+            return Responses(endpoint)
+        case "anthropic":
+            from shello.providers.anthropic import Messages
+
+            return Messages(endpoint)
+        case "bedrock":
+            from shello.providers.bedrock import ConverseStream
+
+            return ConverseStream(endpoint)
+    raise ProviderError(f"Shello cannot speak to {endpoint.provider}.")

@@ -1,0 +1,148 @@
+"""Amazon Bedrock's ConverseStream."""
+
+import contextlib
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Any
+
+from shello.messages import AssistantMessage, Message, Request, ToolCall, ToolResult, Usage
+from shello.providers.aws import Account
+from shello.providers.diagnosis import Refusal
+from shello.providers.draft import Draft, PartialCall
+from shello.providers.history import Json, alternate, arrange, as_prose
+from shello.providers.wire import Fragments, Wire
+from shello.settings import Endpoint
+
+CACHE_POINT = {"cachePoint": {"type": "default"}}
+
+
+class ConverseStream(Wire):
+    binds_reasoning = True
+
+    def __init__(self, endpoint: Endpoint) -> None:
+        super().__init__(endpoint)
+        self._account = Account(endpoint, self.secrets, self.silence)
+        # Other families refuse a result's status, and cache points.
+        self._takes_status = any(name in endpoint.model for name in ("anthropic.", "amazon.nova"))
+        self._caches = self._takes_status
+
+    @cached_property
+    def _client(self) -> Any:
+        return self._account.client("bedrock-runtime")
+
+    def read(self, request: Request, draft: Draft) -> Fragments:
+        reader = _EventReader(draft)
+        with self._account.translated():
+            response = self._client.converse_stream(**self._body(request))
+            with contextlib.closing(response["stream"]) as events:
+                for event in events:
+                    yield reader.add(event)
+
+    def models(self) -> Iterator[str]:
+        with self._account.translated(), contextlib.closing(self._account.client("bedrock")) as aws:
+            listed = aws.list_foundation_models(byOutputModality="TEXT")["modelSummaries"]
+            pages = aws.get_paginator("list_inference_profiles").paginate()
+            profiles = [profile for page in pages for profile in page["inferenceProfileSummaries"]]
+        usable = {
+            model["modelId"]: model.get("inferenceTypesSupported", ())
+            for model in listed
+            if model.get("modelLifecycle", {}).get("status") != "LEGACY"
+            and model.get("responseStreamingSupported", True)
+        }
+        yield from (name for name, types in usable.items() if "ON_DEMAND" in types)
+        for profile in profiles:
+            if any(model["modelArn"].rpartition("/")[2] in usable for model in profile["models"]):
+                yield profile["inferenceProfileId"]
+
+    def adapt(self, refusal: Refusal) -> bool:
+        if self._caches and refusal.says("cachePoint|prompt caching"):
+            self._caches = False
+            return True
+        return super().adapt(refusal)
+
+    def close(self) -> None:
+        if "_client" in vars(self):
+            self._client.close()
+
+    def _body(self, request: Request) -> Json:
+        # Calls in the history need tools on offer, and there is no way to offer and forbid them.
+        messages = request.messages if request.tools else [*map(as_prose, request.messages)]
+        body: Json = {
+            "modelId": self.endpoint.model,
+            "messages": alternate(messages, self._blocks),
+            "inferenceConfig": {"maxTokens": self.output_limit},
+        }
+        marks = [CACHE_POINT] if self._caches else []
+        body["messages"][-1]["content"] += marks
+        if request.system:
+            body["system"] = [{"text": request.system}, *marks]
+        if request.tools:
+            specs = (
+                {
+                    "name": t.name,
+                    "description": t.description or t.name,
+                    "inputSchema": {"json": t.schema},
+                }
+                for t in request.tools
+            )
+            body["toolConfig"] = {"tools": [{"toolSpec": spec} for spec in specs]}
+        return body
+
+    def _blocks(self, message: Message) -> list[Json]:
+        if isinstance(message, ToolResult):
+            result = {"toolUseId": message.call_id, "content": [{"text": message.text}]}
+            if self._takes_status:
+                result["status"] = "error" if message.failed else "success"
+            return [{"toolResult": result}]
+        if isinstance(message, AssistantMessage):
+            blocks = arrange(message, lambda text, _: {"text": text}, _call_block)
+            return [_restored(block) for block in blocks]
+        return [{"text": message.text}]
+
+
+class _EventReader:
+    def __init__(self, draft: Draft) -> None:
+        self._draft = draft
+        self._calls: dict[int, PartialCall] = {}
+        self._thoughts: dict[int, Json] = {}
+
+    def add(self, event: Json) -> str:
+        match event:
+            case {"contentBlockDelta": {"delta": {"text": text}}}:
+                return self._draft.add_text(text)
+            case {"contentBlockStart": {"start": {"toolUse": use}, "contentBlockIndex": index}}:
+                self._calls[index] = self._draft.add_call(use.get("toolUseId", ""), use["name"])
+            case {"contentBlockDelta": {"delta": {"toolUse": use}, "contentBlockIndex": index}}:
+                self._calls[index].fragments.append(use.get("input", ""))
+            case {"contentBlockDelta": {"delta": {"reasoningContent": thought}} as block}:
+                self._think(block["contentBlockIndex"], thought)
+            case {"messageStop": {"stopReason": reason}}:
+                self._draft.stop = reason
+            case {"metadata": {"usage": usage}}:
+                read = usage.get("cacheReadInputTokens", 0)
+                written = usage.get("cacheWriteInputTokens", 0)
+                total = usage.get("inputTokens", 0) + read + written
+                self._draft.usage = Usage(total, usage.get("outputTokens", 0), read, written)
+        return ""
+
+    def _think(self, index: int, delta: Json) -> None:
+        if index not in self._thoughts:
+            self._thoughts[index] = self._draft.add_opaque({"thought": {}})["thought"]
+        thought = self._thoughts[index]
+        for name, value in delta.items():
+            # A replay is stored as JSON, which has no bytes.
+            text = value.hex() if isinstance(value, bytes) else value
+            thought[name] = thought.get(name, "") + text
+
+
+def _call_block(call: ToolCall) -> Json:
+    return {"toolUse": {"toolUseId": call.id, "name": call.name, "input": call.arguments}}
+
+
+def _restored(block: Json) -> Json:
+    match block:
+        case {"thought": {"redactedContent": redacted}}:
+            return {"reasoningContent": {"redactedContent": bytes.fromhex(redacted)}}
+        case {"thought": thought}:
+            return {"reasoningContent": {"reasoningText": {"text": "", **thought}}}
+    return block

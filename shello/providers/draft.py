@@ -1,0 +1,111 @@
+"""A reply while it streams in, whatever the wire."""
+
+import codecs
+import os
+from typing import Any
+
+import msgspec
+from msgspec import Struct
+
+from shello.messages import AssistantMessage, ToolCall, Usage
+
+CUT_OFF = "it was cut off before its end"
+
+# Why a service stops a model that has not finished, under every wire's name for it.
+_LIMIT = "it reached the limit on output tokens (`max_output_tokens`)"
+_FILTER = "the provider's content filter stopped it"
+_MALFORMED = "the model wrote something that the provider could not parse"
+EARLY_STOPS = {
+    "length": _LIMIT,
+    "max_tokens": _LIMIT,
+    "max_output_tokens": _LIMIT,
+    "model_context_window_exceeded": "the model's context window is full",
+    "model_length": "the model's context window is full",
+    "content_filter": _FILTER,
+    "content_filtered": _FILTER,
+    "guardrail_intervened": _FILTER,
+    "refusal": "the model refused",
+    "malformed_model_output": _MALFORMED,
+    "malformed_tool_use": _MALFORMED,
+    "schema_enforcement_failed": _MALFORMED,
+    "incomplete": "the provider stopped it",
+    "pause_turn": "the provider paused it",
+}
+
+
+class PartialCall(Struct):
+    id: str = ""
+    name: str = ""
+    fragments: list[str] = []
+
+
+class Draft:
+    """`layout` keeps the order of the parts, which signed reasoning has to come back in.
+
+    Its entries are {"text": length}, {"call": place} and {"opaque": what the wire gave}.
+    """
+
+    def __init__(self) -> None:
+        self.calls: list[PartialCall] = []
+        self.layout: list[dict[str, Any]] = []
+        self.usage: Usage | None = None
+        self.stop = ""
+        self._text: list[str] = []
+        # JSON spells an emoji as two escapes, and a stream may part them.
+        self._decoder = codecs.getincrementaldecoder("utf-16-le")("replace")
+
+    def add_text(self, fragment: str) -> str:
+        """Returns as much as can be shown now, as valid Unicode."""
+        text = self._decoder.decode(fragment.encode("utf-16-le", "surrogatepass"))
+        if not self.layout or "text" not in self.layout[-1]:
+            self.layout.append({"text": 0})
+        self.layout[-1]["text"] += len(text)
+        self._text.append(text)
+        return text
+
+    def add_call(self, call_id: str, name: str) -> PartialCall:
+        self.layout.append({"call": len(self.calls)})
+        self.calls.append(PartialCall(call_id, name))
+        return self.calls[-1]
+
+    def add_opaque(self, data: dict[str, Any]) -> dict[str, Any]:
+        self.layout.append({"opaque": data})
+        return data
+
+    def message(self) -> AssistantMessage:
+        calls: dict[str, ToolCall] = {}
+        for partial in self.calls:
+            call_id = valid(partial.id)
+            if not call_id or call_id in calls:
+                call_id = f"call_{os.urandom(8).hex()}"
+            # Some servers close a cut-off call's JSON themselves, so parsing it proves nothing.
+            if self.stop in EARLY_STOPS and partial is self.calls[-1]:
+                calls[call_id] = ToolCall(call_id, valid(partial.name), {}, CUT_OFF)
+            else:
+                calls[call_id] = _parse(call_id, partial)
+        return AssistantMessage("".join(self._text), tuple(calls.values()))
+
+
+def valid(text: str) -> str:
+    """Joins surrogate pairs, and replaces the lone ones that no service accepts."""
+    if text.isascii():
+        return text
+    return text.encode("utf-16-le", "surrogatepass").decode("utf-16-le", "replace")
+
+
+def valid_json(value: Any) -> Any:
+    if isinstance(value, str):
+        return valid(value)
+    if isinstance(value, dict):
+        return {valid(key): valid_json(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [valid_json(item) for item in value]
+    return value
+
+
+def _parse(call_id: str, partial: PartialCall) -> ToolCall:
+    name, text = valid(partial.name), valid("".join(partial.fragments))
+    try:
+        return ToolCall(call_id, name, msgspec.json.decode(text.strip() or "{}", type=dict))
+    except (msgspec.DecodeError, RecursionError) as error:
+        return ToolCall(call_id, name, {}, f"its arguments are not a whole JSON object ({error})")

@@ -1,0 +1,143 @@
+"""Fits a history, which any mix of providers may have written, to the rules of all of them."""
+
+import hashlib
+import re
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+import msgspec
+
+from shello.messages import (
+    AssistantMessage,
+    Message,
+    Replay,
+    Request,
+    ToolCall,
+    ToolResult,
+    ToolSpec,
+    UserMessage,
+)
+from shello.providers.draft import valid, valid_json
+
+NO_OUTPUT = "(no output)"
+NO_RESULT = "No result was recorded for this call. Whether it ran is unknown."
+# OpenAI sets the length, and Anthropic the alphabet.
+PORTABLE_ID = r"[a-zA-Z0-9_-]{1,40}"
+
+Json = dict[str, Any]
+
+
+def fit(request: Request, replays: Callable[[Replay], bool], *, own_ids: bool = False) -> Request:
+    """Starts with the user, has no empty text, and answers each call at once under a unique id.
+
+    Only the reasoning that `replays` accepts is kept. With `own_ids`, such a message keeps its
+    ids as they are. The result for a history is the start of the result for any longer one,
+    which is what prompt caches need.
+    """
+    fitted: list[Message] = []
+    taken: set[str] = set()
+    for message, results in _turns(request.messages):
+        if isinstance(message, UserMessage):
+            _add_question(fitted, valid(message.text))
+        elif message.text.strip() or message.calls:
+            replay = message.replay if message.replay and replays(message.replay) else None
+            calls = [_portable(call, taken, own_ids and bool(replay)) for call in message.calls]
+            _add_answer(fitted, AssistantMessage(valid(message.text), tuple(calls), replay))
+            for old, new in zip(message.calls, calls, strict=True):
+                result = results.get(old.id, ToolResult(old.id, NO_RESULT, failed=True))
+                text = valid(result.text) if result.text.strip() else NO_OUTPUT
+                fitted.append(ToolResult(new.id, text, result.failed))
+    if not fitted or isinstance(fitted[-1], AssistantMessage):
+        fitted.append(UserMessage("Go on."))
+    tools = (ToolSpec(t.name, valid(t.description), valid_json(t.schema)) for t in request.tools)
+    return Request(valid(request.system), tuple(fitted), tuple(tools))
+
+
+def arrange(
+    message: AssistantMessage, text: Callable[[str, Json], Json], call: Callable[[ToolCall], Json]
+) -> Iterator[Json]:
+    """The message's parts, in the order in which they came, with its reasoning among them."""
+    if message.replay:
+        layout = message.replay.data["layout"]
+    else:
+        layout = [{"text": 0}, *({"call": place} for place in range(len(message.calls)))]
+    rest = message.text
+    texts_left = sum("text" in part for part in layout)
+    for part in layout:
+        if "opaque" in part:
+            yield part["opaque"]
+        elif "call" in part:
+            yield call(message.calls[part["call"]])
+        else:
+            texts_left -= 1
+            end = part["text"] if texts_left else len(rest)
+            piece, rest = rest[:end], rest[end:]
+            if piece.strip():
+                yield text(piece, part)
+
+
+def alternate(messages: Sequence[Message], parts: Callable[[Message], list[Json]]) -> list[Json]:
+    """For wires on which results are parts of a user's message, and roles must take turns."""
+    turns: list[Json] = []
+    for message in messages:
+        role = "assistant" if isinstance(message, AssistantMessage) else "user"
+        if turns and turns[-1]["role"] == role:
+            turns[-1]["content"] += parts(message)
+        else:
+            turns.append({"role": role, "content": parts(message)})
+    return turns
+
+
+def as_prose(message: Message) -> UserMessage | AssistantMessage:
+    """For a model that cannot be given calls and results as such."""
+    if isinstance(message, ToolResult):
+        return UserMessage(f"[Result of {message.call_id}]\n{message.text}")
+    if isinstance(message, UserMessage):
+        return message
+    calls = [f"[Call {c.id}: {c.name} {arguments_text(c)}]" for c in message.calls]
+    return AssistantMessage("\n".join([message.text, *calls]).strip())
+
+
+def arguments_text(call: ToolCall) -> str:
+    return msgspec.json.encode(call.arguments).decode()
+
+
+def _turns(
+    messages: Sequence[Message],
+) -> list[tuple[UserMessage | AssistantMessage, dict[str, ToolResult]]]:
+    """Each message, with the results that came before the model spoke again."""
+    turns: list[tuple[UserMessage | AssistantMessage, dict[str, ToolResult]]] = []
+    results: dict[str, ToolResult] = {}
+    for message in messages:
+        if isinstance(message, ToolResult):
+            results[message.call_id] = message
+            continue
+        if isinstance(message, AssistantMessage):
+            results = {}
+        turns.append((message, results))
+    return turns
+
+
+def _add_question(fitted: list[Message], text: str) -> None:
+    if not text.strip():
+        return
+    if fitted and isinstance(fitted[-1], UserMessage):
+        text = f"{fitted.pop().text}\n\n{text}"
+    fitted.append(UserMessage(text))
+
+
+def _add_answer(fitted: list[Message], message: AssistantMessage) -> None:
+    if not fitted:
+        fitted.append(UserMessage("(The start of this conversation is not shown.)"))
+    if isinstance(fitted[-1], AssistantMessage):
+        message = AssistantMessage(f"{fitted.pop().text}\n\n{message.text}".strip(), message.calls)
+    fitted.append(message)
+
+
+def _portable(call: ToolCall, taken: set[str], keep_id: bool) -> ToolCall:
+    call_id = valid(call.id)
+    while not keep_id and (call_id in taken or not re.fullmatch(PORTABLE_ID, call_id)):
+        call_id = "call_" + hashlib.sha256(f"{len(taken)}{call_id}".encode()).hexdigest()[:24]
+    taken.add(call_id)
+    name = re.sub(r"[^a-zA-Z0-9_-]", "_", call.name)[:64] or "unnamed"
+    return ToolCall(call_id, name, valid_json(call.arguments))

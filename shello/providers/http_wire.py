@@ -1,0 +1,192 @@
+"""What the OpenAI and Anthropic SDKs share: the HTTP client, the key and the ways to fail."""
+
+import contextlib
+import ssl
+import urllib.request
+from abc import abstractmethod
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Any
+
+import httpx2
+
+from shello.providers.diagnosis import KEY_REMEDY, OUTAGE_REMEDY, Refusal, quote
+from shello.providers.failures import ProviderError
+from shello.providers.history import Json
+from shello.providers.wire import CONNECT_TIMEOUT, Wire
+from shello.settings import api_key
+
+# Both SDKs add headers from the environment, such as OPENAI_CUSTOM_HEADERS, whatever the URL.
+SENT_HEADERS = {
+    "accept",
+    "accept-encoding",
+    "anthropic-version",
+    "authorization",
+    "connection",
+    "content-length",
+    "content-type",
+    "host",
+    "user-agent",
+}
+OPENAI_ACCOUNT_HEADERS = {"openai-organization", "openai-project"}
+# The SDKs refuse an empty key, and look in the environment for a missing one.
+NO_KEY = "none"
+LIST_TIMEOUT = 15.0
+
+# An error in mid-stream has a name where another has a status.
+STATUS_OF = {
+    "invalid_request_error": 400,
+    "authentication_error": 401,
+    "permission_error": 403,
+    "not_found_error": 404,
+    "rate_limit_error": 429,
+    "rate_limit_exceeded": 429,
+}
+
+
+class HttpWire(Wire):
+    """Requests go through the SDK's `post`, and events come back as plain JSON.
+
+    The typed methods would import hundreds more modules, and build a model for every token.
+    """
+
+    default_url: str
+    sdk_error: type[Exception]
+
+    @cached_property
+    def url(self) -> httpx2.URL:
+        try:
+            return httpx2.URL(self.endpoint.base_url or self.default_url)
+        except httpx2.InvalidURL as error:
+            raise ProviderError(
+                f"The base URL of {self.endpoint.provider} is not valid{quote(str(error), [])}"
+            ) from None
+
+    @abstractmethod
+    def post(self, path: str, body: Json) -> Any:
+        """The SDK's stream of events."""
+
+    def client_options(self) -> Json:
+        key = self._key()
+        return {
+            "api_key": key,
+            "base_url": self.url,
+            "default_headers": {"Authorization": f"Bearer {key}"},
+            "http_client": self._http,
+            "max_retries": 0,
+            "timeout": httpx2.Timeout(self.silence, connect=CONNECT_TIMEOUT),
+        }
+
+    @contextlib.contextmanager
+    def events(self, path: str, body: Json) -> Iterator[Iterator[Json]]:
+        with self.translated(), self.post(path, body) as stream:
+            yield self._checked(stream)
+
+    @contextlib.contextmanager
+    def translated(self) -> Iterator[None]:
+        try:
+            yield
+        except (self.sdk_error, httpx2.HTTPError) as error:
+            cause = error if isinstance(error, httpx2.HTTPError) else error.__cause__
+            response = getattr(error, "response", None)
+            body = getattr(error, "body", None)
+            if response is None and body is None:
+                raise self._unreachable(cause or error) from None
+            if response is None or response.is_success:
+                raise refusal_in(body) from None
+            moved_to = response.headers.get("location") if response.is_redirect else None
+            raise refusal_in(moved_to or body, response.status_code, response.headers) from None
+
+    def close(self) -> None:
+        if "_http" in vars(self):
+            self._http.close()
+
+    @cached_property
+    def _http(self) -> httpx2.Client:
+        try:
+            # A redirect would take the conversation to an address that the user did not choose.
+            return httpx2.Client(follow_redirects=False, event_hooks={"request": [self._strip]})
+        except (ValueError, httpx2.InvalidURL):
+            raise ProviderError(
+                "A proxy variable cannot be read.",
+                "Check HTTPS_PROXY, HTTP_PROXY, ALL_PROXY and NO_PROXY.",
+            ) from None
+        except OSError as error:
+            raise ProviderError(
+                f"The trusted certificates cannot be read{quote(str(error), [])}",
+                "Check SSL_CERT_FILE and SSL_CERT_DIR.",
+            ) from None
+
+    def _strip(self, request: httpx2.Request) -> None:
+        is_openai = f".{request.url.host}".endswith(".api.openai.com")
+        allowed = SENT_HEADERS | OPENAI_ACCOUNT_HEADERS if is_openai else SENT_HEADERS
+        for name in set(request.headers) - allowed:
+            del request.headers[name]
+
+    def _key(self) -> str:
+        key = (api_key(self.endpoint) or "").strip()
+        if not (key.isascii() and key.isprintable()):
+            reason = f"The key for {self.endpoint.provider} holds a character that no key has."
+            raise ProviderError(reason, KEY_REMEDY)
+        # A short key is a placeholder, and blanking it would garble the message.
+        self.secrets = [secret for secret in (key, self.url.password) if len(secret) >= 8]
+        return key or NO_KEY
+
+    def _checked(self, stream: Any) -> Iterator[Json]:
+        is_empty = True
+        for event in stream:
+            is_empty = False
+            yield event
+        kind = stream.response.headers.get("content-type", "").partition(";")[0]
+        if is_empty and kind in ("text/html", "application/json"):
+            raise ProviderError(
+                f"{self._place} answered with {kind}, not a stream of events.",
+                "Check the base URL: most end in /v1.",
+            )
+
+    @property
+    def _place(self) -> str:
+        return f"{self.endpoint.provider} at {self.url.netloc.decode()}"
+
+    def _unreachable(self, error: BaseException) -> ProviderError:
+        if isinstance(error, httpx2.ReadTimeout):
+            reason = f"{self._place} sent nothing for too long."
+            return ProviderError(reason, OUTAGE_REMEDY, retryable=True)
+        detail = quote(str(error) or type(error).__name__, self.secrets)
+        if not isinstance(error, httpx2.ConnectError | httpx2.ConnectTimeout | httpx2.ProxyError):
+            reason = f"The connection to {self._place} broke{detail}"
+            return ProviderError(reason, OUTAGE_REMEDY, retryable=True)
+        reason = f"Cannot reach {self._place}{detail}"
+        if any(isinstance(cause, ssl.SSLCertVerificationError) for cause in _causes(error)):
+            return ProviderError(reason, "If a private authority signed it, set SSL_CERT_FILE.")
+        proxies = urllib.request.getproxies()
+        if proxies.keys() & {self.url.scheme, "all"}:
+            remedy = "A proxy is set: check it, or list the host in NO_PROXY."
+        elif self.endpoint.local:
+            remedy = "Check that the server is running."
+        else:
+            remedy = "Check the network and the base URL."
+        return ProviderError(reason, remedy, retryable=True)
+
+
+def refusal_in(body: Any, status: int | None = None, headers: Any = None) -> Refusal:
+    """Reads an error in any of the shapes that servers give it."""
+    if isinstance(body, list) and body:
+        body = body[0]
+    while isinstance(body, dict) and body.get("error"):
+        body = body["error"]
+    if not isinstance(body, dict):
+        return Refusal(status, "", str(body or ""), headers)
+    codes = [str(body[name]) for name in ("code", "type", "status") if body.get(name)]
+    message = str(body.get("message") or body.get("detail") or body)
+    # OpenRouter puts the words of the provider behind it here.
+    if isinstance(body.get("metadata"), dict) and body["metadata"].get("raw"):
+        message += f" ({body['metadata']['raw']})"
+    named = (int(c) if len(c) == 3 and c.isdecimal() else STATUS_OF.get(c) for c in codes)
+    return Refusal(status or next(filter(None, named), None), " ".join(codes), message, headers)
+
+
+def _causes(error: BaseException | None) -> Iterator[BaseException]:
+    while error:
+        yield error
+        error = error.__cause__ or error.__context__

@@ -1,0 +1,53 @@
+"""What a provider is, and the events of one request."""
+
+from __future__ import annotations
+
+from collections.abc import Generator
+from typing import TYPE_CHECKING, Protocol
+
+from msgspec import Struct
+
+from shello.messages import AssistantMessage, Request, Usage
+
+if TYPE_CHECKING:
+    from shello.settings import Endpoint
+
+
+class TextDelta(Struct, frozen=True):
+    text: str
+
+
+class Notice(Struct, frozen=True):
+    """For the user, not the model."""
+
+    text: str
+
+
+class Retrying(Struct, frozen=True):
+    """Try number `attempt` of `limit` starts in `wait` seconds. Earlier deltas are void."""
+
+    attempt: int
+    limit: int
+    wait: float
+    reason: str
+
+
+class Reply(Struct, frozen=True):
+    message: AssistantMessage
+    usage: Usage | None = None
+    # The service stopped the model before it had finished. A Notice has said why.
+    cut_short: bool = False
+
+
+Events = Generator[TextDelta | Notice | Reply, None, None]
+
+
+class Provider(Protocol):
+    endpoint: Endpoint
+
+    def stream(self, request: Request) -> Events:
+        """One try: ends with a Reply, or raises ProviderError. Closing it cancels."""
+
+    def list_models(self) -> list[str]: ...
+
+    def close(self) -> None: ...

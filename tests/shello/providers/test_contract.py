@@ -1,0 +1,215 @@
+"""What holds on every wire, through the real SDKs."""
+
+import json
+
+import pytest
+
+from shello.messages import AssistantMessage, Request, ToolResult, Usage, UserMessage
+from shello.providers import ContextOverflow, Notice, ProviderError, Reply, Retrying, TextDelta
+from tests.support.model_server import (
+    KEY,
+    WIRES,
+    Call,
+    Drop,
+    End,
+    Fail,
+    Limit,
+    Raw,
+    Stall,
+    Tokens,
+)
+from tests.support.providers import QUESTION, TOOLS, line_to
+
+
+@pytest.fixture(params=WIRES)
+def wire(request):
+    return request.param
+
+
+@pytest.fixture
+def line(wire):
+    with line_to(wire) as line:
+        yield line
+
+
+def only(kind, events):
+    return [event for event in events if isinstance(event, kind)]
+
+
+def test_the_request_arrives_whole_and_the_reply_brings_its_usage(line):
+    line.server.script(["The disk is full.", Tokens(input=900, output=12, cached=700)])
+    reply = line.ask()
+    assert reply == Reply(AssistantMessage("The disk is full."), Usage(900, 12, 700))
+    seen = line.server.conversation(0)
+    assert (seen.system, seen.messages, seen.tools) == ("Be brief.", [QUESTION], [*TOOLS])
+    assert "temperature" not in seen
+
+
+def test_text_is_shown_before_the_reply_ends(line):
+    line.server.script(["First", Stall(), " second"])
+    events = line.events()
+    assert next(events) == TextDelta("First")
+    line.server.release()
+    assert list(events)[-1].message.text == "First second"
+
+
+def test_parallel_calls_stay_apart_and_their_results_go_back(line):
+    commands = ["df -h", "df -h", 'grep "é\\n" log']
+    history = line.turn(["Looking.", *(Call("run", command=c) for c in commands)])
+    assert [call.arguments for call in history[1].calls] == [{"command": c} for c in commands]
+    line.turn("Done.", history)
+    _, answer, *results = line.server.conversation(1).messages
+    assert (answer.text, answer.calls) == ("Looking.", history[1].calls)
+    assert results == list(history[2:])
+
+
+def test_a_call_may_have_no_arguments(line):
+    (call,) = line.turn(Call.raw("run", ""))[1].calls
+    assert (call.arguments, call.defect) == ({}, "")
+
+
+def test_closing_the_stream_hangs_up_and_the_provider_goes_on(line):
+    line.server.script(["First", Stall()], "Again.")
+    events = line.events()
+    next(events)
+    events.close()
+    assert line.server.hung_up.wait(30)
+    assert line.ask().message.text == "Again."
+
+
+@pytest.mark.parametrize(
+    "arguments", ['{"command": "ls /va', '["ls"]', '{"a": 1}{"a": 2}', "[" * 9999], ids=len
+)
+def test_a_call_with_broken_arguments_is_marked_and_goes_back_as_valid_json(line, arguments):
+    history = line.turn([Call("run", command="df"), Call.raw("run", arguments)])
+    whole, broken = history[1].calls
+    assert (whole.defect, broken.arguments) == ("", {})
+    assert "JSON" in broken.defect
+    assert line.turn("Sorry.", history)[-1].text == "Sorry."
+
+
+def test_the_last_call_before_the_token_limit_is_cut_off_even_if_it_parses(line):
+    line.server.script([Call("run", command="df"), Call("run", command="rm -r /va"), Limit()])
+    *_, notice, reply = line.events()
+    whole, cut = reply.message.calls
+    assert (whole.arguments, cut.arguments) == ({"command": "df"}, {})
+    assert "cut off" in cut.defect
+    assert reply.cut_short
+    assert isinstance(notice, Notice) and "max_output_tokens" in notice.text
+
+
+@pytest.mark.parametrize("fault", [Drop(), End(), Fail(503), Fail(429)], ids=repr)
+def test_a_cut_stream_is_never_an_answer(line, fault):
+    line.server.script(["Half", Call("run", command="reboot"), fault])
+    stream = line.provider.stream(Request("", (QUESTION,), TOOLS))
+    with pytest.raises(ProviderError) as caught:
+        for event in stream:
+            assert isinstance(event, TextDelta)
+    assert caught.value.retryable
+
+
+def test_a_stalled_stream_is_tried_again(wire):
+    with line_to(wire, timeout=0.3) as line:
+        line.server.script(["Half", Stall()])
+        line.server.respond_with("Whole.")
+        events = list(line.events())
+    assert "sent nothing" in only(Retrying, events)[0].reason
+    assert events[-1].message.text == "Whole."
+
+
+def test_a_burst_limit_is_waited_out_visibly(line):
+    line.server.script(Fail(429, "Too many tokens, please wait", retry_after=0.02), "Here.")
+    retrying, _, reply = line.events()
+    assert (retrying.attempt, retrying.limit, retrying.wait) == (2, 5, 0.02)
+    assert "please wait" in retrying.reason
+    assert reply.message.text == "Here."
+
+
+@pytest.mark.parametrize("status", [408, 429, 500, 503])
+def test_five_tries_in_all(line, status):
+    line.server.respond_with(Fail(status))
+    with pytest.raises(ProviderError, match="after 5 tries"):
+        line.ask()
+    assert len(line.server.requests) == 5
+
+
+@pytest.mark.parametrize(
+    ("fault", "remedy"),
+    [
+        (Fail(429, "You exceeded your current quota.", "insufficient_quota"), "billing"),
+        (Fail(429, "Too many tokens per day, please wait before trying again."), "billing"),
+        (Fail(402, "Pay up."), "billing"),
+        (Fail(401, f"The key {KEY} is wrong."), "shello setup|aws sso login"),
+        (Fail(404, "No such thing."), "test-model"),
+        (Fail(400, "Bad\x1b]0;title\x07\nfield." + "x" * 9000), "shello doctor"),
+    ],
+    ids=lambda value: str(getattr(value, "status", "")),
+)
+def test_what_cannot_work_stops_at_once_with_its_remedy(line, fault, remedy):
+    line.server.respond_with(fault)
+    with pytest.raises(ProviderError, match=remedy) as caught:
+        line.ask()
+    message = str(caught.value)
+    assert len(line.server.requests) == 1
+    assert not caught.value.retryable
+    assert KEY not in message and message.isprintable() and len(message) < 800
+
+
+@pytest.mark.parametrize("before", [[], ["So"]])
+def test_an_overflow_is_told_apart(line, before):
+    line.server.script([*before, Fail(400, "Input is too long for requested model.")])
+    with pytest.raises(ContextOverflow):
+        line.ask()
+
+
+def test_a_web_page_is_not_an_answer(line):
+    page = b"<!DOCTYPE html><html><title>Sign in</title>" + b"<p>hello</p>" * 999
+    line.server.respond_with(Raw([page], 200, {"content-type": "text/html"}))
+    with pytest.raises(ProviderError, match="base URL") as caught:
+        line.ask()
+    assert not caught.value.retryable
+
+
+def test_a_gateways_error_page_is_not_dumped(line):
+    page = b"<html><head><title>502 Bad Gateway</title></head>" + b"<p>hello</p>" * 999
+    line.server.script(Raw([page], 502, {"content-type": "text/html"}))
+    reason = next(line.events()).reason
+    assert "502" in reason and "hello" not in reason
+
+
+def test_a_server_that_is_down_is_named(wire):
+    with line_to(wire) as line:
+        pass
+    assert f"Cannot reach my-{wire}" in next(line.events()).reason
+
+
+def test_unicode_stays_valid_both_ways(line):
+    call = Call.raw("run", json.dumps({"command": "echo 🔥"}))
+    line.server.script(["fire \ud83d", *["\udd25"][: line.server.wire != "responses"], call])
+    events = list(line.events(UserMessage("caf\udce9 🔥")))
+    assert line.server.conversation(0).last.text == "caf\ufffd 🔥"
+    text = "".join(delta.text for delta in only(TextDelta, events))
+    assert text == events[-1].message.text
+    assert text == ("fire " if line.server.wire == "responses" else "fire 🔥")
+    assert events[-1].message.calls[0].arguments == {"command": "echo 🔥"}
+
+
+def test_a_history_with_calls_can_be_sent_with_no_tools(line):
+    *history, result = line.turn(Call("run", command="df"))
+    line.server.script("Summary.")
+    line.ask(*history, ToolResult(result.call_id, "97% used"), UserMessage("Sum up."), tools=())
+    assert "97% used" in line.server.conversation(1).text
+    assert line.server.conversation(1).tools == []
+
+
+def test_a_models_lower_output_limit_is_learnt(wire):
+    with line_to(wire, max_output_tokens=9000) as line:
+        line.server.script(Fail(400, "That exceeds the model limit of 4096."), "Yes.")
+        assert line.ask().message.text == "Yes."
+    assert ["9000" in r.text for r in line.server.requests] == [True, False]
+    assert "4096" in line.server.conversation(1).text
+
+
+def test_models_are_listed(line):
+    line.server.models = ["us.vendor.b", "a"]
+    assert line.provider.list_models() == ["a", "us.vendor.b"]
