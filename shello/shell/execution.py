@@ -8,7 +8,7 @@ import sys
 import threading
 import time
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Literal, Self
 
 from shello.errors import ShelloError
@@ -61,6 +61,7 @@ class Execution:
         self._lock = threading.RLock()
         self._backlog: deque[bytes] = deque()
         self._at_end = False
+        self._final_directory: Callable[[], str] = lambda: ""
         self._resources = contextlib.ExitStack()
         self._ends_at = time.monotonic() + (float("inf") if deadline is None else deadline)
         self._start(command)
@@ -98,7 +99,6 @@ class Execution:
             if isinstance(command, str):
                 self._child = self._start_shell(model_shell(self._state).program, command, theirs)
             else:
-                self._final_directory = lambda: ""
                 self._child = self._spawn(command, subprocess.DEVNULL, theirs)
         except (OSError, ValueError) as error:
             os.close(self._output)

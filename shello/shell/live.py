@@ -1,6 +1,7 @@
 """The user's lane for bash and zsh: one shell that lives on, and is started again if it ends."""
 
 import os
+import re
 
 from shello.errors import ShelloError
 from shello.shell import syntax, terminal
@@ -9,11 +10,11 @@ from shello.shell.choice import Program
 from shello.shell.session import Session
 from shello.shell.state import ShellState, changes_between
 from shello.shell.stream import Text
-from shello.shell.typed import Sink, Typed, directory_gone
-from shello.shell.wrapper import Report
+from shello.shell.typed import Sink, Typed, directory_gone, from_gone_directory
+from shello.shell.wrapper import Report, shareable
 
-# Set while rc files load, so that one which starts Shello does not do so without end.
-_LOADING = "SHELLO_LOADING_RC"
+_LOADING = "SHELLO_LOADING_RC"  # Shello's pid, while rc files load
+_EDITING_MODE = re.compile(r"\s*set +-o +(?:vi|emacs)\s*")
 _RC_QUIET, _RC_LIMIT = 2, 13  # seconds that a command waits before a note, and then after it
 
 
@@ -25,13 +26,15 @@ class LiveShell:
         self._program = program
         self._state = state
         self._interactive = interactive
-        self._rc_files = _LOADING not in state.env
+        self._rc_files = not _started_by_rc_file(state)
         self._restarted = False
         self._words = ("", frozenset(syntax.POSIX_WORDS.split()))
         self._session: Session | None = None
         self._start()
 
     def run(self, command: str, sink: Sink) -> Typed:
+        if _EDITING_MODE.fullmatch(command):  # bash crashes if `eval` turns line editing on
+            return Typed(0, notice="Lines are edited in Shello's prompt, so this has no effect.")
         try:
             return self._run(command, sink)
         except BaseException:  # the command is still running, and no one is left to attend to it
@@ -61,7 +64,7 @@ class LiveShell:
             session.close()
 
     def _start(self) -> Session:
-        cwd, env = self._state.nearest_directory(), self._state.env | {_LOADING: "1"}
+        cwd, env = self._state.nearest_directory(), self._state.env | {_LOADING: str(os.getpid())}
         self._report = Report(version="", cwd=cwd, words="", aliases="", env=env)
         try:
             self._session = Session(
@@ -86,7 +89,7 @@ class LiveShell:
         previous, self._report = self._report, report
         after_command = bool(previous.version)
         if after_command or not self._restarted:
-            self._state.apply(changes_between(previous.env, report.env))
+            self._state.apply(shareable(changes_between(previous.env, report.env)))
         if after_command and report.cwd and report.cwd != previous.cwd:
             self._state.cwd = report.cwd
 
@@ -111,29 +114,27 @@ class LiveShell:
     def _run_when_ready(self, command: str, sink: Sink) -> Typed:
         assert self._session
         session, state, report = self._session, self._state, self._report
-        changes = changes_between(report.env, state.env)
+        if state.cwd != report.cwd and (answer := from_gone_directory(command, state)):
+            return answer
+        changes = shareable(changes_between(report.env, state.env))
         move_to = state.cwd if state.cwd != report.cwd else ""
+        self._report = report._replace(cwd=state.cwd, env=state.env.copy())
         with session.attended():
             code = session.run(command, sink, changes, move_to, report.version)
             typeahead = session.relay.typeahead()
-        notice = ""
+        notice = "" if os.path.isdir(state.cwd) else directory_gone(state.cwd)
         if session.exit_code is not None:
             notice = self._lost()
             self._restart()
-        elif state.cwd != self._report.cwd:
-            state.cwd = self._report.cwd
-            notice = f"Cannot enter {move_to}, so nothing was run. You are now in {state.cwd}."
-        elif not os.path.isdir(state.cwd):
-            notice = directory_gone(state.cwd)
         elif (
-            code == 0
-            and report.version.startswith("3.")
-            and syntax.error_in(command, self._program)
+            report.version.startswith("3.") and not code and syntax.error_in(command, self._program)
         ):
             code = 2  # `eval` in bash 3.2 can report a syntax error as a success
         return Typed(code, typeahead, notice, session.relay.last_line.is_open)
 
     def _wait_for_rc(self, session: Session) -> bool:
+        if session.replaced:
+            return False
         with session.attended():
             if session.wait_for_rc(_RC_QUIET) or session.replaced:
                 return session.loaded.is_set()
@@ -157,3 +158,12 @@ class LiveShell:
             f"Your {self.name} ended. A new one has the same directory and environment;"
             " jobs, and aliases and functions from this session, are gone."
         )
+
+
+def _started_by_rc_file(state: ShellState) -> bool:
+    """Loading them again would start Shello without end. A daemon can inherit the variable."""
+    if _LOADING not in state.env:
+        return False
+    import psutil
+
+    return state.env[_LOADING] in {str(parent.pid) for parent in psutil.Process().parents()}

@@ -43,7 +43,8 @@ if sys.platform == "win32":
         return True
 
     def _interrupt(child: Child, members: "set[psutil.Process]") -> None:
-        with contextlib.suppress(OSError):
+        # With no console this fails, and some versions of Python raise SystemError for it.
+        with contextlib.suppress(OSError, SystemError):
             child.send_signal(signal.CTRL_BREAK_EVENT)
 
     def _session(child: Child) -> list[int]:

@@ -149,6 +149,7 @@ class Session:
             self._step(_TICK, keys=self._serial > awaited + 1)
 
     def _ping(self) -> None:
+        self._child.send_signal(signal.SIGCONT)  # after `suspend`, no one else would
         self._serial += 1
         self._unsent += self._wrapper.ping(self._serial).encode()
 

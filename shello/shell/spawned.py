@@ -13,7 +13,7 @@ from shello.shell.foreground import attend
 from shello.shell.one_shot import SCRIPTS, OneShot
 from shello.shell.process import stop_tree
 from shello.shell.state import ShellState, changes_between
-from shello.shell.typed import Sink, Typed, directory_gone
+from shello.shell.typed import Sink, Typed, directory_gone, from_gone_directory
 
 _TICK = 0.02
 _SURVEY_LIMIT = 30
@@ -22,7 +22,6 @@ _CMD_WORDS = (
     "assoc call cd chdir cls color copy date del dir echo erase exit for ftype if md mkdir mklink"
     " move path pause popd prompt pushd rd ren rename rmdir set start time title type ver vol"
 )
-_CHANGES_DIRECTORY = ("cd", "chdir", "pushd", "set-location", "sl")
 
 
 class SpawnedShell:
@@ -42,12 +41,9 @@ class SpawnedShell:
     def run(self, command: str, sink: Sink) -> Typed:
         self._survey.join(1)  # two new fish race each other to make their folders
         state = self._state
-        start = ShellState(state.nearest_directory(), state.env.copy())
-        if start.cwd != state.cwd and not _leaves_the_directory(command):
-            return Typed(1, notice=f"Nothing was run. {directory_gone(state.cwd)}")
-        if start.cwd != state.cwd and command.split()[1:] == [".."]:
-            state.cwd = start.cwd
-            return Typed(0)
+        if answer := from_gone_directory(command, state):
+            return answer
+        start = ShellState(state.cwd, state.env.copy())
         with OneShot(
             self._program,
             command,
@@ -69,8 +65,7 @@ class SpawnedShell:
             changes = changes_between(start.env, end.env)
             self._pinned.update(changes)
             state.apply(changes)
-            if end.cwd != start.cwd or typed.exit_code == 0:
-                state.cwd = end.cwd
+            state.cwd = end.cwd
         return (
             typed if os.path.isdir(state.cwd) else typed._replace(notice=directory_gone(state.cwd))
         )
@@ -128,9 +123,3 @@ class SpawnedShell:
             if child.returncode is None:
                 stop_tree(child, grace=0)
         return os.fsdecode(answer)
-
-
-def _leaves_the_directory(command: str) -> bool:
-    """A lone `cd`, which is safe to run from the nearest folder that is left."""
-    words = command.lower().split()
-    return bool(words) and words[0] in _CHANGES_DIRECTORY and not set(command) & set(";&|\n")

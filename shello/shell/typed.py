@@ -1,9 +1,15 @@
 """What the REPL asks of the user's shell, whichever it is."""
 
+import os
+import re
 from collections.abc import Callable
 from typing import NamedTuple, Protocol
 
+from shello.shell.state import ShellState
+
 Sink = Callable[[bytes], None]
+
+_LONE_CD = re.compile(r"(?i:cd|chdir|pushd|set-location)(?: [^;&|`(\n]*)?")
 
 
 class Typed(NamedTuple):
@@ -39,3 +45,17 @@ class UserShell(Protocol):
 
 def directory_gone(path: str) -> str:
     return f"The directory {path} is gone. Use cd to move to another."
+
+
+def from_gone_directory(command: str, state: ShellState) -> Typed | None:
+    """For a shell that would have to enter `state.cwd`. None if the command may go ahead.
+
+    Only a lone `cd` may, from the nearest folder left. All else would change its meaning there.
+    """
+    nearest = state.nearest_directory()
+    if os.path.normpath(state.cwd) == nearest:
+        return None
+    if not _LONE_CD.fullmatch(command.strip()):
+        return Typed(1, notice=f"Nothing was run. {directory_gone(state.cwd)}")
+    state.cwd = nearest
+    return Typed(0) if command.split()[1:] == [".."] else None

@@ -31,17 +31,21 @@ _RC_FILES = {
 _END = {
     "bash": "{ __shello_end; } 2>/dev/null",
     "zsh": "{ __shello_end; [[ -o xtrace ]] && __shello_flags=x;"
-    " \\builtin unsetopt xtrace zle prompt_sp prompt_cr; } 2>/dev/null",
+    " \\builtin unsetopt xtrace zle prompt_sp prompt_cr correct correct_all; } 2>/dev/null",
 }
 _RESUME = {
     "bash": "",
     "zsh": "[[ -n $__shello_flags ]] && __shello_flags= && \\builtin set -x; ",
 }
 _RESTORE_LAST = '__shello_resume "$__shello_word" && \\builtin : "$__shello_word"'
-_REMEMBER_LAST = '{ __shello_remember "$?" "$_"; } 2>/dev/null'
+# In zsh a group resets $_, so there the trace is hidden by an expansion that turns it off.
+_REMEMBER_LAST = {
+    "bash": '{ __shello_remember "$?" "$_"; } 2>/dev/null',
+    "zsh": '__shello_remember "$?" "$_" ${options[xtrace]} ${options[xtrace]::=off}',
+}
 _MAY_SWALLOW_A_LINE = re.compile(r"<<|(?:\||&&|\\)\s*(?:#.*\s*)*\Z")
 _UNSAFE = re.compile(rb"[^\w ./,:=+-]")
-_NAME = re.compile(r"[A-Za-z_]\w*", re.ASCII)
+_NAME = re.compile(r"(?!__shello_)[A-Za-z_]\w*", re.ASCII)
 
 
 class Report(NamedTuple):
@@ -71,15 +75,13 @@ class Wrapper(NamedTuple):
         """`changes`, and `cwd` unless it is empty, bring the shell up to date first."""
         text = f"{{ {_RESUME[self.shell]}{_RESTORE_LAST}; }} 2>/dev/null; {command}"
         if not _MAY_SWALLOW_A_LINE.search(command):
-            text += f"\n{_REMEMBER_LAST}"  # outside `eval`, $_ is the wrapper itself
+            text += f"\n{_REMEMBER_LAST[self.shell]}"  # outside `eval`, $_ is the wrapper itself
         line = f"\\builtin eval {quote(text)} <>{self.keyboard}"
         if self.shell == "bash" and version.startswith("3."):
             line = f"for __shello_once in 1; do {line}; done"  # or Ctrl-C in `a; b` goes on to b
         if cwd:
             line = f"if \\builtin cd -- {quote(cwd)}; then {line}; else __shello_status=1; fi"
-        exports = "".join(
-            _assignment(*item) for item in changes.items() if _NAME.fullmatch(item[0])
-        )
+        exports = "".join(_assignment(name, value) for name, value in changes.items())
         return f" {{ {exports}__shello_begin {serial}; }} 2>/dev/null; {line}; {_END[self.shell]}\n"
 
     def ping(self, serial: int) -> str:
@@ -96,6 +98,11 @@ class Wrapper(NamedTuple):
         version, cwd, words, aliases, *variables = os.fsdecode(body).split("\0")
         env = {name: value for name, _, value in (item.partition("=") for item in variables)}
         return Report(version, cwd, words, aliases, env), rest
+
+
+def shareable(changes: Changes) -> Changes:
+    """A shell passes a name such as `java.home` on to programs, but cannot list or set it."""
+    return {name: value for name, value in changes.items() if _NAME.fullmatch(name)}
 
 
 def quote(text: str) -> str:

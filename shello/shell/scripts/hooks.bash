@@ -6,9 +6,11 @@ history -c
 export -n HISTFILE
 __shello_serial=0 __shello_code=0 __shello_word= __shello_flags= __shello_prompt=$PS1
 
+# Keys belong to Shello's prompt, and the builtin would warn of that at each use in an rc file.
+bind() { :; }
+
 __shello_load() {
-    # `[ -z "$PS1" ] && return` opens many an rc file.
-    PS1=$__shello_prompt
+    PS1=$__shello_prompt  # many an rc file opens with `[ -z "$PS1" ] && return`
     __shello_serial=1
 }
 
@@ -24,28 +26,36 @@ __shello_begin() {
     builtin printf '\033]133;C;%s;0;%s\a' "$1" "$__shello_nonce" >>"$__shello_screen"
 }
 
-# Gives the command the $? and the `set -x` that the last one left.
+# Gives the command the $? and the options that the last one left.
 __shello_resume() {
-    case $__shello_flags in *x*) builtin set -x ;; esac
+    local flags=$__shello_flags
     __shello_flags=
+    [ -z "$flags" ] || builtin set "-$flags"
     return "$__shello_code"
 }
 
+# `set -x` would trace the hooks, and `set -a` export their variables.
+__shello_pause() {
+    case $- in *a*) builtin set +a; __shello_flags=${__shello_flags}a ;; esac
+    case $- in *x*) builtin set +x; __shello_flags=${__shello_flags}x ;; esac
+}
+
 __shello_remember() {
+    __shello_pause
     __shello_status=$1 __shello_word=$2
 }
 
 __shello_save() {
-    builtin : "${__shello_status=$?}"
-    case $- in *x*) __shello_flags=x; builtin set +x ;; esac
+    __shello_remember "${__shello_status-$?}" "$__shello_word"
 }
 
 # After every command, as `source ~/.bashrc` may have replaced the hooks.
 __shello_end() {
     __shello_save
     builtin set +o history +o emacs +o vi
-    builtin unset TMOUT
-    HISTFILE=/dev/null
+    # A hardened host makes these read-only, and a failed assignment would abandon the function.
+    builtin unset TMOUT || :
+    builtin printf -v HISTFILE /dev/null || :
     preexec_functions=()
     local first='{ __shello_save; } 2>/dev/null' last='{ __shello_report; } 2>/dev/null'
     local hook hooks= newline=$'\n'
@@ -55,8 +65,11 @@ __shello_end() {
         hook=${hook%"$newline$last"}
         hooks=$hooks${hooks:+$newline}${hook//"$last"/:}
     done
-    builtin unset PROMPT_COMMAND
-    PROMPT_COMMAND=$first$newline${hooks:-:}$newline$last
+    if builtin unset PROMPT_COMMAND; then
+        PROMPT_COMMAND=$first$newline${hooks:-:}$newline$last
+    else
+        __shello_report
+    fi
 }
 
 __shello_report() {

@@ -27,24 +27,22 @@ __shello_resume() {
 
 __shello_remember() {
     __shello_status=$1 __shello_word=$2
+    [[ $3 == off ]] || __shello_flags=x
 }
 
 __shello_save() {
     builtin : "${__shello_status=$?}"
 }
 
-__shello_forget() {
-    return 1
-}
-
 # After every command, as `source ~/.zshrc` may have replaced the hooks.
 __shello_end() {
     __shello_save
     builtin unset HISTFILE TMOUT
+    builtin setopt hist_ignore_space
+    HISTORY_IGNORE='*'
     # These would be shown Shello's wrapper, and put it in a title or a history database.
-    preexec_functions=()
+    preexec_functions=() zshaddhistory_functions=()
     (( ${+functions[preexec]} )) && builtin unfunction preexec
-    zshaddhistory_functions=(__shello_forget)
     precmd_functions=(__shello_save "${(@)precmd_functions[@]:#__shello_*}" __shello_report)
 }
 

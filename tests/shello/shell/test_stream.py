@@ -19,7 +19,8 @@ def parse(*chunks, from_terminal=True):
     events = [event for chunk in chunks for event in parser.feed(chunk)] + [*parser.finish()]
     merged = []
     for is_mark, group in itertools.groupby(events, lambda event: isinstance(event, Mark)):
-        merged += group if is_mark else [tuple(map(b"".join, zip(*group, strict=True)))]
+        run = list(group)
+        merged += run if is_mark else [tuple(map(b"".join, zip(*run, strict=True)))]
     return merged
 
 

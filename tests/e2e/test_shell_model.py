@@ -1,0 +1,97 @@
+"""The model's commands share the user's state, and can never hang the conversation."""
+
+import os
+import platform
+import re
+
+import pytest
+
+from tests.support.model_server import Call
+from tests.support.shells import pids_in, use_shell, wait_until_gone
+from tests.support.terminal import CTRL_C
+
+
+def shell(command, **options):
+    return Call("run_shell_command", command=command, **options)
+
+
+def results(terminal, model, *calls):
+    """What the model is told of its calls."""
+    model.script(list(calls), "Done.")
+    terminal.run("?go on")
+    return [result.text for result in model.conversation().results[-len(calls) :]]
+
+
+def test_nothing_waits_for_a_person(shello, model):
+    shello.env |= {"PAGER": "less", "GIT_PAGER": "less"}
+    (shello.cwd / "app.log").write_text("first entry\n")
+    terminal = shello.repl("--yolo")
+    terminal.run(
+        "git init -q . && git -c user.name=a -c user.email=a@b commit -qm Begin --allow-empty"
+    )
+    paged, password, reader, server, follower = results(
+        terminal,
+        model,
+        shell("git --paginate log; echo pager=$PAGER"),
+        shell("sh -c 'read password </dev/tty'"),
+        shell("grep x; echo status=$?"),
+        shell("sleep 300 & echo up $!"),
+        shell("tail -f app.log", timeout=1),
+    )
+    os.kill(int(re.search(r"up (\d+)", server)[1]), 15)
+    assert "Begin" in paged and "pager=cat" in paged
+    assert "/dev/tty" in password
+    assert "status=1" in reader
+    assert "first entry" in follower and "Stopped after 1 s" in follower
+
+
+def test_ctrl_c_ends_a_change_that_no_clock_would(shello, model):
+    terminal = shello.repl("--yolo")
+    change = "sleep 0.5; touch half; sh -c 'echo $$ >pid; exec sleep 99' | cat"
+    model.script([shell(change, timeout=0.1), shell("touch second")], "Done.")
+    terminal.enter("?go on")
+    terminal.wait_until((shello.cwd / "pid").exists)
+    pids = pids_in(shello.cwd / "pid")
+    terminal.send(CTRL_C)
+    terminal.wait_for_prompt()
+    wait_until_gone(pids)
+
+    terminal.run("?what happened")
+    first, _second = model.conversation().results
+    assert "unknown" in first.text
+    assert not (shello.cwd / "second").exists()
+
+
+@pytest.mark.parametrize("name", ["bash", "zsh"])
+def test_both_lanes_share_a_directory_and_an_environment(shello, model, name, tmp_path):
+    use_shell(shello, name, "alias date='echo aliased'; export FROM_RC=rc")
+    (tmp_path / "it's here").mkdir()
+    (tmp_path / "env.sh").write_text("export STAGE=blue")
+    terminal = shello.repl("--yolo")
+    terminal.run("source env.sh")
+    seen, glob, _ = results(
+        terminal,
+        model,
+        shell("date +$FROM_RC-$STAGE"),
+        shell("ls *.none; echo next-$((6*7))"),
+        shell("cd it*; export STAGE=green"),
+    )
+    assert "rc-blue" in seen and "aliased" not in seen
+    assert "next-42" in glob
+    request = model.conversation().text
+    assert re.search(r"bash \d+\.\d+ on ", request) and platform.machine() in request
+    assert "blue it's here" in terminal.run('echo $STAGE "${PWD##*/}"')
+
+    assert "is gone" in " ".join(terminal.run('rmdir "$PWD"').split())
+    assert "is gone" in " ".join(terminal.run("ls").split())
+    assert "is gone" in results(terminal, model, shell("touch misplaced"))[0]
+    assert str(tmp_path) in terminal.run("cd .. && pwd").split()
+
+    results(terminal, model, shell("mkdir brief && cd brief"))
+    (tmp_path / "brief").rmdir()
+    assert "Nothing was run" in " ".join(terminal.run("touch misplaced").split())
+    assert not (tmp_path / "misplaced").exists()
+    terminal.run("cd /usr")
+    results(terminal, model, shell("cd /etc"))
+    terminal.run("cd /usr")
+    assert "in /usr" in results(terminal, model, shell("echo in $PWD"))[0]
