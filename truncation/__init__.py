@@ -7,6 +7,7 @@ if TYPE_CHECKING:
     from truncation.cache import CachedOutput as CachedOutput
     from truncation.cache import CacheError as CacheError
     from truncation.cache import OutputCache as OutputCache
+    from truncation.census import ErrorCensus as ErrorCensus
     from truncation.clean import clean_stream as clean_stream
     from truncation.digester import Digest as Digest
     from truncation.digester import Digester as Digester
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
 
 # Each name loads on first use: a digest should not pay for the cache's imports, nor the reverse.
 _HOMES = {
+    "ErrorCensus": "census",
     "CachedOutput": "cache",
     "CacheError": "cache",
     "OutputCache": "cache",

@@ -11,6 +11,7 @@ from shello.conversation.events import (
     CommandFinished,
     Event,
     Evidence,
+    Told,
     ToolReturned,
 )
 from truncation import CacheError
@@ -45,6 +46,8 @@ def _seen_in(record: Sequence[Event], branch: str) -> Iterator[Evidence]:
             case Cited():
                 verified = (citation for citation in event.citations if not citation.doubt)
                 yield from (Evidence(c.cache_id, "", ((c.first, c.last),)) for c in verified)
+            case Told(evidence=Evidence() as evidence) if event.branch == branch:
+                yield evidence
             case CommandFinished() if event.cache_id in attached:
                 yield event.evidence
             case CommandFinished() | ToolReturned() if event.branch == branch and event.call_id:

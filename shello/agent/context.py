@@ -14,7 +14,6 @@ from shello.conversation.events import (
     CommandStarted,
     Condensed,
     Event,
-    Evidence,
     Replied,
     Told,
     ToolReturned,
@@ -51,8 +50,8 @@ def messages_of(
                 messages.append(UserMessage("\n".join(_question(event, typed, commands))))
                 typed = []
             case Told():
-                quoted = Evidence("quoted", event.quoted) if event.quoted else None
-                messages.append(UserMessage(result_text(f"[From Shello] {event.text}", quoted)))
+                text = result_text(f"[From Shello] {event.text}", event.evidence)
+                messages.append(UserMessage(text))
             case Replied(message=message):
                 keep_replay = replay_after_cut or place > cut_at
                 messages.append(message if keep_replay else replace(message, replay=None))

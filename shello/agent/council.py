@@ -50,7 +50,8 @@ def council(workspace: Workspace, topic: str, rounds: int) -> Generator[Progress
     agent = Agent(branch, Toolbox(workspace, []), brief=DECIDE, pinned=leader)
     ended = yield from agent.take_turn(Asked("\n\n".join(minutes).strip(), workspace.state.cwd))
     if ended.ending == "answered" and (decision := branch.log.last(Replied)):
-        workspace.log.append(Told(f"A council on '{topic}' decided:", quoted=decision.message.text))
+        quoted = workspace.quote("council", decision.message.text)
+        workspace.log.append(Told(f"A council on '{topic}' decided:", quoted))
 
 
 def _members(workspace: Workspace) -> dict[str, Endpoint]:

@@ -4,7 +4,7 @@ from collections.abc import Generator
 from contextlib import closing
 
 from shello.agent.progress import Progress
-from shello.conversation.events import Judged, TurnEnded
+from shello.conversation.events import JobEnded, Judged, TurnEnded
 
 FAILED = 1
 REFUSED = 3
@@ -23,5 +23,6 @@ class Outcome:
         with closing(events):
             for event in events:
                 self.failed |= isinstance(event, TurnEnded) and event.ending != "answered"
+                self.failed |= isinstance(event, JobEnded) and event.state != "done"
                 self.refused |= isinstance(event, Judged) and not event.went_ahead
                 yield event

@@ -32,6 +32,13 @@ class Digested(Struct, frozen=True):
     digest: Digest
 
 
+class Announced(Struct, frozen=True):
+    """A stage of a job, with any lines of output that it is about."""
+
+    text: str
+    lines: dict[int, str] = {}
+
+
 class Aside(Struct, frozen=True):
     """One line of news from a side inquiry."""
 
@@ -55,6 +62,7 @@ Progress = (
     | Printed
     | LookingUp
     | Digested
+    | Announced
     | Aside
     | Opinion
 )

@@ -78,8 +78,7 @@ class Recording:
             for started, finished in commands_in(self._workspace.conversation.record).values()
             if (started.command, started.cwd) == (command, this.cwd)
             and finished
-            and finished.exit_code == 0
-            and not finished.stopped
+            and finished.passed
         ]
         output = outputs.open(this.cache_id)
         if not passes or output.gone:

@@ -38,8 +38,8 @@ def review(workspace: Workspace) -> Generator[Progress, None, None]:
     attached = (*question.attached, *ran)[-DIGESTS_ATTACHED:]
     ended = yield from agent.take_turn(Asked(case, workspace.state.cwd, attached))
     if ended.ending == "answered":
-        finding = finding_of(agent, ended)
-        workspace.log.append(Told(f"{reviewer.model} reviewed your diagnosis:", quoted=finding))
+        finding = workspace.quote("review", finding_of(agent, ended))
+        workspace.log.append(Told(f"{reviewer.model} reviewed your diagnosis:", finding))
 
 
 def choose_reviewer(models: Models, answer: Replied) -> Endpoint:

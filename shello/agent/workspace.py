@@ -8,7 +8,7 @@ from pathlib import Path
 from shello.agent.approval import Approver, Guard, hosts_known_in
 from shello.agent.models import Models
 from shello.conversation import Conversation, Log, Store, StoreError
-from shello.conversation.events import Asked, CommandFinished, CommandStarted, Switched
+from shello.conversation.events import Asked, CommandFinished, CommandStarted, Evidence, Switched
 from shello.errors import UsageError
 from shello.interrupts import Interrupt
 from shello.outputs import CONVERSATION_VARIABLE, Outputs, open_cache, open_masker
@@ -31,6 +31,7 @@ class Workspace:
         self.state = state
         self.models = Models(settings, model)
         self.guard = Guard(settings.trust_policy(), approver, Mode.YOLO if yolo else None)
+        self.attended = approver is not None  # whether a person sees what runs, and can stop it
         self.hidden_tools = set(settings.hidden_tools)
         self.masker = open_masker(settings)
         self.cache = open_cache(settings)
@@ -61,12 +62,17 @@ class Workspace:
                 warnings.append(f"It used {chosen.model} on {chosen.provider}, but: {error}")
         return warnings
 
+    def read_only(self) -> "Workspace":
+        """The same workspace, for a model that can read and no more."""
+        limited = copy.copy(self)
+        limited.guard = Guard(self.guard.policy, None, Mode.READ_ONLY)
+        return limited
+
     def branch(self, name: str) -> "Workspace":
-        """For a side inquiry: a fresh context and the same cache. It can read, and no more."""
-        branch = copy.copy(self)
+        """For a side inquiry: read-only, with a fresh context and the same cache."""
+        branch = self.read_only()
         branch.log = Log(self.conversation, name)
         branch.state = ShellState(self.state.cwd, dict(self.state.env))
-        branch.guard = Guard(self.guard.policy, None, Mode.READ_ONLY)
         return branch
 
     def reload_settings(self) -> None:
@@ -77,6 +83,10 @@ class Workspace:
         self.models.configure(self.settings)
         self.guard.configure(self.settings.trust_policy())
         self.outputs.policy = self.settings.digest_policy()
+
+    def quote(self, source: str, text: str) -> Evidence:
+        """What another model has drawn from output is trusted no more than output is."""
+        return Evidence(source, self.masker.mask(text))
 
     def situation(self) -> Situation:
         """Where a command of the model's would run."""

@@ -13,7 +13,7 @@ SUBCOMMANDS = (
     *("sessions", "cost"),
 )
 # A frozen binary has no Python to start, so its helper processes are hidden subcommands.
-INTERNAL = ("_jq",)
+INTERNAL = ("_jq", "_job")
 
 
 class LazyGroup(click.Group):

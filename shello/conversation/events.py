@@ -5,7 +5,7 @@ defaults, and rename nothing without a migration in `store.py`.
 """
 
 import time
-from typing import Literal
+from typing import Any, Literal
 
 from msgspec import Struct, field
 
@@ -36,6 +36,13 @@ class Citation(Struct, frozen=True):
         return f"[{self.cache_id}:{span}]"
 
 
+class Step(Struct, frozen=True):
+    purpose: str
+    command: str
+    check: str
+    undo: str
+
+
 class Event(Struct, frozen=True, kw_only=True, tag=True, omit_defaults=True):
     at: float = field(default_factory=time.time)
     branch: str = ""  # the side inquiry that it belongs to, if not to the main dialogue
@@ -50,10 +57,10 @@ class Asked(Event, frozen=True):
 
 
 class Told(Event, frozen=True):
-    """Shello's own word to the model. What it has `quoted` is trusted no more than output."""
+    """Shello's own word to the model."""
 
     text: str
-    quoted: str = ""
+    evidence: Evidence | None = None
 
 
 class Replied(Event, frozen=True):
@@ -112,6 +119,10 @@ class CommandFinished(Event, frozen=True):
         return not self.stopped and self.exit_code not in (None, 0, 130, 141, 146, 148)
 
     @property
+    def passed(self) -> bool:
+        return self.exit_code == 0 and not self.stopped
+
+    @property
     def status(self) -> str:
         if self.stopped:
             return "stopped, outcome unknown"
@@ -161,3 +172,30 @@ class Spent(Event, frozen=True):
     provider: str
     model: str
     usage: Usage | None = None
+
+
+class Planned(Event, frozen=True):
+    steps: tuple[Step, ...]
+
+
+class JobSet(Event, frozen=True):
+    """Work that goes on by itself. `command` is a goal's check, or what is watched."""
+
+    kind: Literal["goal", "watch", "plan"]
+    cwd: str
+    text: str = ""
+    command: str = ""
+    rounds: int = 0
+    every: float = 0
+
+
+class JobWaiting(Event, frozen=True):
+    """A background job needs a person. `proposal` is what the dialog shows."""
+
+    ticket: str
+    proposal: dict[str, Any]
+
+
+class JobEnded(Event, frozen=True):
+    state: Literal["done", "failed", "paused", "cancelled"]
+    detail: str

@@ -13,6 +13,7 @@ from typing import NamedTuple
 import msgspec
 
 from shello.conversation.events import Asked, CommandStarted, Event
+from shello.conversation.lease import is_running, this_process
 from shello.errors import ShelloError, UsageError
 from shello.paths import data_dir, private_dir
 from shello.text import one_line
@@ -28,6 +29,11 @@ SCHEMA = (
         conversation TEXT NOT NULL REFERENCES conversations ON DELETE CASCADE,
         number INTEGER NOT NULL, kind TEXT NOT NULL, body TEXT NOT NULL,
         PRIMARY KEY (conversation, number))""",
+    # A conversation has one writer, so another process leaves its reply to a job here.
+    """CREATE TABLE replies (
+        conversation TEXT NOT NULL REFERENCES conversations ON DELETE CASCADE,
+        ticket TEXT NOT NULL, body BLOB NOT NULL, PRIMARY KEY (conversation, ticket))""",
+    "CREATE INDEX jobs ON events (conversation) WHERE kind = 'JobSet' AND number = 0",
     "CREATE INDEX conversations_by_age ON conversations (updated)",
     f"PRAGMA user_version = {FORMAT_VERSION}",
 )
@@ -72,7 +78,7 @@ class Store:
                 ON CONFLICT (id) DO UPDATE SET updated = excluded.updated,
                     question = coalesce(question, excluded.question),
                     command = coalesce(command, excluded.command)""",
-                (conversation, events[0].at, events[-1].at, question, command, *_this_process()),
+                (conversation, events[0].at, events[-1].at, question, command, *this_process()),
             )
             db.executemany("INSERT OR IGNORE INTO events VALUES (?, ?, ?, ?)", rows)
 
@@ -121,21 +127,46 @@ class Store:
         return matches[0]
 
     def claim(self, conversation: str) -> None:
-        """One process writes a conversation at a time. Its lease ends when it does."""
+        """One process writes a conversation at a time."""
         with self._writing() as db:
-            self._refuse_if_open(db, conversation)
+            self._refuse_if_open(conversation)
             db.execute(
                 "UPDATE conversations SET owner_pid = ?, owner_born = ? WHERE id = ?",
-                (*_this_process(), conversation),
+                (*this_process(), conversation),
             )
 
     def release(self, conversation: str) -> None:
         with self._writing() as db:
             db.execute("UPDATE conversations SET owner_pid = NULL WHERE id = ?", (conversation,))
 
+    def owner(self, conversation: str) -> int | None:
+        """The id of the process that holds the lease."""
+        with self._reading() as db:
+            query = "SELECT owner_pid, owner_born FROM conversations WHERE id = ?"
+            row = db.execute(query, (conversation,)).fetchone()
+        return int(row[0]) if row and is_running(*row) else None
+
+    def jobs(self) -> list[str]:
+        """The conversations that are background jobs."""
+        with self._reading() as db:
+            query = "SELECT conversation FROM events WHERE kind = 'JobSet' AND number = 0"
+            return [name for (name,) in db.execute(query)]
+
+    def leave_reply(self, conversation: str, ticket: str, body: bytes) -> None:
+        with self._writing() as db:
+            db.execute(
+                "INSERT OR IGNORE INTO replies VALUES (?, ?, ?)", (conversation, ticket, body)
+            )
+
+    def reply(self, conversation: str, ticket: str) -> bytes | None:
+        with self._reading() as db:
+            query = "SELECT body FROM replies WHERE conversation = ? AND ticket = ?"
+            row = db.execute(query, (conversation, ticket)).fetchone()
+        return bytes(row[0]) if row else None
+
     def delete(self, conversation: str) -> None:
         with self._writing() as db:
-            self._refuse_if_open(db, conversation)
+            self._refuse_if_open(conversation)
             db.execute("DELETE FROM conversations WHERE id = ?", (conversation,))
 
     def expire(self, days: float) -> list[str]:
@@ -143,7 +174,7 @@ class Store:
         with self._writing() as db:
             query = "SELECT id, owner_pid, owner_born FROM conversations WHERE updated < ?"
             old = db.execute(query, (time.time() - days * 86_400,)).fetchall()
-            expired = [(name,) for name, *owner in old if not _is_running(*owner)]
+            expired = [(name,) for name, *owner in old if not is_running(*owner)]
             db.executemany("DELETE FROM conversations WHERE id = ?", expired)
         return [name for (name,) in expired]
 
@@ -154,13 +185,10 @@ class Store:
             if finding != "ok":
                 raise sqlite3.DatabaseError(finding)
 
-    @staticmethod
-    def _refuse_if_open(db: sqlite3.Connection, conversation: str) -> None:
-        query = "SELECT owner_pid, owner_born FROM conversations WHERE id = ?"
-        owner = db.execute(query, (conversation,)).fetchone()
-        if owner and owner != _this_process() and _is_running(*owner):
+    def _refuse_if_open(self, conversation: str) -> None:
+        if (owner := self.owner(conversation)) not in (None, os.getpid()):
             raise ShelloError(
-                f"Conversation {conversation} is open in another Shello (process {owner[0]})."
+                f"Conversation {conversation} is open in another Shello (process {owner})."
             )
 
     @contextlib.contextmanager
@@ -224,23 +252,3 @@ def _version(db: sqlite3.Connection) -> int:
 @functools.cache
 def _decoder() -> msgspec.json.Decoder[Event]:
     return msgspec.json.Decoder(functools.reduce(operator.or_, Event.__subclasses__()))
-
-
-@functools.cache
-def _this_process() -> tuple[int, float]:
-    import psutil
-
-    return os.getpid(), psutil.Process().create_time()
-
-
-def _is_running(pid: int | None, born: float) -> bool:
-    """The time of birth tells a process from a later one with the same id."""
-    import psutil
-
-    if pid is None:
-        return False
-    try:
-        process = psutil.Process(pid)
-        return abs(process.create_time() - born) < 2 and process.status() != psutil.STATUS_ZOMBIE
-    except psutil.Error:
-        return False

@@ -1,5 +1,6 @@
 """What the REPL does with a line once it knows where the line goes."""
 
+import contextlib
 import sys
 from collections.abc import Generator, Sequence
 
@@ -15,6 +16,7 @@ from shello.conversation import commands_in
 from shello.conversation.events import Asked, CommandStarted, Replied
 from shello.errors import ShelloError, UsageError
 from shello.interrupts import Interrupt
+from shello.jobs.status import job_named
 from shello.repl.bugs import report_bug
 from shello.repl.commands import run_slash_command
 from shello.repl.dialog import Dialog, read_line
@@ -42,6 +44,7 @@ class Session:
         self.exit_code = 0
         self.typeahead = ""
         self.outcome = Outcome()
+        self.jobs: dict[str, str] = {}  # the last state shown of each job started from here
         self._warned: set[str] = set()
 
     def handle(self, route: Route) -> None:
@@ -70,6 +73,7 @@ class Session:
             self.outcome.failed = True
             self.screen.error(report_bug(error, self.workspace.masker.mask))
         self.warn_once(self.workspace.conversation.problem)
+        self._report_jobs()
 
     def run(self, command: str, *, private: bool = False) -> None:
         workspace, state = self.workspace, self.workspace.state
@@ -158,6 +162,14 @@ class Session:
 
     def close(self) -> None:
         self.workspace.close()
+
+    def _report_jobs(self) -> None:
+        for name, shown in self.jobs.items():
+            with contextlib.suppress(ShelloError):  # it has been deleted
+                job = job_named(self.workspace.store, name)
+                if job.state not in (shown, "running"):
+                    self.screen.warn(f"Job {name} is {job.state}. {job.detail}")
+                self.jobs[name] = job.state
 
     def _sum_up(self, end: Digested) -> None:
         finished, digest = end.finished, end.digest

@@ -10,7 +10,7 @@ from shello.agent.side_inquiry import finding_of, together
 from shello.agent.tools.tool import define
 from shello.agent.tools.toolbox import CORE_TOOLS, Toolbox
 from shello.agent.workspace import Workspace
-from shello.conversation.events import Asked, Evidence, ToolReturned
+from shello.conversation.events import Asked, ToolReturned
 
 MOST_AT_ONCE = 6
 BRIEF = (
@@ -44,9 +44,8 @@ def run(arguments: Arguments, call_id: str, workspace: Workspace) -> Iterator[Pr
     work = {name: pursue(name, text) for name, text in zip(names, arguments.inquiries, strict=True)}
     yield Thinking(endpoint.model, "investigating")
     findings = yield from together(work, workspace)
-    # Findings are drawn from output, and so are trusted no more than output is.
     text = "\n\n".join(f"## {name}\n{finding}" for name, finding in findings.items())
-    evidence = Evidence("findings", workspace.masker.mask(text))
+    evidence = workspace.quote("findings", text)
     yield workspace.log.append(ToolReturned(call_id, evidence=evidence))
 
 

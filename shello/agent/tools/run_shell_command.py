@@ -1,4 +1,4 @@
-from collections.abc import Generator, Iterator
+from collections.abc import Generator
 from typing import Annotated
 
 from msgspec import Meta, Struct
@@ -8,6 +8,7 @@ from shello.agent.progress import Printed, Progress
 from shello.agent.recording import Recording
 from shello.agent.tools.tool import ToolError, define
 from shello.agent.workspace import Workspace
+from shello.conversation.events import Actor, CommandFinished
 from shello.errors import ShelloError
 from shello.shell import Execution
 from trust import Level, Verdict
@@ -25,13 +26,19 @@ class Arguments(Struct):
     ) = None
 
 
-def run(arguments: Arguments, call_id: str, workspace: Workspace) -> Iterator[Progress]:
+def run(
+    arguments: Arguments, call_id: str, workspace: Workspace
+) -> Generator[Progress, None, CommandFinished]:
     if not arguments.command.strip():
         raise ToolError("Not run: the command is empty.")
     command, verdict = yield from _clear(arguments, call_id, workspace)
     note = f"The user changed the command to: {command}" if command != arguments.command else ""
-    deadline = deadline_for(verdict, arguments.timeout, attended=bool(workspace.guard.approver))
-    yield from execute(command, verdict, workspace, deadline=deadline, call_id=call_id, note=note)
+    deadline = deadline_for(verdict, arguments.timeout, attended=workspace.attended)
+    return (
+        yield from execute(
+            command, verdict, workspace, deadline=deadline, call_id=call_id, note=note
+        )
+    )
 
 
 def execute(
@@ -40,25 +47,28 @@ def execute(
     workspace: Workspace,
     *,
     deadline: float | None,
-    call_id: str,
+    by: Actor = "model",
+    call_id: str = "",
     note: str = "",
-) -> Iterator[Progress]:
+) -> Generator[Progress, None, CommandFinished]:
     """Runs a command that the gate has cleared. It is on record before it starts."""
     with workspace.interrupt.deferred():
-        recording = Recording(workspace, command, by="model", verdict=verdict, call_id=call_id)
+        recording = Recording(workspace, command, by=by, verdict=verdict, call_id=call_id)
         yield recording.started
         try:
             execution = Execution(command, workspace.state, deadline=deadline)
         except ShelloError as error:
-            yield recording.finish(error.exit_code, note=str(error))
-            return
-        with execution:
-            for chunk in workspace.interrupt.stopping(execution):
-                recording.write(chunk)
-                yield Printed(chunk)
-        if execution.stopped:
-            note = f"{note}\n{_why_stopped(execution.stopped, verdict, deadline)}".strip()
-        yield recording.finish(execution.exit_code, stopped=execution.stopped, note=note)
+            end = recording.finish(error.exit_code, note=str(error))
+        else:
+            with execution:
+                for chunk in workspace.interrupt.stopping(execution):
+                    recording.write(chunk)
+                    yield Printed(chunk)
+            if execution.stopped:
+                note = f"{note}\n{_why_stopped(execution.stopped, verdict, deadline)}".strip()
+            end = recording.finish(execution.exit_code, stopped=execution.stopped, note=note)
+        yield end
+    return end.finished
 
 
 def deadline_for(verdict: Verdict, wanted: float | None, *, attended: bool) -> float | None:

@@ -33,14 +33,18 @@ def define(
     *,
     takes_masks: bool = False,
 ) -> Tool:
-    (schema,) = msgspec.json.schema(arguments)["$defs"].values()
-    fields = {key: _plain(field) for key, field in schema["properties"].items()}
-    plain = {"type": "object", "properties": fields, "required": schema["required"]}
-    return Tool(ToolSpec(name, description, plain), arguments, run, takes_masks)
+    (schema,), definitions = msgspec.json.schema_components([arguments], ref_template="{name}")
+    spec = ToolSpec(name, description, _plain(schema, definitions))
+    return Tool(spec, arguments, run, takes_masks)
 
 
-def _plain(field: dict[str, Any]) -> dict[str, Any]:
-    """Optional means absent, not null: several providers reject unions and defaults."""
-    kinds = [kind for kind in field.get("anyOf", ()) if kind.get("type") != "null"]
-    merged = {**field, **(kinds[0] if kinds else {})}
-    return {key: value for key, value in merged.items() if key not in ("anyOf", "default")}
+def _plain(schema: dict[str, Any], definitions: dict[str, Any]) -> dict[str, Any]:
+    """Optional means absent, not null: several providers reject unions, references, defaults."""
+    schema = definitions.get(schema.get("$ref", ""), schema)
+    kinds = [kind for kind in schema.get("anyOf", ()) if kind.get("type") != "null"]
+    merged = {**schema, **(kinds[0] if kinds else {})}
+    if "items" in merged:
+        merged["items"] = _plain(merged["items"], definitions)
+    if fields := merged.get("properties"):
+        merged["properties"] = {key: _plain(field, definitions) for key, field in fields.items()}
+    return {key: value for key, value in merged.items() if key not in ("anyOf", "default", "title")}

@@ -29,6 +29,12 @@ SLASH_COMMANDS = {
     "/route": Slash("roles", "", "Show which model answers, and why"),
     "/review": Slash("roles", "", "Have another model check the last diagnosis"),
     "/council": Slash("roles", "[rounds] TOPIC", "Have the roles' models debate, then decide"),
+    "/plan": Slash("jobs", "TEXT", "Investigate read-only, and write steps"),
+    "/execute": Slash("jobs", "[&]", "Run the plan's steps through the gate"),
+    "/verify": Slash("jobs", "[CMD]", "Run what failed again, or the project's tests"),
+    "/goal": Slash("jobs", "TEXT [--check CMD] [--rounds N] [&]", "Work until a check passes"),
+    "/watch": Slash("jobs", "[--every SECONDS] CMD [&]", "Wake the model for new errors"),
+    "/jobs": Slash("jobs", "[show|resume|cancel ID]", "Look after background jobs"),
     "/help": Slash("general", "", "Show this list"),
     "/quit": Slash("general", "", "Leave Shello (or Ctrl-D)"),
 }

@@ -5,8 +5,18 @@ from collections.abc import Sequence
 from rich.text import Text
 
 from shello.conversation import Command, commands_in
-from shello.conversation.events import Asked, Cited, CommandStarted, Event, Replied, TurnEnded
+from shello.conversation.events import (
+    Asked,
+    Cited,
+    CommandStarted,
+    Event,
+    JobEnded,
+    Planned,
+    Replied,
+    TurnEnded,
+)
 from shello.repl.drawing.answer import Answer
+from shello.repl.drawing.jobs import draw_ending, draw_plan
 from shello.repl.drawing.output import LIVE_LINES, draw_citations, draw_command
 from shello.repl.drawing.screen import Screen, plain
 from shello.text import clip, counted
@@ -26,6 +36,10 @@ def draw_history(screen: Screen, events: Sequence[Event]) -> None:
                 _draw_past_command(screen, commands[event.cache_id])
             case Replied(message=message) if message.text:
                 screen.draw(Answer(message.text))
+            case Planned():
+                draw_plan(screen, event)
+            case JobEnded():
+                draw_ending(screen, event)
             case Cited():
                 draw_citations(screen, event.citations)
             case TurnEnded(detail=detail) if detail:

@@ -6,11 +6,22 @@ from functools import singledispatchmethod
 
 from rich.spinner import Spinner
 
-from shello.agent.progress import Aside, Digested, LookingUp, Opinion, Printed, Progress, Thinking
+from shello.agent.progress import (
+    Announced,
+    Aside,
+    Digested,
+    LookingUp,
+    Opinion,
+    Printed,
+    Progress,
+    Thinking,
+)
 from shello.conversation.events import (
     Cited,
     CommandStarted,
+    JobEnded,
     Judged,
+    Planned,
     Replied,
     Routed,
     ToolReturned,
@@ -20,6 +31,7 @@ from shello.outputs import Outputs
 from shello.providers import Notice, Retrying, TextDelta
 from shello.repl.drawing import output
 from shello.repl.drawing.answer import Answer, AnswerStream
+from shello.repl.drawing.jobs import draw_ending, draw_plan
 from shello.repl.drawing.screen import Screen, plain
 from shello.text import counted, one_line, visible
 
@@ -97,6 +109,21 @@ class TurnView:
     def _routed(self, event: Routed) -> None:
         self._end_answer()
         self._screen.say(f"↪ {event.model} takes over: {event.why}", "magenta")
+
+    @show.register
+    def _announced(self, event: Announced) -> None:
+        self._screen.settle()
+        self._screen.say(f"▶ {event.text}", "bold")
+        output.draw_numbered(self._screen, event.lines.items())
+
+    @show.register
+    def _planned(self, event: Planned) -> None:
+        draw_plan(self._screen, event)
+
+    @show.register
+    def _job_ended(self, event: JobEnded) -> None:
+        self._screen.settle()
+        draw_ending(self._screen, event)
 
     @show.register
     def _aside(self, event: Aside) -> None:

@@ -1,0 +1,8 @@
+import click
+
+from shello.jobs.background import serve
+
+
+@click.command(hidden=True)
+def command() -> None:
+    serve()

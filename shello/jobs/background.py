@@ -1,0 +1,143 @@
+"""A job in a process of its own, which outlives the terminal."""
+
+import json
+import os
+import signal
+import subprocess
+import sys
+import time
+from collections import deque
+from contextlib import closing
+from pathlib import Path
+
+import msgspec
+from msgspec import Struct
+from msgspec.structs import replace
+
+from shello.agent.approval import Decision, Proposal
+from shello.agent.loop import Agent
+from shello.agent.tools import standard_toolbox
+from shello.agent.workspace import Workspace
+from shello.conversation import Conversation, commands_in
+from shello.conversation.events import Event, JobEnded, JobSet, JobWaiting, Switched
+from shello.errors import ShelloError
+from shello.jobs.running import run_job
+from shello.jobs.status import Job
+from shello.settings import load_settings
+from shello.shell import ShellState
+from trust import Mode
+
+POLL_SECONDS = 0.2
+CANCEL_SECONDS = 20
+READY = "ready"
+
+
+class Handover(Struct):
+    """Goes down a pipe, because the shell's environment holds secrets and must not be stored."""
+
+    conversation: str
+    cwd: str
+    env: dict[str, str]
+    mode: Mode
+
+
+def start(workspace: Workspace, job: JobSet, *context: Event) -> str:
+    conversation = Conversation(workspace.store, workspace.masker.mask)
+    with closing(conversation):
+        endpoint = workspace.models.endpoint
+        chosen = workspace.models.is_chosen and endpoint
+        for event in (
+            job,
+            *context,
+            *([Switched(chosen.provider, chosen.model)] if chosen else ()),
+        ):
+            conversation.keep(event)
+    if conversation.problem:
+        raise ShelloError(f"A background job needs the store. {conversation.problem}")
+    spawn(workspace, conversation.id, job.cwd)
+    return conversation.id
+
+
+def spawn(workspace: Workspace, conversation: str, cwd: str) -> None:
+    """Returns once the new process holds the job's lease."""
+    if not os.path.isdir(cwd):
+        raise ShelloError(f"The job's directory, {cwd}, is gone.")
+    handover = Handover(conversation, cwd, workspace.state.env, workspace.guard.policy.mode)
+    shello = [sys.executable, *(() if getattr(sys, "frozen", False) else ("-P", "-m", "shello"))]
+    process = subprocess.Popen(
+        [*shello, "_job"],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+        errors="replace",
+        # A one-file binary must unpack again: this process's copy goes when it does.
+        env={**workspace.settings.env, "PYINSTALLER_RESET_ENVIRONMENT": "1"},
+        start_new_session=True,
+        creationflags=getattr(subprocess, "DETACHED_PROCESS", 0),
+    )
+    assert process.stdin
+    assert process.stdout
+    with process.stdin:
+        json.dump(msgspec.to_builtins(handover), process.stdin)
+    with process.stdout:
+        if (line := process.stdout.readline().strip()) != READY:
+            raise ShelloError(f"The job could not start. {line}")
+
+
+def serve() -> None:
+    """The job's own process."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    handover = msgspec.convert(json.load(sys.stdin), Handover)
+    state = ShellState(handover.cwd, handover.env)
+    with closing(Workspace(load_settings(Path(state.cwd)), state, approver=None)) as workspace:
+        workspace.guard.approver = lambda proposal: _wait_for_a_person(proposal, workspace)
+        workspace.guard.set_mode(handover.mode)
+        workspace.resume(handover.conversation)
+        job = workspace.log.events[0]
+        assert isinstance(job, JobSet)
+        pause = _pause_for_unknown_outcomes(workspace.log.events)
+        workspace.log.append(pause or job)  # a job that is set again has not ended
+        print(READY, flush=True)
+        for stream in (sys.stdout, sys.stderr):
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+        if not pause:
+            deque(run_job(job, Agent(workspace, standard_toolbox(workspace))), maxlen=0)
+
+
+def cancel(workspace: Workspace, job: Job) -> None:
+    """As Ctrl-C would, so that a running command is stopped in order."""
+    if job.owner:
+        os.kill(job.owner, signal.SIGINT)
+    give_up = time.monotonic() + CANCEL_SECONDS
+    while workspace.store.owner(job.id) and time.monotonic() < give_up:
+        time.sleep(POLL_SECONDS / 4)
+    with closing(Conversation.resume(workspace.store, workspace.masker.mask, job.id)) as log:
+        last = log.record[-1]
+        if not (isinstance(last, JobEnded) and last.state != "paused"):
+            log.keep(JobEnded("cancelled", "Cancelled."))
+
+
+def _pause_for_unknown_outcomes(events: list[Event]) -> JobEnded | None:
+    """Once for each: to resume a paused job is to say that the state has been looked at."""
+    pauses = [e.at for e in events if isinstance(e, JobEnded) and e.state == "paused"]
+    unknown = [
+        command.in_a_line()
+        for command in commands_in(events).values()
+        if command.started.changes
+        and (command.finished is None or command.finished.stopped)
+        and command.started.at > max(pauses, default=0)
+    ]
+    if not unknown:
+        return None
+    advice = "It is not run again. Check what it did, then resume once more."
+    return JobEnded("paused", f"{'; '.join(unknown)}\n{advice}")
+
+
+def _wait_for_a_person(proposal: Proposal, workspace: Workspace) -> Decision:
+    ticket = os.urandom(8).hex()
+    shown = replace(proposal, editable=False)
+    workspace.log.append(JobWaiting(ticket, msgspec.to_builtins(shown)))
+    while not (reply := workspace.store.reply(workspace.conversation.id, ticket)):
+        time.sleep(POLL_SECONDS)
+    return msgspec.json.decode(reply, type=Decision)

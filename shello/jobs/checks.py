@@ -1,0 +1,72 @@
+"""Commands that say whether something works, by their exit code and nothing else."""
+
+import re
+import shlex
+from collections.abc import Generator
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from shello.agent.approval import Proposal
+from shello.agent.progress import Progress
+from shello.agent.tools.run_shell_command import LONGEST_SECONDS, deadline_for, execute
+from shello.agent.workspace import Workspace
+from shello.conversation import Command, commands_in
+from shello.conversation.events import CommandFinished
+from shello.errors import ShelloError, UsageError
+from trust import Verdict, holds_mask
+
+# A file that marks a project, what it must hold, and how such a project runs its tests.
+TEST_COMMANDS = (
+    ("Makefile", r"(?m)^test\s*:", "make test"),
+    ("package.json", r'"test"\s*:', "npm test"),
+    ("Cargo.toml", "", "cargo test"),
+    ("go.mod", "", "go test ./..."),
+    ("pom.xml", "", "mvn test"),
+    ("gradlew", "", "./gradlew test"),
+    ("pytest.ini", "", "pytest"),
+    ("pyproject.toml", "pytest", "pytest"),
+)
+
+
+def last_failure(workspace: Workspace) -> Command | None:
+    """The user's own, if there is one: the model's are mostly probes that found nothing."""
+    commands = reversed(commands_in(workspace.log.events).values())
+    failed = [command for command in commands if command.finished and command.finished.failed]
+    return min(failed, key=lambda command: command.started.by != "user", default=None)
+
+
+def project_tests(cwd: str) -> str:
+    """The command that runs the tests of the nearest project."""
+    for folder in (Path(cwd), *Path(cwd).parents):
+        for name, marker, command in TEST_COMMANDS:
+            file = folder / name
+            if file.is_file() and re.search(marker, file.read_text("utf-8", "replace")):
+                return in_directory(str(folder), command, cwd)
+        if (folder / ".git").exists():
+            break
+    raise UsageError("Nothing has failed, and no tests were found here. Name a command.")
+
+
+def in_directory(directory: str, command: str, cwd: str) -> str:
+    return command if directory == cwd else f"(cd {shlex.quote(directory)} && {{ {command}\n}})"
+
+
+def clear_own(command: str, workspace: Workspace) -> Verdict:
+    """For a command that the user named: as if typed, it asks only if it is critical."""
+    if holds_mask(command):
+        raise UsageError("That command holds a secret, which is not stored. Use a variable for it.")
+    verdict = workspace.guard.gate.judge(command, replace(workspace.situation(), known_hosts=None))
+    if not workspace.guard.clear_typed(
+        Proposal(command, workspace.state.cwd, verdict), workspace.log
+    ):
+        raise ShelloError(f"Not run. It is CRITICAL, and needs approval: {verdict.reason}")
+    return verdict
+
+
+def run_own(
+    command: str, verdict: Verdict, workspace: Workspace
+) -> Generator[Progress, None, CommandFinished]:
+    wanted = None if verdict.follows else LONGEST_SECONDS
+    deadline = deadline_for(verdict, wanted, attended=workspace.attended)
+    return (yield from execute(command, verdict, workspace, deadline=deadline, by="user"))

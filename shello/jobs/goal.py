@@ -1,0 +1,32 @@
+"""The model works on until a check passes. Only the check's exit code ends it well."""
+
+from collections.abc import Generator
+
+from shello.agent.loop import Agent
+from shello.agent.progress import Announced, Progress
+from shello.conversation.events import JobEnded, JobSet, TurnEnded
+from shello.jobs.checks import clear_own, run_own
+from shello.text import counted
+
+DEFAULT_ROUNDS = 5
+
+
+def pursue(job: JobSet, agent: Agent) -> Generator[Progress, None, JobEnded]:
+    workspace = agent.workspace
+    verdict = clear_own(job.command, workspace)
+    while True:
+        workspace.state.cwd = job.cwd  # the model may have moved, and the check must not
+        checked = yield from run_own(job.command, verdict, workspace)
+        rounds = sum(ended.at > job.at for ended in workspace.log.of(TurnEnded))
+        if checked.passed:
+            return JobEnded("done", f"The check passes, after {counted(rounds, 'round')}.")
+        if rounds >= job.rounds:
+            limit = counted(job.rounds, "round")
+            return JobEnded("failed", f"The check still fails after the limit of {limit}.")
+        yield Announced(f"Round {rounds + 1} of {job.rounds}")
+        ended = yield from agent.ask(
+            f"The goal: {job.text}\nIt is reached when this exits 0, which it does not yet: "
+            f"{job.command}\nFix the cause, and leave the check itself alone."
+        )
+        if ended.ending == "failed":
+            return JobEnded("failed", "The model could not go on.")

@@ -1,0 +1,120 @@
+"""A plan is written read-only, and carried out a step at a time through the gate."""
+
+from collections.abc import Generator, Iterator
+from typing import Annotated
+
+from msgspec import Meta, Struct
+
+from shello.agent.loop import Agent
+from shello.agent.progress import Announced, Progress
+from shello.agent.tools import Toolbox, run_shell_command
+from shello.agent.tools.tool import ToolError, define
+from shello.agent.tools.toolbox import CORE_TOOLS
+from shello.agent.workspace import Workspace
+from shello.conversation import Command, commands_in
+from shello.conversation.events import CommandFinished, JobEnded, Planned, Step, Told, ToolReturned
+from shello.errors import UsageError
+from trust import holds_mask
+
+MOST_STEPS = 20
+CHECK_SECONDS = 600  # a check may wait for a rollout
+BRIEF = (
+    "The user wants a plan, not a change. Investigate by reading, then call write_plan once, "
+    "then say in a few lines what the risks are."
+)
+
+
+class Arguments(Struct):
+    steps: Annotated[tuple[Step, ...], Meta(min_length=1, max_length=MOST_STEPS)]
+
+
+def _write(arguments: Arguments, call_id: str, workspace: Workspace) -> Iterator[Progress]:
+    if not all(step.command.strip() and step.check.strip() for step in arguments.steps):
+        raise ToolError("Not saved: every step needs a command and a check.")
+    yield workspace.log.append(Planned(arguments.steps))
+    yield workspace.log.append(ToolReturned(call_id, "Saved and shown. Nothing has been run."))
+
+
+WRITE_PLAN = define(
+    "write_plan",
+    "Save the plan. Each step has its purpose in a few words, one shell command, a read-only "
+    "check that exits 0 only if the step worked, and the command that undoes it (or why none can).",
+    Arguments,
+    _write,
+)
+
+
+def write_plan(text: str, workspace: Workspace) -> Generator[Progress, None, object]:
+    limited = workspace.read_only()
+    agent = Agent(limited, Toolbox(limited, (*CORE_TOOLS, WRITE_PLAN)), brief=BRIEF)
+    return (yield from agent.ask(text))
+
+
+def latest_plan(workspace: Workspace) -> Planned:
+    plan = workspace.log.last(Planned)
+    if not (plan and plan.steps):
+        raise UsageError("There is no plan to run. Make one with /plan TEXT.")
+    return plan
+
+
+def steps_left(workspace: Workspace) -> list[tuple[int, Step]]:
+    past = _past_runs(workspace)
+    numbered = enumerate(latest_plan(workspace).steps, 1)
+    return [(number, step) for number, step in numbered if not _passed(past.get(f"check {number}"))]
+
+
+def for_a_job(workspace: Workspace) -> Planned:
+    if "step 1" in _past_runs(workspace):
+        raise UsageError("This plan has been started here. Finish it here, with /execute.")
+    return latest_plan(workspace)
+
+
+def carry_out(workspace: Workspace) -> Generator[Progress, None, JobEnded]:
+    """Goes on from the first step whose check has not passed, and stops at the first trouble."""
+    total = len(latest_plan(workspace).steps)
+    for number, step in steps_left(workspace):
+        yield Announced(f"Step {number} of {total}: {step.purpose}")
+        if trouble := (yield from _take(number, step, workspace)):
+            last = workspace.log.last(CommandFinished)
+            evidence = last.evidence if last and last.failed else None
+            workspace.log.append(Told(f"The user ran your plan. Step {number} {trouble}", evidence))
+            return JobEnded("failed", f"Step {number} {trouble}")
+    workspace.log.append(Told("The user ran your plan, and every check passes."))
+    return JobEnded("done", "Every step is done, and its check passes.")
+
+
+def _take(number: int, step: Step, workspace: Workspace) -> Generator[Progress, None, str]:
+    """Returns what went wrong. A command that has run, or may have, is only checked."""
+    way_back = f"\nThe way back: {step.undo}"
+    earlier = _past_runs(workspace).get(f"step {number}")
+    try:
+        if earlier is None or (earlier.finished and earlier.finished.failed):
+            ran = yield from _run(step.command, f"step {number}", workspace)
+            if not ran.passed:
+                return f"failed ({ran.status}, {ran.cache_id}).{way_back}"
+        checked = yield from _run(step.check, f"check {number}", workspace)
+    except ToolError as refusal:
+        return f"stopped. {refusal}"
+    if checked.passed:
+        return ""
+    return f"did not pass its check ({checked.status}, {checked.cache_id}).{way_back}"
+
+
+def _run(
+    command: str, tag: str, workspace: Workspace
+) -> Generator[Progress, None, CommandFinished]:
+    if holds_mask(command):
+        raise ToolError("Its command held a secret, which is not stored.")
+    arguments = run_shell_command.Arguments(command, timeout=CHECK_SECONDS)
+    return (yield from run_shell_command.run(arguments, tag, workspace))
+
+
+def _past_runs(workspace: Workspace) -> dict[str, Command]:
+    """The last run of each step and check of the latest plan, by its tag."""
+    events = workspace.log.events
+    since = commands_in(events[events.index(latest_plan(workspace)) :])
+    return {command.started.call_id: command for command in since.values()}
+
+
+def _passed(command: Command | None) -> bool:
+    return bool(command and command.finished and command.finished.passed)

@@ -1,0 +1,29 @@
+"""Runs a job, the same way in the foreground and in the background."""
+
+from collections.abc import Generator
+
+from shello.agent.loop import Agent
+from shello.agent.progress import Progress
+from shello.conversation.events import JobEnded, JobSet
+from shello.errors import ShelloError
+from shello.jobs.goal import pursue
+from shello.jobs.plan import carry_out
+from shello.jobs.watch import watch
+
+
+def run_job(job: JobSet, agent: Agent) -> Generator[Progress, None, None]:
+    log = agent.workspace.log
+    try:
+        match job.kind:
+            case "goal":
+                ended = yield from pursue(job, agent)
+            case "watch":
+                ended = yield from watch(job, agent)
+            case "plan":
+                ended = yield from carry_out(agent.workspace)
+    except ShelloError as error:
+        ended = JobEnded("failed", str(error))
+    except (KeyboardInterrupt, GeneratorExit):
+        log.append(JobEnded("cancelled", "Cancelled."))
+        raise
+    yield log.append(ended)

@@ -1,0 +1,42 @@
+"""A background job is a conversation of its own. Its state is folded from its log and lease."""
+
+from typing import NamedTuple
+
+from shello.conversation import Store
+from shello.conversation.events import JobEnded, JobSet, JobWaiting, Judged
+from shello.errors import UsageError
+
+
+class Job(NamedTuple):
+    id: str
+    definition: JobSet
+    state: str
+    detail: str = ""
+    owner: int | None = None
+    waiting: JobWaiting | None = None
+
+    @property
+    def title(self) -> str:
+        return f"{self.definition.kind}: {self.definition.text or self.definition.command}"
+
+
+def all_jobs(store: Store) -> list[Job]:
+    """Oldest first."""
+    return sorted((job_named(store, name) for name in store.jobs()), key=lambda j: j.definition.at)
+
+
+def job_named(store: Store, name: str) -> Job:
+    name = store.resolve(name)
+    owner = store.owner(name)  # before the events: a job logs its end, and then lets go
+    events = list(store.events(name, JobSet, JobWaiting, JobEnded, Judged))
+    if not (events and isinstance(definition := events[0], JobSet)):
+        raise UsageError(f"{name} is not a background job. /jobs lists them.")
+    match events[-1]:
+        case JobEnded() as ended:
+            return Job(name, definition, ended.state, ended.detail, owner)
+        case _ if owner is None:
+            return Job(name, definition, "crashed", "Its process is gone.")
+        case JobWaiting() as waiting if not store.reply(name, waiting.ticket):
+            detail = f"Needs approval: {waiting.proposal['action']}"
+            return Job(name, definition, "waiting", detail, owner, waiting)
+    return Job(name, definition, "running", owner=owner)

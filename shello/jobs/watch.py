@@ -1,0 +1,115 @@
+"""Follows or repeats a command, and wakes the model only for a new kind of error."""
+
+import time
+from collections.abc import Generator, Iterator
+from contextlib import closing, suppress
+
+from shello.agent.loop import Agent
+from shello.agent.progress import Announced, Printed, Progress
+from shello.agent.recording import Recording
+from shello.agent.tools.toolbox import CORE_TOOLS, Toolbox
+from shello.agent.workspace import Workspace
+from shello.conversation.events import CommandFinished, Evidence, JobEnded, JobSet, Told
+from shello.jobs.checks import clear_own
+from shello.shell import Execution, ShellState
+from truncation import CacheError, ErrorCensus
+
+DEFAULT_SECONDS = 5
+SETTLE_SECONDS = 0.5  # for the rest of a stack trace, and of a burst
+TICK_SECONDS = 0.1
+MOST_WAKES = 20
+EXCERPT_BUDGET = 4000
+
+
+def watch(job: JobSet, agent: Agent) -> Generator[Progress, None, JobEnded]:
+    """The output is cached in stretches, each of which ends at a new error."""
+    workspace = agent.workspace
+    verdict = clear_own(job.command, workspace)
+    lookout = Lookout()
+    lookout.recall(job, workspace)
+    with closing(_again_and_again(job, workspace)) as stream:
+        for _ in range(MOST_WAKES):
+            stretch = Recording(workspace, job.command, by="user", verdict=verdict)
+            try:
+                yield stretch.started
+                yield from lookout.until_news(stream, stretch)
+            finally:
+                finished = stretch.finish(lookout.exit_code).finished
+            if verdict.reads_credentials:
+                yield Announced(f"Something new has gone wrong: see {finished.cache_id}.")
+            else:
+                yield from _wake(job, finished, lookout.new_lines, workspace)
+    return JobEnded("failed", f"Stopped at the limit of {MOST_WAKES} new kinds of error.")
+
+
+class Lookout:
+    """Knows the kinds of error, and the exit codes, that a watch has met."""
+
+    def __init__(self) -> None:
+        self.new_lines: list[int] = []
+        self.exit_code: int | None = None
+        self._census = ErrorCensus()
+        self._exit_codes = {0}
+        self._lines_before = 0
+
+    def recall(self, job: JobSet, workspace: Workspace) -> None:
+        """A resumed watch does not wake the model again for what it has reported."""
+        for finished in workspace.log.of(CommandFinished):
+            if finished.at > job.at and not finished.call_id:
+                self._exit_codes.add(finished.exit_code or 0)
+                with suppress(CacheError):
+                    for chunk in workspace.outputs.open(finished.cache_id).chunks():
+                        self._census.feed(chunk)
+                        self._lines_before += chunk.count(b"\n")
+
+    def until_news(self, stream: Iterator[bytes | int], stretch: Recording) -> Iterator[Progress]:
+        self.new_lines, self.exit_code = [], None
+        lines, report_at = 0, float("inf")
+        while time.monotonic() < report_at:
+            if isinstance(item := next(stream), int):
+                if item not in self._exit_codes:
+                    self._exit_codes.add(item)
+                    self.exit_code, report_at = item, 0
+                continue
+            stretch.write(item)
+            lines += item.count(b"\n")
+            yield Printed(item)
+            for error in self._census.feed(item):
+                self.new_lines.append(max(1, error.first - self._lines_before))
+                report_at = min(report_at, time.monotonic() + SETTLE_SECONDS)
+        self._lines_before += lines
+
+
+def _again_and_again(job: JobSet, workspace: Workspace) -> Generator[bytes | int, None, None]:
+    """Each run's output, then its exit code. A command that follows never gets that far."""
+    state = ShellState(job.cwd, workspace.state.env)
+    while True:
+        line_open = False
+        with Execution(job.command, state, deadline=None, moves=False) as execution:
+            for chunk in execution:
+                line_open = not chunk.endswith(b"\n") if chunk else line_open
+                yield chunk
+        yield b"\n" * line_open
+        yield execution.exit_code or 0
+        again_at = time.monotonic() + (job.every or DEFAULT_SECONDS)
+        while time.monotonic() < again_at:
+            time.sleep(TICK_SECONDS)
+            yield b""
+
+
+def _wake(
+    job: JobSet, finished: CommandFinished, new_lines: list[int], workspace: Workspace
+) -> Iterator[Progress]:
+    cache_id, evidence = finished.cache_id, finished.evidence
+    what = f"{cache_id} ends with {finished.status}, which is new"
+    if new_lines:
+        what = f"A new kind of error in {cache_id}, at line {', '.join(map(str, new_lines[:10]))}"
+        with suppress(CacheError):
+            output, lines = workspace.outputs.open(cache_id), f"{max(1, new_lines[0] - 5)}-"
+            excerpt = workspace.outputs.look_up(output, EXCERPT_BUDGET, lines=lines)
+            evidence = Evidence(cache_id, excerpt.text, excerpt.shown)
+    yield Announced(f"{what}.", workspace.outputs.real_lines(cache_id, new_lines[:10]))
+    if workspace.models.endpoint:
+        limited = workspace.read_only()
+        task = f"The user is watching `{job.command}`. {what}. Say briefly what it means."
+        yield from Agent(limited, Toolbox(limited, CORE_TOOLS)).take_turn(Told(task, evidence))
