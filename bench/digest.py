@@ -32,7 +32,7 @@ def _time(n: int) -> str:
 def service(r: random.Random, n: int) -> str:
     status = 404 if r.random() < 0.02 else 200
     return (
-        f"{_time(n)} INFO [worker-{r.randrange(16)}] GET /api/{r.choice(ROUTES)}/{r.randrange(10**6)}"
+        f"{_time(n)} INFO [worker-{r.randrange(16)}] GET /{r.choice(ROUTES)}/{r.getrandbits(20)}"
         f" status={status} took={r.randrange(900)}ms trace={r.getrandbits(64):016x}\n"
     )
 

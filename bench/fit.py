@@ -14,8 +14,9 @@ import truncation
 from bench.corpus import Case, by_source, cases, flatten, show
 from truncation.choose import choose
 from truncation.clean import clean_stream
-from truncation.cues import CUES
+from truncation.context_cues import CONTEXT
 from truncation.evidence import Evidence
+from truncation.failure_cues import FAILURES, HARMLESS, LEVELS
 from truncation.features import Signals
 from truncation.lines import describe
 from truncation.page import Page
@@ -23,12 +24,12 @@ from truncation.policy import FIRST_LAST
 from truncation.rank import Weights, rank
 from truncation.survey import Survey
 
+CUES = *LEVELS, *FAILURES, *CONTEXT, HARMLESS
 CUE_NAMES = [*(cue.name for cue in CUES), "frame_source"]
 # What the weights shrink toward, where the logs say little.
 PRIOR = {cue.name: 0.6 * cue.severity for cue in CUES} | {"library": -2.0, "passed": -1.5}
 SHRINKAGE = 0.015
 FRAME = 330  # characters that a digest's header and hint take
-EVEN = 0.5
 FOLDS = 5
 
 
@@ -70,7 +71,7 @@ def _descend(examples: list[Example], prior: np.ndarray) -> list[float]:
     sources = Counter(example.case.source for example in examples)
     groups = Counter(example.case.group for example in examples)
     shares = np.array(
-        [sources[e.case.source] ** -EVEN * groups[e.case.group] ** -0.3 for e in examples]
+        [sources[e.case.source] ** -0.5 * groups[e.case.group] ** -0.3 for e in examples]
     )
     shares /= shares.sum()
     weights = prior.copy()

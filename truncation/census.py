@@ -2,7 +2,7 @@
 
 from msgspec import Struct
 
-from truncation.cues import Severity
+from truncation.cue import Severity
 from truncation.severity import read_line
 from truncation.shapes import Shaper
 from truncation.timestamps import lead_of

@@ -8,7 +8,7 @@ BLOCK = 1 << 18
 _LONGEST_ESCAPE = 4096
 
 _ESCAPE = re.compile(
-    rb"\x1b(?:\[[0-?]*[ -/]*[@-~]"  # colours and cursor moves
+    rb"\x1b(?!\[[01]?G)(?:\[[0-?]*[ -/]*[@-~]"  # colours and cursor moves
     rb"|[]_P^X][^\a\x1b\n]{0,4000}(?:\a|\x1b\\)"  # titles, links and other strings
     rb"|[ -/]*[0-~]|)"
 )
@@ -82,7 +82,8 @@ class Cleaner:
         return b""
 
     def _last_drawings(self, text: bytes) -> bytes:
-        parts, done = [], 0
+        parts: list[bytes] = []
+        done = 0
         while (found := text.find(b"\r", done)) >= 0:
             start = text.rfind(b"\n", 0, found) + 1
             end = text.find(b"\n", found)
@@ -120,14 +121,16 @@ def is_utf16(start: bytes) -> bool:
 
 def _strip_escapes(text: bytes) -> bytes:
     if b"\x1b" in text:
-        text = _ESCAPE.sub(b"", _TO_FIRST_COLUMN.sub(b"\r", text))
+        text = _ESCAPE.sub(b"", text)
+    if b"\x1b" in text:
+        text = _TO_FIRST_COLUMN.sub(b"\r", text)
     if b"\0" in text:
         text = text.replace(b"\0", b" ")  # it separates, as in `find -print0`
     if any(map(text.__contains__, _CONTROLS)):  # far quicker than a translation that finds none
         text = text.translate(None, _CONTROLS)
     if not text.isascii():
-        text = _C1_CONTROL.sub(b"", text.decode(errors="replace").encode())
-    return text
+        text = text.decode(errors="replace").encode()
+    return _C1_CONTROL.sub(b"", text) if b"\xc2" in text else text
 
 
 def _safe_cut(line: bytes) -> int:

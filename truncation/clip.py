@@ -2,7 +2,9 @@
 
 from itertools import islice
 
-from truncation.cues import FAILURES, HARMLESS, LEVELS, MESSAGE_FIELD, Cue, Severity
+from truncation.context_cues import MESSAGE_FIELD
+from truncation.cue import Cue, Severity
+from truncation.failure_cues import FAILURES, HARMLESS, LEVELS
 from truncation.severity import pattern_of
 
 CUT = "[…]"

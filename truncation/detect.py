@@ -5,34 +5,35 @@ from collections.abc import Iterator
 
 # A program, or a program and a word that follows it. The first row that fits wins.
 _TYPES = {
-    "log": "journalctl, dmesg, stern, logcli, get-winevent, get-eventlog, kubectl logs, kubectl events,"
-    " oc logs, docker logs, podman logs, docker-compose logs, crictl logs, aws logs, gcloud logging,"
-    " heroku logs, fly logs, pm2 logs, travis logs, gh --log, gh --log-failed",
-    "test": "pytest, unittest, tox, nox, jest, vitest, mocha, rspec, phpunit, ctest, bats, go test,"
-    " cargo test, cargo nextest, npm test, yarn test, pnpm test, bun test, deno test, mvn test,"
-    " mvn verify, gradle test, dotnet test, make test, make check, mix test, rake test, bazel test",
-    "install": "npm install, npm i, npm ci, yarn install, yarn add, pnpm install, pnpm add, pip install,"
-    " uv install, uv sync, uv add, poetry install, apt install, apt upgrade, apt-get install,"
-    " apt-get upgrade, dnf install, yum install, apk add, brew install, gem install, bundle install,"
-    " cargo install, conda install, composer install, helm install, choco install, winget install",
-    "build": "make, cmake, ninja, mvn, gradle, msbuild, gcc, g++, clang, tsc, webpack, rpmbuild, mock,"
-    " cargo build, go build, npm build, yarn build, pnpm build, docker build, podman build,"
-    " buildah build, dotnet build, bazel build",
-    "search": "grep, egrep, fgrep, zgrep, rg, ag, ack, find, fd, locate, findstr, select-string, git grep",
-    "list": "ls, dir, tree, ps, du, df, lsof, ss, netstat, get-childitem, get-process, kubectl get, oc get,"
-    " docker ps, docker images, podman ps, pip list, pip freeze, npm ls, npm list, helm list, git log,"
-    " git ls-files, git branch, systemctl list-units, aws ls, dpkg -l",
+    "log": """journalctl, dmesg, stern, logcli, get-winevent, get-eventlog, kubectl logs,
+        kubectl events, oc logs, docker logs, podman logs, docker-compose logs, crictl logs,
+        aws logs, gcloud logging, heroku logs, fly logs, pm2 logs, travis logs, gh --log,
+        gh --log-failed""",
+    "test": """pytest, unittest, tox, nox, jest, vitest, mocha, rspec, phpunit, ctest, bats,
+        go test, cargo test, cargo nextest, npm test, yarn test, pnpm test, bun test, deno test,
+        mvn test, mvn verify, gradle test, dotnet test, make test, make check, mix test, rake test,
+        bazel test""",
+    "install": """npm install, npm i, npm ci, yarn install, yarn add, pnpm install, pnpm add,
+        pip install, uv install, uv sync, uv add, poetry install, apt install, apt upgrade,
+        apt-get install, apt-get upgrade, dnf install, yum install, apk add, brew install,
+        gem install, bundle install, cargo install, conda install, composer install, helm install,
+        choco install, winget install""",
+    "build": """make, cmake, ninja, mvn, gradle, msbuild, gcc, g++, clang, tsc, webpack, rpmbuild,
+        mock, cargo build, go build, npm build, yarn build, pnpm build, docker build, podman build,
+        buildah build, dotnet build, bazel build""",
+    "search": """grep, egrep, fgrep, zgrep, rg, ag, ack, find, fd, locate, findstr, select-string,
+        git grep""",
+    "list": """ls, dir, tree, ps, du, df, lsof, ss, netstat, get-childitem, get-process,
+        kubectl get, oc get, docker ps, docker images, podman ps, pip list, pip freeze, npm ls,
+        npm list, helm list, git log, git ls-files, git branch, systemctl list-units, aws ls,
+        dpkg -l""",
 }
 _ROWS = [(kind, row.split()) for kind, rows in _TYPES.items() for row in rows.split(",")]
 _PROGRAMS = {row[0] for _, row in _ROWS}
-_WRAPPERS = frozenset(
-    "sudo doas env time nice ionice nohup timeout stdbuf command exec xargs watch ssh npx python py"
-    " bash sh zsh".split()
-)
-_RUNNERS = frozenset(
-    "uv poetry pipenv bundle kubectl docker podman".split()
-)  # with `run` or `exec`
-_READERS = frozenset("cat zcat tail head less more type get-content".split())
+_WRAPPERS = {"sudo", "doas", "env", "time", "nice", "ionice", "nohup", "timeout", "stdbuf", "watch"}
+_WRAPPERS |= {"command", "exec", "xargs", "ssh", "npx", "python", "py", "bash", "sh", "zsh"}
+_RUNNERS = {"uv", "poetry", "pipenv", "bundle", "kubectl", "docker", "podman"}  # with run or exec
+_READERS = {"cat", "zcat", "tail", "head", "less", "more", "type", "get-content"}
 _ALIASES = {"gradlew": "gradle", "mvnw": "mvn", "k": "kubectl", "gmake": "make"}
 
 _LOG_FILE = r"\.log\b|/log/|\blogs/|syslog"

@@ -155,7 +155,7 @@ class Digester:
     def _total_lines(self) -> int:
         if self._survey:
             return self._survey.total
-        return self._held.count(b"\n") + (self._held[-1:] not in (b"", b"\n"))
+        return self._held.count(b"\n") + (bool(self._held) and not self._held.endswith(b"\n"))
 
     def _name_binary(self, occasion: Occasion) -> _Draft | None:
         if not self._binary:

@@ -6,12 +6,12 @@ from itertools import groupby
 from math import exp, log
 from operator import attrgetter
 
-from truncation.cues import Severity
+from truncation.cue import Severity
 from truncation.features import Column, Signals
-from truncation.lines import FLOOD, FOLD, Line
+from truncation.lines import FLOOD, FOLD, UNSEEN, Line
 
-_CONFIDENCE = 0.85  # in the ranking's odds
-_HEDGE = 0.3  # worth shared among the distinct troubles, against 1 for the ranking
+_CONFIDENCE = 0.8  # in the ranking's odds
+_HEDGE = 0.2  # worth shared among the distinct troubles, against 1 for the ranking
 _FIRST_IN_BLOCK, _NEXT_IN_BLOCK = 0.3, 0.85  # worth that a line inherits from the one it continues
 _ENDING = 40  # so many last lines are evidence whenever something went wrong
 _DEEP = log(40)  # library frames below this depth are not
@@ -55,6 +55,7 @@ class Evidence:
             *[line for line in errors if "verdict" in line.cues][-1:],
             *map(self._first_like, nlargest(1, floods, attrgetter("repeats"))),
             *self._at_least(Severity.CRITICAL)[1:2],
+            *self._failed_step(),
             *self._written()[:1],
             *self._oddities(),
         ]
@@ -142,16 +143,31 @@ class Evidence:
             return line
         return next(other for other in self.lines if other.shape == line.shape)
 
+    def _failed_step(self) -> list[Line]:
+        """The last command echoed before the likeliest error, if no gap could hide a later one."""
+        for error in self._at_least(Severity.ERROR)[:1]:
+            above = [line for line in self.lines if line.number < error.number]
+            for distance, line in enumerate(reversed(above), 1):
+                if line.number != error.number - distance:
+                    break
+                if "command" in line.cues:
+                    return [line]
+        return []
+
     def _oddities(self) -> list[Line]:
         """The few lines that stand out, where nearly all are repeats of a few templates."""
-        rare = [
+        usual = max(
+            [self.signals.total, *(line.crowd for line in self.lines if line.crowd < UNSEEN)]
+        )
+        odd = [
             line
             for line in self._written()
             if line.number == line.shape and line.repeats < FOLD and not line.known
-            if line.crowd * 20 < self.signals.total and not line.in_trace
+            if line.crowd * 20 < usual and not line.in_trace
         ]
-        rare.sort(key=attrgetter("crowd"))
-        odd = [line for line in rare if line.crowd <= 8 * rare[0].crowd]
+        odd.sort(key=attrgetter("crowd"))
         if len(odd) > _MOST_ODD:  # start-up is full of one-off lines; later ones are events
             odd = [line for line in odd if line.number > self.signals.total // 20]
+        if len(odd) > _MOST_ODD:
+            odd = [line for line in odd if line.crowd <= 8 * odd[0].crowd]
         return odd if len(odd) <= _MOST_ODD else []

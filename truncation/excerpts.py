@@ -26,7 +26,7 @@ class Excerpts(NamedTuple):
     troubles: list[Line]
 
     def troubles_shown_by(self, other: str) -> bool:
-        """Whether another digest of the same output shows each kind of trouble that this one does."""
+        """Whether another digest of the output shows each kind of trouble that this one does."""
         flat = " ".join(other.split())
         missing = {wording(line) for line in self.troubles}
         missing -= {wording(line) for line in self.troubles if " ".join(line.text.split()) in flat}

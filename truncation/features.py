@@ -5,7 +5,8 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 from math import exp, log
 
-from truncation.cues import FAILURES, Severity
+from truncation.cue import Severity
+from truncation.failure_cues import FAILURES
 from truncation.lines import Line, wording
 
 Column = list[float]

@@ -6,7 +6,7 @@ from operator import attrgetter
 
 from msgspec import Struct
 
-from truncation.cues import Severity
+from truncation.cue import Severity
 from truncation.severity import read_line
 from truncation.survey import Survey
 from truncation.timestamps import Lead, lead_of, time_in
@@ -14,6 +14,7 @@ from truncation.timestamps import Lead, lead_of, time_in
 FRAMES = frozenset({"frame", "python_frame", "frame_source"})
 FOLD = 4  # so many lines of one shape are repeats
 FLOOD = 50
+UNSEEN = 1 << 62  # the crowd of a shape that the survey found unremarkable
 
 _SPELLED_COLOUR = re.compile(r"\^\[\[[\d;]*m")  # as `gh run view --log` prints them
 _PLAIN_WORD = re.compile(r"(?<![\w./-])[A-Za-z]+(?![\w/-]|\.\w)")
@@ -73,7 +74,7 @@ def describe(survey: Survey) -> list[Line]:
         if lines and _is_source_of(lines[-1], number, message):
             cues, severity = frozenset({"frame_source"}), Severity.ROUTINE
         repeats, last = tally.counts.get(shape, 1), tally.last.get(shape, number)
-        crowd = survey.crowds.get(shape, survey.total)
+        crowd = survey.crowds.get(shape, UNSEEN)
         lines.append(
             Line(
                 number,

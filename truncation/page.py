@@ -80,7 +80,8 @@ class Page:
             self._messages[line.number] = wider
 
     def text(self) -> str:
-        parts, above, notes = [], None, dict(self._notes)
+        parts: list[str] = []
+        above, notes = None, dict(self._notes)
         for number in self._numbers:
             line = self.lines[number]
             note = (

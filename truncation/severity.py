@@ -5,7 +5,9 @@ from typing import Any, NamedTuple
 
 import re2
 
-from truncation.cues import CONTEXT, FAILURES, HARMLESS, LEVELS, Cue, Severity
+from truncation.context_cues import CONTEXT
+from truncation.cue import Cue, Severity
+from truncation.failure_cues import FAILURES, HARMLESS, LEVELS
 from truncation.timestamps import Lead
 
 _TABLES = LEVELS, FAILURES, (*CONTEXT, HARMLESS)

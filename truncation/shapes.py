@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection
-from itertools import count, islice
+from itertools import compress, count, islice
 
 from truncation.scan import Scanner
 
@@ -24,7 +24,7 @@ _CODES = {
 }
 _WIDTHS = tuple(_CODES.values())
 _MOST_CODES = 24  # for one shape; a number with more values than this is a counter
-_MOST_SHAPES = 160_000
+_MOST_SHAPES = 80_000
 
 
 class Shaper:
@@ -65,7 +65,7 @@ class Tally:
         self._first: dict[int, int] = {}
 
     def add(self, shapes: list[bytes], start: int) -> tuple[list[int], list[int]]:
-        """Counts lines numbered from `start`. Gives each one's shape, and the shapes that are new."""
+        """Counts lines numbered from `start`. Gives each one's shape, and the new shapes."""
         before = len(self._first)
         names = list(map(self._first.setdefault, map(hash, shapes), count(start)))
         self.counts.update(names)
@@ -78,9 +78,11 @@ class Tally:
         return len(self._first) > _MOST_SHAPES
 
     def forget_rare(self, spared: Collection[int]) -> None:
-        repeated = [name for name, seen in self.counts.items() if seen > 1]
+        repeated = list(compress(self.counts, map((1).__lt__, self.counts.values())))
         repeated.sort(key=self.counts.__getitem__, reverse=True)
-        kept = {*repeated[: _MOST_SHAPES // 4], *spared}.intersection(self.counts)
-        self._first = {key: name for key, name in self._first.items() if name in kept}
+        kept = self.counts.keys() & {*repeated[: _MOST_SHAPES // 3], *spared}
+        self._first = dict(
+            compress(self._first.items(), map(kept.__contains__, self._first.values()))
+        )
         self.counts = Counter({name: self.counts[name] for name in kept})
         self.last = {name: self.last[name] for name in kept}

@@ -8,7 +8,7 @@ from math import log2
 from operator import mul
 from typing import NamedTuple
 
-from truncation.cues import Severity
+from truncation.cue import Severity
 from truncation.shapes import skeletons
 
 _BEFORE, _AFTER = 12, 48  # lines kept round an alarm

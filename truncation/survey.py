@@ -9,7 +9,8 @@ from itertools import chain
 
 from truncation.blocks import Blocks
 from truncation.clean import clean_stream
-from truncation.cues import ALARMING_WORDS, GRAVE_WORDS, Severity
+from truncation.cue import Severity
+from truncation.failure_cues import ALARMING_WORDS, GRAVE_WORDS
 from truncation.scan import Scanner
 from truncation.severity import read_line
 from truncation.shapes import Shaper, Tally

@@ -17,8 +17,9 @@ _TIME = re.compile(
     rf"|(?:(?<=^\[)|^)(?:{_CLOCK}{_FRACTION_AND_ZONE}| *\d+\.\d{{6}}(?=\]))"
     r'|(?:(?<="ts":)|(?<="time":))(?P<epoch>1\d{9})'
 )
+# The job or container and the date; the clock; then the logger, if it follows.
 _LEAD = re.compile(
-    r"(?P<origin>(?:[^\t]{1,99}\t[^\t]{1,99}\t\ufeff?|[\w.-]+ +\| |\[pod/\S+ )?"  # which job or container
+    r"(?P<origin>(?:[^\t]{1,99}\t[^\t]{1,99}\t\ufeff?|[\w.-]+ +\| |\[pod/\S+ )?"
     rf"\[?{_DATE})(?P<clock>{_CLOCK}){_FRACTION_AND_ZONE}(?: \d{{4}}(?=\]))?\]?(?: |$)"
     r"(?:\d{4}-\d\d-\d\d[T ]\d\d:\S+ )?"  # the program's own time, after its runtime's
     r"(?P<logger>\d+ [A-Z]{4,8} \w+\.[\w.]+ |[\w.-]+ [\w./-]+(?:\[\d+\]|(?<=kernel)): )?"

@@ -1,8 +1,10 @@
 import pytest
 
-from truncation.cues import ALARMING_WORDS, CUES, GRAVE_WORDS, MESSAGE_FIELD, Severity
+from truncation.context_cues import CONTEXT, MESSAGE_FIELD
+from truncation.cue import Severity
+from truncation.failure_cues import ALARMING_WORDS, FAILURES, GRAVE_WORDS, HARMLESS, LEVELS
 from truncation.scan import Scanner
-from truncation.severity import pattern_of, read_line
+from truncation.severity import compile_bytes, pattern_of, read_line
 from truncation.timestamps import lead_of, time_in
 
 ERRORS = [
@@ -22,7 +24,7 @@ ERRORS = [
     "npm ERR! code 1",
     "Tests: 10 failed, 3 passed",
 ]
-HARMLESS = [
+ROUTINE = [
     "Compiled with 0 errors and 0 warnings",
     "Tests run: 12, Failures: 0, Errors: 0",
     '{"level":"info","error":null,"failed":false}',
@@ -45,12 +47,14 @@ def is_noticed(line):
     return bool(Scanner(GRAVE_WORDS, ALARMING_WORDS).ends(f"\n{line}\n".encode()))
 
 
-@pytest.mark.parametrize("cue", [*CUES, MESSAGE_FIELD], ids=lambda cue: cue.name)
+@pytest.mark.parametrize(
+    "cue", [*LEVELS, *FAILURES, *CONTEXT, HARMLESS, MESSAGE_FIELD], ids=lambda cue: cue.name
+)
 def test_each_cue_agrees_with_its_examples(cue):
-    assert pattern_of(cue).search(cue.example.encode())
+    for pattern, example in cue.forms:
+        assert compile_bytes(pattern).search(example.encode())
+        assert is_noticed(example) or not cue.severity
     assert not pattern_of(cue).search(cue.counterexample.encode())
-    if cue.severity:
-        assert is_noticed(cue.example)
 
 
 @pytest.mark.parametrize("line", ERRORS)
@@ -59,7 +63,7 @@ def test_errors_are_read_in_every_format(line):
     assert is_noticed(line)
 
 
-@pytest.mark.parametrize("line", HARMLESS)
+@pytest.mark.parametrize("line", ROUTINE)
 def test_an_alarming_word_is_not_a_failure(line):
     assert severity(line) == Severity.ROUTINE
 

@@ -20,8 +20,10 @@ BLOCKS = {
     "   at Shop.Pay.Charge() in /app/Pay.cs:line 8\n   at Shop.Program.Main()",
     "ruby": "pay.rb:8:in `charge': undefined method `rate' for nil (NoMethodError)\n"
     "\tfrom main.rb:3:in `<main>'",
-    "compiler": "pay.c:8:12: error: 'rate' undeclared\n    8 |     return rate;\n      |            ^~~~",
-    "diff": "--- FAIL: TestCharge (0.00s)\n    pay_test.go:8: totals differ:\n        - 1200\n        + 1020",
+    "compiler": "pay.c:8:12: error: 'rate' undeclared\n"
+    "    8 |     return rate;\n      |            ^~~~",
+    "diff": "--- FAIL: TestCharge (0.00s)\n    pay_test.go:8: totals differ:\n"
+    "        - 1200\n        + 1020",
 }
 
 
