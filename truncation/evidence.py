@@ -28,6 +28,7 @@ class Evidence:
         self.signals = signals
         self.lines = signals.lines
         self.listing = listing
+        self._failed = failed
         self._scores = scores
         self.worth = self._appraise(self._errors() if listing else self._near_trouble(failed))
         self._troubles = [
@@ -65,7 +66,10 @@ class Evidence:
         for place in self._troubles:
             if self.lines[place].number in shown:
                 best.setdefault(self.signals.wordings[place], self.lines[place].number)
-        return tuple(sorted(list(best.values())[:_KEY_LINES]))
+        ending = [
+            line.number for line in self._written()[-1:] if self._failed and line.number in shown
+        ]
+        return tuple(sorted(list(best.values())[:_KEY_LINES]) or ending)
 
     def _errors(self) -> list[int]:
         return [n for n, line in enumerate(self.lines) if line.severity >= Severity.ERROR]

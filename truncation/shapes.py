@@ -23,7 +23,9 @@ _CODES = {
     r"(?:errors|failures|failed)[=:] ?[1-9]": 0,
 }
 _WIDTHS = tuple(_CODES.values())
-_MOST_CODES = 24  # for one shape; a number with more values than this is a counter
+_PIN = bytes.maketrans(b"0123456789", bytes(range(14, 24)))  # cleaned text has none of these
+_CONTEXT = 12  # bytes, from the end of a code backward
+_MOST_CODES = 32  # after the same words; a number with more values than this is a counter
 _MOST_SHAPES = 80_000
 
 
@@ -31,24 +33,42 @@ class Shaper:
     def __init__(self) -> None:
         self._scanner = Scanner(*_CODES)
         self._codes: dict[bytes, set[bytes]] = {}
+        self._usual: dict[bytes, bytes] = {}
 
     def shapes(self, block: bytes) -> list[bytes]:
         """One for each line of `block`, whose lines all end in LF."""
-        shapes = block.translate(None, _VARIABLE).split(b"\n")
+        shapes = self._pin_codes(block).translate(None, _VARIABLE).split(b"\n")
         shapes.pop()
+        return shapes
+
+    def _pin_codes(self, block: bytes) -> bytes:
+        """Respells each code, so that it outlives the other numbers."""
+        for code, pinned in self._usual.items():  # natively, where most lines have one
+            block = block.replace(code, pinned)
+        if not (ends := self._scanner.ends(block)):
+            return block
+        text, seen = bytearray(block), []
+        for end, which in ends:
+            start = max(0, end - _CONTEXT)
+            code = bytes(text[start:end])
+            text[start:end] = pinned = self._pin(code, _WIDTHS[which])
+            seen.append((code, pinned))
+        for (code, pinned), times in Counter(seen).most_common(6 - len(self._usual)):
+            if times > 300:
+                self._usual[code] = pinned
+        return bytes(text)
+
+    def _pin(self, code: bytes, width: int) -> bytes:
+        if not width:
+            return code[:-1] + b"\1"
         if len(self._codes) > 5_000:
             self._codes.clear()
-        line = place = 0
-        for end, which in self._scanner.ends(block):
-            end -= 1
-            line += block.count(b"\n", place, end)
-            place = end
-            code = block[end - _WIDTHS[which] : end]
-            seen = self._codes.setdefault(shapes[line], set())
-            if code in seen or len(seen) < _MOST_CODES:
-                seen.add(code)
-                shapes[line] += b"\0" + code
-        return shapes
+        value = code[-width - 1 : -1]
+        values = self._codes.setdefault(code.translate(None, _VARIABLE), set())
+        if value not in values and len(values) >= _MOST_CODES:
+            return code
+        values.add(value)
+        return code[: -width - 1] + value.translate(_PIN) + code[-1:]
 
 
 def skeletons(lines: list[bytes]) -> list[bytes]:

@@ -16,6 +16,7 @@ _TRACE = 800  # and how many more, while its stack trace goes on
 _FRAME_MARKS = (b"\tat ", b"  at ", b'  File "', b":in ", b".go:")
 _ALARMS, _ALARMS_IN_FULL, _ALARMS_WITH_TRACE = 400, 50, 4
 ODDITIES, _COMMONEST = 300, 40
+_MOST_ADDED = 12_000_000
 _MOST_FAMILIES = 60_000
 
 
@@ -41,6 +42,13 @@ class Sighting(NamedTuple):
     skeleton: int
     opening: int
     around: Stretch
+
+    def surroundings(self, rank: int) -> Stretch:
+        """The likelier an alarm, the more of what stands round it is worth keeping."""
+        if rank < _ALARMS_WITH_TRACE:
+            return self.around
+        before, after = (_BEFORE, _AFTER) if rank < _ALARMS_IN_FULL else (0, 1)
+        return self.around.between(self.number - before, self.number + after)
 
 
 class Families:
@@ -79,6 +87,7 @@ class Sightings:
         self._alarms: list[Sighting] = []
         self._oddities: list[Sighting] = []
         self._unfinished: list[Stretch] = []
+        self._added = 0  # bytes, since the last thinning
         self._previous = self._block = Stretch(1, [], [])
 
     def __iter__(self) -> Iterator[Sighting]:
@@ -103,12 +112,14 @@ class Sightings:
             around = Stretch(start, lines + around.lines, shapes + around.shapes)
         if last >= self._block.start + len(self._block.lines):
             self._unfinished.append(around)
+        self._added += sum(map(len, around.lines))
         sighting = Sighting(number, severity, skeleton, opening, around)
         (self._alarms if severity else self._oddities).append(sighting)
 
     @property
     def full(self) -> bool:
-        return len(self._alarms) > 2 * _ALARMS or len(self._oddities) > 6 * ODDITIES
+        crowded = len(self._alarms) > 2 * _ALARMS or len(self._oddities) > 6 * ODDITIES
+        return crowded or self._added > _MOST_ADDED
 
     def thin(self, counts: Mapping[int, int], first_error: int) -> None:
         """Keeps the grave, rare and recent alarms, and the rarest and commonest of the rest."""
@@ -119,22 +130,20 @@ class Sightings:
             loudness = log2(counts[alarm.number]) / 4
             return log2(crowd(alarm)) / 2 + age - loudness - 5 * alarm.severity
 
-        self._alarms = sorted(self._alarms, key=dullness)[:_ALARMS]
+        self._alarms = [
+            alarm._replace(around=alarm.surroundings(place // 3))  # it may yet move up
+            for place, alarm in enumerate(sorted(self._alarms, key=dullness)[:_ALARMS])
+        ]
+        self._added = 0
         self._oddities.sort(key=lambda oddity: -counts[oddity.number])
         self._oddities[_COMMONEST:] = nsmallest(
             ODDITIES, self._oddities[_COMMONEST:], lambda one: crowd(one) * counts[one.number]
         )
 
     def stretches(self) -> Iterator[Stretch]:
-        """After thinning. The likelier an alarm, the more of its surroundings is worth ranking."""
+        """After thinning."""
         yield from (oddity.around for oddity in self._oddities)
-        for place, (number, *_, around) in enumerate(self._alarms):
-            if place < _ALARMS_WITH_TRACE:
-                yield around
-            elif place < _ALARMS_IN_FULL:
-                yield around.between(number - _BEFORE, number + _AFTER)
-            else:
-                yield around.between(number, number + 1)
+        yield from (alarm.surroundings(place) for place, alarm in enumerate(self._alarms))
 
     def _end_of_trace(self, number: int) -> int:
         """Stack frames that run on past a line move it to about where they end."""

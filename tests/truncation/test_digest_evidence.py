@@ -101,6 +101,11 @@ def test_lines_that_differ_only_in_a_code_are_different(form, usual, odd, count)
     assert form.format(odd) in digest(lines, "docker logs web").text
 
 
+def test_a_code_on_every_line_is_counted_as_one_shape_across_blocks():
+    lines = [f"{clock(n)} ERROR upstream gave status=503 for request {n}" for n in range(20_000)]
+    assert "[×20,000, lines 1-20000" in digest(lines).text
+
+
 @pytest.mark.parametrize("random_words", [False, True])
 @pytest.mark.parametrize("warnings", [0, 300])
 def test_a_rare_line_with_no_error_word_is_kept(random_words, warnings):

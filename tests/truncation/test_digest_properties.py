@@ -6,8 +6,8 @@ from truncation import clean_stream
 
 PIECES = [
     b"\n", b"\n", b"\r\n", b"\r", b"\x1b[31m", b"\x1b]0;title\a", b"\x1b", b"\xff", b"\0",
-    b"    ", "é🔥".encode(), b"ERROR ", b"FATAL: disk", b"status=503 ", b"x" * 900, 
-    b"2031-03-04 10:00:00 ", b"Traceback (most recent call last):\n", 
+    b"    ", "é🔥".encode(), b"ERROR ", b"FATAL: disk", b"status=503 ", b"x" * 900,
+    b"2031-03-04 10:00:00 ", b"Traceback (most recent call last):\n",
     b"[=====>    ] 50%", b'{"a": [', b"\tat a.B.c(B.java:1)\n",
 ]  # fmt: skip
 noise = st.lists(st.sampled_from(PIECES) | st.binary(max_size=6), max_size=60).map(b"".join)
