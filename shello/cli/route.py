@@ -10,9 +10,10 @@ import msgspec
 
 from shello.errors import UsageError
 from shello.repl.routing import Lane, Route, Router
-from shello.repl.routing.router import RC_PATIENCE
 from shello.shell import ShellState, open_user_shell
 from shello.text import one_line, printable
+
+_RC_PATIENCE = 5.0
 
 
 @click.command("route", context_settings={"ignore_unknown_options": True})
@@ -25,7 +26,7 @@ def command(line: str | None, batch: bool) -> None:
     state = ShellState.inherit()
     with contextlib.closing(open_user_shell(state, interactive=False)) as shell:
         # The rc files get one wait in all, not one a line.
-        vocabulary = functools.cache(lambda: shell.vocabulary(RC_PATIENCE))
+        vocabulary = functools.cache(lambda: shell.vocabulary(_RC_PATIENCE))
         router = Router(state, lambda _: vocabulary(), ())
         for text in _batch() if line is None else [line]:
             print(_describe(router.route(text)), flush=True)

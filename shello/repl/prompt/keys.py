@@ -28,7 +28,7 @@ def _add_ending(keys: KeyBindings, line: Line, is_finished: Callable[[str], bool
         if (menu and menu.current_completion) or line.expand_last():
             return
         if is_finished(line.text):
-            event.app.exit(line.text)
+            event.app.exit(result=line.text)
         else:
             line.buffer.cursor_position = len(line.buffer.text)
             line.buffer.insert_text("\n")
@@ -37,7 +37,7 @@ def _add_ending(keys: KeyBindings, line: Line, is_finished: Callable[[str], bool
     @keys.add("<sigint>")
     def abandon(event: KeyPressEvent) -> None:
         line.reset()
-        event.app.exit("")
+        event.app.exit(result="")
 
     @keys.add("c-d", filter=Condition(lambda: not line.buffer.text))
     def leave(event: KeyPressEvent) -> None:

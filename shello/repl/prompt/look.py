@@ -25,6 +25,7 @@ LANE_STYLES = {
 }
 _LANE_NAMES = {Lane.SLASH: "shello", Lane.NOWHERE: "held back"}
 _SHORTEST_DIRECTORY = 16
+_SHORTEST_MODEL = 8
 
 
 def header(
@@ -54,16 +55,20 @@ def toolbar(route: Route, status: Status, width: int) -> StyleAndTextTuples:
     left: StyleAndTextTuples = [(GREY, "a command or a question · /help")]
     if route.reason:
         left = [(LANE_STYLES[route.lane], f"→ {_LANE_NAMES.get(route.lane, route.lane)}")]
-        if route.private:
+        if route.private and route.lane is not Lane.NOWHERE:
             left.append(("ansiyellow", " (private)"))
         if route.suggestion:
             left.append(("", f" · Tab: {shown(route.suggestion)}"))
-        elif route.lane in (Lane.SHELL, Lane.MODEL):
+        elif route.lane is Lane.NOWHERE:
+            left.append((GREY, f" · {route.reason.partition(',')[0]}"))
+        elif route.lane is not Lane.SLASH:
             other = Lane.MODEL if route.lane is Lane.SHELL else Lane.SHELL
             left.append((GREY, f" · Ctrl-T: {other}"))
     mode_style = "ansired bold" if status.mode == "yolo" else GREY
     mode: StyleAndTextTuples = [(GREY, " · "), (mode_style, status.mode)] if status.mode else []
     room = width - 1 - _width(left + mode)
+    if room < _SHORTEST_MODEL:
+        return left
     model = _tail(shown(status.model or "no model"), room - 2)
     return [*left, ("", " " * (room - get_cwidth(model))), (GREY, model), *mode]
 
@@ -85,7 +90,7 @@ def _from_home(cwd: str) -> str:
 def _tail(text: str, width: int) -> str:
     if get_cwidth(text) <= width:
         return text
-    text = text[-width:]
+    text = text[-max(width, 1) :]
     while text and get_cwidth(text) >= width:
         text = text[1:]
     return "…" + text

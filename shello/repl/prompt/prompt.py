@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import os
 from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING
@@ -50,19 +51,21 @@ class Prompt:
         self._on_ready: Callable[[], None] | None = on_ready
         self._status = Status()
         self._targets: Sequence[Target] = ()
-        self._routed: tuple[str, Route] | None = None
         self._history = History()
         self._line = Line(self._history, self._preview, self._choices)
-        self._editor = Editor(self._line, self._header, self._toolbar, self._is_finished)
 
     def read(self, status: Status, prefill: str = "") -> Route:
         """Raises EOFError on Ctrl-D. An empty line, or Ctrl-C, goes nowhere and has no reason."""
         self._status = status
-        self._routed = None
         text = self._read_text(prefill)
-        route = self._route(text)
+        route = self._router.route(text, answering=status.answering)
         self._record(text.rstrip("\n"), route)
         return route
+
+    @functools.cached_property
+    def _editor(self) -> Editor:
+        """Making one already writes to the terminal, so a dumb one gets none."""
+        return Editor(self._line, self._header, self._toolbar, self._is_finished)
 
     def _read_text(self, prefill: str) -> str:
         if not is_dumb_terminal():
@@ -76,16 +79,11 @@ class Prompt:
         if route.reason and not route.private and len(text) <= LONGEST_ENTRY:
             self._history.add(text, keep=self._mask(text) == text)
 
-    def _route(self, text: str) -> Route:
-        if self._routed is None or self._routed[0] != text:
-            self._routed = text, self._router.route(text, answering=self._status.answering)
-        return self._routed[1]
-
     def _preview(self, text: str) -> Route:
-        return self._router.route(text, answering=self._status.answering, wait=0)
+        return self._router.route(text, answering=self._status.answering, patient=False)
 
     def _is_finished(self, text: str) -> bool:
-        route = self._route(text)
+        route = self._preview(text)
         ending = text[len(text.rstrip("\n")) :]  # an empty line ends a trailing backslash
         return route.lane is not Lane.SHELL or self._shell.is_complete(route.text + ending)
 

@@ -1,11 +1,10 @@
 """Routes a line that carries no prefix."""
 
-import re
 from collections.abc import Callable
 
-import trust
 from shello.repl.routing import lexicon, operands, programs, typos
-from shello.repl.routing.finder import BUILTINS, Finder
+from shello.repl.routing.finder import Finder
+from shello.repl.routing.passwords import is_password
 from shello.repl.routing.reading import Reading, read
 from shello.repl.routing.route import Lane, Route
 
@@ -13,9 +12,7 @@ _ANSWERS = lexicon.words("""
     y n yes no ok okay sure continue wait stop go skip cancel abort true false both all none next
     last first more
 """)
-_USUAL_ASSIGNMENT = re.compile(r"(?:[A-Z_][A-Z0-9_]*+|[a-z_][a-z0-9_]*+)\+?=[^=]")
 _LONGEST_QUOTE = 30
-_LONGEST_PASSWORD = 4096
 
 
 def guess(
@@ -39,22 +36,12 @@ def guess(
     return Route(Lane.SHELL, text, f"{subject} is {reading.kind}")
 
 
-def is_password(text: str, reading: Reading, finder: Finder) -> bool:
-    """A password can hold any of the shell's punctuation, and so pass for a command."""
-    if len(text) > _LONGEST_PASSWORD or len(text.split()) != 1 or _USUAL_ASSIGNMENT.match(text):
-        return False
-    is_certain = reading.kind in ("a program", "part of the shell", "defined in your shell")
-    if (is_certain and reading.all_found) or text.startswith(("./", "../", "~/", "$(")):
-        return False
-    return not finder.is_file(text) and trust.looks_like_secret(text)
-
-
 def _is_answer(text: str, finder: Finder) -> bool:
     """One word may be any of the choices offered, such as `reboot` or `test`."""
     word = operands.bare(text)
     if not word or word in programs.GLANCES:
         return False
-    is_alias = finder.kind(text) == "defined in your shell" and text not in BUILTINS
+    is_alias = finder.kind(text) == "defined in your shell"
     return word in _ANSWERS or not is_alias
 
 

@@ -45,9 +45,15 @@ def is_telling(word: str) -> bool:
 def signs(program: str, words: Sequence[str], finder: Finder) -> Iterator[Sign]:
     if program in programs.SPEAKERS:
         return _spoken(words)
-    if program in programs.DESCRIBERS and len(words) == 1 and finder.kind(words[0]):
+    if len(words) == 1 and _is_usual_alone(program, words[0], finder):
         return iter(())
     return _Operands(program, words, finder).signs()
+
+
+def _is_usual_alone(program: str, word: str, finder: Finder) -> bool:
+    if program in programs.DESCRIBERS:
+        return bool(finder.kind(word))
+    return program in programs.HARMLESS and word in lexicon.LONE_NAMES
 
 
 def _spoken(words: Sequence[str]) -> Iterator[Sign]:
@@ -61,7 +67,7 @@ class _Operands:
         self._program = program
         self._words = words
         self._finder = finder
-        self._signature = programs.SIGNATURES.get(program)
+        self._signature = programs.signature(program)
         self._own = programs.OWN_WORDS.get(program, frozenset())
         if program in programs.LINGUISTS:
             self._own = programs.LINGUISTS_WORDS

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from shello.repl.routing.lexicon import words
+from shello.repl.routing.lexicon import REQUESTS, words
 
 
 class Signature(NamedTuple):
@@ -25,16 +25,17 @@ _SIGNATURES = {
     NOTHING: """
         kill wait sleep exit logout return break continue shift fg bg jobs disown history times seq
         reboot shutdown halt poweroff suspend sync clear reset top htop atop free uptime users who
-        whoami pwd date arch uname tty true false vmstat lscpu nproc dmesg logname factor
-        nginx httpd apache2 haproxy sshd cron crond dockerd containerd kubelet etcd postgres mysqld
-        mongod systemd login
+        whoami pwd date arch uname tty true false vmstat lscpu nproc dmesg logname factor nginx
+        httpd apache2 haproxy sshd cron crond dockerd containerd kubelet etcd postgres mysqld mongod
+        systemd login
     """,
-    PATHS_ONLY: "install enable",
+    PATHS_ONLY: "install enable disable",
     # A name that also begins sentences.
     EVERYDAY_WORD: """
         find more open view look split cut paste fold expand size sum patch compress unlink last
         which where what type help hash test mount eject write display import convert compare
-        identify locate script screen ps make
+        identify locate script screen ps make wall banner log limit repeat functions status switch
+        group measure
     """,
     FILES: """
         sort head tail less file tree stat strings source node python java ruby perl php bash zsh sh
@@ -44,8 +45,7 @@ _SIGNATURES = {
         cd pushd cat tac bat vi vim nvim nano emacs code rm rmdir shred truncate wc uniq nl od xxd
         ssh ping traceroute mtr host hostname whois id groups finger passwd su pkill killall pgrep
         pidof lsof netstat umount gzip gunzip unzip zcat curl wget telnet nc crontab journalctl
-        export set read alias let local declare info talk mail jq tee
-        sed awk
+        export set read alias let local declare info talk mail jq tee sed awk
     """,
     TWO_NAMES: """
         mv cp ln link diff cmp comm join rename chown chgrp chmod rsync scp tr basename touch man
@@ -54,6 +54,11 @@ _SIGNATURES = {
     MANY_NAMES: "ls ll mkdir unset unalias whereis whatis tldr grep egrep fgrep zgrep rg ag",
 }
 SIGNATURES = {name: shape for shape, names in _SIGNATURES.items() for name in names.split()}
+
+
+def signature(program: str) -> Signature | None:
+    return SIGNATURES.get(program, EVERYDAY_WORD if program in REQUESTS else None)
+
 
 # Bare words that belong to a program's own syntax.
 OWN_WORDS = {
@@ -78,7 +83,7 @@ OWN_WORDS = {
 }
 
 # Programs whose operands are any text.
-SPEAKERS = words("echo printf print say logger wall cowsay figlet banner notify-send write-host")
+SPEAKERS = words("echo printf logger cowsay figlet notify-send write-host")
 
 # Programs whose first operand is a pattern.
 SEARCHERS = words("grep egrep fgrep zgrep rg ag ack pgrep apropos")
@@ -104,6 +109,8 @@ DESCRIBERS = words("man which type help whatis whereis tldr info")
 # These take a host's name for an option of their own, and act on this machine.
 POWER = words("reboot shutdown halt poweroff")
 
+HARMLESS = words("ls cd cat less head tail wc stat file mkdir touch vi vim nano")
+
 # A misreading costs most here, so less doubt is enough.
 DESTROYERS = words("rm rmdir shred truncate unlink pkill killall umount")
 
@@ -117,8 +124,8 @@ GLANCES = words("""
 SUITES = words("""
     git gh glab docker podman docker-compose kubectl oc helm kustomize minikube terraform tofu
     pulumi ansible vagrant aws az gcloud gsutil systemctl service apt apt-get yum dnf apk brew snap
-    npm pnpm yarn pip pip3 uv poetry conda cargo go gradle mvn tmux openssl redis-cli vault
-    consul nomad argocd flux istioctl crictl etcdctl python3
+    npm pnpm yarn pip pip3 uv poetry conda cargo go gradle mvn tmux openssl redis-cli vault consul
+    nomad argocd flux istioctl crictl etcdctl python3
 """)
 
 # Without a subcommand from the list below, these are only words.
@@ -137,6 +144,6 @@ SUBCOMMANDS = words("""
     stash state stats status stop submodule switch sync system tag taint telemetry template test
     tool top uncordon uninstall unmask up update upgrade use validate version vet view volume wait
     watch why work workspace worktree bug all configtest cluster migrate package coverage setup html
-    distclean defconfig menuconfig modules docker proto tap owner team profile flow stack
-    endpoint job services
+    distclean defconfig menuconfig modules docker proto tap owner team profile flow stack endpoint
+    job services
 """)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+import time
 from collections.abc import Callable, Collection
 from typing import TYPE_CHECKING
 
@@ -13,7 +14,7 @@ if TYPE_CHECKING:
     from shello.repl.routing.finder import Finder
     from shello.shell import ShellState
 
-RC_PATIENCE = 5.0
+_RC_PATIENCE = 15.0  # from the start, and so not again for each line
 _LEAVING = ("exit", "quit", "logout")
 _SLASH_WORD = r"/([A-Za-z][\w-]*+|\?)?(?!\S)"
 
@@ -27,10 +28,12 @@ class Router:
     ):
         self._state = state
         self._vocabulary = vocabulary
+        self._rc_deadline = time.monotonic() + _RC_PATIENCE
         self._slash_commands = {name.removeprefix("/") for name in slash_commands}
 
-    def route(self, line: str, *, answering: bool = False, wait: float = RC_PATIENCE) -> Route:
-        """`answering`: the model has just asked something. `wait`: how long rc files may take."""
+    def route(self, line: str, *, answering: bool = False, patient: bool = True) -> Route:
+        """`answering`: the model has just asked something. `patient`: wait for the rc files."""
+        wait = max(self._rc_deadline - time.monotonic(), 0) if patient else 0
         route = self._route(_trimmed(line), answering, wait)
         if not line.startswith(" "):
             return route
@@ -63,7 +66,7 @@ class Router:
         return route
 
     def _forced(self, text: str) -> Route:
-        from shello.repl.routing.guess import is_password
+        from shello.repl.routing.passwords import is_password
         from shello.repl.routing.reading import read
 
         # With a space, `!` is also the shell's own negation.

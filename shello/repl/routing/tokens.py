@@ -8,6 +8,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+_MOST_WORDS = 500  # of one command; no sentence needs more to show itself
 _GROUP = r"\((?:[^()]|\((?:[^()]|\([^()]*+\)?)*+\)?)*+\)?"
 _DOUBLE_QUOTED = rf'"(?:\${_GROUP}|[^"\\]|\\.?)*+"?'
 _QUOTED = rf"\\.?|\$'(?:[^'\\]|\\.?)*+'?|'[^']*+'?|{_DOUBLE_QUOTED}|`[^`]*+`?"
@@ -70,7 +71,7 @@ def commands(text: str) -> Iterator[Command]:
             words, before, redirected = [], token, False
         elif kind in ("redirect", "heredoc"):
             redirected = True
-        elif kind == "word" and previous != "redirect":
+        elif kind == "word" and previous != "redirect" and len(words) < _MOST_WORDS:
             words.append(token)
         previous = kind
     if words or redirected:

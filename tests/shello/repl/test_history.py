@@ -1,0 +1,70 @@
+import stat
+from concurrent.futures import ThreadPoolExecutor
+
+from hypothesis import given
+from hypothesis import strategies as st
+
+from shello.repl.prompt.history import History
+
+
+def stored():
+    return list(History().starting_with(""))
+
+
+def test_newest_first_and_each_once():
+    history = History()
+    for line in ("git pull", "make", "git push", "git pull", "for a in 1\ndo :; done"):
+        history.add(line, keep=True)
+    assert list(History().starting_with("git")) == ["git pull", "git push"]
+    assert list(History().containing("a")) == ["for a in 1\ndo :; done", "make"]
+
+
+def test_a_search_in_lower_case_matches_either_case():
+    history = History()
+    history.add("grep ERROR log", keep=True)
+    assert list(history.containing("error")) == ["grep ERROR log"]
+    history.add("echo error", keep=True)
+    assert list(history.containing("error")) == ["echo error", "grep ERROR log"]
+    assert list(history.containing("ERROR")) == ["grep ERROR log"]
+
+
+def test_the_file_is_private_and_several_writers_lose_nothing(home):
+    def write(name):
+        history = History()
+        for number in range(100):
+            history.add(f"{name} {number} " + "x" * 9000, keep=True)
+
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(write, "abcd"))
+    assert sorted(stored()) == sorted(
+        f"{name} {number} " + "x" * 9000 for name in "abcd" for number in range(100)
+    )
+    assert stat.S_IMODE((home / ".shello_cli/history").stat().st_mode) == 0o600
+
+
+def test_a_damaged_file_spoils_no_other_line(home):
+    History().add("first", keep=True)
+    with open(home / ".shello_cli/history", "ab") as file:
+        file.write(b"half \xff")
+    History().add("second", keep=True)
+    assert stored() == ["second", "half \ufffd", "first"]
+
+
+def test_history_lasts_for_the_run_when_it_cannot_be_written(home):
+    (home / ".shello_cli").write_text("not a folder")
+    history = History()
+    history.add("uptime", keep=True)
+    assert list(history.starting_with("up")) == ["uptime"]
+
+
+words = st.text("ab é\n", min_size=1, max_size=5)
+
+
+@given(st.lists(words, max_size=8), words)
+def test_searches_agree_with_a_plain_scan(lines, part):
+    history = History()
+    for line in lines:
+        history.add(line, keep=False)
+    newest = list(dict.fromkeys(reversed(lines)))
+    assert list(history.containing(part)) == [line for line in newest if part in line]
+    assert list(history.starting_with(part)) == [line for line in newest if line.startswith(part)]
