@@ -158,7 +158,7 @@ def _storage(settings: Settings) -> Findings:
 
 
 def _providers(settings: Settings) -> Findings:
-    current = settings.endpoint()
+    current = settings.role("implement") or settings.endpoint() or settings.role("leader")
     if not current:
         remedy = "Run `shello setup`, or set OPENAI_API_KEY and SHELLO_MODEL."
         yield Finding("failure", "no model is set up", remedy)

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from urllib.parse import urlsplit
 
 CURLY_QUOTES = "“”‘’„"
+JOINER = r"(?<=[^ -~])[\u200c\u200d]"  # invisible, but part of emoji and of some scripts
 
 
 def check_name(text: str) -> str:
@@ -48,7 +49,7 @@ def check_pattern(text: str) -> str:
     text = re.sub(r"[^\S\n]", " ", text)
     if not text:
         raise ValueError("the pattern is empty")
-    if not text.isprintable():
+    if not re.sub(JOINER, "", text).isprintable():
         raise ValueError("has an invisible character; within double quotes, \\ is written \\\\")
     if re.search(f" [–—{CURLY_QUOTES}]", text):
         raise ValueError("has a long dash or curly quotes; type plain ones")

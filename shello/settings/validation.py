@@ -198,7 +198,7 @@ def _boolean(word: str) -> bool:
 
 def _number(text: str, kind: type, least: float) -> float:
     # "8.000" is eight to some and eight thousand to others, so a count takes no point or comma.
-    form = r"\d[\d_]*(\.0)?" if kind is int else r"\d*\.?\d+([eE][-+]?\d+)?"
+    form = r"\d[\d_]*(\.0)?" if kind is int else r"(\d+|\d*\.\d+)([eE][-+]?\d+)?"
     if re.fullmatch(form, text):
         number = float(text.replace("_", ""))
         if number > LARGEST_NUMBER:

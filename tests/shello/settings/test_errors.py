@@ -75,6 +75,7 @@ JSON_FAULTS = [
     ('{"command_trust": {"enabled": true,\n"enabled": false}}', 2, "repeats the key on line 1"),
     (f'{{\n"api_key": {SECRET}}}', 2, "double quotes"),
     pytest.param("[" * 200_000, 1, "over the limit", id="depth"),
+    pytest.param(f'{{"prices": {{"m": {{"input": "{"1" * 500_000}x"}}}}}}', 1, "number", id="long"),
 ]
 
 

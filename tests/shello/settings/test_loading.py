@@ -205,6 +205,11 @@ def test_files_saved_on_windows(load, home, encoding, name, text):
     assert load().endpoint().model == "café"
 
 
+def test_a_joined_emoji_is_text(load, home):
+    write_user(home, "command_trust: {denylist: [echo 👩\u200d💻]}")
+    assert load().trust_policy().denylist == ("echo 👩\u200d💻",)
+
+
 def test_anchors_and_merges(load, home):
     write_user(
         home, "xai_config: &x {models: [a], timeout: 7}\ngemini_config: {<<: *x, models: [b]}"
