@@ -35,6 +35,8 @@ class ConverseStream(Wire):
         with self._account.translated():
             response = self._client.converse_stream(**self._body(request))
             with contextlib.closing(response["stream"]) as events:
+                headers = response["ResponseMetadata"]["HTTPHeaders"]
+                self.check_is_stream(headers.get("content-type", ""))
                 for event in events:
                     yield reader.add(event)
 

@@ -2,11 +2,11 @@
 
 import contextlib
 import ssl
-import urllib.request
 from abc import abstractmethod
 from collections.abc import Iterator
 from functools import cached_property
 from typing import Any
+from urllib.request import getproxies, proxy_bypass
 
 import httpx2
 
@@ -14,7 +14,7 @@ from shello.providers.diagnosis import KEY_REMEDY, OUTAGE_REMEDY, Refusal, quote
 from shello.providers.failures import ProviderError
 from shello.providers.history import Json
 from shello.providers.wire import CONNECT_TIMEOUT, Wire
-from shello.settings import api_key
+from shello.settings import PRESETS, api_key
 
 # Both SDKs add headers from the environment, such as OPENAI_CUSTOM_HEADERS, whatever the URL.
 SENT_HEADERS = {
@@ -67,7 +67,7 @@ class HttpWire(Wire):
         """The SDK's stream of events."""
 
     def client_options(self) -> Json:
-        key = self._key()
+        key = self._key
         return {
             "api_key": key,
             "base_url": self.url,
@@ -94,6 +94,8 @@ class HttpWire(Wire):
                 raise self._unreachable(cause or error) from None
             if response is None or response.is_success:
                 raise refusal_in(body) from None
+            if response.status_code == 401 and self._key == NO_KEY:
+                raise self._no_key() from None
             moved_to = response.headers.get("location") if response.is_redirect else None
             raise refusal_in(moved_to or body, response.status_code, response.headers) from None
 
@@ -123,8 +125,18 @@ class HttpWire(Wire):
         for name in set(request.headers) - allowed:
             del request.headers[name]
 
+    def _no_key(self) -> ProviderError:
+        variable = self.endpoint.key_variable
+        remedy = f"Set {variable}, or run `shello setup`." if variable else KEY_REMEDY
+        return ProviderError(f"{self._place} wants a key, and none is set.", remedy)
+
+    @cached_property
     def _key(self) -> str:
-        key = (api_key(self.endpoint) or "").strip()
+        endpoint = self.endpoint
+        key = (api_key(endpoint) or "").strip()
+        preset = PRESETS.get(endpoint.preset)
+        if not key and preset and preset.key_variable and preset.base_url == endpoint.base_url:
+            raise self._no_key()
         if not (key.isascii() and key.isprintable()):
             reason = f"The key for {self.endpoint.provider} holds a character that no key has."
             raise ProviderError(reason, KEY_REMEDY)
@@ -137,12 +149,9 @@ class HttpWire(Wire):
         for event in stream:
             is_empty = False
             yield event
-        kind = stream.response.headers.get("content-type", "").partition(";")[0]
-        if is_empty and kind in ("text/html", "application/json"):
-            raise ProviderError(
-                f"{self._place} answered with {kind}, not a stream of events.",
-                "Check the base URL: most end in /v1.",
-            )
+        # Only now, as some servers label a real stream wrongly.
+        if is_empty:
+            self.check_is_stream(stream.response.headers.get("content-type", ""))
 
     @property
     def _place(self) -> str:
@@ -159,9 +168,10 @@ class HttpWire(Wire):
         reason = f"Cannot reach {self._place}{detail}"
         if any(isinstance(cause, ssl.SSLCertVerificationError) for cause in _causes(error)):
             return ProviderError(reason, "If a private authority signed it, set SSL_CERT_FILE.")
-        proxies = urllib.request.getproxies()
-        if proxies.keys() & {self.url.scheme, "all"}:
-            remedy = "A proxy is set: check it, or list the host in NO_PROXY."
+        proxies = getproxies()
+        if proxies.keys() & {self.url.scheme, "all"} and not proxy_bypass(self.url.host):
+            reason = f"Cannot reach {self._place} through a proxy{detail}"
+            remedy = "Check the proxy variables, or list the host in NO_PROXY."
         elif self.endpoint.local:
             remedy = "Check that the server is running."
         else:

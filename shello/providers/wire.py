@@ -87,6 +87,13 @@ class Wire(ABC):
         with self._explained(Request("", ())):
             return sorted({name for name in self.models() if name.isprintable()})
 
+    def check_is_stream(self, content_type: str) -> None:
+        if (kind := content_type.partition(";")[0]) in ("text/html", "application/json"):
+            raise ProviderError(
+                f"{self.endpoint.provider} answered with {kind}, not a stream of events.",
+                "Check the base URL (many end in /v1), and any proxy or sign-in page on the way.",
+            )
+
     @contextlib.contextmanager
     def _explained(self, request: Request) -> Iterator[None]:
         name = self.endpoint.provider
@@ -94,7 +101,7 @@ class Wire(ABC):
             yield
         except Refusal as refusal:
             error = diagnose(refusal, name, self.endpoint.model, self.secrets)
-            if refusal.status in (400, 422) and (
+            if refusal.status in (400, 403, 422) and (
                 self.adapt(refusal) or self._drop_reasoning(refusal, request)
             ):
                 error = ProviderError(error.reason, error.remedy, retryable=True, wait=0)

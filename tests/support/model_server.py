@@ -61,7 +61,7 @@ class Seen(dict):
 
 
 class ModelServer:
-    def __init__(self, wire="chat", model=None, port=0):
+    def __init__(self, wire="chat", model=None, port=0, tls=None):
         self.wire = wire
         self.model = model or ("us.anthropic.test-model" if wire == "bedrock" else "test-model")
         self.models = [self.model]
@@ -75,7 +75,9 @@ class ModelServer:
         self._http = _Server(("127.0.0.1", port), _Handler)
         self._http.owner = self
         self.port = self._http.server_port
-        self.origin = f"http://127.0.0.1:{self.port}"
+        if tls:
+            self._http.socket = tls.wrap_socket(self._http.socket, server_side=True)
+        self.origin = f"{'https' if tls else 'http'}://127.0.0.1:{self.port}"
         self.url = self.origin + ("/v1" if wire in ("chat", "responses") else "")
 
     def __enter__(self):

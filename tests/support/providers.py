@@ -43,8 +43,8 @@ class Line:
 
 
 @contextlib.contextmanager
-def line_to(wire, model=None, **changes):
-    with ModelServer(wire, model) as server:
+def line_to(wire, model=None, tls=None, **changes):
+    with ModelServer(wire, model, tls=tls) as server:
         line = Line(server, **changes)
         with contextlib.closing(line.provider):
             yield line

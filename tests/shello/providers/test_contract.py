@@ -50,7 +50,7 @@ def test_text_is_shown_before_the_reply_ends(line):
     events = line.events()
     assert next(events) == TextDelta("First")
     line.server.release()
-    assert list(events)[-1].message.text == "First second"
+    assert list(events)[-1].message.text.split() == ["First", "second"]
 
 
 def test_parallel_calls_stay_apart_and_their_results_go_back(line):

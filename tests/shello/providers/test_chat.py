@@ -1,0 +1,182 @@
+"""The habits of servers that speak Chat Completions."""
+
+import pytest
+
+from shello.messages import AssistantMessage, ToolCall, ToolResult, UserMessage
+from shello.providers import ContextOverflow, Notice, ProviderError, Retrying
+from tests.support.model_server import Call, Fail, Raw, Think, Tokens
+from tests.support.providers import QUESTION, line_to
+from tests.support.wires.chat import chunk
+
+FOREIGN = (QUESTION, AssistantMessage("", (ToolCall("a", "run", {}),)), ToolResult("a", "ok"))
+
+
+@pytest.fixture
+def line():
+    with line_to("chat") as line:
+        yield line
+
+
+def fragment(arguments="", name=None, **fields):
+    return chunk(tool_calls=[{**fields, "function": {"name": name, "arguments": arguments}}])
+
+
+def in_two(n, head, tail):
+    return [fragment('{"n":', "run", **head), fragment(f"{n}}}", **tail)]
+
+
+HABITS = {
+    "numbered": lambda n: in_two(n, {"index": n, "id": f"c{n}"}, {"index": n}),
+    "always index 0": lambda n: in_two(n, {"index": 0, "id": f"c{n}"}, {"index": 0}),
+    "no index": lambda n: in_two(n, {"id": f"c{n}"}, {}),
+    "no id": lambda n: in_two(n, {"index": n}, {"index": n, "id": ""}),
+    "neither": lambda n: in_two(n, {}, {}),
+    "one id for all": lambda n: in_two(n, {"index": n, "id": "c"}, {"index": n, "id": "c"}),
+    "one id and index": lambda n: in_two(n, {"index": 0, "id": "c"}, {"index": 0}),
+    "head repeated": lambda n: in_two(n, {"id": f"c{n}"}, {"id": f"c{n}", "name": "run"}),
+    "object for text": lambda n: [fragment({"n": n}, "run", index=n)],
+}
+
+
+@pytest.mark.parametrize("habit", HABITS)
+def test_three_calls_stay_three_after_an_empty_chunk(line, habit):
+    fragments = [part for n in range(3) for part in HABITS[habit](n)]
+    calls = line.turn(Raw([{"choices": []}, *fragments, chunk("stop")]))[1].calls
+    assert [(call.name, call.arguments) for call in calls] == [("run", {"n": n}) for n in range(3)]
+    assert len({call.id for call in calls} - {""}) == 3
+
+
+def test_fragments_of_calls_may_interleave(line):
+    heads, tails = zip(*(HABITS["numbered"](n) for n in range(2)), strict=True)
+    calls = line.turn(Raw([*heads, *tails, chunk("tool_calls")]))[1].calls
+    assert [call.arguments for call in calls] == [{"n": 0}, {"n": 1}]
+
+
+def test_comments_are_skipped_and_usage_may_never_come(line):
+    parts = [{"type": "thinking", "thinking": []}, {"type": "text", "text": "Hi"}]
+    line.server.script(Raw([b": PROCESSING\n\n", chunk(content=parts), chunk("stop")]))
+    reply = line.ask()
+    assert (reply.message.text, reply.usage) == ("Hi", None)
+
+
+@pytest.mark.parametrize("event", [chunk("error"), b"data: {not json\n\n", b"data: [1]\n\n"])
+def test_a_stream_that_goes_wrong_is_tried_again(line, event):
+    line.server.script(Raw([event]))
+    assert isinstance(next(line.events()), Retrying)
+
+
+def test_a_model_gets_its_own_ids_back(line):
+    step = Call.raw("run", "{}", id="functions.run:0")
+    line.turn("Done.", line.turn(step, line.turn(step)))
+    assert [r.call_id for r in line.server.conversation().results] == ["functions.run:0"] * 2
+
+
+@pytest.mark.parametrize("alone", [False, True])
+def test_gemini_gets_its_signature_back_and_a_stand_in_for_foreign_calls(alone):
+    signed = {"extra_content": {"google": {"thought_signature": "c2ln"}}}
+    first = [fragment("{}", "run", id="x", **({} if alone else signed))]
+    first += [chunk(tool_calls=[signed])] * alone
+    with line_to("chat", "gemini-3-pro") as line:
+        step = Raw([*first, fragment("{}", "run", id="y"), chunk("stop")])
+        line.turn("Done.", line.turn(step, FOREIGN))
+    calls = [c for m in line.server.requests[1]["messages"] for c in m.get("tool_calls", ())]
+    signatures = [c.get("extra_content", {}).get("google") for c in calls]
+    assert [s and s["thought_signature"] for s in signatures] == [
+        "skip_thought_signature_validator",
+        "c2ln",
+        None,
+    ]
+
+
+def test_deepseek_gets_the_reasoning_of_tool_turns_in_all_later_requests():
+    with line_to("chat", "deepseek-reasoner") as line:
+        history = line.turn([Think("Check the disk."), Call("run")], FOREIGN)
+        history = line.turn([Think("So it is full."), "Full."], history)
+        line.turn("Yes.", (*history, UserMessage("sure?")))
+    answers = [m for m in line.server.requests[2]["messages"] if m["role"] == "assistant"]
+    assert [m.get("reasoning_content") for m in answers] == ["", "Check the disk.", None]
+
+
+def test_openrouter_gets_its_details_back_unchanged_and_in_order(line):
+    details = [
+        {"type": "reasoning.text", "text": "a"},
+        {"type": "reasoning.encrypted", "data": "b"},
+    ]
+    events = [*(chunk(reasoning_details=[each]) for each in details), fragment("{}", "run")]
+    line.turn("Done.", line.turn(Raw([*events, chunk("tool_calls")])))
+    assert line.server.requests[1]["messages"][2]["reasoning_details"] == details
+
+
+def test_a_local_server_needs_no_key_and_gets_a_limit():
+    with line_to("chat", key=None, local=True, context_window=8000) as line:
+        line.turn("Hi.")
+    assert line.server.requests[0]["max_tokens"] == 2000
+
+
+@pytest.mark.parametrize(("tokens", "warns"), [(4096, True), (14_000, False)])
+def test_a_prompt_that_was_cut_in_silence_is_reported(tokens, warns):
+    with line_to("chat", local=True) as line:
+        line.server.script(["Fine.", Tokens(tokens, 2)])
+        events = list(line.events(UserMessage("some words " * 5000)))
+    assert any(isinstance(e, Notice) and "4,096 tokens" in e.text for e in events) == warns
+
+
+@pytest.mark.parametrize(
+    ("complaint", "field", "value"),
+    [
+        ("Unknown field: stream_options", "stream_options", None),
+        (
+            "'max_tokens' is not supported. Use 'max_completion_tokens'.",
+            "max_completion_tokens",
+            99,
+        ),
+        ("Function tools with reasoning_effort are not supported.", "reasoning_effort", "none"),
+    ],
+)
+def test_an_option_that_a_server_refuses_is_changed_for_good(complaint, field, value):
+    with line_to("chat", max_output_tokens=99) as line:
+        line.server.script(Fail(400, complaint), "One.", "Two.")
+        assert [line.ask().message.text for _ in range(2)] == ["One.", "Two."]
+    assert [request.get(field) == value for request in line.server.requests] == [False, True, True]
+
+
+@pytest.mark.parametrize("flag", ["--jinja", "--enable-auto-tool-choice"])
+def test_a_server_started_without_tools_is_not_retried(line, flag):
+    line.server.respond_with(Fail(500, f"tools param requires {flag} flag"))
+    with pytest.raises(ProviderError, match=f"Start .* with {flag}"):
+        line.ask()
+    assert len(line.server.requests) == 1
+
+
+@pytest.mark.parametrize(
+    "fault",
+    [
+        Fail(400, "Too much.", "context_length_exceeded"),
+        Fail(400, "Your input exceeds the context window of this model."),
+        Fail(400, "This model's maximum context length is 8192 tokens."),
+        Fail(400, "The input token count (9) exceeds the maximum number allowed (8)."),
+        Fail(400, "This model's maximum prompt length is 8."),
+        Fail(500, "request (9 tokens) exceeds the available context size"),
+        Fail(400, "The number of tokens to keep is greater than the context length"),
+        Fail(413, "Too big."),
+    ],
+)
+def test_an_overflow_is_known_by_its_words(line, fault):
+    line.server.script(fault)
+    with pytest.raises(ContextOverflow):
+        line.ask()
+
+
+@pytest.mark.parametrize(
+    ("headers", "least", "most"),
+    [
+        ({"retry-after-ms": "1500", "retry-after": "9"}, 1.5, 1.5),
+        ({"retry-after": "86400"}, 60, 60),
+        ({"retry-after": "Fri, 01 Jan 2100 00:00:00 GMT"}, 60, 60),
+        ({"retry-after": "Mon, 01 Jan 2001 00:00:00 GMT"}, 0, 0),
+        ({"retry-after": "nan"}, 0.5, 0.625),
+    ],
+)
+def test_the_wait_that_a_server_asks_for_is_kept_up_to_a_cap(line, headers, least, most):
+    line.server.script(Raw([b"slow down"], 429, headers))
+    assert least <= next(line.events()).wait <= most

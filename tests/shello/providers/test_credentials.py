@@ -1,0 +1,149 @@
+"""Which key goes where. Every address here is a server of the test's own."""
+
+import ssl
+import subprocess
+import sys
+
+import pytest
+import trustme
+
+from shello.providers import ProviderError
+from tests.support.model_server import KEY, WIRES, Fail, ModelServer, Raw
+from tests.support.providers import Line, line_to
+
+HTTP_WIRES = ["chat", "responses", "anthropic"]
+NO_KEYS = {"aws_access_key": None, "aws_secret_key": None}
+
+
+def test_the_package_imports_no_sdk():
+    code = "import sys, shello.providers; print(*sys.modules)"
+    modules = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    assert not {"openai", "anthropic", "boto3", "httpx2", "mcp"} & set(modules)
+
+
+@pytest.mark.parametrize("key", [KEY, None])
+@pytest.mark.parametrize("wire", HTTP_WIRES)
+def test_nothing_is_taken_from_the_environment_behind_the_settings_back(wire, key, monkeypatch):
+    with ModelServer(wire) as elsewhere:
+        for vendor in "OPENAI", "ANTHROPIC":
+            for name in "API_KEY", "ADMIN_KEY", "AUTH_TOKEN", "ORG_ID", "PROJECT_ID":
+                monkeypatch.setenv(f"{vendor}_{name}", "ambient")
+            headers = "authorization: Bearer ambient\nX-Api-Key: ambient\nX-Team: ambient"
+            monkeypatch.setenv(f"{vendor}_CUSTOM_HEADERS", headers)
+            monkeypatch.setenv(f"{vendor}_BASE_URL", elsewhere.url)
+        with line_to(wire, key=key) as line:
+            line.turn("Hi.")
+    headers = line.server.conversation().headers
+    assert "ambient" not in str(headers)
+    assert headers.get_all("authorization") == [f"Bearer {key or 'none'}"]
+    assert not elsewhere.requests
+
+
+@pytest.mark.parametrize("wire", WIRES)
+def test_a_redirect_is_not_followed(wire):
+    with ModelServer(wire) as elsewhere, line_to(wire) as line:
+        line.server.respond_with(Raw([], 307, {"location": f"{elsewhere.url}/chat/completions"}))
+        with pytest.raises(ProviderError, match="redirects"):
+            line.ask()
+    assert not elsewhere.requests
+
+
+@pytest.mark.parametrize("key", ["sk-abcdef\nghijkl", "sk-abcdef…ghijkl"])
+def test_a_mangled_key_is_refused_and_not_shown(key):
+    with line_to("chat", key=key) as line, pytest.raises(ProviderError) as caught:
+        line.ask()
+    assert "shello setup" in str(caught.value) and "abcdef" not in str(caught.value)
+    assert not line.server.requests
+
+
+def test_a_401_says_so_when_there_was_no_key():
+    with line_to("chat", key=None, key_variable="MY_KEY") as line:
+        line.server.script(Fail(401, "Who are you?"))
+        with pytest.raises(ProviderError, match=r"wants a key.*MY_KEY"):
+            line.ask()
+
+
+@pytest.mark.parametrize("wire", WIRES)
+def test_the_proxy_variables_are_followed(wire, monkeypatch):
+    with ModelServer(wire) as proxy, ModelServer(wire) as origin:
+        monkeypatch.setenv("HTTP_PROXY", proxy.origin)
+        proxy.script("By proxy.")
+        origin.script("Direct.")
+        assert Line(origin).ask().message.text == "By proxy."
+        monkeypatch.setenv("NO_PROXY", "127.0.0.1")
+        assert Line(origin).ask().message.text == "Direct."
+
+
+def test_a_proxy_that_is_down_or_misspelt_is_named(monkeypatch):
+    with ModelServer() as gone:
+        pass
+    monkeypatch.setenv("ALL_PROXY", f"socks5://127.0.0.1:{gone.port}")
+    with line_to("chat") as line:
+        assert "through a proxy" in next(line.events()).reason
+    monkeypatch.setenv("ALL_PROXY", f"htp://127.0.0.1:{gone.port}")
+    with line_to("chat") as line, pytest.raises(ProviderError, match="ALL_PROXY"):
+        line.ask()
+
+
+@pytest.fixture
+def tls(tmp_path):
+    """For a server whose certificate the authority in authority.pem has signed."""
+    authority, context = trustme.CA(), ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
+    authority.issue_cert("127.0.0.1").configure_cert(context)
+    authority.cert_pem.write_to_path(tmp_path / "authority.pem")
+    return context
+
+
+@pytest.mark.parametrize("wire", ["chat", "bedrock"])
+def test_an_unknown_certificate_stops_at_once_and_the_remedy_works(
+    wire, tls, tmp_path, monkeypatch
+):
+    variable = "AWS_CA_BUNDLE" if wire == "bedrock" else "SSL_CERT_FILE"
+    with line_to(wire, tls=tls) as line, pytest.raises(ProviderError, match=variable):
+        next(line.events())
+    monkeypatch.setenv(variable, str(tmp_path / "authority.pem"))
+    with line_to(wire, tls=tls) as line:
+        assert line.turn("Hi.")[-1].text == "Hi."
+
+
+def signer(**changes):
+    with line_to("bedrock", **changes) as line:
+        line.turn("Hi.")
+    return line.server.conversation().headers["authorization"]
+
+
+def test_the_aws_chain_in_its_order(home, monkeypatch):
+    (home / ".aws").mkdir()
+    profile = "[ops]\naws_access_key_id=PROFILEKEY\naws_secret_access_key=x\n"
+    (home / ".aws/credentials").write_text(profile)
+    assert "PROFILEKEY/" in signer(aws_profile="ops", **NO_KEYS)
+    assert "AKIATESTONLY/" in signer(aws_profile="ops")
+    monkeypatch.setenv("AWS_ACCESS_KEY_ID", "ENVKEY")
+    monkeypatch.setenv("AWS_SECRET_ACCESS_KEY", "x")
+    assert "ENVKEY/" in signer(aws_profile="ops")
+
+
+@pytest.mark.parametrize("others", [{}, {"aws_profile": "default", **NO_KEYS}])
+def test_a_bedrock_key_comes_first_and_needs_nothing_else(others, tls, tmp_path, monkeypatch):
+    monkeypatch.setenv("AWS_CA_BUNDLE", str(tmp_path / "authority.pem"))
+    monkeypatch.setenv("AWS_BEARER_TOKEN_BEDROCK", "a-bedrock-key")
+    assert signer(tls=tls, **others) == "Bearer a-bedrock-key"
+
+
+@pytest.mark.parametrize(
+    ("changes", "words"),
+    [
+        (NO_KEYS, "locate credentials.*aws sso login"),
+        ({"aws_profile": "nope", **NO_KEYS}, r"\(nope\) could not be found"),
+        ({"aws_region": None}, "AWS_REGION"),
+    ],
+)
+def test_what_aws_lacks_is_named(changes, words):
+    with line_to("bedrock", **changes) as line, pytest.raises(ProviderError, match=words):
+        line.ask()
+
+
+def test_bedrock_lists_profiles_and_skips_retired_models():
+    with line_to("bedrock") as line:
+        line.server.models = ["us.v.new", "us.v.old-legacy", "v.plain", "v.plain-legacy"]
+        assert line.provider.list_models() == ["us.v.new", "v.plain"]

@@ -1,0 +1,152 @@
+"""One history on every wire, and reasoning only where it came from."""
+
+import json
+
+import msgspec
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from shello.messages import AssistantMessage, ToolCall, ToolResult, UserMessage
+from tests.support.model_server import WIRES, Call, Fail, Limit, Raw, Think
+from tests.support.providers import QUESTION, Line, line_to
+
+SIGNING_WIRES = ["responses", "anthropic", "bedrock"]
+THOUGHTFUL = [Think("SECRET THOUGHT"), "Looking.", Call("run", command="df"), Call("run")]
+
+texts = st.sampled_from(["", " \n", "text", "\udce9"])
+ids = st.sampled_from(["", "a", "a.b", "a:b", "x" * 200, "é"])
+calls = st.builds(ToolCall, ids, st.sampled_from(["run", "", "a.b"]), st.dictionaries(texts, texts))
+messages = st.one_of(
+    st.builds(UserMessage, texts),
+    st.builds(AssistantMessage, texts, st.lists(calls, max_size=3).map(tuple)),
+    st.builds(ToolResult, ids, texts, st.booleans()),
+)
+
+
+@pytest.mark.parametrize("wire", WIRES)
+def test_any_history_is_accepted_and_no_call_is_lost(wire):
+    with line_to(wire) as line:
+        line.server.respond_with("Fine.")
+
+        @settings(max_examples=40)
+        @given(st.lists(messages, min_size=1, max_size=7))
+        def check(history):
+            assert line.ask(*history).message.text == "Fine."
+            made = sum(len(getattr(message, "calls", ())) for message in history)
+            assert len(line.server.conversation().results) == made
+
+        check()
+
+
+@pytest.mark.parametrize("first", WIRES)
+def test_a_history_moves_to_every_other_wire_without_its_reasoning(first):
+    with line_to(first) as line:
+        question, answer, one, two = line.turn(THOUGHTFUL)
+    history = question, answer, ToolResult(two.call_id, "2"), ToolResult(one.call_id, "1")
+    for second in WIRES.keys() - {first}:
+        with line_to(second) as line:
+            line.turn("Done.", history)
+        seen = line.server.conversation()
+        assert "SECRET" not in seen.text
+        assert [call.arguments for call in seen.messages[1].calls] == [{"command": "df"}, {}]
+        assert [result.text for result in seen.results] == ["1", "2"]
+
+
+@pytest.mark.parametrize("wire", WIRES)
+def test_stored_reasoning_goes_back_to_its_own_model_and_provider_alone(wire):
+    with line_to(wire) as line:
+        question, answer, *results = line.turn(THOUGHTFUL)
+        stored = msgspec.json.decode(msgspec.json.encode(answer), type=AssistantMessage)
+        for changes in {}, {"model": "anthropic.other"}, {"provider": "other"}:
+            other = Line(line.server, **changes)
+            other.turn("Done.", other.turn(THOUGHTFUL, (question, stored, *results)))
+            other.provider.close()
+            assert line.server.conversation().text.count("SECRET") == (1 if changes else 2)
+
+
+@pytest.mark.parametrize("wire", ["anthropic", "bedrock"])
+def test_thinking_is_dropped_once_the_history_before_it_has_changed(wire):
+    with line_to(wire) as line:
+        _, *rest = line.turn(THOUGHTFUL)
+        line.turn("Done.", (UserMessage("A summary."), *rest))
+    assert "SECRET" not in line.server.conversation(1).text
+
+
+@pytest.mark.parametrize("wire", SIGNING_WIRES)
+def test_reasoning_that_is_refused_is_not_sent_again(wire):
+    with line_to(wire) as line:
+        history = line.turn(THOUGHTFUL)
+        line.server.script(Fail(400, "Invalid `signature` in `thinking` block"))
+        line.turn("Done.", line.turn([Think("NEW"), Call("run")], history))
+    assert ["SECRET" in seen.text for seen in line.server.requests] == [False, True, False, False]
+    assert "NEW" in line.server.conversation().text
+
+
+def test_interleaved_thinking_keeps_its_order():
+    with line_to("anthropic") as line:
+        step = [Think("a"), "One.", Call("run"), Think("b"), "Two.", Call("run"), Limit()]
+        line.turn("Done.", line.turn(step))
+    blocks = line.server.requests[1]["messages"][1]["content"]
+    assert [b.get("thinking") or b.get("text") or b["name"] for b in blocks] == [
+        *("a", "One.", "run"),
+        *("b", "Two.", "run"),
+    ]
+
+
+@pytest.mark.parametrize("wire", WIRES)
+def test_each_request_starts_with_the_one_before(wire):
+    twice = AssistantMessage("", (ToolCall("a.b", "run", {}),)), ToolResult("a.b", "ok")
+    with line_to(wire) as line:
+        line.turn("Done.", line.turn(THOUGHTFUL, (QUESTION, *twice, *twice)))
+    before, after = (seen.messages for seen in line.server.requests)
+    assert after[: len(before)] == before
+
+
+def test_responses_are_not_stored_and_keep_their_phase():
+    item = {"type": "message", "phase": "commentary", "content": [{"text": "Looking."}]}
+    events = [{"type": f"response.output_item.{end}", "item": item} for end in ("added", "done")]
+    with line_to("responses") as line:
+        history = line.turn(Raw([*events, {"type": "response.completed", "response": {}}]))
+        line.turn("Done.", (*history, UserMessage("and?")))
+    request = line.server.requests[1]
+    assert request["store"] is False
+    assert request["tools"][0]["strict"] is False
+    assert request["input"][1] == {
+        "role": "assistant",
+        "content": "Looking.",
+        "phase": "commentary",
+    }
+
+
+def test_anthropic_is_asked_to_cache():
+    with line_to("anthropic") as line:
+        line.turn("Done.")
+    request = line.server.requests[0]
+    assert (
+        request["cache_control"] == request["system"][0]["cache_control"] == {"type": "ephemeral"}
+    )
+
+
+def test_bedrock_is_asked_to_cache_until_the_model_refuses():
+    with line_to("bedrock") as line:
+        line.server.script(Fail(403, "Your request did not allow prompt caching."), "Done.")
+        assert line.ask().message.text == "Done."
+    assert [seen.text.count("cachePoint") for seen in line.server.requests] == [2, 0]
+
+
+def test_other_bedrock_families_get_no_cache_points_and_no_status():
+    with line_to("bedrock", "meta.llama4") as line:
+        assert line.turn("Done.", line.turn(Call("run")))[-1].text == "Done."
+
+
+def test_redacted_reasoning_on_bedrock_goes_back_byte_for_byte():
+    redacted = {"reasoningContent": {"redactedContent": "AP8="}}
+    events = [
+        {"contentBlockDelta": {"contentBlockIndex": 0, "delta": redacted}},
+        {"contentBlockDelta": {"contentBlockIndex": 1, "delta": {"text": "Hm."}}},
+        {"messageStop": {"stopReason": "end_turn"}},
+    ]
+    with line_to("bedrock") as line:
+        line.turn("Done.", (*line.turn(Raw(events)), UserMessage("and?")))
+    assert json.dumps(redacted) in line.server.conversation(1).text
