@@ -12,6 +12,7 @@ from shello.conversation.events import Asked, CommandFinished, CommandStarted, E
 from shello.errors import UsageError
 from shello.interrupts import Interrupt
 from shello.outputs import CONVERSATION_VARIABLE, Outputs, open_cache, open_masker
+from shello.outside import Servers
 from shello.settings import Settings, load_settings
 from shello.shell import ShellState, model_shell
 from trust import Mode, Situation
@@ -33,6 +34,7 @@ class Workspace:
         self.guard = Guard(settings.trust_policy(), approver, Mode.YOLO if yolo else None)
         self.attended = approver is not None  # whether a person sees what runs, and can stop it
         self.hidden_tools = set(settings.hidden_tools)
+        self.servers = Servers(settings)
         self.masker = open_masker(settings)
         self.cache = open_cache(settings)
         self.store = Store()
@@ -83,6 +85,9 @@ class Workspace:
         self.models.configure(self.settings)
         self.guard.configure(self.settings.trust_policy())
         self.outputs.policy = self.settings.digest_policy()
+        self.servers.configure(self.settings)
+        self.hidden_tools.update(self.settings.hidden_tools)  # in place: every toolbox holds it
+        self.hidden_tools.intersection_update(self.settings.hidden_tools)
 
     def quote(self, source: str, text: str) -> Evidence:
         """What another model has drawn from output is trusted no more than output is."""
@@ -106,6 +111,7 @@ class Workspace:
 
     def close(self) -> None:
         self.models.close()
+        self.servers.close()
         self._held.close()
 
     def _enter(self, conversation: Conversation) -> None:

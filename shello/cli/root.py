@@ -10,6 +10,7 @@ SUBCOMMANDS = (
     *("setup", "config", "doctor"),
     *("digest", "run", "show"),
     *("check", "route"),
+    "mcp",
     *("sessions", "cost"),
 )
 # A frozen binary has no Python to start, so its helper processes are hidden subcommands.

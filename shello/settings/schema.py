@@ -110,7 +110,8 @@ class McpServer(Struct, frozen=True):
     env: Annotated[dict[str, str], about("Its variables. `${NAME}` reads one of yours.")] = {}
     url: Annotated[Url | None, about("The address, for an HTTP server.")] = None
     headers: Annotated[dict[str, str], about("Its headers. `${NAME}` reads a variable.")] = {}
-    allow: Annotated[tuple[str, ...], about("Its tools that run unasked.")] = ()
+    allow: Annotated[tuple[str, ...], about("Its tools that run unasked. `*` is a wildcard.")] = ()
+    timeout: Annotated[Count, about("Seconds that it gets to start, and for each call.")] = 60
 
 
 class Role(Struct, frozen=True):

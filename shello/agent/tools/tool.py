@@ -8,12 +8,17 @@ from msgspec import Struct
 
 from shello.agent.progress import Progress
 from shello.agent.workspace import Workspace
+from shello.conversation.events import Evidence
 from shello.errors import ShelloError
 from shello.messages import ToolSpec
 
 
 class ToolError(ShelloError):
     """The call did not happen. The message is its result, for the model."""
+
+    def __init__(self, message: str, evidence: Evidence | None = None):
+        super().__init__(message)
+        self.evidence = evidence
 
 
 class Tool(Struct, frozen=True):

@@ -9,11 +9,13 @@ from msgspec import Struct
 
 from shello.agent.progress import Progress
 from shello.agent.tools import get_cached_output, run_shell_command
+from shello.agent.tools.outside import OutsideTools
 from shello.agent.tools.tool import Tool, ToolError, define
 from shello.agent.workspace import Workspace
 from shello.conversation.events import ToolReturned
 from shello.errors import ShelloError
 from shello.messages import ToolCall, ToolSpec
+from shello.outside.names import owner_of
 from trust import holds_mask
 
 CORE_TOOLS = (run_shell_command.TOOL, get_cached_output.TOOL)
@@ -45,6 +47,7 @@ class Toolbox:
         self.tools = {tool.spec.name: tool for tool in tools}
         self.shelf = {item.name: item for item in shelf}
         self.hidden = workspace.hidden_tools
+        self.outside: OutsideTools | None = None
 
     def specs(self) -> tuple[ToolSpec, ...]:
         return tuple(tool.spec for tool in self._offered().values())
@@ -52,10 +55,13 @@ class Toolbox:
     def run(self, call: ToolCall, workspace: Workspace) -> Iterator[Progress]:
         """Every call ends with a result, which may be why it was not run."""
         try:
+            if self.outside:
+                yield from self.outside.wake(call.name)
             tool = self._find(call.name)
             yield from tool.run(_arguments(call, tool), call.id, workspace)
         except ShelloError as error:
-            yield workspace.log.append(ToolReturned(call.id, str(error), failed=True))
+            evidence = error.evidence if isinstance(error, ToolError) else None
+            yield workspace.log.append(ToolReturned(call.id, str(error), evidence, failed=True))
 
     def load(self, name: str) -> Fetched:
         if name in self.hidden or name not in self.shelf:
@@ -66,8 +72,13 @@ class Toolbox:
 
     def _offered(self) -> dict[str, Tool]:
         tools = dict(self.tools)
-        if shelved := [item for item in self.shelf.values() if item.name not in self.hidden]:
-            titles = "".join(f"\n{item.name}: {item.title}" for item in shelved)
+        shelf = {item.name: item.title for item in self.shelf.values()}
+        if self.outside:
+            tools |= self.outside.offered()
+            shelf |= self.outside.titles()
+        if titles := "".join(
+            f"\n{n}: {title}" for n, title in shelf.items() if n not in self.hidden
+        ):
             description = f"Load one of these when you need it:{titles}"
             tools["load"] = define("load", description, _LoadArguments, self._run_load)
         return {name: tool for name, tool in tools.items() if name not in self.hidden}
@@ -75,14 +86,20 @@ class Toolbox:
     def _run_load(
         self, arguments: _LoadArguments, call_id: str, workspace: Workspace
     ) -> Iterator[Progress]:
+        if self.outside and self.outside.owns(arguments.name):
+            yield from self.outside.wake(arguments.name)
+            yield workspace.log.append(ToolReturned(call_id, self.outside.load(arguments.name)))
+            return
         text, tools = self.load(arguments.name)
         names = ", ".join(tool.spec.name for tool in tools if tool.spec.name not in self.hidden)
         note = f"{text}\nYou can now call: {names}" if names else text
         yield workspace.log.append(ToolReturned(call_id, note.strip()))
 
     def _find(self, name: str) -> Tool:
-        if name in self.hidden:
+        if {name, owner_of(name)} & self.hidden:
             raise ToolError(f"Refused: the user has hidden {name}.")
+        if self.outside and self.outside.owns(name) and name not in self.outside.offered():
+            self.outside.load(name)
         if name in self.shelf and name not in self.tools:
             self.load(name)  # a resumed conversation remembers what it had loaded
         offered = self._offered()
@@ -93,7 +110,9 @@ class Toolbox:
 
 def standard_toolbox(workspace: Workspace) -> Toolbox:
     shelf = [_shelved_tool(name, title) for name, title in SHELVED_TOOLS.items()]
-    return Toolbox(workspace, CORE_TOOLS, shelf)
+    toolbox = Toolbox(workspace, CORE_TOOLS, shelf)
+    toolbox.outside = OutsideTools(workspace)
+    return toolbox
 
 
 def _shelved_tool(name: str, title: str) -> Shelved:

@@ -177,6 +177,8 @@ class TurnView:
         self._screen.settle()
         if event.failed and event.call_id != self._refused_call:
             self._screen.warn(f"✗ {one_line(event.note, 400)}")
+            if event.evidence:
+                self._screen.note("  " + one_line(event.evidence.text.rpartition("\n")[2], 400))
 
     @show.register
     def _cited(self, event: Cited) -> None:

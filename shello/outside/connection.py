@@ -1,0 +1,189 @@
+"""One run of one server. The SDK is asynchronous, so it lives on a thread of its own."""
+
+import contextlib
+import logging
+import queue
+import threading
+from collections.abc import Generator
+from typing import Any
+
+import anyio
+import mcp_types as types
+import msgspec
+from mcp import Client, MCPError
+from mcp.shared.exceptions import ConnectionClosedError
+
+from shello import __version__
+from shello.outside.records import Answer, Listed, Listing, ServerError
+from shello.outside.transports import Http, Stdio
+from shello.settings import McpServer
+
+TICK = 0.1
+MOST_TOOLS = 1000
+
+# With no handler, the SDK's tracebacks about a server would be printed on the user's screen.
+logging.getLogger().addHandler(logging.NullHandler())
+
+
+class Connection:
+    """It takes one call at a time. After any trouble it is closed, and `problem` says why."""
+
+    def __init__(self, config: McpServer, cwd: str):
+        self.problem: ServerError | None = None
+        self._timeout = config.timeout
+        self._transport = Http(config) if config.url else Stdio(config, cwd)
+        self._thread = threading.Thread(target=anyio.run, args=[self._live], daemon=True)
+        self._calls: queue.SimpleQueue[tuple[str, dict[str, Any]] | None] = queue.SimpleQueue()
+        self._replies: queue.SimpleQueue[Listing | Answer | None] = queue.SimpleQueue()
+        self._is_over = False
+
+    @property
+    def is_open(self) -> bool:
+        return not (self._is_over or self._transport.has_ended)
+
+    def open(self) -> Listing:
+        self._thread.start()
+        try:
+            while not isinstance(listing := self._reply(), Listing):
+                if self.problem:
+                    raise self.problem
+        except BaseException:
+            self.hang_up()
+            raise
+        return listing
+
+    def call(self, tool: str, arguments: dict[str, Any]) -> Generator[Answer | None, None, None]:
+        """None each tick, and then the answer. Leaving early cancels the call and hangs up."""
+        self._calls.put((tool, arguments))
+        answer = None
+        try:
+            while not isinstance(answer := self._reply(), Answer):
+                if self.problem:
+                    answer = Answer(self.problem.said, failed=True, trouble=str(self.problem))
+                    break
+                yield None
+        finally:
+            if answer is None:
+                self.hang_up()
+        yield answer
+
+    def hang_up(self) -> None:
+        self._is_over = True
+        self._calls.put(None)
+
+    def close(self) -> None:
+        """Returns once the server is gone. The SDK bounds every wait on the way."""
+        self.hang_up()
+        self._thread.join()
+
+    def _reply(self) -> Listing | Answer | None:
+        with contextlib.suppress(queue.Empty):
+            return self._replies.get(timeout=TICK)
+        return None
+
+    async def _live(self) -> None:
+        client = Client(
+            self._transport.streams(),
+            client_info=types.Implementation(name="shello", version=__version__),
+            validate_tool_results=False,  # a result of the wrong shape is still evidence
+            cache=None,
+        )
+        try:
+            async with anyio.create_task_group() as tasks:
+                tasks.start_soon(self._watch, tasks.cancel_scope)
+                await self._serve(client)
+                tasks.cancel_scope.cancel()
+        except Exception as error:  # noqa: BLE001 - whatever a server provokes costs only itself
+            self._fail(error)
+        finally:
+            self._calls.put(None)
+
+    async def _serve(self, client: Client) -> None:
+        with anyio.fail_after(self._timeout) as starting:
+            async with client:
+                self._replies.put(await _listing(client))
+                starting.deadline = float("inf")
+                while call := await anyio.to_thread.run_sync(
+                    self._calls.get, abandon_on_cancel=True
+                ):
+                    if not (answer := await self._answer(client, *call)):
+                        return
+                    self._replies.put(answer)
+
+    async def _answer(self, client: Client, tool: str, arguments: dict[str, Any]) -> Answer | None:
+        try:
+            with anyio.fail_after(self._timeout):
+                result = await client.call_tool(tool, arguments)
+        except (MCPError, TimeoutError) as error:
+            is_refusal = isinstance(error, MCPError) and not self._explain(error)
+            if is_refusal:
+                return Answer(str(error), failed=True)
+            self._fail(error)  # at once: stopping a server that hangs takes seconds
+            return None
+        return Answer(_text_of(result), result.is_error)
+
+    async def _watch(self, everything: anyio.CancelScope) -> None:
+        """A server's own children can hold its pipes open after its death."""
+        while self.is_open:
+            await anyio.sleep(TICK)
+        if not self._is_over:
+            await anyio.sleep(TICK)  # its last answer may still be on the way
+            self._fail(None)
+        everything.cancel()
+
+    def _fail(self, error: BaseException | None) -> None:
+        while isinstance(error, BaseExceptionGroup):
+            error = error.exceptions[0]
+        if self._is_over:
+            return
+        self._is_over = True
+        cause = (error.__cause__ if isinstance(error, ConnectionClosedError) else error) or ""
+        detail = "" if isinstance(error, TimeoutError | ServerError) else str(cause)
+        said = f"{self._transport.last_words()}\n{detail}".strip()
+        self.problem = ServerError(self._explain(error) or "it broke the protocol", said)
+        self._replies.put(None)
+
+    def _explain(self, error: BaseException | None) -> str:
+        if isinstance(error, ServerError):
+            return str(error)
+        if isinstance(error, TimeoutError):
+            return f"it gave no answer in {self._timeout} s"
+        return self._transport.explain(None if isinstance(error, ConnectionClosedError) else error)
+
+
+async def _listing(client: Client) -> Listing:
+    tools: dict[str, Listed] = {}
+    cursors: list[str | None] = [None] if client.server_capabilities.tools else []
+    for cursor in cursors:
+        page = await client.list_tools(cursor=cursor)
+        for tool in page.tools:
+            reads_only = bool(tool.annotations and tool.annotations.read_only_hint)
+            listed = Listed(tool.name, tool.description or "", tool.input_schema, reads_only)
+            tools.setdefault(tool.name, listed)
+        if len(tools) > MOST_TOOLS:
+            raise ServerError(f"it lists more than {MOST_TOOLS} tools")
+        if page.next_cursor is not None and page.next_cursor not in cursors:
+            cursors.append(page.next_cursor)
+    return Listing(client.instructions or "", tuple(tools.values()))
+
+
+def _text_of(result: types.CallToolResult) -> str:
+    """Structured content is sent as text too, by a server that follows the specification."""
+    parts = [_block_text(block) for block in result.content]
+    has_text = any(isinstance(block, types.TextContent) for block in result.content)
+    if result.structured_content is not None and not has_text:
+        parts.append(msgspec.json.format(msgspec.json.encode(result.structured_content)).decode())
+    return "\n".join(part.removesuffix("\n") for part in parts)
+
+
+def _block_text(block: types.ContentBlock) -> str:
+    match block:
+        case types.TextContent():
+            return block.text
+        case types.EmbeddedResource(resource=types.TextResourceContents(text=text)):
+            return text
+        case types.EmbeddedResource():
+            return f"[{block.resource.uri}: not text, so left out]"
+        case types.ResourceLink():
+            return f"[{block.name}: {block.uri}]"
+    return f"[{block.mime_type}: not text, so left out]"

@@ -1,0 +1,33 @@
+"""Names that every provider accepts. Each depends on nothing else, so it can be remembered."""
+
+import re
+import zlib
+
+PREFIX = "mcp__"
+LONGEST = 64
+LONGEST_SERVER = 24
+
+
+def server_name(server: str) -> str:
+    """It has no `__` of its own, so no other server's tool can have a name that starts with it."""
+    return PREFIX + _fitted(server, re.sub(r"[^A-Za-z0-9-]+", "_", server), LONGEST_SERVER)
+
+
+def tool_name(server: str, tool: str) -> str:
+    start = f"{server_name(server)}__"
+    return start + _fitted(tool, re.sub(r"[^A-Za-z0-9_-]", "_", tool), LONGEST - len(start))
+
+
+def owner_of(name: str) -> str:
+    """The server's name in a tool's name. Any other name is its own owner."""
+    if not name.startswith(PREFIX):
+        return name
+    return PREFIX + name.removeprefix(PREFIX).partition("__")[0]
+
+
+def _fitted(name: str, safe: str, room: int) -> str:
+    """A name that had to change gets a checksum, so that two names stay two."""
+    if name == safe == safe.strip("_") and 0 < len(name) <= room:
+        return name
+    checksum = f"{zlib.crc32(name.encode(errors='replace')):08x}"[:6]
+    return f"{safe[: room - len(checksum) - 1].strip('_')}_{checksum}".lstrip("_")

@@ -1,0 +1,35 @@
+"""What a server says, as it said it: unmasked, unbounded and untrusted."""
+
+from typing import Any
+
+from msgspec import Struct
+
+from shello.errors import ShelloError
+
+
+class Listed(Struct, frozen=True):
+    name: str
+    description: str
+    schema: dict[str, Any]
+    reads_only: bool  # by the server's own account
+
+
+class Listing(Struct, frozen=True):
+    instructions: str = ""
+    tools: tuple[Listed, ...] = ()
+
+
+class Answer(Struct, frozen=True):
+    """`trouble` is in Shello's words, and means that the call may or may not have been done."""
+
+    text: str
+    failed: bool = False
+    trouble: str = ""
+
+
+class ServerError(ShelloError):
+    """The message is in Shello's words, and `said` in the server's."""
+
+    def __init__(self, message: str, said: str = ""):
+        super().__init__(message)
+        self.said = said

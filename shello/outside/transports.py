@@ -1,0 +1,112 @@
+"""The two ways to reach a server, each with what it can tell about a failure."""
+
+import contextlib
+import os
+import signal
+import sys
+import threading
+from collections.abc import AsyncIterator
+from http import HTTPStatus
+from typing import Any
+
+import httpx2
+import psutil
+from mcp import StdioServerParameters, stdio_client
+from mcp.client.streamable_http import streamable_http_client
+
+from shello.settings import McpServer
+
+STDERR_BYTES = 1 << 16
+LARGEST_EVENT = 1 << 28
+_spawning = threading.Lock()
+
+
+class Stdio:
+    def __init__(self, config: McpServer, cwd: str):
+        self._parameters = StdioServerParameters(
+            command=str(config.command), args=list(config.args), env=config.env, cwd=cwd
+        )
+        self._process: psutil.Process | None = None
+        self._stderr = b""
+        self._listener: threading.Thread | None = None
+
+    @contextlib.asynccontextmanager
+    async def streams(self) -> AsyncIterator[Any]:
+        ours, theirs = os.pipe()
+        self._listener = threading.Thread(target=self._listen, args=[ours], daemon=True)
+        self._listener.start()
+        async with contextlib.AsyncExitStack() as stack:
+            stack.callback(self._end_its_children)
+            with open(theirs, "w") as stderr, _spawning:
+                # The SDK does not say which process it has started.
+                others = psutil.Process().children()
+                streams = await stack.enter_async_context(stdio_client(self._parameters, stderr))
+                started = [child for child in psutil.Process().children() if child not in others]
+            self._process = started[0] if len(started) == 1 else None
+            yield streams
+
+    @property
+    def has_ended(self) -> bool:
+        return bool(self._process and not self._process.is_running())
+
+    def explain(self, error: BaseException | None) -> str:
+        if isinstance(error, OSError):
+            return f"it cannot be run ({error.strerror})"
+        return "it exited" if error is None else ""
+
+    def last_words(self) -> str:
+        if self._listener:
+            self._listener.join(0.2)
+        text = self._stderr.decode(errors="replace")
+        # A line that has lost its start could hold the end of a secret, which no mask would know.
+        return text.partition("\n")[2] if len(self._stderr) == STDERR_BYTES else text
+
+    def _listen(self, pipe: int) -> None:
+        while data := os.read(pipe, STDERR_BYTES):
+            self._stderr = (self._stderr + data)[-STDERR_BYTES:]
+        os.close(pipe)
+
+    def _end_its_children(self) -> None:
+        """The SDK leaves them if the server exits by itself, except on Windows."""
+        if self._process and sys.platform != "win32":
+            with contextlib.suppress(ProcessLookupError, PermissionError):
+                os.killpg(self._process.pid, signal.SIGKILL)
+
+
+class Http:
+    has_ended = False
+
+    def __init__(self, config: McpServer):
+        self._config = config
+        self._status = HTTPStatus.OK.value
+
+    @contextlib.asynccontextmanager
+    async def streams(self) -> AsyncIterator[Any]:
+        async with (
+            httpx2.AsyncClient(
+                headers=self._config.headers,
+                timeout=httpx2.Timeout(self._config.timeout, read=None),
+                event_hooks={"response": [self._note]},
+            ) as client,
+            streamable_http_client(
+                str(self._config.url),
+                http_client=client,
+                max_sse_event_size=LARGEST_EVENT,
+                keep_open_on_network_error=True,
+            ) as streams,
+        ):
+            yield streams
+
+    def explain(self, error: BaseException | None) -> str:
+        if self._status in (HTTPStatus.UNAUTHORIZED, HTTPStatus.FORBIDDEN):
+            return f"it refused the credentials in its headers (HTTP {self._status})"
+        if self._status >= HTTPStatus.MULTIPLE_CHOICES:
+            return f"it answered HTTP {self._status}"
+        return "the connection failed" if error is None else ""
+
+    def last_words(self) -> str:
+        return ""
+
+    async def _note(self, response: httpx2.Response) -> None:
+        if response.request.method == "POST":
+            self._status = response.status_code

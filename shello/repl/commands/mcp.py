@@ -1,0 +1,145 @@
+import os
+import re
+import shlex
+from collections.abc import Generator
+
+from shello.agent.progress import Progress, Thinking
+from shello.errors import UsageError
+from shello.outside import Server, ServerError
+from shello.outside.names import owner_of
+from shello.repl.commands.outputs import split_words
+from shello.repl.commands.tools import saved, where_set
+from shello.repl.session import Session
+from shello.settings import editing
+from shello.settings.formats import is_url
+from shello.text import counted, one_line, printable
+
+HOW_TO_ADD = """\
+  /mcp add NAME [VARIABLE=VALUE ...] PROGRAM [ARGUMENT ...]
+  /mcp add NAME URL ['Header: value' ...]
+In a value, ${NAME} reads a variable of yours when the server starts."""
+LAST_LINES = 6
+
+
+def do_mcp(session: Session, arguments: str) -> None:
+    session.refresh_settings()
+    match split_words(arguments):
+        case [] | ["list"]:
+            _list(session)
+        case ["add", name, *words] if words:
+            _add(session, name, words)
+        case ["remove" | "rm", name]:
+            _remove(session, _find(session, name))
+        case ["restart" | "start", name]:
+            _restart(session, _find(session, name))
+        case ["stop", name]:
+            _find(session, name).stop()
+            session.screen.done(f"Stopped {name}. It starts again when it is next used.")
+        case _:
+            raise UsageError(f"Use /mcp, /mcp remove|restart|stop NAME, or:\n{HOW_TO_ADD}")
+
+
+def _restart(session: Session, server: Server) -> None:
+    def starting() -> Generator[Progress, None, None]:
+        yield Thinking("", f"starting {server.name}")
+        server.stop()
+        server.connect(session.workspace.state.env, session.workspace.masker)
+
+    try:
+        session.follow(starting())
+    except ServerError as error:
+        session.screen.error(str(error))
+        _draw_last_words(session, error)
+    else:
+        session.screen.done(f"{server.name} is {_state(session, server)}. /tools lists them.")
+
+
+def _list(session: Session) -> None:
+    servers = list(session.workspace.servers)
+    if not servers:
+        session.screen.say(f"No MCP server is set up. To add one:\n{HOW_TO_ADD}")
+        return
+    rows = [(s.name, _state(session, s), _address(session, s)) for s in servers]
+    session.screen.table(("Server", "State", "Runs as"), rows)
+    for server in servers:
+        if problem := server.problem:
+            session.screen.warn(f"\n{server.name}: {problem}.")
+            _draw_last_words(session, problem)
+
+
+def _state(session: Session, server: Server) -> str:
+    if server.id in session.workspace.hidden_tools:
+        return "hidden"
+    if server.is_running and server.listing:
+        return f"running, with {counted(len(server.listing.tools), 'tool')}"
+    return "failed" if server.problem else "starts on first use"
+
+
+def _address(session: Session, server: Server) -> str:
+    address = server.config.url or shlex.join([str(server.config.command), *server.config.args])
+    return one_line(session.workspace.masker.mask(address), 200)
+
+
+def _draw_last_words(session: Session, problem: ServerError) -> None:
+    for line in session.workspace.masker.mask(printable(problem.said)).splitlines()[-LAST_LINES:]:
+        session.screen.note(f"  {one_line(line, 300)}")
+
+
+def _find(session: Session, name: str) -> Server:
+    servers = {server.name: server for server in session.workspace.servers}
+    if name not in servers:
+        known = f"The servers are: {', '.join(servers)}." if servers else "None is set up."
+        raise UsageError(f"There is no MCP server named {name}. {known}")
+    return servers[name]
+
+
+def _add(session: Session, name: str, words: list[str]) -> None:
+    if not re.fullmatch(r"\w[\w.-]*", name):
+        raise UsageError(f"A name of letters, digits and dashes comes first:\n{HOW_TO_ADD}")
+    if any(server.name == name for server in session.workspace.servers):
+        raise UsageError(f"There is a server named {name} already. /mcp remove {name} first.")
+    config = _over_http(words) if "://" in words[0].partition("=")[0] else _program(session, words)
+    editing.change({("mcp_servers", name): {key: value for key, value in config.items() if value}})
+    session.refresh_settings()
+    session.screen.done(f"Added {name} to your settings.")
+    _restart(session, _find(session, name))
+
+
+def _over_http(words: list[str]) -> dict[str, object]:
+    url, *rest = words
+    headers = [re.fullmatch(r"([\w-]+): *(.+)", word) for word in rest]
+    if not is_url(url) or not all(headers):
+        raise UsageError(f"Give an http or https address, and quote each header:\n{HOW_TO_ADD}")
+    return {"url": url, "headers": {header[1]: header[2] for header in headers if header}}
+
+
+def _program(session: Session, words: list[str]) -> dict[str, object]:
+    env = {}
+    while words and (assignment := re.fullmatch(r"([A-Za-z_]\w*)=(.*)", words[0])):
+        env[assignment[1]] = re.sub(r"^\$(\w+)$", r"${\1}", assignment[2])
+        words = words[1:]
+    words = words[1:] if words[:1] == ["--"] else words
+    if not words or words[0].startswith("-"):
+        raise UsageError(f"Name the program to start:\n{HOW_TO_ADD}")
+    command, *args = (_anchored(word, session.workspace.state.cwd) for word in words)
+    return {"command": command, "args": args, "env": env}
+
+
+def _anchored(word: str, cwd: str) -> str:
+    """The server will not start here, so a file of this directory is saved by its whole path."""
+    path = os.path.join(cwd, word)
+    return os.path.normpath(path) if re.search(r"[./\\]", word) and os.path.exists(path) else word
+
+
+def _remove(session: Session, server: Server) -> None:
+    """What was allowed goes with it, so that another of the same name starts by asking."""
+    place, allowed = ("mcp_servers", server.name), ("command_trust", "also_allow")
+    if not saved(session, place):
+        raise UsageError(f"{server.name} is set up in {where_set(session, place)}. Edit that file.")
+    changes: editing.Changes = {place: None}
+    patterns = saved(session, allowed) or []
+    if (kept := [name for name in patterns if owner_of(name) != server.id]) != patterns:
+        changes[allowed] = kept or None
+    editing.change(changes)
+    session.refresh_settings()
+    session.screen.done(f"Removed {server.name} from your settings.")

@@ -1,0 +1,1 @@
+"""`shello mcp serve`: the two core tools, for another agent."""
