@@ -2,11 +2,14 @@
 
 python -m bench.fit            recall by cross-validation, and on the held-out projects
 python -m bench.fit --write    fits to every log, and rewrites truncation/weights.py
+
+It needs numpy, which Shello itself does not.
 """
 
 import sys
 from collections import Counter
 from pathlib import Path
+from statistics import mean
 
 import numpy as np
 
@@ -98,8 +101,8 @@ def validate(examples: list[Example]) -> None:
     for budget in 8_000, 4_000:
         crossed = ((e.case, e.recall(fitted[e.case.fold(FOLDS)], budget)) for e in examples)
         print(f"{budget} cross-validated: {show(by_source(crossed))}")
-        unseen = ((e.case, e.recall(tuned, budget)) for e in examples if e.case.held_out)
-        print(f"{budget} held out: {show(by_source(unseen))}")
+        unseen = [e.recall(tuned, budget) for e in examples if e.case.held_out]
+        print(f"{budget} held out: {mean(unseen):.3f} over {len(unseen)} logs")
 
 
 def write(weights: Weights) -> None:
