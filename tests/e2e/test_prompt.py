@@ -213,7 +213,7 @@ def test_a_terminal_that_can_only_print(shello, model, term):
     assert b"\x1b" not in terminal.raw
     terminal.send("echo 'one\r")
     terminal.wait_until(lambda: row(terminal) == "    ·")
-    assert "\none\ntwo\n" in terminal.run("two'")
+    assert terminal.run("two'").startswith("one\ntwo\n")
     assert "Because." in terminal.run("why isn't it up")
     terminal.send(CTRL_D)
     assert terminal.wait_for_exit() == 0

@@ -1,6 +1,6 @@
 """Work that reads the disk, kept off the input thread.
 
-The threads are daemons and nothing joins them: a hung network mount must not hold up Enter.
+The threads are daemons, so that a hung network mount holds up neither Enter nor the exit.
 """
 
 import asyncio
@@ -12,13 +12,24 @@ from typing import TypeVar
 T = TypeVar("T")
 
 
-def in_background(work: Callable[[], T], then: Callable[[T], None]) -> None:
-    """Calls `then` on the input thread, unless this prompt has ended."""
+def in_background(work: Callable[[], T], then: Callable[[T], None], patience: float = 0) -> None:
+    """Calls `then` on the input thread, unless this prompt has ended.
+
+    If the work takes less than `patience` seconds, that happens before the next key is read.
+    """
     loop = asyncio.get_running_loop()
+    results: list[T] = []
+
+    def deliver() -> None:
+        if results:
+            then(results.pop())
 
     def run() -> None:
-        result = work()
+        results.append(work())
         with contextlib.suppress(RuntimeError):  # the loop has closed
-            loop.call_soon_threadsafe(then, result)
+            loop.call_soon_threadsafe(deliver)
 
-    threading.Thread(target=run, daemon=True).start()
+    thread = threading.Thread(target=run, daemon=True)
+    thread.start()
+    thread.join(patience)
+    deliver()

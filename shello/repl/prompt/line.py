@@ -14,6 +14,7 @@ from shello.repl.routing import Lane, Route
 
 _LONGEST_SHOWN_PASTE = 10_000
 _PREVIEWED = 4_000
+_COMPLETION_PATIENCE = 0.2
 
 
 class Line:
@@ -101,7 +102,9 @@ class Line:
             if self.buffer.document == document and completions:
                 self._offer(completions)
 
-        in_background(lambda: self._choices(document.current_line_before_cursor), offer)
+        # Over a slow link Tab and Enter arrive together, and Enter means the completed line.
+        typed = document.current_line_before_cursor
+        in_background(lambda: self._choices(typed), offer, _COMPLETION_PATIENCE)
 
     def _offer(self, completions: list[Completion]) -> None:
         """Types what all have in common, and lists them when that leaves a choice."""

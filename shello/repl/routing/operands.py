@@ -12,7 +12,7 @@ HALF = 0.5
 
 _BARE = re.compile(r"[A-Za-z\x80-\U0010ffff]++(?:'[A-Za-z\x80-\U0010ffff]*+)?")
 _INFLECTED = re.compile(r"[a-z]{3,}(?:ing|ed|ly)")
-_TIME_OR_MESSAGE = re.compile(r"""[0-9]{1,2}:[0-9]{2}$|["'$]""")
+_TIME = re.compile(r"[0-9]{1,2}:[0-9]{2}|0")
 _PLURAL = re.compile(r"[a-z]{3,}[^isu]s")
 _HTTP_ERRORS = re.compile(r"[45](?:[0-2][1-9]s|xx)|500s")
 _PUNCTUATION = ".,?!:"
@@ -87,7 +87,7 @@ class _Operands:
             if self._begins_command(word, place, is_carrying):
                 yield from signs(word, self._words[index + 1 :], self._finder)
                 return
-            is_carrying = is_carrying or word in ("exec", "run", "--")
+            is_carrying |= self._signature is None and word in ("exec", "run", "--")
             if is_option(word) or word.lower() in self._own:
                 continue
             weight = self._weigh(index, place)
@@ -101,8 +101,10 @@ class _Operands:
             return word == "sudo" or (word not in ("ssh", "at") and is_well_known(word))
         if self._program == "git" and place == 0:
             return word == "grep"
-        is_wordy = word in programs.SPEAKERS or (word in programs.LINGUISTS and word != "at")
-        return is_carrying and is_wordy and self._program not in programs.LINGUISTS
+        if not is_carrying or self._program in programs.LINGUISTS or word == "at":
+            return False
+        is_query = word in programs.DESCRIBERS and place > 1
+        return is_query or word in programs.SPEAKERS or word in programs.LINGUISTS
 
     def _weigh(self, index: int, place: int) -> float:
         word = bare(self._words[index])
@@ -137,13 +139,14 @@ class _Operands:
         if self._signature is not programs.NOTHING:
             return 0
         if self._program in programs.POWER:
-            return 0 if _TIME_OR_MESSAGE.match(word) else ENOUGH
+            return 0 if _TIME.fullmatch(word) or (index and word[0] in "\"'") else ENOUGH
         return self._scale if word[0].isalpha() and not set(word) & set("=/_") else 0
 
     def _is_value(self, index: int) -> bool:
-        if self._program == "rm":
+        if not index or self._program == "rm" or self._program in programs.POWER:
             return False
-        return index > 0 and is_option(self._words[index - 1]) and "=" not in self._words[index - 1]
+        previous = self._words[index - 1]
+        return is_option(previous) and previous != "--" and "=" not in previous
 
     def _is_name(self, index: int, place: int) -> bool:
         expected = self._signature.expected if self._signature else 0
