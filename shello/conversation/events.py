@@ -136,6 +136,23 @@ class ToolReturned(Event, frozen=True):
     failed: bool = False
 
 
+class Edited(Event, frozen=True):
+    """A file was changed, and this is the call's result. `number` names its private backup."""
+
+    number: int
+    path: str
+    diff: str  # unified, between the masked texts
+    created: bool = False
+    call_id: str = ""
+
+
+class Undone(Event, frozen=True):
+    """The user reversed the edit of that `number`."""
+
+    number: int
+    path: str
+
+
 class Cited(Event, frozen=True):
     citations: tuple[Citation, ...]
 
