@@ -1,10 +1,11 @@
 """The directory and the environment that both lanes share."""
 
 import os
-import sys
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Self
+
+from shello.environment import inherited_environment
 
 # Each shell keeps these for itself, so they never travel from one to another.
 _SHELLS_OWN = frozenset({"_", "SHLVL", "PWD", "OLDPWD", "PS1", "PROMPT_COMMAND", "HISTFILE"})
@@ -21,10 +22,7 @@ class ShellState:
 
     @classmethod
     def inherit(cls) -> Self:
-        env = dict(os.environ)
-        if getattr(sys, "frozen", False):
-            env = _outside_the_bundle(env)
-        return cls(_working_directory(), env)
+        return cls(_working_directory(), inherited_environment())
 
     def apply(self, changes: Changes) -> None:
         if changes:
@@ -51,11 +49,3 @@ def _working_directory() -> str:
     except FileNotFoundError:
         return known_as or "/(deleted)"
     return known_as if os.path.isabs(known_as) and os.path.realpath(known_as) == actual else actual
-
-
-def _outside_the_bundle(env: dict[str, str]) -> dict[str, str]:
-    """Undoes PyInstaller's changes, which would make every child load the bundle's libraries."""
-    env.pop("LD_LIBRARY_PATH", None)
-    if original := env.pop("LD_LIBRARY_PATH_ORIG", None):
-        env["LD_LIBRARY_PATH"] = original
-    return {name: value for name, value in env.items() if not name.startswith("_PYI_")}
