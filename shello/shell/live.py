@@ -4,13 +4,12 @@ import os
 import re
 
 from shello.errors import ShelloError
-from shello.shell import syntax, terminal
-from shello.shell.aliases import expand, parse_aliases
+from shello.shell import terminal
 from shello.shell.choice import Program
 from shello.shell.session import Session
 from shello.shell.state import ShellState, changes_between
 from shello.shell.stream import Text
-from shello.shell.typed import Sink, Typed, directory_gone, from_gone_directory
+from shello.shell.typed import POSIX_WORDS, Sink, Typed, directory_gone, from_gone_directory
 from shello.shell.wrapper import Report, shareable
 
 _LOADING = "SHELLO_LOADING_RC"  # Shello's pid, while rc files load
@@ -28,7 +27,7 @@ class LiveShell:
         self._interactive = interactive
         self._rc_files = not _started_by_rc_file(state)
         self._restarted = False
-        self._words = ("", frozenset(syntax.POSIX_WORDS.split()))
+        self._words = ("", frozenset(POSIX_WORDS.split()))
         self._session: Session | None = None
         self._start()
 
@@ -50,10 +49,14 @@ class LiveShell:
         return self._words[1]
 
     def expand_aliases(self, command: str) -> str:
+        from shello.shell.aliases import expand, parse_aliases  # not before the first prompt
+
         return expand(command, parse_aliases(self._report.aliases))
 
     def is_complete(self, text: str) -> bool:
-        return syntax.is_complete(text, self._program)
+        from shello.shell.syntax import is_complete
+
+        return is_complete(text, self._program)
 
     def idle_output(self) -> bytes:
         return self._session.idle_output() if self._session else b""
@@ -126,10 +129,10 @@ class LiveShell:
         if session.exit_code is not None:
             notice = self._lost()
             self._restart()
-        elif (
-            report.version.startswith("3.") and not code and syntax.error_in(command, self._program)
-        ):
-            code = 2  # `eval` in bash 3.2 can report a syntax error as a success
+        elif code == 0 and report.version.startswith("3."):
+            from shello.shell.syntax import error_in
+
+            code = 2 if error_in(command, self._program) else 0  # `eval` in bash 3.2 may say 0
         return Typed(code, typeahead, notice, session.relay.last_line.is_open)
 
     def _wait_for_rc(self, session: Session) -> bool:

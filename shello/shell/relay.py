@@ -14,10 +14,9 @@ from shello.shell.stream import LEAVE_FULL_SCREEN, LastLine, Mark, StreamParser,
 from shello.shell.typed import Sink
 from shello.shell.wires import Pipe, Pty
 
-_BATCH = 1 << 18
-_BATCH_TIME = 0.01
-_BUSY = 1024  # after this many bytes at once, more are probably on their way
-_AFTER_EXIT = 0.1
+_CHUNK = 1 << 16
+_BUFFERED = 1 << 20  # more than a terminal or a pipe can hold
+_TICK = 0.1
 _GRACE = 5
 
 
@@ -71,11 +70,10 @@ class Relay:
 
     def rest(self) -> Iterator[Text | Mark]:
         """What a process printed as it exited. A background job may never let it end."""
-        until = time.monotonic() + _AFTER_EXIT
-        while data := self._read_output():
+        size = 0
+        while size < _BUFFERED and (data := self._read_output()):
+            size += len(data)
             yield from self._parser.feed(data)
-            if time.monotonic() >= until:
-                break
         yield from self._parser.finish()
 
     def deliver(self, text: Text, sink: Sink | None) -> None:
@@ -101,24 +99,11 @@ class Relay:
         self.interrupts += pty.interrupts(self._keys)
 
     def _read_output(self) -> bytes:
-        """A terminal gives 4 KB a read, which is too little to be worth handling alone."""
-        fd = self.wires.fd
-        batch = bytearray()
-        until = time.monotonic() + _BATCH_TIME
-        while len(batch) < _BATCH:
-            try:
-                chunk = os.read(fd, _BATCH)
-            except BlockingIOError:
-                busy = len(batch) >= _BUSY and time.monotonic() < until
-                if busy and select.select([fd], [], [], 0.001)[0]:
-                    continue
-                break
-            except OSError:  # the far end has been revoked
-                break
-            if not chunk:
-                break
-            batch += chunk
-        return bytes(batch)
+        """One read: a terminal refills its 4 KB meanwhile, where a second read would only wait."""
+        try:
+            return os.read(self.wires.fd, _CHUNK)
+        except OSError:  # nothing is there, or the far end has been revoked
+            return b""
 
     def _pass_interrupt_on(self, child: Child) -> None:
         """Relays the command's last words, until it exits or its shell is back at the prompt."""
@@ -126,7 +111,7 @@ class Relay:
             os.killpg(child.pid, signal.SIGINT)
         until = time.monotonic() + _GRACE
         while child.poll() is None and time.monotonic() < until:
-            for event in self.step(_AFTER_EXIT, keys=False):
+            for event in self.step(_TICK, keys=False):
                 if isinstance(event, Text):
                     self.deliver(event, None)
                 elif event.ended:

@@ -10,6 +10,7 @@ import time
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
+from shello.errors import ShelloError
 from shello.shell import terminal
 from shello.shell.choice import Program
 from shello.shell.process import exit_code
@@ -96,13 +97,20 @@ class Session:
         return self.loaded.is_set()
 
     def run(self, command: str, sink: Sink, changes: Changes, cwd: str, version: str) -> int:
-        self._serial += 1
-        serial = self._serial
-        self._unsent += self._wrapper.run(serial, command, changes, cwd, version).encode()
-        self._codes = {}
-        self._sink = sink
-        self._relay_until(serial)
-        return next((code for at, code in self._codes.items() if at >= serial), self.exit_code or 0)
+        interrupts = self.relay.interrupts
+        for _ in range(2):
+            self._serial += 1
+            serial = self._serial
+            self._unsent += self._wrapper.run(serial, command, changes, cwd, version).encode()
+            self._codes, self._sink = {}, sink
+            self._relay_until(serial)
+            if self._began == serial or serial in self._codes or self.exit_code is not None:
+                codes = (code for marked, code in self._codes.items() if marked >= serial)
+                return next(codes, self.exit_code or 0)
+            if self.relay.interrupts > interrupts:
+                return 128 + signal.SIGINT
+            # zsh drops the line that follows a SIGINT at its prompt. None of it ran.
+        raise ShelloError("The shell did not take the command, and will be started again.")
 
     def close(self) -> None:
         """Hangs up, as closing a terminal's window does. The shell passes that on to its jobs."""
@@ -119,17 +127,19 @@ class Session:
             self._child.wait()
 
     def _relay_until(self, serial: int, give_up: Callable[[], bool] = bool) -> None:
-        interrupts = pinged_after = self.relay.interrupts
-        started = pinged = time.monotonic()
+        interrupts = self.relay.interrupts
+        pinged_in = (self._began, interrupts) if serial == RC_LOADED else None
+        started = calm_at = time.monotonic()
         while self._ended < serial and self.exit_code is None and not give_up():
             # Ctrl-C while the shell still reads the line would leave it half a command.
             now = time.monotonic()
             self._step(_TICK, keys=self._began >= serial or now > started + _PATIENCE)
-            # Ctrl-C can also land in the hooks, or just after `source` has removed them.
-            if self.relay.interrupts == pinged_after or not self._in_foreground():
-                pinged = now
-            elif now > pinged + _PATIENCE:
-                pinged_after = self.relay.interrupts
+            # No mark comes if the line was dropped, or Ctrl-C landed in the hooks.
+            situation = (self._began, self.relay.interrupts)
+            if situation in (pinged_in, (serial, interrupts)) or not self._in_foreground():
+                calm_at = now
+            elif now > calm_at + _PATIENCE:
+                pinged_in = situation
                 self._ping()
         if self.exit_code is not None:
             self._take(self.relay.rest())
@@ -155,7 +165,7 @@ class Session:
 
     def _in_foreground(self) -> bool:
         wires = self.relay.wires
-        return isinstance(wires, Pty) and wires.is_foreground(self._child.pid)
+        return not isinstance(wires, Pty) or wires.is_foreground(self._child.pid)
 
     def _step(self, timeout: float | None, *, keys: bool) -> None:
         if self._unsent:

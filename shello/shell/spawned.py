@@ -13,7 +13,7 @@ from shello.shell.foreground import attend
 from shello.shell.one_shot import SCRIPTS, OneShot
 from shello.shell.process import stop_tree
 from shello.shell.state import ShellState, changes_between
-from shello.shell.typed import Sink, Typed, directory_gone, from_gone_directory
+from shello.shell.typed import POSIX_WORDS, Sink, Typed, directory_gone, from_gone_directory
 
 _TICK = 0.02
 _SURVEY_LIMIT = 30
@@ -32,7 +32,7 @@ class SpawnedShell:
         self._state = state
         self._interactive = interactive
         self._pinned: set[str] = set()
-        self._words = frozenset((_CMD_WORDS if self.name == "cmd" else syntax.POSIX_WORDS).split())
+        self._words = frozenset((_CMD_WORDS if self.name == "cmd" else POSIX_WORDS).split())
         self._aliases: dict[str, Alias] = {}
         self._closing = False
         self._survey = threading.Thread(target=self._list_words, daemon=True)

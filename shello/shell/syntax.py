@@ -6,16 +6,9 @@ import subprocess
 
 from shello.shell.choice import Program
 
-# What any POSIX shell knows, for use until the user's own has listed its words.
-POSIX_WORDS = (
-    "! . : [ [[ { alias bg builtin case cd command declare dirs disown echo eval exec exit export"
-    " false fg for function hash history if jobs kill local popd printf pushd pwd read readonly"
-    " set source test time trap true type typeset ulimit umask unalias unset until wait while"
-)
-
 # Most lines have none of these, and so need no process to check them.
 _MAY_BE_OPEN = re.compile(
-    r"""['"`({\\]|<<|\[\[|(?:\||&&)\s*(?:#.*\s*)*\Z"""
+    r"""['"`({\\]|<<|\[\[|(?:\||&&)\s*+(?:#.*+\s*+)*+\Z"""
     r"|(?:^|[;&|!]|\btime\b)\s*(?:if|for|while|until|case|select|function|begin|switch)\b",
     re.MULTILINE,
 )

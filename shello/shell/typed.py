@@ -9,6 +9,13 @@ from shello.shell.state import ShellState
 
 Sink = Callable[[bytes], None]
 
+# What any POSIX shell knows, for use until the user's own has listed its words.
+POSIX_WORDS = (
+    "! . : [ [[ { alias bg builtin case cd command declare dirs disown echo eval exec exit export"
+    " false fg for function hash history if jobs kill local popd printf pushd pwd read readonly"
+    " set source test time trap true type typeset ulimit umask unalias unset until wait while"
+)
+
 _LONE_CD = re.compile(r"(?i:cd|chdir|pushd|set-location)(?: [^;&|`(\n]*)?")
 
 

@@ -43,7 +43,7 @@ _REMEMBER_LAST = {
     "bash": '{ __shello_remember "$?" "$_"; } 2>/dev/null',
     "zsh": '__shello_remember "$?" "$_" ${options[xtrace]} ${options[xtrace]::=off}',
 }
-_MAY_SWALLOW_A_LINE = re.compile(r"<<|(?:\||&&|\\)\s*(?:#.*\s*)*\Z")
+_MAY_SWALLOW_A_LINE = re.compile(r"<<|(?:\||&&|\\)\s*+(?:#.*+\s*+)*+\Z")
 _UNSAFE = re.compile(rb"[^\w ./,:=+-]")
 _NAME = re.compile(r"(?!__shello_)[A-Za-z_]\w*", re.ASCII)
 
@@ -82,7 +82,9 @@ class Wrapper(NamedTuple):
         if cwd:
             line = f"if \\builtin cd -- {quote(cwd)}; then {line}; else __shello_status=1; fi"
         exports = "".join(_assignment(name, value) for name, value in changes.items())
-        return f" {{ {exports}__shello_begin {serial}; }} 2>/dev/null; {line}; {_END[self.shell]}\n"
+        begin = f"{{ {exports}__shello_begin {serial}; }} 2>/dev/null"
+        # In braces, so that what is left of an interrupted line is an error, and cannot run.
+        return f" {{ {begin} && {line}; }}; {_END[self.shell]}\n"
 
     def ping(self, serial: int) -> str:
         """Starts with a blank line, as zsh drops one after Ctrl-C."""

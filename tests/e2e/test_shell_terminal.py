@@ -47,6 +47,11 @@ def test_ctrl_c_just_after_the_end_does_not_spoil_the_next_command(terminal, she
         press(terminal, CTRL_C)
         assert terminal.run(f"sleep 0.05; echo next {round_}").startswith(f"next {round_}\n")
 
+    terminal.run("echo $$ >pid")
+    os.kill(pids_in(shello.cwd / "pid")[0], signal.SIGINT)
+    terminal.run("echo once >>count")
+    assert (shello.cwd / "count").read_text() == "once\n"
+
 
 def test_jobs_can_be_stopped_and_resumed(terminal):
     start(terminal, "head -n 1")

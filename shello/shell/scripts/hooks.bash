@@ -94,4 +94,5 @@ __shello_report() {
         "$__shello_serial" "$__shello_code" "$__shello_nonce" >>"$__shello_screen"
 }
 
+readonly -f __shello_{begin,resume,pause,remember,save,end,report}
 __shello_end

@@ -52,6 +52,7 @@ COMPLETE = [
     "cat <<<word",
     "echo $((1 << 2)) '<<X'",
     "sleep 1 &",
+    "ls |\n" + "#" * 80 + "\nwc",
     "echo a \\|",
 ]
 

@@ -1,0 +1,17 @@
+"""A host with no bash, such as a small container."""
+
+import os
+
+from shello.shell import ShellState
+from shello.shell.choice import Program
+from shello.shell.spawned import SpawnedShell
+
+
+def test_sh_carries_its_directory_and_environment(tmp_path):
+    state = ShellState(str(tmp_path), dict(os.environ))
+    shell = SpawnedShell(Program("sh", "/bin/sh"), state, interactive=False)
+    output = []
+    assert shell.run('cd /usr; export STAGE="it\'s"; unset USER; exit 3', print).exit_code == 3
+    shell.run("echo $STAGE $PWD ${USER-unset}", output.append)
+    assert b"".join(output) == b"it's /usr unset\n"
+    assert not shell.is_complete("if true; then")
