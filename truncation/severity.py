@@ -90,6 +90,6 @@ def _matchers() -> list[Any]:
 def _options() -> Any:
     options = re2.Options()
     options.encoding = re2.Options.Encoding.LATIN1  # bytes as they are: a far smaller automaton
-    options.max_mem = 8 << 20
+    options.max_mem = 4 << 20
     options.never_capture = True
     return options
