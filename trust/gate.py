@@ -1,25 +1,50 @@
 """The gate: a verdict for each command, and what to do about it in the user's mode."""
 
-import re
-
+from trust.expansion import Scope
+from trust.inquiry import Call, Inquiry, Patterns
+from trust.paths import OwnFiles
 from trust.patterns import Pattern
+from trust.script import follow
+from trust.syntax import marks
 from trust.verdict import Action, Level, Mode, Policy, Situation, Verdict
+
+LONGEST_COMMAND = 256_000
 
 
 class Gate:
     def __init__(self, policy: Policy = Policy()) -> None:
         self.policy = policy
-        self._denied = [Pattern(text) for text in policy.denylist]
+        lists = (policy.allowlist or (), policy.also_allow, policy.denylist)
+        self._patterns = Patterns(*([Pattern(text) for text in texts] for texts in lists))
+        self._own = OwnFiles(policy.protected)
+        for text in policy.production:
+            Pattern(text)
 
     def judge(self, command: str, situation: Situation = Situation()) -> Verdict:
-        if any(p.matches(command) for p in self._denied) or re.match(r"mkfs|rm -rf /$", command):
-            return Verdict(Level.CRITICAL, "is on the denylist", command, changes=True)
-        if re.fullmatch(r"(ls|pwd|echo|seq|sleep|true|false|exit|date)( [\w ./-]*)?", command):
-            return Verdict(Level.AUTO, "only reads")
-        return Verdict(Level.ASK, "is not known to be read-only", command, changes=True)
+        inquiry, whole = self._open(command, situation)
+        if len(command) > LONGEST_COMMAND:
+            whole.critical(f"is too long to check (over {LONGEST_COMMAND:,} characters)")
+            return inquiry.verdict()
+        inquiry.check_denylist(command, command.strip())
+        try:
+            follow(inquiry, command, situation.shell, whole.scope)
+        except RecursionError:
+            whole.critical("is nested too deeply to check")
+        return inquiry.verdict()
 
     def judge_path(self, path: str, situation: Situation, *, write: bool) -> Verdict:
-        return Verdict(Level.ASK, "opens a file", path, changes=write)
+        inquiry, call = self._open(path, situation)
+        if marks.CONTROL.search(path):
+            call.ask("the path holds control characters", changes=write)
+            path = marks.CONTROL.sub("?", path)
+        if write:
+            call.writes(path)
+        call.reads(path)
+        return inquiry.verdict()
+
+    def _open(self, part: str, situation: Situation) -> tuple[Inquiry, Call]:
+        inquiry = Inquiry(self.policy, self._patterns, self._own, situation, follow)
+        return inquiry, Call(inquiry, Scope(situation.env, (situation.cwd,)), part)
 
     def decide(self, verdict: Verdict, is_safe: bool | None = None) -> Action:
         mode = self.policy.mode

@@ -16,7 +16,7 @@ _METADATA_NAME = (
 )
 _METADATA_ADDRESSES = {"100.100.100.200", "168.63.129.16", "192.0.0.192", "fd20:ce::254"}
 _LOCATION = (
-    r"(?:[a-z][a-z0-9+]*://)?(?:[\w.%+-]+@)?(\[[0-9a-f:.]+\]|[a-z0-9_.-]+)(?::\d*)?(?:[/?#].*)?"
+    r"(?:[a-z][a-z0-9+]*://)?(?:[\w.%+-]+@)?(\[[0-9a-f:.]+\]|[a-z0-9_.-]+)(?::\d+)?(?:[/?#].*)?"
 )
 
 
@@ -26,7 +26,7 @@ def host_of(argument: str) -> str | None:
     if ":" in text and _address(text):
         return text
     match = re.fullmatch(_LOCATION, text, re.ASCII | re.DOTALL)
-    if not match or re.match(r"[a-z][a-z0-9+]*:/(?!/)", text):
+    if not match:
         return None
     return match[1].strip("[]").rstrip(".") or "."
 

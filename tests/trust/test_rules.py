@@ -1,0 +1,37 @@
+"""Every rule carries examples and counter-examples. They are judged as text, and never run."""
+
+import pytest
+
+from trust import Gate, Situation, checks, rulebook
+
+FAMILIES = sorted(path.stem for path in rulebook.FOLDER.glob("*.toml"))
+
+
+def rules_of(name):
+    family = rulebook.family(name)
+    return [*family.read, *family.wrapper, *family.secret, *family.danger]
+
+
+@pytest.mark.parametrize("name", FAMILIES)
+def test_examples_get_the_verdict_that_their_rule_claims(name, home, tmp_path):
+    shell = name if name in ("powershell", "cmd") else "bash"
+    situation = Situation(str(tmp_path), {"HOME": str(home), "USER": "sam"}, shell)
+    wrong = [
+        f"{command}: {verdict.level.name}, not {level} ({verdict.reason})"
+        for rule in rules_of(name)
+        for level in ("auto", "ask", "critical")
+        for command in getattr(rule, level)
+        if (verdict := Gate().judge(command, situation)).level.name.lower() != level
+    ]
+    assert not wrong, "\n".join(wrong)
+
+
+@pytest.mark.parametrize("name", FAMILIES)
+def test_each_rule_has_examples_on_both_sides(name):
+    for rule in rules_of(name):
+        assert sum(map(bool, (rule.auto, rule.ask, rule.critical))) >= 2, rule.programs
+
+
+def test_every_check_is_named_by_a_rule_and_exists():
+    named = {rule.check for name in FAMILIES for rule in rulebook.family(name).read}
+    assert named - {""} == set(checks.READS)

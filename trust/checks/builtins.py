@@ -1,0 +1,72 @@
+"""Shell builtins that move, set variables, or evaluate their arguments."""
+
+import os
+import re
+
+from trust import paths
+from trust.expansion import UNKNOWN, union
+from trust.flags import Parsed
+from trust.inquiry import Call, Stream
+from trust.masking import is_secret_name
+from trust.syntax import marks
+from trust.variables import check_assignment, is_numeric
+
+_MOST_FOLDERS = 16
+_COMPARISONS = ("-eq", "-ne", "-lt", "-le", "-gt", "-ge")
+
+
+def cd(call: Call, parsed: Parsed) -> None:
+    scope = call.scope
+    place = parsed.operands[0] if parsed.operands else scope.home
+    place = scope.env.get("OLDPWD", ".") if place == "-" else place
+    if marks.ANY in place or re.match(r"\w\w+:|\\\\", place) or len(scope.folders) > _MOST_FOLDERS:
+        call.ask("moves to a folder that cannot be known beforehand", changes=False)
+        return
+    if scope.env.get("CDPATH") and not place.startswith(("/", ".")):
+        call.ask("moves to a folder that CDPATH chooses", changes=False)
+    folders = paths.resolve(place, scope)
+    arrives = all(os.access(f"{folder}/.", os.X_OK) for folder in folders) and not scope.remote
+    scope.folders = union(() if arrives else scope.folders, folders)
+
+
+def echo(call: Call, parsed: Parsed) -> Stream:
+    args = call.words[1:]
+    if call.name == "printf" and args:
+        # -v and %n assign to a variable, whose subscript is evaluated.
+        form = args[args[0] == "--" and len(args) > 1]
+        if (
+            args[0].startswith("-v")
+            or marks.ANY in form
+            or re.search(r"%[^a-zA-Z%]*[hlLjzt]*n", form)
+        ):
+            call.ask("`printf` may set a variable")
+    return Stream(text=" ".join(parsed.operands).replace("\\n", "\n") + "\n")
+
+
+def test(call: Call, parsed: Parsed) -> None:
+    args = call.words[1:]
+    if call.globs and call.name != "[[":
+        args = [n for a in args for n in (paths.matches(a, call.scope) if a in call.globs else [a])]
+    for place, word in enumerate(args):
+        after = args[place + 1] if place + 1 < len(args) else ""
+        may_be_v = word == "-v" or (marks.ANY in word and call.name != "[[")
+        if may_be_v and (marks.ANY in after or "[" in after):
+            call.ask("tests a variable whose name can run commands")
+        if call.name == "[[" and word in _COMPARISONS:
+            if not (is_numeric(args[place - 1]) and is_numeric(after)):
+                call.ask("compares text as arithmetic, which can run commands")
+
+
+def read(call: Call, parsed: Parsed) -> None:
+    names = parsed.operands or ["REPLY"]
+    whole_lines = len(names) == 1 or all(len(line) == 2 for line in call.stdin.lines)
+    for name in names:
+        check_assignment(call, name)
+        splits_oddly = call.part.startswith("IFS=") and not call.part.startswith("IFS= ")
+        call.scope.assign(name, call.stdin.lines if whole_lines and not splits_oddly else UNKNOWN)
+
+
+def printenv(call: Call, parsed: Parsed) -> None:
+    names = parsed.operands
+    if not names or any(marks.HOLE.search(name) or is_secret_name(name) for name in names):
+        call.exposes("prints secrets from the environment")

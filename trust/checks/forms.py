@@ -1,0 +1,42 @@
+"""Programs that only read when their arguments take a certain form."""
+
+import re
+
+from trust.flags import Parsed
+from trust.inquiry import Call
+
+
+def mode_first(call: Call, parsed: Parsed) -> None:
+    """After an operand, the flag that makes it a listing may be taken for something else."""
+    if not call.words[1].startswith("-"):
+        call.ask(f"`{call.name}` may change something when its flags do not come first")
+
+
+def unvalued(call: Call, parsed: Parsed) -> None:
+    if any(value for _, value in parsed.flags if _ != "-chdir"):
+        call.ask(f"`{call.name}` is given a flag that may be switched off")
+
+
+def version(call: Call, parsed: Parsed) -> None:
+    if call.words[1:] != ["--version"] and not call.name.startswith("java"):
+        call.ask(f"`{call.name}` may run something with these flags")
+
+
+def ps(call: Call, parsed: Parsed) -> None:
+    for before, word in zip(call.words, call.words[1:], strict=False):
+        is_value = re.fullmatch(r"-\w*[oOuUCGgpt]|\w*[oOU]|--[a-z]+", before) and before != "ps"
+        if (re.fullmatch(r"[A-Za-z]*e[A-Za-z]*", word) and not is_value) or re.match(
+            r"-\w*E|.*environ", word
+        ):
+            call.exposes("prints the environment of processes, which holds secrets")
+
+
+def block(call: Call, parsed: Parsed) -> None:
+    """Given text in place of a block, ForEach-Object calls the method of that name."""
+    if not re.match(r"\S+\s*\{", call.part):
+        call.ask("may call a method of each object")
+
+
+def export(call: Call, parsed: Parsed) -> None:
+    if "=" not in call.part:
+        call.exposes("prints the environment, which holds secrets")

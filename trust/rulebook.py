@@ -1,0 +1,133 @@
+"""The rules, kept in `rules/`: one file a family of programs, parsed when one of them is met."""
+
+import functools
+import re
+from pathlib import Path
+from typing import Literal
+
+import msgspec
+from msgspec import Struct
+
+FOLDER = Path(__file__).with_name("rules")
+_SHELLS = ("powershell", "cmd")
+_PORTABLE = ("kubernetes", "containers", "aws", "cloud", "git", "infrastructure")
+
+
+class Rule(Struct, kw_only=True, forbid_unknown_fields=True):
+    programs: str
+    commands: str = ""  # leading operands, with commas between; each word is a regex
+    auto: list[str] = []
+    ask: list[str] = []
+    critical: list[str] = []
+
+
+class Read(Rule):
+    """A way of calling a program that changes nothing."""
+
+    flags: str = ""  # see trust.flags; "*" where the program has no harmful flag but `unsafe`
+    unsafe: str = ""  # also in any abbreviation
+    needs: str = ""  # one of these flags must be there
+    operands: Literal["text", "files", "trees", "hosts"] = "text"
+    skip: int = 0  # how many operands come before the files
+    most: int | None = None  # operands
+    only: str = ""  # a regex for all the operands, with spaces between
+    follows: str = ""  # the flags that make it run for ever, or "always", or "interval"
+    ends: str = ""  # the flags that make it end all the same
+    prints: Literal["", "names", "numbers", "lines", "fields"] = ""
+    prints_if: str = ""  # a regex for all the arguments
+    check: str = ""  # a function of trust.checks, for what flags cannot say
+
+
+class Wrapper(Rule):
+    """A program that runs the command in its arguments."""
+
+    flags: str = ""
+    skip: int = 0  # how many operands come before the command
+    asks: str = ""  # why it needs approval, even around a read
+    script: Literal["", "bash", "powershell", "cmd"] = ""  # the command is text for this shell
+    remote: str = ""  # the kind of place where it runs, which the first operand names
+    follows: bool = False
+    check: str = ""
+
+
+class Hazard(Rule):
+    why: str
+    when: list[str] = []  # regexes that must all be found in the arguments and the input
+    unless: str = ""
+    hits: Literal["", "vital", "disk"] = ""  # what one of the operands must be
+
+
+class Family(Struct, forbid_unknown_fields=True):
+    common: dict[str, str] = {}  # by programs: flags that may stand anywhere
+    read: list[Read] = []
+    wrapper: list[Wrapper] = []
+    secret: list[Hazard] = []
+    danger: list[Hazard] = []
+
+
+class Program(Struct):
+    family: str = ""
+    common: str = ""
+    read: list[Read] = []
+    wrapper: list[Wrapper] = []
+    secret: list[Hazard] = []
+    danger: list[Hazard] = []
+
+
+@functools.cache
+def family(name: str) -> Family:
+    return msgspec.toml.decode((FOLDER / f"{name}.toml").read_bytes(), type=Family)
+
+
+@functools.cache
+def _index() -> dict[str, list[str]]:
+    """Each program's families. Scanning for one key is far quicker than parsing every file."""
+    index: dict[str, list[str]] = {}
+    for path in sorted(FOLDER.glob("*.toml")):
+        lists = re.findall(r'\nprograms = "+([^"]*)', path.read_text(encoding="utf-8"))
+        for name in set(" ".join(lists).split()):
+            index.setdefault(name, []).append(path.stem)
+    return index
+
+
+@functools.lru_cache(maxsize=1024)
+def rules_for(name: str, shell: str) -> Program:
+    """On Windows a POSIX name such as `sort` or `date` is another program, so it reads nothing."""
+    program = Program()
+    names = _index().get(name, [])
+    for source in [shell] if shell in names else [n for n in names if _applies(n, shell)]:
+        rules = family(source)
+        program.family = source
+        program.common += "".join(f" {v}" for k, v in rules.common.items() if name in k.split())
+        if shell in ("bash", source) or source in (*_PORTABLE, "cmd"):
+            program.read += [rule for rule in rules.read if name in rule.programs.split()]
+        program.wrapper += [rule for rule in rules.wrapper if name in rule.programs.split()]
+        program.secret += [rule for rule in rules.secret if name in rule.programs.split()]
+        program.danger += [rule for rule in rules.danger if name in rule.programs.split()]
+    return program
+
+
+def _applies(source: str, shell: str) -> bool:
+    return source not in _SHELLS or shell == "powershell"
+
+
+def command_length(rule: Rule, operands: list[str]) -> int | None:
+    """How many of the operands spell one of the rule's commands. None if they spell none."""
+    if not rule.commands:
+        return 0
+    words = [word if word and " " not in word else "?" for word in operands[:8]]
+    match = _commands(rule.commands).match(" ".join(words) + " ")
+    return match[0].count(" ") if match else None
+
+
+@functools.cache
+def _commands(commands: str) -> re.Pattern[str]:
+    """A word that ends in `...` may stand any number of times."""
+    forms = (
+        "".join(
+            f"(?:(?:{word[:-3]}) )*" if word.endswith("...") else f"(?:{word}) "
+            for word in re.sub(r"\|\s+", "|", command).split()
+        )
+        for command in commands.split(",")
+    )
+    return re.compile("|".join(forms))

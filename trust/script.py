@@ -1,0 +1,230 @@
+"""Follows a script's steps, keeping track of its variables and directory."""
+
+import re
+
+from trust import paths
+from trust.calls import judge_call
+from trust.expansion import UNKNOWN, Scope, Values, arguments, expand, union
+from trust.inquiry import NO_INPUT, Call, Inquiry, Stream
+from trust.masking import is_secret_name
+from trust.syntax import marks
+from trust.syntax.bash import parse_bash
+from trust.syntax.steps import (
+    Arithmetic,
+    Command,
+    Flow,
+    Group,
+    Redirect,
+    Step,
+    Substitution,
+    Unclear,
+    Variable,
+    Word,
+)
+from trust.variables import check_arithmetic, check_assignment, check_export
+
+_SINKS = ("/dev/null", "/dev/stdout", "/dev/stderr")
+_MOST_EFFORT = 3000
+_MOST_PASSES = 3
+_FORK_BOMB = r"(?<![\w:.])([\w:.]{1,40})\s*(?:\(\s*\))?\s*\{\s*\1\s*[|&]\s*\1\b\s*|:\s*\|\s*:\s*&"
+
+
+def follow(inquiry: Inquiry, text: str, shell: str, scope: Scope) -> None:
+    if shell == "bash":
+        step = parse_bash(text)
+    else:
+        from trust.syntax import windows
+
+        step = windows.parse_cmd(text) if shell == "cmd" else windows.parse_powershell(text)
+    _Walk(inquiry, shell).step(step, scope, NO_INPUT)
+
+
+class _Walk:
+    def __init__(self, inquiry: Inquiry, shell: str) -> None:
+        self._inquiry = inquiry
+        self._shell = shell
+
+    def step(self, step: Step, scope: Scope, stdin: Stream) -> Stream:
+        if isinstance(step, Command):
+            return self._command(step, scope, stdin)
+        if isinstance(step, Group):
+            return self._group(step, scope, self._redirects(step.redirects, scope, stdin))
+        self._unclear(step, scope)
+        return Stream()
+
+    def _at(self, part: str, scope: Scope, rule: str = "syntax") -> Call:
+        return Call(self._inquiry, scope, part, shell=self._shell, rule=rule)
+
+    def _unclear(self, step: Unclear, scope: Scope) -> None:
+        call = self._at(step.text, scope)
+        call.ask(step.reason)
+        if re.search(_FORK_BOMB, step.text):
+            call.critical("is a fork bomb")
+        if self._inquiry.own.named_in(step.text):
+            call.forbid("touches Shello's own files", changes=True)
+
+    def _group(self, group: Group, scope: Scope, stdin: Stream) -> Stream:
+        if group.flow is Flow.LOOP:
+            self._loop(group, scope, stdin)
+            return Stream()
+        if group.flow is Flow.PIPELINE:
+            for step in group.steps:
+                stdin = self.step(step, scope.child() if len(group.steps) > 1 else scope, stdin)
+            return stdin
+        scope = scope.child() if group.flow is Flow.SUBSHELL else scope
+        visited, lines, output = scope.folders, (), Stream()
+        for step in group.steps:
+            output = self.step(step, scope, stdin)
+            lines = union(lines, output.lines)[-64:] if len(lines) < 64 else UNKNOWN
+            visited = union(visited, scope.folders)
+            if group.flow is Flow.BRANCHES:
+                scope.folders = visited
+        if group.flow is Flow.CHAIN:
+            scope.folders = visited
+        return Stream(lines or UNKNOWN, output.text if len(group.steps) == 1 else "")
+
+    def _loop(self, loop: Group, scope: Scope, stdin: Stream) -> None:
+        """A later pass sees what an earlier one set, so go round until nothing is new."""
+        name, before = loop.variable, scope.values(loop.variable)
+        if name:
+            check_assignment(self._at(f"for {name}", scope), name)
+            fields = union(*self._expand(loop.words, scope, f"for {name}"))
+            values = [marks.COMPUTED * bool(marks.WILDCARD.search(f)) + f for f in fields]
+            scope.variables[name] = tuple(v for v in values if v.strip(marks.COMPUTED)) or UNKNOWN
+        head = loop.steps[0] if loop.steps else None
+        if isinstance(head, Command) and head.text in ("true", ":"):
+            self._inquiry.follows = True
+        for _ in range(_MOST_PASSES):
+            known = scope.child()
+            for step in loop.steps:
+                self.step(step, scope, stdin)
+                scope.folders = union(known.folders, scope.folders)
+            if scope == known:
+                break
+            self._inquiry.effort += 50
+            if self._inquiry.effort > _MOST_EFFORT:
+                break
+        if scope != known:
+            self._at("", scope).ask("has a loop whose values cannot be followed")
+        if name:
+            scope.assign(name, before)
+
+    def _command(self, command: Command, scope: Scope, stdin: Stream) -> Stream:
+        text = command.text
+        stdin = self._redirects(command.redirects, scope, stdin)
+        variants = self._expand(command.words, scope, text)
+        inner = self._assignments(command, scope)
+        start, ends, outputs = scope.folders, [], []
+        for fields in variants:
+            words, globs, computed = arguments(fields)
+            if not words:
+                continue
+            inner.folders = start
+            call = Call(self._inquiry, inner, text, words, globs, computed, stdin, self._shell)
+            if not all(isinstance(piece, str) for piece in command.words[0]):
+                call.ask("runs a program that a variable or another command names")
+            outputs.append(judge_call(call))
+            ends.append(inner.folders)
+        surely_moves = len(ends) == len(variants) and text.startswith("cd ")
+        surely_moves &= not any(redirect.operator == "<" for redirect in command.redirects)
+        scope.folders = union(() if surely_moves else start, *ends)
+        lines = union(*(output.lines for output in outputs))
+        return Stream(lines or UNKNOWN, "\n".join(output.text for output in outputs))
+
+    def _assignments(self, command: Command, scope: Scope) -> Scope:
+        """Returns the scope that the command itself runs in."""
+        lasting = not command.words or command.words[0] == ["export"]
+        inner = scope
+        if command.assignments and not lasting:
+            inner = Scope(scope.env, scope.folders, scope.variables, scope.remote)
+        for name, word in command.assignments:
+            call = self._at(command.text, inner, "variable")
+            variants = self._expand([word], scope, command.text, split=False)
+            values = tuple(variant[0].replace(marks.QUOTED, "") for variant in variants)
+            if not command.words:
+                check_assignment(call, name)
+            elif name != "IFS" or command.words[0] != ["read"]:
+                check_export(call, name, [value.translate(marks.PLAIN) for value in values])
+            if lasting:
+                scope.assign(name, values)
+            if command.words or name in scope.env:
+                inner.env = {**inner.env, name: values[0].translate(marks.PLAIN)}
+        return inner
+
+    def _redirects(self, redirects: list[Redirect], scope: Scope, stdin: Stream) -> Stream:
+        for redirect in redirects:
+            operator = redirect.operator
+            call = self._at(redirect.text, scope, "redirect")
+            variants = self._expand([redirect.word], scope, redirect.text, operator != "<<<")
+            if operator == "<<<":
+                stdin = Stream(text=variants[0][0].translate(marks.PLAIN))
+                continue
+            if operator.startswith("<"):
+                stdin = NO_INPUT if redirect.word == ["/dev/null"] else Stream()
+            for words, globs, _ in map(arguments, variants):
+                for word in words:
+                    self._inquiry.check_denylist(redirect.text, f"{operator} {word}")
+                    for path in paths.matches(word, scope) if word in globs else [word]:
+                        _open(call, operator, path)
+        return stdin
+
+    def _expand(
+        self, words: list[Word], scope: Scope, part: str, split: bool = True
+    ) -> list[list[str]]:
+        def values_of(piece: Variable | Substitution | Arithmetic) -> Values:
+            values = self._values(piece, scope, part)
+            self._inquiry.effort += len(values) - 1
+            return UNKNOWN if len(values) > 1 and self._inquiry.effort > _MOST_EFFORT else values
+
+        variants = expand(words, values_of, scope.home, split)
+        self._inquiry.effort += (len(variants) - 1) * (1 + len(part) // 200)
+        return variants
+
+    def _values(
+        self, piece: Variable | Substitution | Arithmetic, scope: Scope, part: str
+    ) -> Values:
+        if isinstance(piece, Substitution):
+            lines = self.step(piece.body, scope.child(), Stream()).lines
+            if piece.as_file:
+                return (marks.COMPUTED + "/dev/stdin",)
+            return UNKNOWN if lines == UNKNOWN else (*lines, marks.COMPUTED)
+        call = self._at(part, scope, "variable")
+        if isinstance(piece, Arithmetic):
+            outputs = [self.step(body, scope.child(), Stream()) for body in piece.substitutions]
+            check_arithmetic(call, piece, [line for output in outputs for line in output.lines])
+            return (marks.COMPUTED + marks.NUMBER,)
+        hides_value = piece.operator in ("##", "+", ":+")
+        if piece.name not in scope.variables and not hides_value and _is_secret(piece.name):
+            call.exposes(f"expands the secret ${piece.name}")
+        return _operated(piece, scope.values(piece.name))
+
+
+def _is_secret(name: str) -> bool:
+    return name not in ("PWD", "OLDPWD") and is_secret_name(name)
+
+
+def _operated(variable: Variable, values: Values) -> Values:
+    """The values of `${name<operator>operand}`."""
+    operator, operand = variable.operator, marks.COMPUTED + variable.operand
+    if not operator:
+        return values
+    if operator == "##":
+        return (marks.COMPUTED + marks.NUMBER,)
+    if operator in ("-", ":-"):
+        return union(values, [operand])
+    if operator in ("+", ":+"):
+        return (operand, marks.COMPUTED)
+    names = {marks.COMPUTED + marks.NAME, marks.COMPUTED}
+    drops_kind = operator == "#" and variable.operand.endswith("/")  # ${pod#pod/}
+    return values if drops_kind and names.issuperset(values) else UNKNOWN
+
+
+def _open(call: Call, operator: str, path: str) -> None:
+    if operator.endswith("&") and path.isdigit():
+        return
+    if operator.startswith("<"):
+        call.reads(path)
+    elif re.match(r"/dev/(tcp|udp)/", path):
+        call.ask("opens a network connection")
+    elif path not in _SINKS:
+        call.writes(path)

@@ -1,0 +1,1 @@
+"""Turns the text of a command into steps that the gate can follow."""

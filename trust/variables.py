@@ -1,0 +1,48 @@
+"""Which variables a command may set without changing what programs do."""
+
+import re
+from collections.abc import Sequence
+
+from trust.inquiry import Call
+from trust.syntax import marks
+from trust.syntax.steps import Arithmetic
+
+# Bash acts on these even when they are not exported.
+_SHELL_OWN = re.compile(
+    r"PATH|IFS|CDPATH|ENV|HOME|(OLD)?PWD|PS\d|TMPDIR|GLOB\w+|EXECIGNORE|POSIXLY_CORRECT|SHELLOPTS"
+    r"|BASH\w*|S?RANDOM|SECONDS|OPTIND|LINENO|HIST\w+|MAIL\w*|PROMPT_\w+|TEXTDOMAIN\w*|LD_\w+|DYLD_\w+"
+    r"|TMOUT|E?UID|PPID|FUNCNEST|EPOCH\w+|auto_resume|histchars|\w*PAGER|\w*(_proxy|_PROXY)"
+)
+_HARMLESS = re.compile(
+    r"(LANG|LANGUAGE|LC_[A-Z]+|COLUMNS|LINES|TERM|NO_COLOR|CLICOLOR|SYSTEMD_COLORS|S_TIME_FORMAT"
+    r"|AWS_(DEFAULT_)?(PROFILE|REGION|OUTPUT)|CLOUDSDK_(CORE_PROJECT|COMPUTE_(ZONE|REGION))"
+    r"|DOCKER_CONTEXT|HELM_NAMESPACE|TF_WORKSPACE|ETCDCTL_API|COMPOSE_PROJECT_NAME)=[\w.@-]*"
+    r"|TZ=[\w+-][\w/+-]*|(\w+_)?PAGER=(cat)?|KUBECONFIG=(/[\w@-][\w.@-]*)*/\.kube/[\w.-]+"
+)
+
+
+def check_assignment(call: Call, name: str) -> None:
+    """For `name=value` alone, which reaches programs only if the name is already exported."""
+    if _SHELL_OWN.fullmatch(name) or name in call.scope.env:
+        call.ask(f"sets {name}, which can change what later commands do")
+
+
+def check_export(call: Call, name: str, values: Sequence[str]) -> None:
+    for value in values:
+        if not _HARMLESS.fullmatch(f"{name}={value}"):
+            call.ask(f"sets {marks.shown(name)}, which can change what a program does", hinge=name)
+            call.may_write(value)
+
+
+def check_arithmetic(call: Call, arithmetic: Arithmetic, substituted: list[str]) -> None:
+    values = [value for name in arithmetic.names for value in call.scope.values(name)]
+    if not all(map(is_numeric, values + substituted)):
+        call.ask("evaluates unknown text as arithmetic, which can run commands")
+    for name in arithmetic.names if arithmetic.assigns else ():
+        check_assignment(call, name)
+        call.scope.assign(name, (marks.COMPUTED + marks.NUMBER,))
+
+
+def is_numeric(value: str) -> bool:
+    digits = value.translate(marks.PLAIN).removeprefix("-")
+    return not digits.strip("0123456789" + marks.NUMBER + marks.UNSET)

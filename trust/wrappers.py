@@ -1,0 +1,166 @@
+"""Looks through the programs that run another: sudo, timeout, xargs, ssh, kubectl exec, sh -c."""
+
+import re
+from collections.abc import Callable
+
+from msgspec.structs import replace
+
+from trust import flags
+from trust.checks.find import split_actions
+from trust.expansion import Scope
+from trust.inquiry import Call, Stream
+from trust.rulebook import Program, Wrapper, command_length
+from trust.syntax import marks
+from trust.targets import named_target
+from trust.variables import check_export
+
+Judge = Callable[[Call], Stream]
+
+_MOST_DEPTH = 12
+_MOST_GUESSES = 6
+
+
+def unwrap(call: Call, program: Program, judge: Judge) -> bool:
+    """Judges the command inside, and says whether that is all there is to this call."""
+    if call.name == "find" and call.shell == "bash":
+        call.words, commands = split_actions(call)
+        for words in commands:
+            _run(call, words, judge, computed=True)
+        return False
+    for rule in program.wrapper:
+        operands = [word for word in call.words[1:9] if not word.startswith("-")]
+        if any(command_length(rule, operands[skip:]) is not None for skip in range(4)):
+            if call.depth > _MOST_DEPTH:
+                call.critical("is wrapped too deeply to check")
+                return True
+            if _unwrap(call, rule, program, judge):
+                return True
+    return False
+
+
+def _unwrap(call: Call, rule: Wrapper, program: Program, judge: Judge) -> bool:
+    try:
+        parsed = _split(rule, program, call.words[1:])
+    except flags.UnknownFlagError as error:
+        if program.read:
+            return False
+        call.ask(f"`{call.name}` is not known to be read-only with `{marks.shown(error.flag)}`")
+        _guess(call, judge)
+        return True
+    if parsed is None:
+        return False
+    places, words = parsed.operands[: rule.skip], parsed.operands[rule.skip :]
+    own = call.words[1 : len(call.words) - len(words)]
+    if any(marks.HOLE.search(word) or word in call.globs for word in own) and not rule.asks:
+        call.ask(f"`{call.name}` is given an argument that cannot be known beforehand")
+    if rule.asks:
+        call.ask(rule.asks, hinge="", changes=False)
+    followed = call.inquiry.follows
+    call.inquiry.follows |= rule.follows
+    first = len(call.inquiry.findings)
+    inner = replace(call, scope=Scope({}, ("",), remote=True)) if rule.remote else call
+    _run_inner(inner, rule, parsed, words, judge)
+    if rule.remote == "ssh" and places:
+        target = named_target("ssh", places[0], call.inquiry.policy)
+        call.inquiry.targets[target] = None
+        changes = any(finding.changes for finding in call.inquiry.findings[first:])
+        call.inquiry.production |= target.production and changes
+    if rule.check == "timeout" and places != ["0"]:
+        call.inquiry.follows = followed
+    return True
+
+
+def _split(rule: Wrapper, program: Program, args: list[str]) -> flags.Parsed | None:
+    """Flags may stand among the wrapper's own operands, and stop at the command."""
+    spec = f"{program.common} {rule.flags}"
+    whole = flags.Parsed()
+    subcommand = bool(rule.commands)
+    while True:
+        parsed = flags.parse(spec, args, until_operand=True)
+        whole.flags += parsed.flags
+        args = parsed.operands
+        if subcommand and command_length(rule, whole.operands) is not None:
+            subcommand, whole.operands = False, []
+        if not args or (not subcommand and len(whole.operands) == rule.skip):
+            whole.operands += args
+            return None if subcommand else whole
+        whole.operands.append(args[0])
+        args = args[1:]
+        if len(whole.operands) > 3:
+            return None
+
+
+def _run_inner(
+    call: Call, rule: Wrapper, parsed: flags.Parsed, words: list[str], judge: Judge
+) -> None:
+    if rule.check == "xargs":
+        _xargs(call, parsed, words or ["echo"], judge)
+    elif rule.check == "shell":
+        given = parsed.values("--command") + (words[:1] if parsed.has("-c") else [])
+        _follow(call, given[0] if given else "" if words else call.stdin.text, "bash")
+    elif rule.check == "su":
+        _follow(call, "".join(parsed.values("-c --command")[-1:]), "bash")
+    elif rule.script:
+        _follow(call, " ".join(words) or call.stdin.text, rule.script)
+    else:
+        while rule.check == "env" and words and "=" in words[0]:
+            name, _, value = words[0].partition("=")
+            check_export(call, name, [value])
+            call.scope = replace(call.scope, env={**call.scope.env, name: value})
+            words = words[1:]
+        if words:
+            _run(call, words, judge)
+        elif call.name == "env":
+            call.exposes("prints the environment, which holds secrets")
+        else:
+            call.ask(f"`{call.name}` is given no command that can be checked")
+
+
+def _xargs(call: Call, parsed: flags.Parsed, words: list[str], judge: Judge) -> None:
+    placeholders = [value or "{}" for value in parsed.values("-I -i --replace")]
+    mixed = len(placeholders) > 1 or (placeholders and parsed.has("-n -L --max-args"))
+    odd_split = parsed.values("-d --delimiter") not in ([], ["\\n"], ["\n"])
+    for line in [marks.ANY] if odd_split else call.stdin.lines:
+        item = line.translate(marks.PLAIN)
+        filled = [word.replace(placeholders[-1], item) for word in words] if placeholders else words
+        added = [item, item] if mixed or not placeholders else []
+        globs = call.globs | ({item} if marks.WILDCARD.search(line) else set())
+        _run(replace(call, stdin=Stream(), globs=globs), filled + added, judge, computed=True)
+
+
+def _run(call: Call, words: list[str], judge: Judge, computed: bool = False) -> None:
+    first = len(call.inquiry.findings)
+    scope = call.scope.child() if computed else call.scope
+    judge(
+        replace(
+            call,
+            words=list(words),
+            scope=scope,
+            computed=call.computed or computed,
+            depth=call.depth + 1,
+        )
+    )
+    _hinge_on_program(call, first, words[0])
+
+
+def _follow(call: Call, script: str, shell: str) -> None:
+    first = len(call.inquiry.findings)
+    if not script.strip() or marks.HOLE.search(script):
+        call.ask("runs code that cannot be seen", hinge="")
+    call.inquiry.follow(call.inquiry, marks.HOLE.sub("$_", script), shell, call.scope.child())
+    _hinge_on_program(call, first, re.split(r"[\s;&|]", script.strip())[0])
+
+
+def _hinge_on_program(call: Call, first: int, name: str) -> None:
+    """`sudo *` approves sudo, and not what it runs; `sudo systemctl *` approves both."""
+    for finding in call.inquiry.findings[first:]:
+        finding.hinge = (
+            finding.hinge or finding.part.partition(" ")[0] * (finding.part != call.part) or name
+        )
+
+
+def _guess(call: Call, judge: Judge) -> None:
+    """Past an unknown flag the command may start anywhere, and may still be critical."""
+    starts = [n for n, word in enumerate(call.words) if n and not word.startswith("-")]
+    for start in starts[:_MOST_GUESSES] if call.depth < 2 else starts[:1]:
+        _run(call, call.words[start:], judge)
