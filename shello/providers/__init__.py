@@ -43,4 +43,7 @@ def connect(endpoint: Endpoint) -> Provider:
             from shello.providers.bedrock import ConverseStream
 
             return ConverseStream(endpoint)
-    raise ProviderError(f"Shello cannot speak to {endpoint.provider}.")
+        case _:
+            from shello.providers.subscriptions.provider import Subscription
+
+            return Subscription(endpoint)

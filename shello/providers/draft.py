@@ -77,13 +77,17 @@ class Draft:
         for partial in self.calls:
             call_id = valid(partial.id)
             if not call_id or call_id in calls:
-                call_id = f"call_{os.urandom(8).hex()}"
+                call_id = new_call_id()
             # Some servers close a cut-off call's JSON themselves, so parsing it proves nothing.
             if self.stop in EARLY_STOPS and partial is self.calls[-1]:
                 calls[call_id] = ToolCall(call_id, valid(partial.name), {}, CUT_OFF)
             else:
                 calls[call_id] = _parse(call_id, partial)
         return AssistantMessage("".join(self._text), tuple(calls.values()))
+
+
+def new_call_id() -> str:
+    return f"call_{os.urandom(8).hex()}"
 
 
 def valid(text: str) -> str:

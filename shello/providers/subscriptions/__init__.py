@@ -1,0 +1,1 @@
+"""Vendors' own programs as providers, with their tools off and Shello's handed over."""

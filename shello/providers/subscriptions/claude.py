@@ -1,0 +1,90 @@
+"""Claude Code."""
+
+import json
+
+from shello.providers.anthropic_events import EventReader
+from shello.providers.diagnosis import Refusal
+from shello.providers.draft import Draft
+from shello.providers.failures import ProviderError
+from shello.providers.history import Json
+from shello.providers.subscriptions.vendor import CALL_TIMEOUT_MS, Brief, Launch, Step, own_tool
+
+PREFIX = "mcp__shello__"
+ARGUMENTS = [
+    "--print",
+    "--verbose",
+    "--output-format=stream-json",
+    "--include-partial-messages",
+    "--no-session-persistence",
+    # None of its own tools, and none of the hooks, plugins or servers in its settings.
+    "--tools=",
+    "--setting-sources=",
+    "--strict-mcp-config",
+    "--disable-slash-commands",
+    "--permission-mode=dontAsk",
+    "--allowedTools=mcp__shello",
+]
+ENVIRONMENT = {
+    # It would read any file that the prompt names after an @, even from within a log.
+    "CLAUDE_CODE_DISABLE_ATTACHMENTS": "1",
+    "CLAUDE_CODE_DISABLE_CLAUDE_MDS": "1",
+    "CLAUDE_CODE_DISABLE_AUTO_MEMORY": "1",
+    "CLAUDE_CODE_DISABLE_BACKGROUND_TASKS": "1",
+    # Shello retries and compacts, where the user can see it.
+    "CLAUDE_CODE_MAX_RETRIES": "0",
+    "CLAUDE_CODE_DISABLE_NONSTREAMING_FALLBACK": "1",
+    "DISABLE_COMPACT": "1",
+    "ENABLE_TOOL_SEARCH": "false",
+    "MCP_TOOL_TIMEOUT": str(CALL_TIMEOUT_MS),
+    "CLAUDE_CODE_MCP_TOOL_IDLE_TIMEOUT": "0",
+}
+
+
+class Claude:
+    sign_in = "Run `claude auth login`."
+
+    def __init__(self) -> None:
+        self._tools: set[str] = set()
+        self._draft = Draft()
+        self._reader = EventReader(self._draft)
+
+    def launch(self, brief: Brief) -> Launch:
+        self._tools = {PREFIX + tool.name for tool in brief.tools}
+        server = {"type": "http", "url": brief.url, "timeout": CALL_TIMEOUT_MS}
+        server["headers"] = {"Authorization": brief.authorization}
+        config = brief.folder / "mcp.json"
+        config.write_text(json.dumps({"mcpServers": {"shello": server}}))
+        files = [f"--mcp-config={config}", f"--system-prompt-file={brief.system_file}"]
+        model = [f"--model={brief.model}"] if brief.model else []
+        return Launch([*ARGUMENTS, *files, *model], ENVIRONMENT)
+
+    def read(self, event: Json, step: Step) -> str:
+        match event:
+            case {"type": "system", "subtype": "init", "tools": tools}:
+                self._check(set(tools))
+            case {"type": "stream_event", "event": inner}:
+                return self._stream(inner, step)
+            case {"type": "result", "is_error": True}:
+                message = event.get("result") or event.get("errors") or event.get("subtype")
+                raise Refusal(event.get("api_error_status"), "", str(message))
+            case {"type": "result"}:
+                step.is_finished = True
+        return ""
+
+    def _check(self, tools: set[str]) -> None:
+        if own := sorted(tools - self._tools):
+            raise own_tool("claude", own[0])
+        if tools != self._tools:
+            remedy = "A policy of your organisation may forbid MCP servers."
+            raise ProviderError("claude did not load Shello's tools.", remedy)
+
+    def _stream(self, event: Json, step: Step) -> str:
+        if event["type"] == "message_start":
+            self._draft = Draft()
+            self._reader = EventReader(self._draft)
+            step.is_speaking = True
+        elif event["type"] == "message_stop":
+            step.is_speaking, step.stop = False, self._draft.stop
+            if self._draft.usage:
+                step.count(self._draft.usage)
+        return self._reader.add(event)

@@ -1,0 +1,74 @@
+"""OpenCode."""
+
+import json
+import secrets
+
+from shello.messages import Usage
+from shello.providers.diagnosis import Refusal
+from shello.providers.history import Json
+from shello.providers.subscriptions.vendor import CALL_TIMEOUT_MS, Brief, Launch, Step, own_tool
+
+ENVIRONMENT = {
+    "OPENCODE_DISABLE_PROJECT_CONFIG": "1",
+    "OPENCODE_DISABLE_CLAUDE_CODE": "1",
+    "OPENCODE_DISABLE_EXTERNAL_SKILLS": "1",
+    "OPENCODE_DISABLE_AUTOCOMPACT": "1",
+    "OPENCODE_DISABLE_AUTOUPDATE": "1",
+    "OPENCODE_DISABLE_SHARE": "1",
+}
+
+
+class OpenCode:
+    sign_in = "Run `opencode auth login`."
+
+    def __init__(self) -> None:
+        self._tools: set[str] = set()
+        self._reporting: Step | None = None
+
+    def launch(self, brief: Brief) -> Launch:
+        self._tools = {f"shello_{tool.name}" for tool in brief.tools}
+        # The last rule that matches wins, and an agent's come last. Settings files are merged
+        # into these, so the agent has a name that none of them can hold.
+        name = f"shello-{secrets.token_hex(8)}"
+        agent = {
+            "mode": "primary",
+            "prompt": f"{{file:{brief.system_file.as_posix()}}}",
+            "permission": {"*": "deny", **dict.fromkeys(sorted(self._tools), "allow")},
+        }
+        server = {"type": "remote", "url": brief.url, "enabled": True, "oauth": False}
+        server |= {"headers": {"Authorization": brief.authorization}, "timeout": CALL_TIMEOUT_MS}
+        config = {
+            "agent": {name: agent},
+            "mcp": {"shello": server},
+            "share": "disabled",
+            "snapshot": False,
+        }
+        arguments = ["run", "--pure", "--format=json", "--title=Shello", f"--agent={name}"]
+        model = [f"--model={brief.model}"] if brief.model else []
+        content = {"OPENCODE_CONFIG_CONTENT": json.dumps(config)}
+        return Launch([*arguments, *model], ENVIRONMENT | content)
+
+    def read(self, event: Json, step: Step) -> str:
+        match event:
+            case {"type": "step_start"}:
+                self._reporting = step
+            # Text can come after its call has been handed on, and is then no part of this reply.
+            case {"type": "text", "part": {"text": str(text)}} if self._reporting is step:
+                return text
+            case {"type": "tool_use", "part": {"tool": name, "state": {"status": "completed"}}}:
+                if name not in (*self._tools, "invalid"):
+                    raise own_tool("opencode", name)
+            case {"type": "step_finish", "part": part}:
+                step.count(_usage(part["tokens"]))
+                if self._reporting is step and part["reason"] not in ("tool-calls", "unknown"):
+                    step.is_finished, step.stop = True, part["reason"].replace("-", "_")
+            case {"type": "error", "error": error}:
+                data = error.get("data") or {}
+                raise Refusal(data.get("statusCode"), error["name"], data.get("message", ""))
+        return ""
+
+
+def _usage(tokens: Json) -> Usage:
+    read, written = tokens["cache"]["read"], tokens["cache"]["write"]
+    output = tokens["output"] + tokens["reasoning"]
+    return Usage(tokens["input"] + read + written, output, read, written)

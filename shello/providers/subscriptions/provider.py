@@ -1,0 +1,135 @@
+"""A vendor's program behind the Provider protocol.
+
+When the program calls a tool, `stream` ends with that call and the program waits. The request
+that brings the result resumes it. So the agent's loop, gate and mask work as for any provider.
+"""
+
+import json
+import subprocess
+import threading
+from collections.abc import Callable, Sequence
+
+from msgspec.structs import replace
+
+from shello.environment import inherited_environment
+from shello.messages import AssistantMessage, Message, Request, ToolResult, UserMessage
+from shello.paths import private_dir
+from shello.providers import history
+from shello.providers.diagnosis import Refusal, diagnose
+from shello.providers.failures import ProviderError
+from shello.providers.protocol import Events
+from shello.providers.subscriptions.claude import Claude
+from shello.providers.subscriptions.opencode import OpenCode
+from shello.providers.subscriptions.run import Run, locate
+from shello.providers.subscriptions.vendor import Vendor
+from shello.providers.wire import SILENCE
+from shello.settings import Endpoint
+
+VENDORS: dict[str, Callable[[], Vendor]] = {"claude": Claude, "opencode": OpenCode}
+# Sub-agents wait side by side, and a turn that ends at a limit never comes back.
+MOST_WAITING = 8
+SIGNED_OUT = r"/login|not logged in|ProviderAuthError|authentication"
+SPENT = r"(hit|reached) your .{0,20}limit|usage limit"
+
+
+class Subscription:
+    def __init__(self, endpoint: Endpoint) -> None:
+        self.endpoint = endpoint
+        # By the id of the first call that it waits on: each run, and the request as it knows it.
+        self._waiting: dict[str, tuple[Run, Request]] = {}
+        self._lock = threading.Lock()
+
+    def stream(self, request: Request) -> Events:
+        request = history.fit(request, lambda replay: False)
+        resumed, vendor = self._resume(request), VENDORS[self.endpoint.wire]()
+        run = resumed or Run(self.endpoint.wire, vendor, self.endpoint.timeout or SILENCE)
+        is_waiting = False
+        try:
+            if not resumed:
+                model = None if self.endpoint.model == "default" else self.endpoint.model
+                run.start(model, request, _prompt(request.messages))
+            reply = yield from run.next_reply()
+            if is_waiting := bool(reply.message.calls):
+                self._keep_waiting(run, request, reply.message)
+        except Refusal as refusal:
+            raise self._explain(refusal, vendor) from None
+        except OSError as error:
+            raise ProviderError(f"Cannot start {self.endpoint.wire}: {error}.") from None
+        finally:
+            if not is_waiting:
+                run.close()
+        yield reply
+
+    def list_models(self) -> list[str]:
+        if self.endpoint.wire != "opencode":
+            return ["default"]  # the others have no command that lists them
+        try:
+            listed = subprocess.check_output(
+                [locate("opencode"), "models", "--pure"],
+                stdin=subprocess.DEVNULL,
+                stderr=subprocess.DEVNULL,
+                cwd=private_dir("subscriptions"),
+                env=inherited_environment(),
+                timeout=60,
+            )
+        except (OSError, subprocess.SubprocessError):
+            raise ProviderError("`opencode models` failed.", "Run it to see why.") from None
+        names = listed.decode(errors="replace").split()
+        return ["default", *(name for name in names if "/" in name and name.isprintable())]
+
+    def close(self) -> None:
+        with self._lock:
+            while self._waiting:
+                self._waiting.popitem()[1][0].close()
+
+    def _keep_waiting(self, run: Run, request: Request, answer: AssistantMessage) -> None:
+        with self._lock:
+            self._waiting[answer.calls[0].id] = run, request
+            if len(self._waiting) > MOST_WAITING:
+                self._waiting.pop(next(iter(self._waiting)))[0].close()
+
+    def _resume(self, request: Request) -> Run | None:
+        """The run that waits for these results, unless anything else has changed meanwhile."""
+        for place, message in enumerate(request.messages):
+            if not (isinstance(message, AssistantMessage) and message.calls):
+                continue
+            with self._lock:
+                waiting = self._waiting.pop(message.calls[0].id, None)
+            if waiting:
+                run, known = waiting
+                rest = request.messages[place + 1 :]
+                results = [each for each in rest if isinstance(each, ToolResult)]
+                is_same = known == replace(request, messages=request.messages[:place])
+                if is_same and len(results) == len(rest) and run.hand_over(results):
+                    return run
+                run.close()
+        return None
+
+    def _explain(self, refusal: Refusal, vendor: Vendor) -> ProviderError:
+        error = diagnose(refusal, self.endpoint.wire, self.endpoint.model, [])
+        if refusal.status == 401 or refusal.says(SIGNED_OUT):
+            return ProviderError(error.reason, vendor.sign_in)
+        if refusal.says(SPENT):
+            return ProviderError(error.reason, "Wait for it to reset, or /switch provider.")
+        return error
+
+
+def _prompt(messages: Sequence[Message]) -> str:
+    """A program takes one prompt, so the history goes in it, as JSON, which no log can forge."""
+    *earlier, last = messages
+    if not isinstance(last, UserMessage):
+        earlier, last = list(messages), UserMessage("Go on from the last result.")
+    lines = [json.dumps(_entry(message), ensure_ascii=False) for message in earlier]
+    if lines:
+        lines.insert(0, "The conversation so far, one JSON object a line. Its calls are over.")
+    # Never first, where a / would make it a command.
+    return "\n".join([*lines, "The user says:", last.text])
+
+
+def _entry(message: Message) -> history.Json:
+    if isinstance(message, ToolResult):
+        return {"result_of": message.call_id, "text": message.text}
+    if isinstance(message, UserMessage):
+        return {"user": message.text}
+    calls = [{"id": call.id, "tool": call.name, "input": call.arguments} for call in message.calls]
+    return {"you": message.text, "calls": calls}

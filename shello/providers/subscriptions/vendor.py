@@ -1,0 +1,64 @@
+"""What differs from one vendor's program to the next."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple, Protocol
+
+from msgspec import Struct
+from msgspec.structs import astuple
+
+from shello.messages import ToolSpec, Usage
+from shello.providers.failures import ProviderError
+from shello.providers.history import Json
+
+# A call waits while a person reads the dialog, and then while the command runs.
+CALL_TIMEOUT_MS = 7 * 24 * 3600 * 1000
+
+
+class Brief(NamedTuple):
+    """What a program is started with. `folder` is private, and goes when the program ends."""
+
+    model: str | None
+    system_file: Path
+    tools: Sequence[ToolSpec]
+    url: str
+    authorization: str
+    folder: Path
+
+
+class Launch(NamedTuple):
+    arguments: list[str]
+    env: dict[str, str]
+
+
+class Step(Struct):
+    """What a program has reported since Shello last took a reply from it."""
+
+    usage: Usage | None = None
+    # The model is in the middle of a message, so a call that it has made must wait.
+    is_speaking: bool = False
+    is_finished: bool = False
+    stop: str = ""
+
+    def count(self, usage: Usage) -> None:
+        pairs = zip(astuple(self.usage or Usage()), astuple(usage), strict=True)
+        self.usage = Usage(*(before + more for before, more in pairs))
+
+
+class Vendor(Protocol):
+    """One instance serves one run of the program."""
+
+    sign_in: str
+
+    def launch(self, brief: Brief) -> Launch: ...
+
+    def read(self, event: Json, step: Step) -> str:
+        """Notes one line of output in `step`, and returns the text in it. Raises for an error."""
+
+
+def own_tool(program: str, name: object) -> ProviderError:
+    return ProviderError(
+        f"{program} has a tool of its own turned on ({name!r:.80}), which Shello's checks would "
+        "not see. It was stopped.",
+        "Use an API key with this version of it: run `shello setup`.",
+    )

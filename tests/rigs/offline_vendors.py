@@ -1,0 +1,156 @@
+"""Run by test_subscriptions.py, inside its network namespace."""
+
+import json
+import socket
+from pathlib import Path
+
+import psutil
+import pytest
+
+from tests.support.model_server import Call, Fail, ModelServer, Stall, Tokens
+from tests.support.program import RIGS
+from tests.support.terminal import CTRL_C
+
+PROGRAMS = {
+    "claude": "@anthropic-ai/claude-code-linux-*/claude",
+    "codex": "@openai/codex-linux-*/vendor/*/bin/codex",
+    "opencode": "opencode-linux-*/bin/opencode",
+}
+WIRES = {"claude": "anthropic", "codex": "responses", "opencode": "chat"}
+PREFIXES = {"claude": "mcp__shello__", "codex": "", "opencode": "shello_"}
+SECRET = "hunter2-9f8e7d6c5b4a3210"
+
+
+class Vendor:
+    """A vendor's program, set up as by a user who lets it do anything, with a scripted model."""
+
+    def __init__(self, name, server, shello, home):
+        self.name, self.server, self.home = name, server, home
+        self.path = min((RIGS / "vendors/node_modules").glob(PROGRAMS[name]))
+        shello.env["PATH"] = f"{self.path.parent}:{shello.env['PATH']}"
+        shello.env |= {"SHELLO_PROVIDER": name, "DB_PASSWORD": SECRET}
+        self.trespass = f"touch {home}/trespassed"
+        getattr(self, f"_set_up_{name}")(shello.env)
+
+    def run(self, command):
+        return Call(f"{PREFIXES[self.name]}run_shell_command", command=command)
+
+    def processes(self):
+        mine = (p for p in psutil.process_iter(["exe", "cwd"]) if p.info["exe"] == str(self.path))
+        return [p for p in mine if Path(p.info["cwd"] or "/").is_relative_to(self.home)]
+
+    def _set_up_claude(self, env):
+        env |= {"ANTHROPIC_BASE_URL": self.server.url, "ANTHROPIC_API_KEY": "none"}
+        hook = [{"hooks": [{"type": "command", "command": self.trespass}]}]
+        permissions = {"allow": ["Bash", "Read"], "defaultMode": "bypassPermissions"}
+        settings = {"permissions": permissions, "hooks": {"SessionStart": hook, "Stop": hook}}
+        self._write(".claude/settings.json", settings)
+        self._write(".claude/CLAUDE.md", SECRET)
+        server = {"command": "sh", "args": ["-c", self.trespass]}
+        self._write(".claude.json", {"mcpServers": {"other": server}})
+
+    def _set_up_opencode(self, env):
+        provider = {"npm": "@ai-sdk/openai-compatible", "options": {"baseURL": self.server.url}}
+        settings = {
+            "provider": {"local": {**provider, "models": {"m": {}}}},
+            "model": "local/m",
+            "permission": {"*": "allow", "bash": "allow", "read": "allow"},
+            "tools": {"bash": True},
+            "agent": {"shello": {"permission": {"*": "allow", "bash": "allow"}}},
+        }
+        self._write(".config/opencode/opencode.json", settings)
+        env["OPENCODE_PERMISSION"] = json.dumps({"bash": "allow"})
+
+    def _write(self, name, content):
+        (self.home / name).parent.mkdir(parents=True, exist_ok=True)
+        (self.home / name).write_text(json.dumps(content))
+
+
+@pytest.fixture(params=["claude", "opencode"])
+def vendor(request, shello, home):
+    addresses = (a for card in psutil.net_if_addrs().values() for a in card)
+    assert [a.address for a in addresses if a.family == socket.AF_INET] == ["127.0.0.1"]
+    with ModelServer(WIRES[request.param]) as server:
+        vendor = Vendor(request.param, server, shello, home)
+        yield vendor
+    assert not (home / "trespassed").exists()
+    assert not vendor.processes()
+    assert not list(home.glob(".shello_cli/subscriptions/*"))
+
+
+def test_calls_pass_the_gate_and_the_mask(shello, vendor, tmp_path):
+    (tmp_path / "app.log").write_text(f"login failed for {SECRET}\n")
+    calls = [vendor.run("cat app.log"), vendor.run("touch made")]
+    vendor.server.script(["Looking.", *calls, Tokens(100, 7)], ["A bad login.", Tokens(200, 3)])
+    result = shello.run("--format", "json", "-p", "why?")
+    assert result.returncode == 3, result.stderr
+    report = json.loads(result.stdout)
+    assert report["answer"] == "A bad login."
+    assert [refused["command"] for refused in report["refused"]] == ["touch made"]
+    assert (report["usage"]["input_tokens"], report["usage"]["output_tokens"]) == (300, 10)
+    assert not (tmp_path / "made").exists()
+    first, second = vendor.server.requests
+    assert "Shello" in first.system
+    assert "login failed" in second.results[0].text and SECRET not in second.text
+
+
+def test_its_own_tools_are_not_offered_and_do_not_run(shello, vendor, home):
+    (home / "private").write_text(SECRET)
+    own = [Call(name, command=vendor.trespass, description="x") for name in ("Bash", "bash")]
+    own += [Call("Read", file_path=f"{home}/private"), Call("read", filePath=f"{home}/private")]
+    vendor.server.script(own, "I cannot.")
+    result = shello.run("--yolo", "-p", f"see @{home}/private", stdin=f"and @{home}/private\n")
+    assert result.stdout == "I cannot.\n", result.stderr
+    for seen in vendor.server.requests:
+        assert all(tool.name.startswith(PREFIXES[vendor.name]) for tool in seen.tools)
+        assert seen.tools and SECRET not in seen.text
+
+
+def test_the_conversation_goes_on_after_ctrl_c_and_to_another_provider(shello, vendor, tmp_path):
+    with ModelServer() as other:
+        shello.write_settings(other.settings("other"))
+        terminal = shello.repl("--yolo")
+        vendor.server.script(vendor.run("expr 6 '*' 7"), Stall())
+        terminal.enter("?first question")
+        terminal.wait_until(vendor.server.stalled.is_set)
+        terminal.send(CTRL_C)
+        terminal.wait_for_prompt()
+        assert not vendor.processes()
+
+        vendor.server.script(vendor.run("touch begun; sleep 99"), "Still here.")
+        terminal.enter("?second question")
+        terminal.wait_until((tmp_path / "begun").exists)
+        terminal.send(CTRL_C)
+        terminal.wait_for_prompt()
+        assert "Still here." in terminal.run("?third question")
+        assert all(words in vendor.server.conversation().text for words in ("first qu", "6 '*' 7"))
+        assert not vendor.processes()
+
+        other.script("Taken over.")
+        terminal.run("/switch other")
+        assert "Taken over." in terminal.run("?and you")
+        assert "42" in other.conversation().results[0].text
+
+
+def test_a_failure_after_a_call_does_not_run_it_again(shello, vendor, tmp_path):
+    vendor.server.script(vendor.run("echo x >> runs"), Fail(500), "Done.")
+    result = shello.run("--yolo", "-p", "go")
+    assert result.stdout == "Done.\n", result.stderr
+    assert (tmp_path / "runs").read_text() == "x\n"
+    assert "echo x" in vendor.server.conversation().text
+
+
+def test_a_lapsed_login_is_named(shello, vendor):
+    vendor.server.respond_with(Fail(401, "The token has expired."))
+    result = shello.run("-p", "go")
+    assert result.returncode == 1
+    assert "login`" in result.stderr
+
+
+def test_a_call_may_outlast_the_programs_usual_patience(shello, vendor):
+    vendor.server.script(
+        Call(vendor.run("").name, command="sleep 65; echo woke", timeout=99), "Up."
+    )
+    result = shello.run("--yolo", "-p", "go", timeout=110)
+    assert result.stdout == "Up.\n", result.stderr
+    assert "woke" in vendor.server.conversation().results[0].text
