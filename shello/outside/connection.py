@@ -36,6 +36,7 @@ class Connection:
         self._calls: queue.SimpleQueue[tuple[str, dict[str, Any]] | None] = queue.SimpleQueue()
         self._replies: queue.SimpleQueue[Listing | Answer | None] = queue.SimpleQueue()
         self._is_over = False
+        self._calling: anyio.CancelScope | None = None
 
     @property
     def is_open(self) -> bool:
@@ -112,15 +113,16 @@ class Connection:
 
     async def _answer(self, client: Client, tool: str, arguments: dict[str, Any]) -> Answer | None:
         try:
-            with anyio.fail_after(self._timeout):
+            with anyio.CancelScope() as self._calling, anyio.fail_after(self._timeout):
                 result = await client.call_tool(tool, arguments)
+                return Answer(_text_of(result), result.is_error)
         except (MCPError, TimeoutError) as error:
-            is_refusal = isinstance(error, MCPError) and not self._explain(error)
-            if is_refusal:
+            if not self._explain(error):  # the server is well, and has turned the call down
                 return Answer(str(error), failed=True)
             self._fail(error)  # at once: stopping a server that hangs takes seconds
-            return None
-        return Answer(_text_of(result), result.is_error)
+        finally:
+            self._calling = None
+        return None
 
     async def _watch(self, everything: anyio.CancelScope) -> None:
         """A server's own children can hold its pipes open after its death."""
@@ -129,7 +131,7 @@ class Connection:
         if not self._is_over:
             await anyio.sleep(TICK)  # its last answer may still be on the way
             self._fail(None)
-        everything.cancel()
+        (self._calling or everything).cancel()  # the call alone, so that the server is told
 
     def _fail(self, error: BaseException | None) -> None:
         while isinstance(error, BaseExceptionGroup):

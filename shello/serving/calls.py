@@ -5,7 +5,7 @@ import contextlib
 import copy
 import itertools
 import os
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from typing import Any, NamedTuple
 
 import psutil
@@ -71,12 +71,13 @@ class Calls:
         """Stops what runs, in order. A client that signals meanwhile is about to kill Shello."""
         try:
             self._stop(*self._running.copy().values())
-            self._threads.shutdown(cancel_futures=True)
+            self._threads.shutdown(wait=False, cancel_futures=True)
+            wait(self._running.copy())
         except (KeyboardInterrupt, SystemExit):
             for process in self._at_last_stop:
                 with contextlib.suppress(psutil.Error):
                     process.kill()
-            self._threads.shutdown()
+            wait(self._running.copy())
             raise
 
     def _stop(self, *interrupts: Interrupt) -> None:

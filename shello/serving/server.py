@@ -42,10 +42,8 @@ def serve(workspace: Workspace) -> None:
     def speak() -> None:
         try:
             ended.set_result(asyncio.run(_Handlers(calls, workspace).speak()))
-        except* BrokenPipeError:
-            ended.set_result(None)
-        except* Exception as errors:  # noqa: BLE001 - raised again on the main thread
-            ended.set_exception(errors)
+        except Exception as error:  # noqa: BLE001 - raised again on the main thread
+            ended.set_exception(error)
 
     with closing(Calls(workspace)) as calls:
         threading.Thread(target=speak, daemon=True).start()
@@ -69,8 +67,11 @@ class _Handlers:
             on_list_tools=self._list_tools,
             on_call_tool=self._call_tool,
         )
-        async with stdio_server() as (incoming, outgoing):
-            await server.run(incoming, outgoing, server.create_initialization_options())
+        try:
+            async with stdio_server() as (incoming, outgoing):
+                await server.run(incoming, outgoing, server.create_initialization_options())
+        except* BrokenPipeError:
+            pass  # the client has gone
 
     async def _list_tools(
         self, _: ServerRequestContext, __: types.PaginatedRequestParams | None

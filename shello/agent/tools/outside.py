@@ -2,6 +2,7 @@
 
 import functools
 from collections.abc import Iterator
+from itertools import islice
 from typing import Any
 
 import msgspec
@@ -78,7 +79,8 @@ class OutsideTools:
                     f"There is no tool named {name}. Load {server.id} to see its tools."
                 )
             return self._offer(server, {name: named[name]})
-        size = len(msgspec.json.encode(named))
+        specs = (self._tool(server, *item).spec for item in named.items())
+        size = sum(len(msgspec.json.encode(spec)) for spec in islice(specs, MOST_AT_ONCE))
         fits = len(named) <= MOST_AT_ONCE and size <= MOST_CHARS_AT_ONCE
         news = self._offer(server, named) if fits else self._catalogue(server, named)
         instructions = self._quoted(server, server.listing.instructions, SAID_CHARS)
