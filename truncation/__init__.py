@@ -7,6 +7,7 @@ if TYPE_CHECKING:
     from truncation.cache import CachedOutput as CachedOutput
     from truncation.cache import CacheError as CacheError
     from truncation.cache import OutputCache as OutputCache
+    from truncation.census import DistinctError as DistinctError
     from truncation.census import ErrorCensus as ErrorCensus
     from truncation.clean import clean_stream as clean_stream
     from truncation.digester import Digest as Digest
@@ -16,6 +17,8 @@ if TYPE_CHECKING:
     from truncation.lookup import look_up as look_up
     from truncation.lookup import read_selection as read_selection
     from truncation.lookup.jq_child import serve_jq as serve_jq
+    from truncation.lookup.whole import difference_between as difference_between
+    from truncation.lookup.whole import errors_in as errors_in
     from truncation.policy import DEFAULT_LIMITS as DEFAULT_LIMITS
     from truncation.policy import STRATEGIES as STRATEGIES
     from truncation.policy import Policy as Policy
@@ -23,7 +26,10 @@ if TYPE_CHECKING:
 
 # Each name loads on first use: a digest should not pay for the cache's imports, nor the reverse.
 _HOMES = {
+    "DistinctError": "census",
     "ErrorCensus": "census",
+    "difference_between": "lookup.whole",
+    "errors_in": "lookup.whole",
     "CachedOutput": "cache",
     "CacheError": "cache",
     "OutputCache": "cache",

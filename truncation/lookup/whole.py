@@ -1,0 +1,28 @@
+"""Look-ups that read all of an output: its errors, and how it differs from another."""
+
+from collections.abc import Callable, Iterator
+
+from truncation.cache import CachedOutput
+from truncation.census import ErrorCensus
+from truncation.difference import Difference, compare
+from truncation.lookup.ranges import Span
+from truncation.lookup.view import Block, View
+from truncation.redactor import Redactor
+
+
+def errors_in(output: CachedOutput, redactor: Callable[[], Redactor] | None = None) -> ErrorCensus:
+    census = ErrorCensus()
+    for line, text in _blocks(output, redactor):
+        census.lines = line - 1  # the middle of an oversize output is gone
+        census.feed(text)
+    census.finish()
+    return census
+
+
+def difference_between(before: CachedOutput, after: CachedOutput) -> Difference:
+    """Unmasked, and so for the user's own screen."""
+    return compare(_blocks(before, None), _blocks(after, None))
+
+
+def _blocks(output: CachedOutput, redactor: Callable[[], Redactor] | None) -> Iterator[Block]:
+    return View(output, redactor).blocks(Span(1, output.total_lines))
