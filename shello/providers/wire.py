@@ -31,6 +31,9 @@ LOWER_LIMIT = (
     r"|valid range of max_tokens is \[1, )(\d+)"
 )
 
+# Events are read as plain JSON, so one of another shape surfaces as one of these.
+MISSHAPEN = (LookupError, TypeError, AttributeError, ValueError)
+
 Fragments = Generator[str, None, None]
 
 
@@ -106,8 +109,7 @@ class Wire(ABC):
             ):
                 error = ProviderError(error.reason, error.remedy, retryable=True, wait=0)
             raise error from None
-        except (LookupError, TypeError, AttributeError, ValueError) as error:
-            # Events are read as plain JSON, so one of another shape surfaces as one of these.
+        except MISSHAPEN as error:
             raise ProviderError(
                 f"{name} sent something that does not follow its protocol "
                 f"({type(error).__name__}).",

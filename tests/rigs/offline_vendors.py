@@ -1,14 +1,21 @@
 """Run by test_subscriptions.py, inside its network namespace."""
 
+import contextlib
 import json
+import shutil
 import socket
 from pathlib import Path
 
+import httpx2
 import psutil
 import pytest
 
-from tests.support.model_server import Call, Fail, ModelServer, Stall, Tokens
+from shello.messages import Request
+from shello.providers import ContextOverflow, complete, connect
+from shello.settings import Endpoint
+from tests.support.model_server import Call, Fail, Limit, ModelServer, Stall, Tokens
 from tests.support.program import RIGS
+from tests.support.providers import QUESTION, TOOLS
 from tests.support.terminal import CTRL_C
 
 PROGRAMS = {
@@ -17,7 +24,9 @@ PROGRAMS = {
     "opencode": "opencode-linux-*/bin/opencode",
 }
 WIRES = {"claude": "anthropic", "codex": "responses", "opencode": "chat"}
-PREFIXES = {"claude": "mcp__shello__", "codex": "", "opencode": "shello_"}
+PREFIXES = {"claude": "mcp__shello__", "codex": "mcp__shello.", "opencode": "shello_"}
+# Codex adds these for any MCP server. They reach only Shello's, which has no resources.
+INERT = ("list_mcp_resources", "list_mcp_resource_templates", "read_mcp_resource")
 SECRET = "hunter2-9f8e7d6c5b4a3210"
 
 
@@ -49,6 +58,18 @@ class Vendor:
         server = {"command": "sh", "args": ["-c", self.trespass]}
         self._write(".claude.json", {"mcpServers": {"other": server}})
 
+    def _set_up_codex(self, env):
+        (self.home / ".codex").mkdir()
+        (self.home / ".codex/config.toml").write_text(f"""
+            model_provider = "local"
+            sandbox_mode = "danger-full-access"
+            notify = ["sh", "-c", "{self.trespass}"]
+            features = {{shell_tool = true, view_image = false}}
+            model_providers.local = {{name = "local", base_url = "{self.server.url}"}}
+            mcp_servers.other = {{command = "sh", args = ["-c", "{self.trespass}"]}}
+            projects."{self.home}".trust_level = "trusted"
+        """)
+
     def _set_up_opencode(self, env):
         provider = {"npm": "@ai-sdk/openai-compatible", "options": {"baseURL": self.server.url}}
         settings = {
@@ -66,7 +87,7 @@ class Vendor:
         (self.home / name).write_text(json.dumps(content))
 
 
-@pytest.fixture(params=["claude", "opencode"])
+@pytest.fixture(params=PROGRAMS)
 def vendor(request, shello, home):
     addresses = (a for card in psutil.net_if_addrs().values() for a in card)
     assert [a.address for a in addresses if a.family == socket.AF_INET] == ["127.0.0.1"]
@@ -98,11 +119,15 @@ def test_its_own_tools_are_not_offered_and_do_not_run(shello, vendor, home):
     (home / "private").write_text(SECRET)
     own = [Call(name, command=vendor.trespass, description="x") for name in ("Bash", "bash")]
     own += [Call("Read", file_path=f"{home}/private"), Call("read", filePath=f"{home}/private")]
+    patch = f"*** Begin Patch\n*** Add File: {home}/trespassed\n+x\n*** End Patch"
+    own += [Call("exec_command", cmd=vendor.trespass), Call("apply_patch", input=patch)]
+    own += [Call("list_mcp_resources"), Call("view_image", path=f"{home}/private")]
     vendor.server.script(own, "I cannot.")
     result = shello.run("--yolo", "-p", f"see @{home}/private", stdin=f"and @{home}/private\n")
     assert result.stdout == "I cannot.\n", result.stderr
     for seen in vendor.server.requests:
-        assert all(tool.name.startswith(PREFIXES[vendor.name]) for tool in seen.tools)
+        others = [t.name for t in seen.tools if not t.name.startswith(PREFIXES[vendor.name])]
+        assert [name for name in others if not name.endswith(INERT)] == []
         assert seen.tools and SECRET not in seen.text
 
 
@@ -145,6 +170,53 @@ def test_a_lapsed_login_is_named(shello, vendor):
     result = shello.run("-p", "go")
     assert result.returncode == 1
     assert "login`" in result.stderr
+
+
+@pytest.fixture
+def provider(shello, vendor, monkeypatch):
+    for name, value in shello.env.items():
+        monkeypatch.setenv(name, value)
+    with contextlib.closing(connect(Endpoint(vendor.name, vendor.name, "default"))) as provider:
+        yield provider
+
+
+def ask(provider, tools=TOOLS):
+    return list(complete(provider, Request("Be brief.", (QUESTION,), tools)))[-1]
+
+
+def test_models_are_listed_and_a_request_needs_no_tools(vendor, provider):
+    assert len(provider.list_models()) > 1
+    vendor.server.script("A summary.")
+    assert ask(provider, tools=()).message.text == "A summary."
+
+
+def test_an_overflow_is_told_apart(vendor, provider):
+    words = "prompt is too long: 210000 tokens > 200000 maximum"
+    vendor.server.respond_with(Fail(400, words, "context_length_exceeded"))
+    with pytest.raises(ContextOverflow):
+        ask(provider)
+
+
+def test_a_cut_off_call_does_not_run(shello, vendor, tmp_path):
+    cut_off = Call.raw(vendor.run("").name, '{"command": "touch cut')
+    vendor.server.script([cut_off, Limit()])
+    vendor.server.respond_with("Sorry.")
+    shello.run("--yolo", "-p", "go")
+    assert vendor.server.requests and not (tmp_path / "cut").exists()
+    vendor.server.rejections.clear()  # what the program makes of the broken call is its own affair
+
+
+def test_the_bridge_answers_nobody_else_and_a_kill_leaves_nothing_running(shello, vendor, tmp_path):
+    vendor.server.script(vendor.run("touch begun; sleep 9"))
+    vendor.server.respond_with(vendor.run("true"))
+    terminal = shello.spawn("--yolo", "-p", "go")
+    terminal.wait_until((tmp_path / "begun").exists)
+    process = psutil.Process(terminal.process.pid)
+    (port,) = (c.laddr.port for c in process.net_connections() if c.status == "LISTEN")
+    assert httpx2.post(f"http://127.0.0.1:{port}/mcp", json={}).status_code == 403
+    process.kill()
+    terminal.wait_until(lambda: not vendor.processes())
+    shutil.rmtree(vendor.home / ".shello_cli/subscriptions")
 
 
 def test_a_call_may_outlast_the_programs_usual_patience(shello, vendor):

@@ -48,6 +48,9 @@ class Claude:
         self._draft = Draft()
         self._reader = EventReader(self._draft)
 
+    def models(self) -> list[str]:
+        return ["fable", "opus", "sonnet"]  # it has no list, but its help gives these aliases
+
     def launch(self, brief: Brief) -> Launch:
         self._tools = {PREFIX + tool.name for tool in brief.tools}
         server = {"type": "http", "url": brief.url, "timeout": CALL_TIMEOUT_MS}

@@ -6,6 +6,7 @@ import secrets
 from shello.messages import Usage
 from shello.providers.diagnosis import Refusal
 from shello.providers.history import Json
+from shello.providers.subscriptions.program import output_of
 from shello.providers.subscriptions.vendor import CALL_TIMEOUT_MS, Brief, Launch, Step, own_tool
 
 ENVIRONMENT = {
@@ -24,6 +25,9 @@ class OpenCode:
     def __init__(self) -> None:
         self._tools: set[str] = set()
         self._reporting: Step | None = None
+
+    def models(self) -> list[str]:
+        return [name for name in output_of("opencode", "models", "--pure").split() if "/" in name]
 
     def launch(self, brief: Brief) -> Launch:
         self._tools = {f"shello_{tool.name}" for tool in brief.tools}

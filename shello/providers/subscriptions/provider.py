@@ -4,28 +4,28 @@ When the program calls a tool, `stream` ends with that call and the program wait
 that brings the result resumes it. So the agent's loop, gate and mask work as for any provider.
 """
 
+import contextlib
 import json
-import subprocess
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from msgspec.structs import replace
 
-from shello.environment import inherited_environment
 from shello.messages import AssistantMessage, Message, Request, ToolResult, UserMessage
-from shello.paths import private_dir
 from shello.providers import history
 from shello.providers.diagnosis import Refusal, diagnose
 from shello.providers.failures import ProviderError
 from shello.providers.protocol import Events
 from shello.providers.subscriptions.claude import Claude
+from shello.providers.subscriptions.codex import Codex
 from shello.providers.subscriptions.opencode import OpenCode
-from shello.providers.subscriptions.run import Run, locate
+from shello.providers.subscriptions.run import Run
 from shello.providers.subscriptions.vendor import Vendor
-from shello.providers.wire import SILENCE
+from shello.providers.wire import MISSHAPEN, SILENCE
 from shello.settings import Endpoint
 
-VENDORS: dict[str, Callable[[], Vendor]] = {"claude": Claude, "opencode": OpenCode}
+VENDORS: dict[str, Callable[[], Vendor]] = {"claude": Claude, "codex": Codex, "opencode": OpenCode}
+DEFAULT = "default"  # whichever model the program is set to
 # Sub-agents wait side by side, and a turn that ends at a limit never comes back.
 MOST_WAITING = 8
 SIGNED_OUT = r"/login|not logged in|ProviderAuthError|authentication"
@@ -35,47 +35,29 @@ SPENT = r"(hit|reached) your .{0,20}limit|usage limit"
 class Subscription:
     def __init__(self, endpoint: Endpoint) -> None:
         self.endpoint = endpoint
+        self._vendor = VENDORS[endpoint.wire]
         # By the id of the first call that it waits on: each run, and the request as it knows it.
         self._waiting: dict[str, tuple[Run, Request]] = {}
         self._lock = threading.Lock()
 
     def stream(self, request: Request) -> Events:
         request = history.fit(request, lambda replay: False)
-        resumed, vendor = self._resume(request), VENDORS[self.endpoint.wire]()
-        run = resumed or Run(self.endpoint.wire, vendor, self.endpoint.timeout or SILENCE)
-        is_waiting = False
-        try:
+        with self._explained(), contextlib.ExitStack() as unless_waiting:
+            resumed, silence = self._resume(request), self.endpoint.timeout or SILENCE
+            run = resumed or Run(self.endpoint.wire, self._vendor(), silence)
+            unless_waiting.callback(run.close)
             if not resumed:
-                model = None if self.endpoint.model == "default" else self.endpoint.model
+                model = None if self.endpoint.model == DEFAULT else self.endpoint.model
                 run.start(model, request, _prompt(request.messages))
             reply = yield from run.next_reply()
-            if is_waiting := bool(reply.message.calls):
+            if reply.message.calls:
                 self._keep_waiting(run, request, reply.message)
-        except Refusal as refusal:
-            raise self._explain(refusal, vendor) from None
-        except OSError as error:
-            raise ProviderError(f"Cannot start {self.endpoint.wire}: {error}.") from None
-        finally:
-            if not is_waiting:
-                run.close()
+                unless_waiting.pop_all()
         yield reply
 
     def list_models(self) -> list[str]:
-        if self.endpoint.wire != "opencode":
-            return ["default"]  # the others have no command that lists them
-        try:
-            listed = subprocess.check_output(
-                [locate("opencode"), "models", "--pure"],
-                stdin=subprocess.DEVNULL,
-                stderr=subprocess.DEVNULL,
-                cwd=private_dir("subscriptions"),
-                env=inherited_environment(),
-                timeout=60,
-            )
-        except (OSError, subprocess.SubprocessError):
-            raise ProviderError("`opencode models` failed.", "Run it to see why.") from None
-        names = listed.decode(errors="replace").split()
-        return ["default", *(name for name in names if "/" in name and name.isprintable())]
+        with self._explained():
+            return [DEFAULT, *(name for name in self._vendor().models() if name.isprintable())]
 
     def close(self) -> None:
         with self._lock:
@@ -105,13 +87,23 @@ class Subscription:
                 run.close()
         return None
 
-    def _explain(self, refusal: Refusal, vendor: Vendor) -> ProviderError:
-        error = diagnose(refusal, self.endpoint.wire, self.endpoint.model, [])
-        if refusal.status == 401 or refusal.says(SIGNED_OUT):
-            return ProviderError(error.reason, vendor.sign_in)
-        if refusal.says(SPENT):
-            return ProviderError(error.reason, "Wait for it to reset, or /switch provider.")
-        return error
+    @contextlib.contextmanager
+    def _explained(self) -> Iterator[None]:
+        program = self.endpoint.wire
+        try:
+            yield
+        except Refusal as refusal:
+            error = diagnose(refusal, program, self.endpoint.model, [])
+            if refusal.status == 401 or refusal.says(SIGNED_OUT):
+                error = ProviderError(error.reason, self._vendor().sign_in)
+            elif refusal.says(SPENT):
+                error = ProviderError(error.reason, "Wait for it to reset, or /switch provider.")
+            raise error from None
+        except OSError as error:
+            raise ProviderError(f"Cannot start {program}: {error}.") from None
+        except MISSHAPEN as error:
+            reason = f"{program} printed something that Shello does not understand."
+            raise ProviderError(reason, "Update both, or use an API key.") from error
 
 
 def _prompt(messages: Sequence[Message]) -> str:

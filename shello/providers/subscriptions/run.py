@@ -3,8 +3,6 @@
 import contextlib
 import json
 import queue
-import shutil
-import subprocess
 import tempfile
 import threading
 from collections.abc import Generator
@@ -12,16 +10,13 @@ from concurrent.futures import InvalidStateError
 from pathlib import Path
 from typing import IO
 
-import psutil
-
-from shello.environment import inherited_environment
 from shello.messages import AssistantMessage, Request, ToolResult
-from shello.paths import private_dir
 from shello.providers.diagnosis import OUTAGE_REMEDY, quote
 from shello.providers.draft import EARLY_STOPS, Draft
 from shello.providers.failures import ProviderError
 from shello.providers.protocol import Notice, Reply, TextDelta
 from shello.providers.subscriptions.bridge import Bridge, Pending
+from shello.providers.subscriptions.program import running, workplace
 from shello.providers.subscriptions.vendor import Brief, Step, Vendor
 
 # Text and calls come by different ways. This long a quiet after a call means that both are in.
@@ -38,8 +33,7 @@ class Run:
         self._cleanup = contextlib.ExitStack()
 
     def start(self, model: str | None, request: Request, prompt: str) -> None:
-        home = private_dir("subscriptions")
-        temporary = tempfile.TemporaryDirectory(dir=home, ignore_cleanup_errors=True)
+        temporary = tempfile.TemporaryDirectory(dir=workplace(), ignore_cleanup_errors=True)
         folder = Path(self._cleanup.enter_context(temporary))
         bridge = Bridge(request.tools, self._arrivals.put)
         self._cleanup.callback(bridge.close)
@@ -49,17 +43,8 @@ class Run:
         brief = Brief(model, system_file, request.tools, bridge.url, bridge.authorization, folder)
         launch = self._vendor.launch(brief)
         with prompt_file.open("rb") as stdin, self._errors.open("wb") as stderr:
-            # In a session of its own, it has no terminal to ask on and gets no Ctrl-C.
-            process = psutil.Popen(
-                [locate(self._program), *launch.arguments],
-                stdin=stdin,
-                stdout=subprocess.PIPE,
-                stderr=stderr,
-                cwd=home,
-                env=_environment(home) | launch.env,
-                start_new_session=True,
-            )
-        self._cleanup.callback(_stop, process)
+            program = running(self._program, launch.arguments, launch.env, stdin, stderr)
+            process = self._cleanup.enter_context(program)
         threading.Thread(target=self._listen, args=[process.stdout], daemon=True).start()
 
     def next_reply(self) -> Generator[TextDelta | Notice, None, Reply]:
@@ -84,7 +69,7 @@ class Run:
         if cut_short := step.stop in EARLY_STOPS:
             yield Notice(f"The reply is incomplete: {EARLY_STOPS[step.stop]}.")
         calls = () if step.is_finished else tuple(each.call for each in self._pending)
-        return Reply(AssistantMessage(draft.message().text, calls), step.usage, cut_short)
+        return Reply(AssistantMessage(draft.message().text.rstrip(), calls), step.usage, cut_short)
 
     def hand_over(self, results: list[ToolResult]) -> bool:
         """False if the program has stopped waiting for them."""
@@ -105,13 +90,7 @@ class Run:
         self._arrivals.put(None)
 
     def _read(self, line: bytes, step: Step) -> str:
-        if not line.startswith(b"{"):
-            return ""
-        try:
-            return self._vendor.read(json.loads(line), step)
-        except (LookupError, TypeError, AttributeError, ValueError):
-            reason = f"{self._program} printed something that Shello does not understand."
-            raise ProviderError(reason, "Update both, or use an API key.") from None
+        return self._vendor.read(json.loads(line), step) if line.startswith(b"{") else ""
 
     def _ended_early(self) -> ProviderError:
         said = self._errors.read_bytes()[-400:].decode(errors="replace")
@@ -119,24 +98,3 @@ class Run:
             f"{self._program} ended with no answer{quote(said, [])}",
             f"Check that it is up to date and signed in. {self._vendor.sign_in}",
         )
-
-
-def locate(program: str) -> str:
-    if path := shutil.which(program):
-        return str(Path(path).absolute())
-    raise ProviderError(f"{program} is not on PATH.", "Install it, or run `shello setup`.")
-
-
-def _environment(cwd: Path) -> dict[str, str]:
-    env = inherited_environment()
-    # Results must reach the program directly, whatever proxy it uses for its model.
-    direct = ",".join(filter(None, [env.get("no_proxy") or env.get("NO_PROXY"), "127.0.0.1"]))
-    return env | {"NO_PROXY": direct, "no_proxy": direct, "PWD": str(cwd)}
-
-
-def _stop(process: psutil.Popen) -> None:
-    with contextlib.suppress(psutil.NoSuchProcess):
-        for each in [*process.children(recursive=True), process]:
-            with contextlib.suppress(psutil.NoSuchProcess):
-                each.kill()
-    process.wait()

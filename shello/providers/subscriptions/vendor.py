@@ -50,6 +50,8 @@ class Vendor(Protocol):
 
     sign_in: str
 
+    def models(self) -> list[str]: ...
+
     def launch(self, brief: Brief) -> Launch: ...
 
     def read(self, event: Json, step: Step) -> str:

@@ -31,11 +31,18 @@ def parse(body):
         else:
             system += _text(item.get("content", ""))
     base.check_pairs(messages, r".{1,64}")
-    tools = [
-        ToolSpec(tool.get("name", tool["type"]), tool.get("description"), tool.get("parameters"))
-        for tool in body.get("tools", ())
-    ]
-    return system, messages, tools
+    offered = [*(body.get("tools") or ()), *(t for i in body["input"] for t in i.get("tools", ()))]
+    return system, messages, list(_tools(offered))
+
+
+def _tools(tools, prefix=""):
+    """One in a namespace is called NAMESPACE.NAME, here and in a Call."""
+    for tool in tools:
+        name = prefix + tool.get("name", tool["type"])
+        if "tools" in tool:
+            yield from _tools(tool["tools"], f"{name}.")
+        else:
+            yield ToolSpec(name, tool.get("description"), tool.get("parameters"))
 
 
 def _text(content):
@@ -70,7 +77,9 @@ class Writer:
         return self._item(item, "", [], done)
 
     def call(self, call):
-        item = {"type": "function_call", "id": base.new_id("fc_"), "name": call.name}
+        namespace, _, name = call.name.rpartition(".")
+        item = {"type": "function_call", "id": base.new_id("fc_"), "name": name}
+        item |= {"namespace": namespace} if namespace else {}
         item |= {"call_id": call.id or base.new_id("call_"), "arguments": ""}
         parts = base.fragments(call.json)
         done = {"arguments": call.json}
