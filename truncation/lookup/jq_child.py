@@ -44,7 +44,7 @@ def serve_jq() -> None:
 
 
 def _numbered(stream: Iterable[bytes]) -> Iterator[Line]:
-    """Cleaned text holds no NUL, so a line that starts with one can carry the next line's number."""
+    """Cleaned text holds no NUL, so a line that starts with one can give the next line number."""
     number = 1
     for line in stream:
         if line.startswith(b"\0"):
