@@ -75,7 +75,8 @@ class Connection:
     def close(self) -> None:
         """Returns once the server is gone. The SDK bounds every wait on the way."""
         self.hang_up()
-        self._thread.join()
+        if self._thread.is_alive():
+            self._thread.join()
 
     def _reply(self) -> Listing | Answer | None:
         with contextlib.suppress(queue.Empty):

@@ -4,8 +4,8 @@ import re
 import zlib
 
 PREFIX = "mcp__"
-LONGEST = 64
-LONGEST_SERVER = 24
+LONGEST = 51  # providers take 64, and a vendor's program may put `mcp__shello__` in front
+LONGEST_SERVER = 20
 
 
 def server_name(server: str) -> str:

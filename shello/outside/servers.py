@@ -4,6 +4,8 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from msgspec.structs import asdict
+
 from shello.outside import names
 from shello.outside.launch import resolved
 from shello.outside.records import Listing, ServerError
@@ -44,7 +46,7 @@ class Server:
         cwd = str(self.project or Path.home())
         try:
             config = resolved(self.config, env, cwd)
-            given = secrets_in({"env": config.env, "headers": config.headers})
+            given = secrets_in(asdict(config) | {"args": list(config.args)})
             masker.learn({f"SECRET_{place}": secret for place, secret in enumerate(given)})
             from shello.outside.connection import Connection
 

@@ -10,6 +10,7 @@ import pytest
 
 from shello.conversation import Store
 from shello.conversation.events import Judged
+from shello.settings import load_settings
 from tests.support.mcp import ON_SDK, UNRULY, eventually, is_gone
 from tests.support.model_server import Call, ModelServer, Think
 from tests.support.scripts import look_up, run
@@ -208,8 +209,14 @@ def test_a_call_asks_until_it_is_allowed_and_ctrl_c_cancels(shello, model, unrul
     assert unruly.has_left_nothing()
     assert "mcp__ops" not in shello.run("config").stdout
     assert "SCRIBBLE" not in terminal.text
+
+    terminal.enter(f"/mcp add slow sh -c 'echo start $$ >>{unruly.argv[-1]}; sleep 300'")
+    terminal.wait_until(lambda: len(unruly.noted("start")) == 3)
+    terminal.send(CTRL_C)
+    terminal.wait_for_prompt()
     terminal.send(CTRL_D)
     assert terminal.wait_for_exit() == 0
+    assert unruly.has_left_nothing()
 
 
 def test_a_servers_word_spares_no_question_and_read_only_refuses_changes(shello, model, unruly):
@@ -243,9 +250,14 @@ def test_a_hidden_tool_is_refused_everywhere_and_stays_hidden(shello, model, unr
     assert re.search("run_shell_command +offered", after) and re.search("mcp__ops +hidden", after)
 
 
-def test_a_projects_server_waits_to_be_accepted(shello, unruly, tmp_path):
+def test_a_projects_server_waits_to_be_accepted_and_runs_there(shello, model, unruly, tmp_path):
     (tmp_path / ".shello").mkdir()
-    (tmp_path / ".shello/settings.json").write_text(unruly.set_up().read_text())
+    (tmp_path / ".shello/settings.json").write_text(unruly.set_up(allow=["env"]).read_text())
     unruly.set_up().unlink()
     assert "no MCP server named ops" in shello.run(stdin="/mcp start ops\n").stdout
     assert not unruly.noted("start")
+
+    load_settings(tmp_path).unaccepted.accept()
+    model.script(ops("env"), "Done.")
+    assert "settings.json" in shello.run(stdin="? look\n/mcp remove ops\n").stdout
+    assert f"{tmp_path} " in model.requests[-1].last.text

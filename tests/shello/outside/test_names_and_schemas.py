@@ -20,7 +20,7 @@ def fit(schema):
 @example("a", "x" * 90 + "1", "a", "x" * 90 + "2")
 def test_names_are_valid_distinct_and_lead_to_their_server(server, tool, other_server, other_tool):
     name = tool_name(server, tool)
-    assert re.fullmatch(r"[A-Za-z][A-Za-z0-9_-]{0,63}", name)
+    assert re.fullmatch(r"[A-Za-z][A-Za-z0-9_-]{0,63}", "mcp__shello__" + name)
     assert owner_of(name) == owner_of(server_name(server)) == server_name(server)
     is_same = (server, tool) == (other_server, other_tool)
     assert (name == tool_name(other_server, other_tool)) == is_same
