@@ -13,6 +13,7 @@ from shello.conversation.events import (
     CommandFinished,
     CommandStarted,
     Condensed,
+    Edited,
     Event,
     Replied,
     Told,
@@ -77,6 +78,8 @@ def _results(events: Sequence[Event]) -> dict[tuple[int, str], ToolResult]:
                 text, failed = UNKNOWN_OUTCOME.format(event.cache_id), True
             case CommandFinished():
                 text, failed = result_text(event.note, event.evidence), False
+            case Edited():
+                text, failed = f"Done: {event.path} is written.", False
             case ToolReturned():
                 text, failed = result_text(event.note, event.evidence), event.failed
             case _:

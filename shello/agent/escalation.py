@@ -109,9 +109,13 @@ class TurnRoute:
         return True
 
     def _is_risky(self, call: ToolCall) -> bool:
-        if not isinstance(command := call.arguments.get("command"), str):
+        gate, situation = self._workspace.guard.gate, self._workspace.situation()
+        if isinstance(command := call.arguments.get("command"), str):
+            verdict = gate.judge(command, situation)
+        elif call.name == "edit_file":
+            verdict = gate.judge_path(str(call.arguments.get("path")), situation, write=True)
+        else:
             return False
-        verdict = self._workspace.guard.gate.judge(command, self._workspace.situation())
         grave = verdict.level is Level.CRITICAL or verdict.production
         needs_approval = verdict.changes and verdict.level is Level.ASK
         return grave or (self._patience.every_change and needs_approval)

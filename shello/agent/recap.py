@@ -8,6 +8,7 @@ from shello.conversation.events import (
     Asked,
     CommandStarted,
     Condensed,
+    Edited,
     Event,
     Evidence,
     Replied,
@@ -52,6 +53,8 @@ def _entries(events: Sequence[Event], commands: Mapping[str, Command]) -> Iterat
                 yield f"Shello: {one_line(event.text, ENTRY_CHARS)}"
             case Replied(message=message) if not message.calls:
                 yield f"You: {one_line(message.text, ENTRY_CHARS)}"
+            case Edited():
+                yield f"You edited {event.path}."
             case CommandStarted():
                 yield _command_entry(commands[event.cache_id])
 

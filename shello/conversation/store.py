@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 import msgspec
 
+from shello.conversation import backups
 from shello.conversation.events import Asked, CommandStarted, Event
 from shello.conversation.lease import is_running, this_process
 from shello.errors import ShelloError, UsageError
@@ -168,6 +169,7 @@ class Store:
         with self._writing() as db:
             self._refuse_if_open(conversation)
             db.execute("DELETE FROM conversations WHERE id = ?", (conversation,))
+        backups.forget(conversation)
 
     def expire(self, days: float) -> list[str]:
         """Deletes the conversations that nobody has used for that long, and names them."""
@@ -176,6 +178,8 @@ class Store:
             old = db.execute(query, (time.time() - days * 86_400,)).fetchall()
             expired = [(name,) for name, *owner in old if not is_running(*owner)]
             db.executemany("DELETE FROM conversations WHERE id = ?", expired)
+        for (name,) in expired:
+            backups.forget(name)
         return [name for (name,) in expired]
 
     def check(self) -> None:

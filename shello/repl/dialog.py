@@ -16,12 +16,12 @@ from rich.text import Text
 
 from shello.agent.approval import Decision, Proposal
 from shello.repl.drawing import Screen
+from shello.repl.drawing.edits import diff_lines
 from shello.text import clip, visible
 from trust import Level
 
 POLL_SECONDS = 0.02
 QUIET_SECONDS = 0.7
-DIFF_STYLES = {"+": "green", "-": "red", "@": "cyan"}
 
 
 class Dialog:
@@ -80,7 +80,7 @@ def _panel(proposal: Proposal, choices: dict[str, str]) -> Panel:
         Text.assemble((f"[{key.upper()}]", "bold"), f" {label}") for key, label in choices.items()
     )
     return Panel(
-        Group(*_preview(proposal.preview), facts, *_warnings(proposal), "", keys),
+        Group(*diff_lines(proposal.preview), facts, *_warnings(proposal), "", keys),
         title=Text("⚠ COMMAND APPROVAL REQUIRED", "bold"),
         title_align="left",
         border_style="red" if grave else "yellow",
@@ -108,11 +108,6 @@ def _warnings(proposal: Proposal) -> Iterator[RenderableType]:
         )
     if proposal.is_safe is False:
         yield Text("\n⚠ The model flags this command as unsafe.", "yellow")
-
-
-def _preview(diff: str) -> Iterator[Text]:
-    for line in diff.removesuffix("\n").split("\n") if diff else ():
-        yield Text(visible(line), DIFF_STYLES.get(line[:1], ""), overflow="fold")
 
 
 def _discard_typing(keyboard: Input) -> None:

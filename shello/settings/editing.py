@@ -6,6 +6,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+from shello.atomic import replace
 from shello.settings import splice, yaml_text
 from shello.settings.endpoint import same_server
 from shello.settings.errors import BadSyntax, BadValue, SettingsError, dotted
@@ -22,7 +23,7 @@ from shello.settings.keys import store_key
 from shello.settings.layers import usual_address
 from shello.settings.loading import Settings
 from shello.settings.schema import PROVIDER_SUFFIX, SHORTHAND
-from shello.settings.storage import replace, writing
+from shello.settings.storage import writing
 from shello.settings.template import template
 from shello.settings.validation import Data, check_value
 

@@ -52,7 +52,8 @@ def api_key(endpoint: Endpoint) -> str | None:
 
 def store_key(base_url: str, key: str) -> str:
     """Returns where it went, in words."""
-    from shello.settings.storage import replace, writing
+    from shello.atomic import replace
+    from shello.settings.storage import writing
 
     server = server_of(base_url)
 

@@ -1,11 +1,8 @@
-"""Writes that are private, whole or absent, and safe beside other Shellos."""
+"""The lock that keeps two Shellos from changing the settings at once."""
 
-import os
 import sys
-import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from pathlib import Path
+from contextlib import contextmanager
 
 from shello.errors import ShelloError
 from shello.paths import private_dir
@@ -28,17 +25,3 @@ def writing() -> Iterator[None]:
     except OSError as error:
         target = error.filename2 or error.filename or "the settings"
         raise ShelloError(f"cannot write {target}: {error.strerror}") from None
-
-
-def replace(path: Path, content: bytes) -> None:
-    target = Path(os.path.realpath(path))  # a link into a dotfiles folder stays a link
-    handle, temporary = tempfile.mkstemp(prefix=f".{target.name}.", dir=target.parent)
-    try:
-        with open(handle, "wb") as file:
-            file.write(content)
-            file.flush()
-            os.fsync(handle)
-        os.replace(temporary, target)
-    finally:
-        with suppress(FileNotFoundError):
-            os.unlink(temporary)

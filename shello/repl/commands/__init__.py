@@ -35,6 +35,7 @@ SLASH_COMMANDS = {
     "/goal": Slash("jobs", "TEXT [--check CMD] [--rounds N] [&]", "Work until a check passes"),
     "/watch": Slash("jobs", "[--every SECONDS] CMD [&]", "Wake the model for new errors"),
     "/jobs": Slash("jobs", "[show|resume|cancel ID]", "Look after background jobs"),
+    "/undo": Slash("edits", "[FILE]", "Reverse the model's last edit"),
     "/tools": Slash("tools", "[hide|show NAME]", "List the model's tools, or hide one"),
     "/mcp": Slash("mcp", "[add|remove|restart|stop NAME]", "List or change the MCP servers"),
     "/help": Slash("general", "", "Show this list"),

@@ -9,13 +9,16 @@ from shello.conversation.events import (
     Asked,
     Cited,
     CommandStarted,
+    Edited,
     Event,
     JobEnded,
     Planned,
     Replied,
     TurnEnded,
+    Undone,
 )
 from shello.repl.drawing.answer import Answer
+from shello.repl.drawing.edits import draw_edit
 from shello.repl.drawing.jobs import draw_ending, draw_plan
 from shello.repl.drawing.output import LIVE_LINES, draw_citations, draw_command
 from shello.repl.drawing.screen import Screen, plain
@@ -36,6 +39,10 @@ def draw_history(screen: Screen, events: Sequence[Event]) -> None:
                 _draw_past_command(screen, commands[event.cache_id])
             case Replied(message=message) if message.text:
                 screen.draw(Answer(message.text))
+            case Edited():
+                draw_edit(screen, event)
+            case Undone():
+                screen.note(f"Undid an edit of {event.path}")
             case Planned():
                 draw_plan(screen, event)
             case JobEnded():

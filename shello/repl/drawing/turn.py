@@ -19,6 +19,7 @@ from shello.agent.progress import (
 from shello.conversation.events import (
     Cited,
     CommandStarted,
+    Edited,
     JobEnded,
     Judged,
     Planned,
@@ -31,6 +32,7 @@ from shello.outputs import Outputs
 from shello.providers import Notice, Retrying, TextDelta
 from shello.repl.drawing import output
 from shello.repl.drawing.answer import Answer, AnswerStream
+from shello.repl.drawing.edits import draw_edit
 from shello.repl.drawing.jobs import draw_ending, draw_plan
 from shello.repl.drawing.screen import Screen, plain
 from shello.text import counted, one_line, visible
@@ -53,6 +55,7 @@ class TurnView:
         self._tail = output.Tail()
         self._speaker = ""
         self._refused_call = ""
+        self._was_in_dialog = False
 
     def follow(self, events: Generator[Progress, None, object]) -> None:
         with closing(events):
@@ -135,7 +138,14 @@ class TurnView:
         self._draw_whole(event.text)
 
     @show.register
+    def _edited(self, event: Edited) -> None:
+        self._screen.settle()
+        draw_edit(self._screen, event, with_diff=not self._was_in_dialog)
+        self._screen.note("/undo reverses it.\n")
+
+    @show.register
     def _judged(self, event: Judged) -> None:
+        self._was_in_dialog = event.outcome == "approved"
         if refusal := REFUSALS.get(event.outcome):
             self._refused_call = event.call_id
             critical = " CRITICAL." if event.level == "critical" else ""

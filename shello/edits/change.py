@@ -1,0 +1,126 @@
+"""Works out an edit on the text as a model sees it, so that no outcome depends on a secret."""
+
+import re
+from collections.abc import Callable
+from typing import NamedTuple
+
+from shello.edits.diff import diff_of
+from shello.edits.files import MAX_BYTES, EditError, Text
+from truncation import Redactor, clean_stream
+
+MASK = r"\[masked:[^]\n]*\]"
+CONTROL = r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]"
+UNDECODED = r"[\udc80-\udcff]"
+PLACES_LISTED = 8
+
+
+class Change(NamedTuple):
+    content: bytes
+    preview: str  # the file's secrets are masked, and the new text is as it will be written
+    diff: str  # all masked
+
+
+def change_of(
+    content: bytes | None, old: str, new: str, redactor: Callable[[], Redactor]
+) -> Change:
+    """`content` is None for a file that does not exist."""
+
+    def shown(plain: str) -> str:
+        stream = redactor()
+        chunks = clean_stream([plain.encode(errors="surrogateescape")])
+        return (b"".join(map(stream.feed, chunks)) + stream.finish()).decode(errors="replace")
+
+    text = Text(content or b"")
+    plain, seen = text.plain, shown(text.plain)
+    old, new = old.replace("\r\n", "\n"), new.replace("\r\n", "\n")
+    _check(content, plain, old, new)
+    at = _only_place(seen, old)
+    head, tail = seen[:at], seen[at + len(old) :]
+    start = _real_place(plain, seen, at, old)
+    end = start + len(old)
+    if plain and end == len(plain):
+        new = _ending_like(plain, head, new)
+    if new == old and content is not None:
+        raise EditError("the edit changes nothing")
+
+    edited = plain[:start] + new + plain[end:]
+    seen_after = shown(edited)
+    middle = seen_after[len(head) : len(seen_after) - len(tail)]
+    # A command may print one line alone, so a secret must keep what marks it on its own line.
+    was_masked = _masks_by_line(plain, (start, end), shown)
+    is_masked = _masks_by_line(edited, (start, start + len(new)), shown)
+    if seen_after != head + middle + tail or not was_masked <= is_masked:
+        raise EditError(
+            "it would alter a secret, or what is masked around the edit. Leave a secret and its "
+            "name as they are, and put any other value that the edit affects inside `old`"
+        )
+    result = text.with_replaced(start, end, new)
+    if len(result) > MAX_BYTES:
+        raise EditError(f"it would be over the limit of {MAX_BYTES:,} bytes")
+    return Change(result, diff_of(head, old, new, tail), diff_of(head, old, middle, tail))
+
+
+def _check(content: bytes | None, plain: str, old: str, new: str) -> None:
+    if content is None and old:
+        raise EditError("there is no such file. To make one, leave `old` empty")
+    if plain and not old:
+        raise EditError("it exists already. Give the text to replace in `old`")
+    if re.search(CONTROL, new):
+        raise EditError("`new` holds control characters")
+    if not new.isascii() and re.search(UNDECODED, plain):
+        raise EditError("it is not UTF-8, so only ASCII can be written into it")
+
+
+def _only_place(seen: str, old: str) -> int:
+    places = [seen.find(old)]
+    while 0 <= places[-1] < len(seen) and len(places) <= PLACES_LISTED:
+        places.append(seen.find(old, places[-1] + 1))
+    places = [place for place in places if place >= 0]
+    if len(places) == 1:
+        return places[0]
+    if places:
+        lines = dict.fromkeys(str(seen.count("\n", 0, place) + 1) for place in places)
+        more = " and more" if len(places) > PLACES_LISTED else ""
+        raise EditError(
+            f"`old` stands there more than once (line {', '.join(lines)}{more}). "
+            "Add neighbouring text to pick one"
+        )
+    if old.strip() and "".join(old.split()) in "".join(seen.split()):
+        raise EditError("`old` differs from the file in its spaces, tabs or line breaks")
+    raise EditError("`old` is not in it. Copy the text exactly, with no line numbers or masks")
+
+
+def _real_place(plain: str, seen: str, at: int, old: str) -> int:
+    """Masks change a line's length, so a place is counted from the end that has none."""
+    line_start = seen.rfind("\n", 0, at) + 1
+    line = seen[line_start:].partition("\n")[0]
+    number, column = seen.count("\n", 0, at), at - line_start
+    *earlier, rest = plain.split("\n", number)
+    real_line = rest.partition("\n")[0]
+    masks = [found.span() for found in re.finditer(MASK, line)]
+    if (masks and column >= masks[-1][1]) or not (masks or real_line.startswith(line[:column])):
+        column += len(real_line) - len(line)
+    start = sum(map(len, earlier)) + number + column
+    found = (mask.span() for mask in re.finditer(MASK, seen))
+    inside = any(first < at + len(old) and at < last for first, last in found)
+    between = bool(masks) and masks[0][0] < at - line_start < masks[-1][1]
+    if inside or between or plain[start : start + len(old)] != old:
+        raise EditError(
+            "`old` takes in a secret, lies between two on one line, or holds characters that "
+            "were not shown as they are. Choose a shorter text"
+        )
+    return start
+
+
+def _ending_like(plain: str, head: str, new: str) -> str:
+    """The file ends in a newline afterwards if it did before, and not otherwise."""
+    if not plain.endswith("\n"):
+        return new.removesuffix("\n")
+    return new if (head + new)[-1:] in ("", "\n") else new + "\n"
+
+
+def _masks_by_line(plain: str, places: tuple[int, int], shown: Callable[[str], str]) -> set[str]:
+    lines = {
+        plain[plain.rfind("\n", 0, at) + 1 : plain.find("\n", at) + 1 or None] for at in places
+    }
+    return {mask for line in lines for mask in re.findall(MASK, shown(line))}

@@ -1,0 +1,27 @@
+import os
+
+from shello.edits.history import standing, undo
+from shello.errors import UsageError
+from shello.paths import from_home
+from shello.repl.session import Session
+from shello.text import counted
+
+
+def do_undo(session: Session, name: str) -> None:
+    workspace = session.workspace
+    edits = standing(workspace.log)
+    if name:
+        named = os.path.join(workspace.state.cwd, os.path.expanduser(name.strip("'\"")))
+        edits = [edit for edit in edits if edit.path == os.path.realpath(named)]
+    if not edits:
+        raise UsageError(f"This conversation has no edit{name and f' of {name}'} to undo.")
+    with workspace.interrupt.deferred():
+        undo(edits[0], workspace.log)
+    session.screen.done(
+        f"{'Removed' if edits[0].created else 'Restored'} {from_home(edits[0].path)}"
+    )
+    if left := standing(workspace.log):
+        next_path = from_home(left[0].path)
+        session.screen.note(
+            f"{counted(len(left), 'edit')} left. /undo would next take {next_path}."
+        )
