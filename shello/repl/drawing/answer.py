@@ -1,13 +1,18 @@
 """A model's Markdown, drawn as it streams."""
 
 import re
+from collections.abc import Iterator
+from itertools import chain
 
 from markdown_it import MarkdownIt
+from markdown_it.token import Token
 from rich.console import Console, ConsoleOptions, RenderableType, RenderResult
 from rich.markdown import CodeBlock, Heading, Markdown
+from rich.segment import Segments
 from rich.syntax import Syntax
+from rich.text import Text
 
-from shello.repl.drawing.screen import plain
+from shello.repl.drawing.screen import Screen, plain
 from shello.text import printable
 
 PREVIEW_CHARS = 600
@@ -18,9 +23,7 @@ PARSER = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrou
 
 class _BareCode(CodeBlock):
     def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
-        # No frame or padding: these blocks are mostly commands, to be copied.
-        code = str(self.text).rstrip()
-        yield Syntax(code, self.lexer_name, theme="ansi_dark").highlight(code)[: len(code)]
+        yield _highlighted(str(self.text), self.lexer_name)
 
 
 class _LeftHeading(Heading):
@@ -29,16 +32,49 @@ class _LeftHeading(Heading):
         yield self.text
 
 
-class Answer(Markdown):
+class _Prose(Markdown):
     elements = Markdown.elements | {
         "fence": _BareCode,
         "code_block": _BareCode,
         "heading_open": _LeftHeading,
     }
 
-    def __init__(self, text: str):
+    def __init__(self, tokens: list[Token]):
         super().__init__("", hyperlinks=False)  # a link shows where it leads
-        self.parsed = PARSER.parse(printable(text))
+        self.parsed = tokens
+
+
+def draw_markdown(screen: Screen, text: str) -> None:
+    """Blocks stand one empty line apart. Code has no frame and is not wrapped, to be copied."""
+    console = screen.console
+    for place, tokens in enumerate(_blocks(text)):
+        if place:
+            screen.say()
+        if tokens[0].type in ("fence", "code_block"):
+            language = tokens[0].info.partition(" ")[0]
+            console.print(_highlighted(tokens[0].content, language), soft_wrap=True)
+            continue
+        lines = console.render_lines(_Prose(tokens), pad=False, new_lines=True)
+        filled = [n for n, line in enumerate(lines) if any(part.text.strip() for part in line)]
+        if filled:
+            console.print(Segments(chain.from_iterable(lines[filled[0] : filled[-1] + 1])))
+
+
+def _blocks(text: str) -> Iterator[list[Token]]:
+    block = []
+    for token in PARSER.parse(printable(text)):
+        block.append(token)
+        if token.level == 0 and token.nesting <= 0:
+            yield block
+            block = []
+
+
+def _highlighted(code: str, language: str) -> Text:
+    code = code.rstrip()
+    text = Syntax(code, language or "text", theme="ansi_dark", tab_size=8).highlight(code)
+    text.rstrip()
+    text.justify = "default"
+    return text
 
 
 class AnswerStream:
@@ -70,7 +106,7 @@ class AnswerStream:
         """The block that is still being written."""
         text = "\n".join([*self._block[-8:], self._line[-PREVIEW_CHARS:]])
         if len(self._block) <= 8 and len(text) < PREVIEW_CHARS:
-            return Answer(text)
+            return _Prose(PARSER.parse(printable(text)))
         return plain(text[-PREVIEW_CHARS:])
 
     def _starts_a_block(self, line: str) -> bool:

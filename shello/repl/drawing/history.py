@@ -17,7 +17,7 @@ from shello.conversation.events import (
     TurnEnded,
     Undone,
 )
-from shello.repl.drawing.answer import Answer
+from shello.repl.drawing.answer import draw_markdown
 from shello.repl.drawing.edits import draw_edit
 from shello.repl.drawing.jobs import draw_ending, draw_plan
 from shello.repl.drawing.output import LIVE_LINES, draw_citations, draw_command
@@ -38,7 +38,7 @@ def draw_history(screen: Screen, events: Sequence[Event]) -> None:
             case CommandStarted():
                 _draw_past_command(screen, commands[event.cache_id])
             case Replied(message=message) if message.text:
-                screen.draw(Answer(message.text))
+                draw_markdown(screen, message.text)
             case Edited():
                 draw_edit(screen, event)
             case Undone():

@@ -18,6 +18,11 @@ LIVE_LINES = 6
 WHOLE_LINES = 15
 TAIL_BYTES = 16_384
 RULE_WIDTH = 59
+STRATEGIES = {
+    "first_only": "FIRST_ONLY",
+    "last_only": "LAST_ONLY",
+    "first_last": "FIRST_LAST (20% first + 80% last)",
+}
 
 
 class Tail:
@@ -75,7 +80,8 @@ def draw_summary(screen: Screen, digest: Digest, cache_id: str) -> None:
     screen.note(rule)
     screen.say("📊 OUTPUT SUMMARY", "bold")
     screen.say(f"Total: {total} | Shown: {shown}")
-    screen.say(f"Strategy: {digest.strategy} ({digest.kind} output)")
+    strategy = STRATEGIES.get(digest.strategy, digest.strategy)
+    screen.say(f"Strategy: {strategy}, with errors kept")
     if digest.progress_lines_saved:
         saved = counted(digest.progress_lines_saved, "line")
         screen.say(f"Optimizations: Progress bars compressed (saved {saved})")

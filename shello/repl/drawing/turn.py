@@ -31,7 +31,7 @@ from shello.conversation.events import (
 from shello.outputs import Outputs
 from shello.providers import Notice, Retrying, TextDelta
 from shello.repl.drawing import output
-from shello.repl.drawing.answer import Answer, AnswerStream
+from shello.repl.drawing.answer import AnswerStream, draw_markdown
 from shello.repl.drawing.edits import draw_edit
 from shello.repl.drawing.jobs import draw_ending, draw_plan
 from shello.repl.drawing.screen import Screen, plain
@@ -86,7 +86,7 @@ class TurnView:
             self._answer = AnswerStream()
             self._screen.animate(self._answer)
         for block in self._answer.feed(event.text):
-            self._screen.draw(Answer(block))
+            draw_markdown(self._screen, block)
             self._screen.say()
 
     @show.register
@@ -200,10 +200,12 @@ class TurnView:
         self._end_answer()
         if event.detail:
             self._screen.error(event.detail)
+        if self._answers and self._screen.is_live:
+            self._screen.say()
 
     def _draw_whole(self, markdown: str) -> None:
         if self._screen.is_live:
-            self._screen.draw(Answer(markdown))
+            draw_markdown(self._screen, markdown)
         else:
             self._screen.say(markdown)
 
@@ -213,4 +215,4 @@ class TurnView:
         for place, block in enumerate(answer.finish() if answer else ()):
             if place:
                 self._screen.say()
-            self._screen.draw(Answer(block))
+            draw_markdown(self._screen, block)
