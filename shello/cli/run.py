@@ -5,7 +5,7 @@ import click
 
 from shello.cli.standalone import budget_option, print_digest, standalone_outputs
 from shello.interrupts import Interrupt
-from shello.shell import Execution, ShellState
+from shello.shell import Execution, ShellState, model_shell
 
 
 @click.command(
@@ -19,15 +19,18 @@ def command(budget: int | None, words: tuple[str, ...]) -> int:
 
     One quoted argument is a shell line: shello run -- 'make build && make test'
     """
+    state = ShellState.inherit()
     is_line = len(words) == 1 and not shutil.which(words[0])
     line = words[0] if is_line else shlex.join(words)
-    capture = standalone_outputs().capture(line, budget=budget)
-    interrupt = Interrupt()
+    shell = model_shell(state)
+    argv = (
+        (shell.program.path, "/c" if shell.dialect == "cmd" else "-c", line) if is_line else words
+    )
+    outputs, interrupt = standalone_outputs(), Interrupt()
     with interrupt.deferred():
-        with Execution(
-            line if is_line else words, ShellState.inherit(), deadline=None
-        ) as execution:
+        with Execution(argv, state, deadline=None, inherits=True) as execution:
+            capture = outputs.capture(line, budget=budget)
             for chunk in interrupt.stopping(execution):
                 capture.write(chunk)
         print_digest(capture, execution.exit_code)
-    return 1 if execution.exit_code is None else execution.exit_code
+    return execution.exit_code or 0

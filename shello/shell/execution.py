@@ -43,6 +43,7 @@ class Execution:
 
     A string is run by the model's shell, and a sequence with no shell. Leaving the `with` block
     early stops the command. `moves=False` keeps a `cd` from reaching the shared state.
+    With `inherits`, a sequence gets Shello's own stdin and the environment untouched.
     """
 
     def __init__(
@@ -52,12 +53,14 @@ class Execution:
         *,
         deadline: float | None,
         moves: bool = True,
+        inherits: bool = False,
     ) -> None:
         self.exit_code: int | None = None
         self.stopped: Stopped = ""
         self._state = state
         self._started_in = state.cwd
         self._moves = moves
+        self._inherits = inherits
         self._lock = threading.RLock()
         self._backlog: deque[bytes] = deque()
         self._at_end = False
@@ -129,13 +132,14 @@ class Execution:
             for name, value in self._state.env.items()
             if name not in _REWRITING and not name.startswith(_EXPORTED_FUNCTIONS)
         }
+        env |= _UNATTENDED | extra | {"PWD": self._started_in}
         return subprocess.Popen(
             argv,
-            stdin=stdin,
+            stdin=None if self._inherits else stdin,
             stdout=output,
             stderr=output,
             cwd=self._started_in,
-            env=env | _UNATTENDED | extra | {"PWD": self._started_in},
+            env=self._state.env if self._inherits else env,
             start_new_session=True,
             creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
         )

@@ -55,7 +55,7 @@ def test_yolo_runs_changes_but_nothing_critical(shello, model, tmp_path):
     ("step", "cause"),
     [
         (Fail(401, "Bad key."), "Bad key"),
-        ([Say("It is becau"), Limit()], "output limit"),
+        ([Say("It is becau"), Limit()], "limit on output tokens"),
         (Say(""), "empty answer"),
         (run("echo again"), "same call again and again"),
     ],
@@ -125,6 +125,8 @@ def test_run_prints_the_digest_and_passes_the_exit_code_on(shello, tmp_path):
     assert len(done.stdout) <= 2000
     assert "shello show cmd_001 --conversation standalone" in done.stdout
     assert shello.run("run", "--", "echo a | tr a z").stdout.endswith("z\n")
+    shello.env["ENV"] = "staging"
+    assert "piped staging" in shello.run("run", "--", "echo $(cat) $ENV", stdin="piped").stdout
     assert shello.run("run", "--", "no-such-program", "x").returncode == 127
 
 
