@@ -16,6 +16,7 @@ _OPEN = re.compile(
     r"unexpected EOF|end[ -]of[ -]file|Unterminated"  # bash, sh
     r"|Missing end|Unexpected end of string|found end of the input"  # fish
 )
+_LOOP = re.compile(r"\b(?:for|while|until|select)\b")  # zsh takes one with no body as whole
 _HEREDOC = re.compile(
     r"""\\.|'[^']*'|"(?:[^"\\]|\\.)*"|\(\(.*?\)\)|(?<!\S)#[^\n]*|<<<"""
     r"""|<<(?P<tabs>-?)[ \t]*(?P<word>(?:'[^']*'|"[^"]*"|[^\s;&|<>()])+)|(?P<newline>\n)""",
@@ -42,7 +43,8 @@ def is_complete(text: str, program: Program) -> bool:
     # zsh words open and wrong lines alike, but only an open one fails further down when it grows.
     error = error_in(text, program)
     if not error:
-        return not text.rstrip().endswith(("&&", "||"))
+        awaits_body = _LOOP.search(text) and not error_in(f"{text}\ndo :; done", program)
+        return not (awaits_body or text.rstrip().endswith(("&&", "||")))
     return ": unmatched" not in error and error == error_in(f"{text}\n\n:", program)
 
 

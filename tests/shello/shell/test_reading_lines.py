@@ -28,6 +28,8 @@ EXPANSIONS = {
     "two": "cd /\nkubectl get",
 }
 OPEN = [
+    "while true",
+    "for i in 1 2",
     "echo 'a",
     'echo "a',
     "ls |",
