@@ -2,10 +2,13 @@
 
 import contextlib
 import threading
+from typing import TYPE_CHECKING
 
 from shello.errors import ShelloError, UsageError
-from shello.providers import Provider, connect
 from shello.settings import Endpoint, Settings
+
+if TYPE_CHECKING:
+    from shello.providers import Provider
 
 HOW_TO_CONNECT = (
     "No model is connected. Run `shello setup`, or set OPENAI_API_KEY and SHELLO_MODEL "
@@ -61,7 +64,9 @@ class Models:
         endpoints = (settings.endpoint(*pair) for pair in named)
         return [e for e in endpoints if e and (e.local or not self.current().local)]
 
-    def provider(self, endpoint: Endpoint) -> Provider:
+    def provider(self, endpoint: Endpoint) -> "Provider":
+        from shello.providers import connect  # not before the first prompt
+
         with self._lock:
             if endpoint not in self._connected:
                 self._connected[endpoint] = connect(endpoint)

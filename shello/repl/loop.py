@@ -2,10 +2,12 @@
 
 import contextlib
 import functools
+import gc
 import sys
 import threading
 from typing import TYPE_CHECKING
 
+from shello.agent.models import Models
 from shello.repl.commands import SLASH_COMMANDS
 from shello.repl.options import Options
 from shello.repl.routing import Lane, Router
@@ -29,7 +31,7 @@ class Repl:
     def __init__(self, options: Options):
         self._options = options
         self._settings = load_settings()
-        self._endpoint = self._settings.endpoint(model=options.model)
+        self._endpoint = Models(self._settings, options.model).endpoint
         self._policy = self._settings.trust_policy(options.yolo)
         self._state = ShellState.inherit()
         self._shell = open_user_shell(self._state, interactive=options.interactive)
@@ -42,7 +44,7 @@ class Repl:
             if self._options.resume:
                 self._session.resume(self._options.resume)
             elif self._options.interactive:
-                print(GREETING)
+                print(GREETING, flush=True)
             if self._settings.unaccepted:
                 self._session.warn_of_project()
             with contextlib.suppress(EOFError):
@@ -76,6 +78,7 @@ class Repl:
             status = self._status()
         while True:
             with contextlib.suppress(KeyboardInterrupt):  # between two prompts it stops nothing
+                self._show_idle_output()
                 route = prompt.read(status, typeahead)
                 self._session.handle(route)
                 status, typeahead = self._status(), self._session.typeahead
@@ -91,6 +94,11 @@ class Repl:
                 route = route._replace(text=route.text + "\n" + more.rstrip("\r\n"))
             if text.strip():
                 session.handle(route)
+
+    def _show_idle_output(self) -> None:
+        if text := self._shell.idle_output():
+            sys.stdout.buffer.write(text.removesuffix(b"\n") + b"\n")
+            sys.stdout.flush()
 
     def _status(self) -> "Status":
         from shello.repl.prompt import Status
@@ -111,6 +119,8 @@ class Repl:
 
     def _warm_up(self) -> None:
         session = self._session
+        gc.freeze()
+        gc.enable()
 
         def in_background() -> None:
             session.workspace.guard.gate.judge("ls")
@@ -121,4 +131,7 @@ class Repl:
 
 
 def start(*, yolo: bool, resume: str | None, model: str | None) -> int:
-    return Repl(Options(sys.stdin.isatty(), yolo, resume, model)).run()
+    interactive = sys.stdin.isatty()
+    if interactive:
+        gc.disable()  # until the first prompt is up: what loads before it lives to the end
+    return Repl(Options(interactive, yolo, resume, model)).run()

@@ -58,6 +58,7 @@ def test_sessions_lists_searches_and_deletes(shello, model):
 def test_old_conversations_expire(shello, model):
     shello.write_settings("keep_days: 7\n")
     Store().append("0ld", 0, [Asked("long ago", "/", at=1.0)])
+    Store().release("0ld")
     model.script("Ok.")
     new = ask(shello, "today")["conversation"]
     assert [stored.id for stored in Store().conversations()] == [new]

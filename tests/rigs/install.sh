@@ -15,3 +15,9 @@ if [ ! -x "$rigs/bin/kube-apiserver" ]; then
     micromamba create -q -y -p "$rigs" -c conda-forge \
         llama.cpp kubernetes-server kubernetes-client etcd powershell actionlint
 fi
+
+if [ ! -e "$rigs/win/python.exe" ]; then
+    micromamba create -q -y -p "$rigs/win" --platform win-64 -c conda-forge python=3.11
+    python3 -m pip install -q --platform win_amd64 --python-version 3.11 --only-binary :all: \
+        --target "$rigs/win/Lib/site-packages" psutil shellingham
+fi
