@@ -18,6 +18,11 @@ def call(tool, **arguments):
     return Call(f"mcp__shello__{tool}", **arguments)
 
 
+def start(shello, vendor, *arguments):
+    argv = [program(vendor), *arguments]
+    subprocess.run(argv, env=shello.env, cwd=shello.cwd, input=b"", timeout=90, check=True)
+
+
 @pytest.mark.parametrize("approves", [True, False])
 def test_claude_code(shello, tmp_path, home, approves):
     rows = write_log(tmp_path / "app.log")
@@ -28,18 +33,8 @@ def test_claude_code(shello, tmp_path, home, approves):
     settings = {"hooks": {"Elicitation": [{"hooks": [{"type": "command", "command": hook}]}]}}
 
     with ModelServer("anthropic") as model:
-        env = shello.env | {"ANTHROPIC_BASE_URL": model.url, "ANTHROPIC_API_KEY": "none"}
-
-        def claude(*arguments):
-            subprocess.run(
-                [program("claude"), *arguments],
-                env=env | {"DB_PASSWORD": SECRET},
-                cwd=tmp_path,
-                stdin=subprocess.DEVNULL,
-                timeout=90,
-                check=True,
-            )
-
+        shello.env |= {"ANTHROPIC_BASE_URL": model.url, "ANTHROPIC_API_KEY": "none"}
+        shello.env["DB_PASSWORD"] = SECRET
         model.script(
             call("run_shell_command", command="cat app.log"),
             call("get_cached_output", cache_id="cmd_001", lines="777-777"),
@@ -47,8 +42,17 @@ def test_claude_code(shello, tmp_path, home, approves):
             call("run_shell_command", command="touch made"),
             "Done.",
         )
-        claude("mcp", "add", "shello", "--", "shello", "mcp", "serve")
-        claude("-p", "look", "--allowedTools", "mcp__shello", "--settings", json.dumps(settings))
+        start(shello, "claude", "mcp", "add", "shello", "--", "shello", "mcp", "serve")
+        start(
+            shello,
+            "claude",
+            "-p",
+            "look",
+            "--allowedTools",
+            "mcp__shello",
+            "--settings",
+            json.dumps(settings),
+        )
 
     digest, excerpt, notes, _ = (result.text for result in model.requests[-1].results)
     assert ERROR in digest and rows[776] in excerpt
@@ -56,3 +60,22 @@ def test_claude_code(shello, tmp_path, home, approves):
     assert "touch made" in json.loads((home / "form").read_text())["message"]
     assert (tmp_path / "made").exists() == approves
     assert list(Store().events(None, Judged))[-1].outcome == ("approved" if approves else "denied")
+
+
+def test_codex_with_nobody_to_ask(shello, tmp_path):
+    write_log(tmp_path / "app.log")
+    with ModelServer("responses") as model:
+        commands = ("cat app.log", "touch made")
+        model.script(*(Call("mcp__shello.run_shell_command", command=c) for c in commands), "Done.")
+        settings = [
+            "model_provider=local",
+            f"model_providers.local={{name='local', base_url='{model.url}'}}",
+            "mcp_servers.shello.required=true",
+            "mcp_servers.shello.default_tools_approval_mode='approve'",
+        ]
+        options = [word for setting in settings for word in ("-c", setting)]
+        start(shello, "codex", "mcp", "add", "shello", "--", "shello", "mcp", "serve")
+        start(shello, "codex", "exec", "--skip-git-repo-check", "-m", "m", *options, "look")
+    digest, refusal = (result.text for result in model.requests[-1].results)
+    assert ERROR in digest and "not run" in refusal
+    assert not (tmp_path / "made").exists()
