@@ -63,7 +63,11 @@ class Guard:
 
     def clear(self, proposal: Proposal, log: Log) -> Generator[Judged, None, Clearance]:
         action = self.gate.decide(proposal.verdict, proposal.is_safe)
-        outcome, clearance = self._settle(action, proposal)
+        try:
+            outcome, clearance = self._settle(action, proposal)
+        except KeyboardInterrupt:
+            log.append(_judged(proposal, "denied"))
+            raise
         yield log.append(_judged(proposal, outcome))
         return clearance
 

@@ -6,6 +6,7 @@ from shello.conversation import Store
 from shello.conversation.events import Judged
 from tests.support.model_server import Stall
 from tests.support.scripts import look_up, run
+from tests.support.terminal import CTRL_C
 
 DIALOG = "[D] Deny"
 PRODUCTION_KUBECONFIG = """\
@@ -41,6 +42,14 @@ def test_approve_or_deny(shello, model, tmp_path, key, outcome):
     answer(terminal, key)
     assert (tmp_path / "made").exists() == (outcome == "approved")
     assert [event.outcome for event in Store().events(None, Judged)] == [outcome]
+
+
+def test_ctrl_c_denies_and_ends_the_turn(shello, model, tmp_path):
+    terminal = propose(shello, model, run("touch made"))
+    terminal.send(CTRL_C)
+    terminal.wait_for_prompt()
+    assert not list(tmp_path.iterdir())
+    assert [event.outcome for event in Store().events(None, Judged)] == ["denied"]
 
 
 def test_a_denial_can_carry_a_reason(shello, model):
