@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 Ranges = tuple[tuple[int, int], ...]
 
 _HEAD = 1 << 16
+_TRIAL = 1 << 22
 _MOST_BYTES_A_CHARACTER = 4
 
 
@@ -118,9 +119,18 @@ class Digester:
             from truncation.structured import size_limit
 
             self._held_limit = size_limit(self._head)
+        is_json = self._held_limit > 0 and self._detect() == "json"
         if len(self._held) > self._held_limit:
-            if self._held_limit and self._detect() == "json":
-                self._remark = f"JSON over {amount(self._held_limit)} is digested as text"
+            if is_json:
+                self._remark = f"digested as text: JSON over {amount(self._held_limit)}"
+            self._start_survey()
+        elif is_json and len(self._held) - len(text) < _TRIAL <= len(self._held):
+            self._give_up_on_mixed_json()
+
+    def _give_up_on_mixed_json(self) -> None:
+        """A log may open with a JSON document, and must not be held as if it were one."""
+        if re.search(rb"[}\]]\n[^\s,\]}]", self._held[:_TRIAL]):
+            self._remark = "digested as text: it is not one JSON document"
             self._start_survey()
 
     def _drain(self) -> None:
@@ -141,11 +151,9 @@ class Digester:
         return self._survey
 
     def _is_structured(self) -> bool:
-        from truncation import structured
+        from truncation.structured import claims
 
-        return (
-            self._policy.enabled and hasattr(structured, "claims") and structured.claims(self._head)
-        )
+        return self._policy.enabled and claims(self._head)
 
     def _detect(self) -> str:
         if self._head.lstrip()[:1] in (b"{", b"[") and self._is_structured():
@@ -180,31 +188,31 @@ class Digester:
     def _cut(self, occasion: Occasion, kind: str) -> _Draft:
         from truncation.excerpts import excerpt
 
-        outline = None if self._survey or not self._is_structured() else self._summarise(occasion)
-        if outline and kind == "json":
-            return outline
+        summary = None if self._survey else self._summarise(occasion, kind)
+        if summary and summary.strategy == "jq outline":
+            return summary
         survey = self._survey or self._start_survey()
-        made = excerpt(
-            survey, occasion, self._policy.strategy(kind), self._cleaner.size, self._remark
-        )
-        if outline and made.troubles_shown_by(outline.text):
-            return outline
+        strategy = self._policy.strategy(kind)
+        made = excerpt(survey, occasion, strategy, self._cleaner.size, self._remark)
+        if summary and made.errors_are_in(summary.text):
+            return summary._replace(key_lines=made.key_lines)
         return _Draft(made.text, made.shown, True, made.key_lines, made.folded)
 
-    def _summarise(self, occasion: Occasion) -> _Draft | None:
+    def _summarise(self, occasion: Occasion, kind: str) -> _Draft | None:
+        """A table of events is a log: it needs its messages ranked, not its columns counted."""
         from truncation.structured import Unstructured, summarise
 
-        title, footer = (
-            occasion.title(size_of(self._total_lines(), self._cleaner.size)),
-            occasion.footer(),
-        )
+        if not self._is_structured() or (kind == "log" and self._head[:1].isupper()):
+            return None
+        title = occasion.title(size_of(self._total_lines(), self._cleaner.size))
+        footer = occasion.footer()
         try:
             summary = summarise(bytes(self._held), max(0, occasion.room - len(title + footer) - 1))
         except Unstructured as reason:
-            self._remark = f"digested as text: {reason}" if self._detect() == "json" else ""
+            self._remark = f"digested as text: {reason}" if kind == "json" else ""
             return None
         body = summary.text.removesuffix("\n") + "\n"
-        return _Draft(title + body + footer, tuple(summary.shown), strategy=summary.strategy)
+        return _Draft(title + body + footer, summary.shown, strategy=summary.strategy)
 
 
 def _shapes_of(baseline: Iterable[bytes] | None) -> frozenset[int]:

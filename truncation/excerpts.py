@@ -3,10 +3,11 @@
 from typing import NamedTuple
 
 from truncation.choose import choose
+from truncation.cue import Severity
 from truncation.evidence import Evidence
 from truncation.features import Signals
 from truncation.heading import Occasion, counted, size_of
-from truncation.lines import Line, describe, wording
+from truncation.lines import Line, describe, plain_words
 from truncation.page import Page
 from truncation.policy import FIRST_ONLY
 from truncation.rank import rank
@@ -23,14 +24,12 @@ class Excerpts(NamedTuple):
     shown: tuple[tuple[int, int], ...]
     key_lines: tuple[int, ...]
     folded: int  # progress reports that a shown one replaces
-    troubles: list[Line]
+    errors: list[Line]
 
-    def troubles_shown_by(self, other: str) -> bool:
-        """Whether another digest of the output shows each kind of trouble that this one does."""
-        flat = " ".join(other.split())
-        missing = {wording(line) for line in self.troubles}
-        missing -= {wording(line) for line in self.troubles if " ".join(line.text.split()) in flat}
-        return not missing
+    def errors_are_in(self, other: str) -> bool:
+        """Whether another digest of the output shows each kind of error that this one does."""
+        there = {tuple(plain_words(row)) for row in other.splitlines()}
+        return all(tuple(plain_words(" ".join(e.text.split()))) in there for e in self.errors)
 
 
 def excerpt(survey: Survey, occasion: Occasion, strategy: str, size: int, remark: str) -> Excerpts:
@@ -48,8 +47,8 @@ def excerpt(survey: Survey, occasion: Occasion, strategy: str, size: int, remark
     shown = page.lines.values()
     reports = {line.shape: line.repeats for line in shown if "progress" in line.cues}
     folded = sum(repeats - page.shapes[shape] for shape, repeats in reports.items())
-    troubles = [line for line in shown if line.severity]
-    return Excerpts(text, tuple(page.ranges()), evidence.key_lines(page.lines), folded, troubles)
+    errors = [line for line in shown if line.severity >= Severity.ERROR]
+    return Excerpts(text, tuple(page.ranges()), evidence.key_lines(page.lines), folded, errors)
 
 
 def key_lines_of(text: bytes) -> tuple[int, ...]:

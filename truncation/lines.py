@@ -94,9 +94,14 @@ def describe(survey: Survey) -> list[Line]:
     return lines
 
 
+def plain_words(text: str) -> list[str]:
+    """Without the names, paths and numbers."""
+    return _PLAIN_WORD.findall(text, 0, 300)
+
+
 def wording(line: Line) -> str:
     """Coarser than a shape: one complaint about many files, pods or users has one wording."""
-    words = _PLAIN_WORD.findall(line.message, 0, 300)
+    words = plain_words(line.message)
     return " ".join(words) if len(words) > 2 and not line.in_trace else str(line.shape)
 
 

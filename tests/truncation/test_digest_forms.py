@@ -126,6 +126,22 @@ def test_binary_output_is_named_and_not_shown():
     assert "ERROR late" in digest(b"early\n" + bytes(9000) + b"\nERROR late\n").text
 
 
+def test_a_long_table_keeps_its_header_its_odd_row_and_its_counts():
+    row = "{:<16}{:<8}{:<20}{}".format
+    rows = [row(f"web-{word(n)}", "1/1", "Running", "0") for n in range(900)]
+    rows[::9] = [row(f"cart-{word(n)}", "0/1", "CrashLoopBackOff", "7") for n in range(100)]
+    rows[601] = row("pay", "0/1", "Pending", "0")
+    text = digest([row("NAME", "READY", "STATUS", "RESTARTS"), *rows], "kubectl get pods").text
+    assert "RESTARTS" in text
+    assert "Pending" in text
+    assert "CrashLoopBackOff ×100" in text
+
+
+def test_a_log_that_opens_with_json_is_digested_as_a_log():
+    text = digest(['{\n "port": 80\n}', *amid(["ERROR no quorum"], 70_000)]).text
+    assert "35004: ERROR no quorum" in text
+
+
 def test_broken_json_is_digested_as_text_and_says_so():
     text = digest(json.dumps({"items": NAMES}, indent=1)[:-20]).text
     assert "digested as text" in text
