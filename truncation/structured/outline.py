@@ -14,13 +14,13 @@ _MOST_COLUMNS = 5000
 _MOST_SHAPES = 3000  # of one column's strings, rarest first, that are read for failures
 _MOST_FINDINGS = 12  # for one column
 _VARIABLE = b"0123456789abcdef"
-_TROUBLE, _VARIES, _ODD, _CONSTANT = range(4)
+_TROUBLE, _VARIES, _ODD, _CONSTANT, _ALSO_ODD = range(5)
 _CLOSING = 150
 
 
 class Entry(NamedTuple):
     rank: int
-    turn: int  # each column has one finding shown before any has two
+    turn: int  # within a rank: shallow paths, rare values and each column's first failure lead
     order: int
     text: str
 
@@ -40,7 +40,10 @@ def outline(document: object, budget: int) -> str:
     if not kept:
         raise Unstructured("there is no room for an outline")
     troubles = [entry.text for entry in kept if entry.rank == _TROUBLE]
-    paths = sorted((entry for entry in kept if entry.rank != _TROUBLE), key=lambda e: e.order)
+    paths = sorted(
+        (entry for entry in kept if entry.rank != _TROUBLE),
+        key=lambda e: (e.order, e.text[0] == " "),
+    )
     lines = ["Values that read like failures:", *troubles] if troubles else []
     lines += ["Outline, by jq path:", *(entry.text for entry in paths)]
     if len(kept) < len(entries):
@@ -68,8 +71,9 @@ def _entries(column: Column, order: int) -> Iterator[Entry]:
         yield Entry(_TROUBLE, _MOST_FINDINGS, order, f"  {column.path} has more of them")
     for turn, value in enumerate(_odd_values(counts, len(scalars))):
         if value not in dict(troubles):
+            rank = _ODD if turn == 0 else _ALSO_ODD
             yield Entry(
-                _VARIES if turn < 2 else _ODD, turn, order, _finding(column, value, counts[value])
+                rank, counts[value], order, "  rare:" + _finding(column, value, counts[value])[1:]
             )
 
 
@@ -111,7 +115,7 @@ def _odd_values(counts: Counter[Any], total: int) -> list[Any]:
     """The rare ones, where nearly all the others fall into a few common values."""
     if total < 5 or len(counts) * 2 > total:
         return []
-    rare = [value for value, count in counts.items() if count <= max(1, total // 20)]
+    rare = [value for value, count in counts.items() if count <= max(1, total // 10)]
     if sum(map(counts.__getitem__, rare)) * 5 > total:
         return []
     return sorted(rare, key=counts.__getitem__)[:_MOST_FINDINGS]

@@ -24,6 +24,7 @@ def trouble_at(text: str) -> int | None:
     from truncation.failure_cues import FAILURES, HARMLESS, LEVELS
 
     data = text[:_READ].encode(errors="replace")
+    data = pattern_of(HARMLESS).sub(b" ", data)
     cues = (cue for cue in (*LEVELS, *FAILURES) if cue.severity != Severity.ROUTINE)
     found = pattern_of(*cues).search(data)
-    return found.start() if found and not pattern_of(HARMLESS).search(data) else None
+    return int(found.start()) if found else None
