@@ -83,12 +83,11 @@ def _left_out(first: int, last: int) -> list[Row]:
 
 
 def _grep_rows(pattern: Pattern, hits: Iterator[Hit], spans: list[Span], room: int) -> list[Row]:
-    most = room // 4  # no row is shorter
     near: deque[Hit] = deque()
     matches: list[int] = []
     size = 0
     for hit in hits:
-        if size <= room and len(near) < most * 5:
+        if size <= max(0, room):
             near.append(hit)
             size += hit.matched * min(len(hit.text) // 4 + 4, _LINE_WIDTH)
         if hit.matched:
