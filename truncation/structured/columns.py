@@ -36,44 +36,46 @@ def _descend(column: Column, depth: int) -> Iterator[Column]:
 
 def _children(column: Column) -> Iterator[Column]:
     types = set(map(type, column.values))
-    if dict in types:
-        objects = [value for value in column.values if type(value) is dict]
-        keys = Counter(chain.from_iterable(objects))
+    if tuple in types:
+        objects = [value for value in column.values if type(value) is tuple]
+        keys = Counter(chain.from_iterable(value[0] for value in objects))
         for key, count in keys.items():
             if len(keys) <= _MOST_KEYS or count * 2 > len(objects) > 2:
                 yield _field(column, objects, key)
         if len(keys) > _MOST_KEYS:
-            yield _members(column, dict)
+            yield _members(column, tuple)
     if list in types and (items := _members(column, list)).values:
         yield items
 
 
-def _field(parent: Column, objects: list[dict[str, Any]], key: str) -> Column:
+def _field(parent: Column, objects: list[tuple[Any, ...]], key: str) -> Column:
     def place(index: int) -> Place:
         holders = (
-            n for n, value in enumerate(parent.values) if type(value) is dict and key in value
+            n for n, value in enumerate(parent.values) if type(value) is tuple and key in value[0]
         )
         path, owner = parent.place(next(islice(holders, index, None)))
         return Place(path + _step(key), owner)
 
-    values = [value[key] for value in objects if key in value]
+    values = [value[value[0][key]] for value in objects if key in value[0]]
     return Column(parent.path + _step(key), values, place, len(objects))
 
 
 def _members(parent: Column, kind: type[Any]) -> Column:
+    skip = int(kind is tuple)  # an object's layout
+
     def place(index: int) -> Place:
         number = 0
         for number, holder in enumerate(parent.values):  # noqa: B007
-            size = len(holder) if type(holder) is kind else 0
+            size = len(holder) - skip if type(holder) is kind else 0
             if index < size:
                 break
             index -= size
-        key = index if kind is list else next(islice(holder, index, None))
+        key = index if kind is list else next(islice(holder[0], index, None))
         path, owner = parent.place(number)
-        return Place(f"{path or '.'}[{json.dumps(key)}]", owner or _name(holder[key]))
+        return Place(f"{path or '.'}[{json.dumps(key)}]", owner or _name(holder[index + skip]))
 
     holders = [value for value in parent.values if type(value) is kind]
-    values = list(chain.from_iterable(holders if kind is list else map(dict.values, holders)))
+    values = list(chain.from_iterable(holders if kind is list else (h[1:] for h in holders)))
     return Column(f"{parent.path or '.'}[]", values, place)
 
 
@@ -82,7 +84,8 @@ def _step(key: str) -> str:
 
 
 def _name(item: Any) -> str:
-    named = item.get("metadata", item) if type(item) is dict else None
-    if type(named) is not dict:
+    if type(item) is not tuple:
         return ""
-    return next((json.dumps(named[key])[:80] for key in _NAMES if key in named), "")
+    members = {key: item[place] for key, place in item[0].items()}
+    names = (json.dumps(members[key])[:80] for key in _NAMES if type(members.get(key)) is str)
+    return _name(members.get("metadata")) or next(names, "")

@@ -1,6 +1,12 @@
-"""Parses a document, or says why it cannot be outlined."""
+"""Parses a document, or says why it cannot be outlined.
 
-import msgspec
+An object becomes a tuple: first a dict from each key to its value's place in the tuple, which
+objects with the same keys share, and then the values. That takes a third of a dict's memory.
+"""
+
+import json
+from collections.abc import Callable
+from typing import Any
 
 from truncation.structured.summary import Unstructured
 
@@ -9,7 +15,7 @@ _DEEPEST_YAML = 200
 
 def parse_json(text: bytes) -> object:
     try:
-        return msgspec.json.decode(text)
+        return json.loads(text, object_hook=_packer(), strict=False)
     except RecursionError:
         raise Unstructured("the JSON is nested too deeply") from None
     except ValueError as error:
@@ -27,6 +33,24 @@ def parse_yaml(text: bytes) -> object:
             depth -= isinstance(event, yaml.CollectionEndEvent)
             if depth > _DEEPEST_YAML or isinstance(event, yaml.AliasEvent):
                 raise Unstructured("the YAML has aliases, or is nested too deeply")
-        return yaml.load(text, loader)
+        return _packed(yaml.load(text, loader), _packer())
     except yaml.YAMLError:
         raise Unstructured("the YAML is broken") from None
+
+
+def _packer() -> Callable[[dict[str, Any]], object]:
+    layouts: dict[tuple[str, ...], dict[str, int]] = {}
+
+    def pack(members: dict[str, Any]) -> object:
+        keys = tuple(members)
+        if (layout := layouts.get(keys)) is None:
+            layout = layouts[keys] = {key: place for place, key in enumerate(keys, 1)}
+        return (layout, *members.values())
+
+    return pack
+
+
+def _packed(value: object, pack: Callable[[dict[str, Any]], object]) -> object:
+    if isinstance(value, dict):
+        return pack({key: _packed(member, pack) for key, member in value.items()})
+    return [_packed(item, pack) for item in value] if isinstance(value, list) else value

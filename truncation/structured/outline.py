@@ -1,6 +1,7 @@
 """A document as jq paths with types, counts and examples, led by the values that stand out."""
 
 import json
+import re
 from collections import Counter
 from collections.abc import Iterator
 from itertools import islice
@@ -9,7 +10,7 @@ from typing import Any, NamedTuple
 from truncation.structured.columns import Column, columns
 from truncation.structured.summary import Unstructured, trouble_at
 
-_TYPES = {dict: "object", list: "array", str: "string", bool: "boolean", type(None): "null"}
+_TYPES = {tuple: "object", list: "array", str: "string", bool: "boolean", type(None): "null"}
 _MOST_COLUMNS = 5000
 _MOST_SHAPES = 3000  # of one column's strings, rarest first, that are read for failures
 _MOST_FINDINGS = 12  # for one column
@@ -54,7 +55,7 @@ def outline(document: object, budget: int) -> str:
 def _entries(column: Column, order: int) -> Iterator[Entry]:
     values = column.values
     types = Counter(map(type, values))
-    nested = types.keys() & {dict, list}
+    nested = types.keys() & {tuple, list}
     scalars = [value for value in values if type(value) not in nested] if nested else values
     counts = Counter(scalars)
     if list in types or counts or (column.path and len(values) < column.parents):
@@ -62,8 +63,9 @@ def _entries(column: Column, order: int) -> Iterator[Entry]:
         times = f" ×{len(values):,}" * (len(values) > 1 or column.parents > 1)
         times += f" of {column.parents:,}" * (len(values) < column.parents > 1)
         text = f"{column.path or '.'}  {names}{times}{_examples(values, counts)}"
-        varies = len(counts) > 1 or list in types
-        yield Entry(_VARIES if varies else _CONSTANT, column.path.count("."), order, text)
+        varies = len(counts) > 1 or (list in types and any(values))
+        turn = column.path.count(".") + 3 * (len(counts) * 2 > len(values) > 1)  # states before ids
+        yield Entry(_VARIES if varies else _CONSTANT, turn, order, text)
     troubles = list(islice(_troubles(column, counts), _MOST_FINDINGS + 1))
     for turn, (value, count) in enumerate(troubles[:_MOST_FINDINGS]):
         yield Entry(_TROUBLE, turn, order, _finding(column, value, count))
@@ -133,4 +135,5 @@ def _quote(value: Any, width: int) -> str:
         value = (
             "…" * (start > 0) + value[start : start + width] + "…" * (start + width < len(value))
         )
-    return json.dumps(value, ensure_ascii=False)
+    text = json.dumps(value, ensure_ascii=False).encode(errors="replace").decode()
+    return re.sub("[\x7f-\x9f]", "?", text)  # \u escapes can hold what cleaning removes

@@ -46,14 +46,13 @@ def summarise_table(text: bytes, budget: int) -> Summary:
 
 
 def _cells(rows: list[str]) -> tuple[list[str], list[list[str]]]:
-    """Cells part at two spaces, as in kubectl and docker, or else at any space, as in ps."""
-    for separator in ("  ", None):
-        names = rows[0].split(separator)
-        cells = [row.lstrip("●× ").split(separator, len(names) - 1) for row in rows]
-        regular = sum(len(row) == len(names) for row in cells)
-        if len(names) > 2 and regular > 0.9 * len(rows):
-            return names, cells
-    raise Unstructured("its rows do not follow its header")
+    """Cells part at two spaces, as in kubectl and docker, or at any space in ps and systemctl."""
+    separator = None if {"PID", "UNIT"} & set(rows[0].split()) else "  "
+    names = rows[0].split(separator)
+    cells = [row.lstrip("●× ").split(separator, len(names) - 1) for row in rows]
+    if len(names) < 3 or sum(len(row) == len(names) for row in cells) < 0.9 * len(rows):
+        raise Unstructured("its rows do not follow its header")
+    return names, [row if len(row) == len(names) else [] for row in cells]
 
 
 def _odd_rows(rows: list[str], rarity: list[int]) -> list[int]:
