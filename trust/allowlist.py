@@ -32,6 +32,8 @@ def apply_patterns(call: Call, program: Program, first: int, wraps: bool) -> Non
         if finding.level is Level.ASK and not finding.forbidden and not finding.approved:
             finding.approved = any(not finding.hinge or p.names(finding.hinge) for p in matching)
             finding.allow_pattern = "" if finding.hinge or wraps else _kind(call, program)
+            # `sudo *` approves sudo, and not what it runs; `sudo systemctl *` approves both.
+            finding.hinge = finding.hinge or call.words[0]
 
 
 def _kind(call: Call, program: Program) -> str:

@@ -5,6 +5,7 @@ A rule lists its flags, with spaces between:
     -v  --all     no value              -[abc]    several short flags of one kind
     -n=           takes a value         -U?       takes a value only if it is attached
     -f=<          the value is a file   -x=~RE    the value must match RE
+    --arg==       takes two values
     -#            a count, as in -20    --no-*    any long flag that starts so, with no value
 """
 
@@ -57,6 +58,7 @@ def parse(spec: str, args: Sequence[str], *, until_operand: bool = False) -> Par
             break
         if word.startswith("-") and word != "-":
             at += _take(table, word, args[at] if at < len(args) else "", parsed)
+            at += table.get(word) == "=="
         else:
             parsed.operands.append(word)
             if until_operand:

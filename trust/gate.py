@@ -9,10 +9,12 @@ from trust.syntax import marks
 from trust.verdict import Action, Level, Mode, Policy, Situation, Verdict
 
 LONGEST_COMMAND = 256_000
+_USUAL_POLICY = Policy()
+_NOWHERE = Situation()
 
 
 class Gate:
-    def __init__(self, policy: Policy = Policy()) -> None:
+    def __init__(self, policy: Policy = _USUAL_POLICY) -> None:
         self.policy = policy
         lists = (policy.allowlist or (), policy.also_allow, policy.denylist)
         self._patterns = Patterns(*([Pattern(text) for text in texts] for texts in lists))
@@ -20,7 +22,7 @@ class Gate:
         for text in policy.production:
             Pattern(text)
 
-    def judge(self, command: str, situation: Situation = Situation()) -> Verdict:
+    def judge(self, command: str, situation: Situation = _NOWHERE) -> Verdict:
         inquiry, whole = self._open(command, situation)
         if len(command) > LONGEST_COMMAND:
             whole.critical(f"is too long to check (over {LONGEST_COMMAND:,} characters)")

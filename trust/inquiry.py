@@ -1,7 +1,7 @@
 """All that is learnt about one command line, and how it adds up to a verdict."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 from msgspec import Struct
@@ -56,6 +56,7 @@ class Inquiry(Struct):
     hosts: dict[str, None] = {}
     targets: dict[Target, None] = {}
     production: bool = False
+    depth: int = 0  # how many wrappers are around the call at hand
     effort: int = 0  # what loops and variables have added to the work
 
     def check_denylist(self, part: str, *forms: str) -> None:
@@ -64,6 +65,11 @@ class Inquiry(Struct):
             if any(pattern.matches(form) or form.startswith(f"{pattern.text} ") for form in forms):
                 reason = f"matches the denylist pattern `{marks.shown(pattern.text)}`"
                 self.findings.append(Finding(Level.CRITICAL, reason, part, "denylist"))
+
+    def hits(self, targets: Iterable[Target], changes: bool) -> None:
+        for target in targets:
+            self.targets[target] = None
+            self.production |= changes and target.production
 
     def verdict(self) -> Verdict:
         standing = [finding for finding in self.findings if not finding.approved]
@@ -106,12 +112,19 @@ class Call(Struct):
     stdin: Stream = Stream()
     shell: str = "bash"
     rule: str = "path"
-    depth: int = 0  # how many wrappers are around it
 
     @property
     def name(self) -> str:
         name = re.split(r"[/\\]", self.words[0])[-1]
         return name if self.shell == "bash" else re.sub(r"\.(exe|com)$", "", name.lower())
+
+    def matched(self, words: Sequence[str]) -> list[str]:
+        """The words, with each glob replaced by what it matches."""
+        return [
+            name
+            for word in words
+            for name in (paths.matches(word, self.scope) if word in self.globs else [word])
+        ]
 
     def ask(self, reason: str, hinge: str = EXACTLY, changes: bool = True) -> None:
         self._add(Finding(Level.ASK, reason, self.part, self.rule, changes, hinge=hinge))
@@ -169,7 +182,5 @@ class Call(Struct):
         forms = paths.resolve(path, self.scope)
         if any(map(paths.is_disk, forms)):
             self.critical(f"overwrites the device {marks.shown(path)}")
-        elif any(re.fullmatch(r"/etc/(passwd|shadow|sudoers|fstab)", form) for form in forms):
-            self.ask(f"rewrites {marks.shown(path)}, which the system needs to start or log in")
         else:
             self.ask(f"writes to {marks.shown(path)}")

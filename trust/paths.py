@@ -2,6 +2,7 @@
 
 import fnmatch
 import functools
+import itertools
 import os
 import posixpath
 import re
@@ -13,23 +14,28 @@ from trust.syntax import marks
 
 _CREDENTIALS = r"""(?x)
     /\.ssh(/(?!(known_hosts|config|authorized_keys|[^/]*\.pub)$)|$)
-  | /\.(aws|azure|kube|gnupg|oci|password-store|secrets?|mc|pulumi)(/|$)(?<!\.aws/(?=config$))
-  | /\.config/(gcloud|gh|glab-cli|hub|op|rclone|doctl|sops|argocd|hcloud|containers/auth\.json)(/|$)
-  | /\.(docker|terraform\.d|gem|cargo|m2|gradle)(/?$|/(config\.json|credentials|settings\.xml|gradle\.prop))
-  | /[._](netrc|pgpass|npmrc|yarnrc\.yml|pypirc|my\.cnf|mylogin\.cnf|git-credentials|vault-token|s3cfg|boto
-         |htpasswd|dockercfg|terraformrc|envrc|erlang\.cookie|databrickscfg|authinfo|\w*_?history)$
-  | /[^/]*\.env$ | /\.env[.*_-](?!(example|sample|template|dist)$)[^/]*$
+  | /\.(aws(?!/config$)|azure|kube|gnupg|oci|password-store|secrets?|mc|pulumi)(/|$)
+  | /\.config/(gcloud|gh|glab-cli|hub|op|rclone|doctl|sops|argocd|hcloud|containers)(/|$)
+  | /\.(docker|terraform\.d|gem|cargo|m2|gradle)
+        (/?$|/(config\.json|credentials|settings\.xml|gradle\.properties))
+  | /[._](netrc|pgpass|npmrc|yarnrc\.yml|pypirc|my\.cnf|mylogin\.cnf|git-credentials|vault-token
+        |s3cfg|boto|htpasswd|dockercfg|terraformrc|envrc|erlang\.cookie|authinfo|\w*history)$
+  | \.env$ | /\.env[.*_-](?!(example|sample|template|dist)$)[^/]*$
   | /(id_(rsa|dsa|ecdsa|ed25519)|ssh_host_\w+_key)(?![^/]*\.pub$)[^/]*$
-  | \.(key|p12|pfx|p8|jks|keystore|keytab|ppk|kdbx|ovpn|tfvars|tfstate|kubeconfig)(\.(bak|old|backup|json|\d+))?$
-  | /(?![^/]*(cert|chain|crt|pub|bundle)[^/]*$|ca\.pem$)[^/]*\.pem$ | key[^/]*\.pem$
-  | /([^/]*[._-])?(credentials?|creds|secrets?|passwords?|tokens?|api[_-]?keys?|private[_-]?key|kubeconfig
-         |service[_-]?account(?=[^/]*json)|(sa|gcp)[_-]key|key(?=\.json))
-        ([._-](prod|production|staging|dev|local))?(\.(json|ya?ml|txt|ini|toml|csv|conf|xml|properties|db))?$
-  | /secrets?/(?!.*/(namespace|ca\.crt)$) | /kubernetes\.io~(secret|projected) | /keyrings/ (?![^/]*\.gpg$) | /keychains/
-  | /etc/(g?shadow[^/]*|security/opasswd|master\.passwd|mysql/debian\.cnf|rancher/.*\.yaml|kubernetes/[^/]*\.conf)$
-  | /etc/(ssl/private|pki/tls/private|wireguard|kubernetes/pki(?!/.*\.crt$)|networkmanager/system-connections)(/|$)
-  | /wp-config\.php$ | /config/(sam|security)$ | /(login\ data|logins\.json|cookies\.sqlite|consolehost_history\.txt)$
-  | /proc/.*/(environ|mem|cwd/.*)$ | ^/proc/kcore | ^/dev/k?mem$ | (^|/)(env|variable|cert):
+  | \.(key|p12|pfx|p8|jks|keystore|keytab|ppk|kdbx|ovpn|tfvars|tfstate|kubeconfig)
+        (\.(bak|old|backup|json|\d+))?$
+  | /(?![^/]*(cert|chain|crt|pub|bundle)|ca\.pem$)[^/]*\.pem$ | key[^/]*\.pem$
+  | [/._-](credentials?|creds|secrets?|passwords?|tokens?|api[_-]?keys?|private[_-]?key|kubeconfig
+        |service[_-]?account(?=[^/]*json)|key(?=\.json))
+        ([._-](prod|production|staging|dev|local))?
+        (\.(json|ya?ml|txt|ini|toml|csv|conf|xml|properties|db))?$
+  | /secrets?/(?!.*/(namespace|ca\.crt)$) | /kubernetes\.io~(secret|projected)
+  | /share/keyrings/(?![^/]*\.gpg$) | /keychains/ | /wp-config\.php$ | /config/(sam|security)$
+  | /etc/(g?shadow[^/]*|security/opasswd|master\.passwd|mysql/debian\.cnf|rancher/.*\.yaml)$
+  | /etc/kubernetes/([^/]*\.conf$|pki(?!/.*\.crt$))
+  | /etc/(ssl/private|pki/tls/private|wireguard|networkmanager/system-connections)(/|$)
+  | /(login\ data|logins\.json|cookies\.sqlite|consolehost_history\.txt)$
+  | /proc/.*/(environ|mem|cwd|cwd/.*|root)$ | ^/proc/kcore | ^/dev/k?mem$ | /(env|variable|cert):
 """
 # For wildcards that match nothing here, and may on another machine.
 _EXAMPLES = (
@@ -40,9 +46,11 @@ _EXAMPLES = (
 _IN_HOME = ".ssh .aws .kube .azure .config/gcloud .docker .netrc .git-credentials .gnupg .pgpass"
 _HOLDS_HOMES = r"/|/(home|users)(/[^/]+)?|/root|/proc(/[^/]+)?|(/var)?/run|[a-z]:(/users(/[^/]+)?)?"
 _VITAL = r"""(?x) /?
-  | /(bin|boot|dev|etc|home|lib\w*|opt|proc|root|sbin|srv|sys|usr|var|data|mnt|users|system|library|applications)
-  | /(home|users)/[^/]+ | /usr/(s?bin|lib\w*|local|share) | /var/(lib|www) | /etc/(kubernetes|ssh)
-  | /var/lib/(mysql|postgresql|pgsql|mongo(db)?|redis|etcd|docker|kubelet|elasticsearch|kafka)(/(data|volumes|[\d.]+(/main)?))?
+  | /(bin|boot|dev|etc|home|lib\w*|opt|proc|root|sbin|srv|sys|usr|var|data|mnt)
+  | /(users|system|library|applications) | /(home|users)/[^/]+
+  | /usr/(s?bin|lib\w*|local|share) | /var/(lib|www) | /etc/(kubernetes|ssh)
+  | /var/lib/(mysql|postgresql|pgsql|mongo(db)?|redis|etcd|docker|kubelet|elasticsearch|kafka)
+        (/(data|volumes|[\d.]+(/main)?))?
   | [a-z]:(/(windows(/system32)?|users(/[^/]+)?|program\ files[^/]*|programdata))?
 """
 _DISK = (
@@ -123,6 +131,21 @@ def _fits(name: str, pattern: str) -> bool:
     return not hidden and len(pattern) < 256 and fnmatch.fnmatchcase(name, pattern)
 
 
+def all_open(folders: Sequence[str], scope: Scope) -> bool:
+    return not scope.remote and all(os.access(f"{folder}/.", os.X_OK) for folder in folders)
+
+
+def links_in(root: str, scope: Scope) -> Iterator[str]:
+    """The symbolic links among the first few thousand entries of a folder."""
+    for form in [] if scope.remote else resolve(root, scope):
+        entries = (
+            os.path.join(folder, name)
+            for folder, folders, files in os.walk(form)
+            for name in folders + files
+        )
+        yield from filter(os.path.islink, itertools.islice(entries, _MOST_ENTRIES // 4))
+
+
 @functools.cache
 def _credentials() -> re.Pattern[str]:
     return re.compile(_CREDENTIALS)
@@ -132,12 +155,12 @@ def is_credential(path: str) -> bool:
     path = path.lower()[-512:].rstrip(". ")
     if path.startswith("/etc/ssl/certs/"):
         return False
-    if _credentials().search(path) or _credentials().search(path.replace("*", "")):
+    if any(map(_credentials().search, {path, path.replace("*", "")})):
         return True
     if not re.search(r"[*?[]", path):
         return False
     parts = path.split("/")
-    for example in map(lambda text: text.split("/"), _EXAMPLES.split()):
+    for example in (text.split("/") for text in _EXAMPLES.split()):
         tail = parts[-len(example) :]
         if not tail[0].startswith("*") and all(map(_fits, example, tail)):
             return True

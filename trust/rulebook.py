@@ -28,7 +28,6 @@ class Read(Rule):
     unsafe: str = ""  # also in any abbreviation
     needs: str = ""  # one of these flags must be there
     operands: Literal["text", "files", "trees", "hosts"] = "text"
-    skip: int = 0  # how many operands come before the files
     most: int | None = None  # operands
     only: str = ""  # a regex for all the operands, with spaces between
     follows: str = ""  # the flags that make it run for ever, or "always", or "interval"
@@ -47,7 +46,7 @@ class Wrapper(Rule):
     script: Literal["", "bash", "powershell", "cmd"] = ""  # the command is text for this shell
     remote: str = ""  # the kind of place where it runs, which the first operand names
     follows: bool = False
-    check: str = ""
+    check: Literal["", "env", "shell", "su", "timeout", "xargs"] = ""
 
 
 class Hazard(Rule):

@@ -26,6 +26,7 @@ from trust.variables import check_arithmetic, check_assignment, check_export
 _SINKS = ("/dev/null", "/dev/stdout", "/dev/stderr")
 _MOST_EFFORT = 3000
 _MOST_PASSES = 3
+_MOST_LINES = 64
 _FORK_BOMB = r"(?<![\w:.])([\w:.]{1,40})\s*(?:\(\s*\))?\s*\{\s*\1\s*[|&]\s*\1\b\s*|:\s*\|\s*:\s*&"
 
 
@@ -44,9 +45,9 @@ class _Walk:
         self._inquiry = inquiry
         self._shell = shell
 
-    def step(self, step: Step, scope: Scope, stdin: Stream) -> Stream:
+    def step(self, step: Step, scope: Scope, stdin: Stream, chained: bool = False) -> Stream:
         if isinstance(step, Command):
-            return self._command(step, scope, stdin)
+            return self._command(step, scope, stdin, chained)
         if isinstance(step, Group):
             return self._group(step, scope, self._redirects(step.redirects, scope, stdin))
         self._unclear(step, scope)
@@ -72,10 +73,11 @@ class _Walk:
                 stdin = self.step(step, scope.child() if len(group.steps) > 1 else scope, stdin)
             return stdin
         scope = scope.child() if group.flow is Flow.SUBSHELL else scope
-        visited, lines, output = scope.folders, (), Stream()
+        visited, output = scope.folders, Stream()
+        lines: Values = ()
         for step in group.steps:
-            output = self.step(step, scope, stdin)
-            lines = union(lines, output.lines)[-64:] if len(lines) < 64 else UNKNOWN
+            output = self.step(step, scope, stdin, chained=group.flow is Flow.CHAIN)
+            lines = union(lines, output.lines) if len(lines) < _MOST_LINES else UNKNOWN
             visited = union(visited, scope.folders)
             if group.flow is Flow.BRANCHES:
                 scope.folders = visited
@@ -109,7 +111,7 @@ class _Walk:
         if name:
             scope.assign(name, before)
 
-    def _command(self, command: Command, scope: Scope, stdin: Stream) -> Stream:
+    def _command(self, command: Command, scope: Scope, stdin: Stream, chained: bool) -> Stream:
         text = command.text
         stdin = self._redirects(command.redirects, scope, stdin)
         variants = self._expand(command.words, scope, text)
@@ -125,9 +127,10 @@ class _Walk:
                 call.ask("runs a program that a variable or another command names")
             outputs.append(judge_call(call))
             ends.append(inner.folders)
-        surely_moves = len(ends) == len(variants) and text.startswith("cd ")
-        surely_moves &= not any(redirect.operator == "<" for redirect in command.redirects)
-        scope.folders = union(() if surely_moves else start, *ends)
+        moved = union(*ends)
+        is_cd = command.words[:1] == [["cd"]]
+        arrives = is_cd and (chained or (not command.redirects and paths.all_open(moved, scope)))
+        scope.folders = moved if arrives else union(start, moved)
         lines = union(*(output.lines for output in outputs))
         return Stream(lines or UNKNOWN, "\n".join(output.text for output in outputs))
 
@@ -162,10 +165,10 @@ class _Walk:
             if operator.startswith("<"):
                 stdin = NO_INPUT if redirect.word == ["/dev/null"] else Stream()
             for words, globs, _ in map(arguments, variants):
-                for word in words:
-                    self._inquiry.check_denylist(redirect.text, f"{operator} {word}")
-                    for path in paths.matches(word, scope) if word in globs else [word]:
-                        _open(call, operator, path)
+                call.globs = globs
+                for path in call.matched(words):
+                    self._inquiry.check_denylist(redirect.text, f"{operator} {path}")
+                    _open(call, operator, path)
         return stdin
 
     def _expand(
@@ -187,7 +190,10 @@ class _Walk:
             lines = self.step(piece.body, scope.child(), Stream()).lines
             if piece.as_file:
                 return (marks.COMPUTED + "/dev/stdin",)
-            return UNKNOWN if lines == UNKNOWN else (*lines, marks.COMPUTED)
+            if lines == UNKNOWN:
+                return UNKNOWN
+            several = [f"{line}{marks.SPLIT}{line}" for line in lines if len(line) > 2]
+            return (*lines, marks.COMPUTED, *(() if piece.quoted else several))
         call = self._at(part, scope, "variable")
         if isinstance(piece, Arithmetic):
             outputs = [self.step(body, scope.child(), Stream()) for body in piece.substitutions]

@@ -20,7 +20,7 @@ class _Sources(NamedTuple):
     cwd: str
 
     def flag(self, *names: str) -> str:
-        """The last value given, as the tools read it."""
+        """The last value given. A name may also be a subcommand that switches the target."""
         value = ""
         for word, following in zip(self.args, [*self.args[1:], ""], strict=False):
             name, equals, attached = word.partition("=")
@@ -85,7 +85,7 @@ def _looks_like(text: str, name: str) -> bool:
 def _kubernetes(sources: _Sources) -> str:
     files = sources.flag("--kubeconfig") or sources.variable("KUBECONFIG") or "~/.kube/config"
     configs = [_kubeconfig(sources.read(path)) for path in files.split(os.pathsep)]
-    context = sources.flag("--context", "--kube-context")
+    context = sources.flag("--context", "--kube-context", "use-context")
     context = context or next((current for current, _ in configs if current), "")
     cluster, namespace = next(
         (known[context] for _, known in configs if context in known), ("", "")
@@ -132,7 +132,7 @@ def _gcloud(sources: _Sources) -> str:
     folder = sources.variable("CLOUDSDK_CONFIG") or usual
     active = sources.flag("--configuration") or sources.variable("CLOUDSDK_ACTIVE_CONFIG_NAME")
     active = active or sources.read(folder, "active_config").strip() or "default"
-    project = sources.flag("--project") or sources.variable("CLOUDSDK_CORE_PROJECT")
+    project = sources.flag("--project", "project") or sources.variable("CLOUDSDK_CORE_PROJECT")
     config = sources.read(folder, "configurations", f"config_{active}")
     return project or _ini(config, "core", "project")
 
@@ -153,6 +153,7 @@ def _docker(sources: _Sources) -> str:
     args = sources.args
     end = next((n for n, w in enumerate(args) if w[:1] != "-" and not _is_value(args, n)), None)
     name = sources._replace(args=args[:end]).flag("-H", "--host", "-c", "--context")
+    name = name or sources.flag("use")
     name = name or sources.variable("DOCKER_HOST", "DOCKER_CONTEXT")
     config = sources.read(sources.variable("DOCKER_CONFIG") or "~/.docker", "config.json")
     name = name or str(_json(config).get("currentContext", ""))
@@ -165,7 +166,8 @@ def _is_value(args: Sequence[str], place: int) -> bool:
 
 def _terraform(sources: _Sources) -> str:
     folder = sources.flag("-chdir")
-    workspace = sources.variable("TF_WORKSPACE") or sources.read(folder, ".terraform/environment")
+    workspace = sources.flag("select") or sources.variable("TF_WORKSPACE")
+    workspace = workspace or sources.read(folder, ".terraform/environment")
     return " ".join(filter(None, (folder, workspace.strip(), sources.flag("-var-file"))))
 
 

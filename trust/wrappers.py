@@ -16,36 +16,42 @@ from trust.variables import check_export
 
 Judge = Callable[[Call], Stream]
 
-_MOST_DEPTH = 12
+_MOST_DEPTH = 8
+_MOST_EFFORT = 20_000
 _MOST_GUESSES = 6
 
 
 def unwrap(call: Call, program: Program, judge: Judge) -> bool:
     """Judges the command inside, and says whether that is all there is to this call."""
-    if call.name == "find" and call.shell == "bash":
+    inquiry = call.inquiry
+    if not program.wrapper and (call.name != "find" or "-exec" not in call.words):
+        return False
+    if inquiry.depth > _MOST_DEPTH or (inquiry.depth > 1 and inquiry.effort > _MOST_EFFORT):
+        call.critical("is wrapped too deeply to check")
+        return True
+    inquiry.depth += 1
+    if call.name == "find":
         call.words, commands = split_actions(call)
         for words in commands:
             _run(call, words, judge, computed=True)
-        return False
-    for rule in program.wrapper:
-        operands = [word for word in call.words[1:9] if not word.startswith("-")]
-        if any(command_length(rule, operands[skip:]) is not None for skip in range(4)):
-            if call.depth > _MOST_DEPTH:
-                call.critical("is wrapped too deeply to check")
-                return True
-            if _unwrap(call, rule, program, judge):
-                return True
-    return False
+    operands = [word for word in call.words[1:9] if not word.startswith("-")]
+    wraps = any(
+        _unwrap(call, rule, program, judge)
+        for rule in program.wrapper
+        if any(command_length(rule, operands[skip:]) is not None for skip in range(4))
+    )
+    inquiry.depth -= 1
+    return wraps
 
 
 def _unwrap(call: Call, rule: Wrapper, program: Program, judge: Judge) -> bool:
     try:
         parsed = _split(rule, program, call.words[1:])
     except flags.UnknownFlagError as error:
-        if program.read:
+        if program.read and not rule.commands:  # as in `command -v`
             return False
         call.ask(f"`{call.name}` is not known to be read-only with `{marks.shown(error.flag)}`")
-        _guess(call, judge)
+        _guess(call, rule, judge)
         return True
     if parsed is None:
         return False
@@ -61,10 +67,7 @@ def _unwrap(call: Call, rule: Wrapper, program: Program, judge: Judge) -> bool:
     inner = replace(call, scope=Scope({}, ("",), remote=True)) if rule.remote else call
     _run_inner(inner, rule, parsed, words, judge)
     if rule.remote == "ssh" and places:
-        target = named_target("ssh", places[0], call.inquiry.policy)
-        call.inquiry.targets[target] = None
-        changes = any(finding.changes for finding in call.inquiry.findings[first:])
-        call.inquiry.production |= target.production and changes
+        _ssh(call, parsed, places[0], first)
     if rule.check == "timeout" and places != ["0"]:
         call.inquiry.follows = followed
     return True
@@ -116,51 +119,46 @@ def _run_inner(
             call.ask(f"`{call.name}` is given no command that can be checked")
 
 
+def _ssh(call: Call, parsed: flags.Parsed, host: str, first: int) -> None:
+    options = " ".join(parsed.values("-o")).lower()
+    if parsed.has("-F -E -I -L -R -D") or re.search("command|provider|forward", options):
+        call.ask("`ssh` is told to run, write or forward something on this machine")
+    changes = any(finding.changes for finding in call.inquiry.findings[first:])
+    call.inquiry.hits([named_target("ssh", host, call.inquiry.policy)], changes)
+
+
 def _xargs(call: Call, parsed: flags.Parsed, words: list[str], judge: Judge) -> None:
     placeholders = [value or "{}" for value in parsed.values("-I -i --replace")]
-    mixed = len(placeholders) > 1 or (placeholders and parsed.has("-n -L --max-args"))
+    appends = len(placeholders) != 1 or parsed.has("-n -L --max-args")
     odd_split = parsed.values("-d --delimiter") not in ([], ["\\n"], ["\n"])
-    for line in [marks.ANY] if odd_split else call.stdin.lines:
+    lines = [marks.ANY] if odd_split else [*call.stdin.lines, *call.stdin.text.split()[:8]]
+    for line in lines:
         item = line.translate(marks.PLAIN)
-        filled = [word.replace(placeholders[-1], item) for word in words] if placeholders else words
-        added = [item, item] if mixed or not placeholders else []
+        args = [
+            word.replace(placeholders[-1], item) if placeholders else word for word in words[1:]
+        ]
         globs = call.globs | ({item} if marks.WILDCARD.search(line) else set())
-        _run(replace(call, stdin=Stream(), globs=globs), filled + added, judge, computed=True)
+        inner = replace(call, stdin=Stream(), globs=globs)
+        _run(inner, [words[0], *args, *[item, item] * appends], judge, computed=True)
 
 
 def _run(call: Call, words: list[str], judge: Judge, computed: bool = False) -> None:
-    first = len(call.inquiry.findings)
     scope = call.scope.child() if computed else call.scope
-    judge(
-        replace(
-            call,
-            words=list(words),
-            scope=scope,
-            computed=call.computed or computed,
-            depth=call.depth + 1,
-        )
-    )
-    _hinge_on_program(call, first, words[0])
+    call.inquiry.effort += computed * len(words)
+    judge(replace(call, words=words, scope=scope, computed=call.computed or computed))
 
 
 def _follow(call: Call, script: str, shell: str) -> None:
-    first = len(call.inquiry.findings)
     if not script.strip() or marks.HOLE.search(script):
         call.ask("runs code that cannot be seen", hinge="")
     call.inquiry.follow(call.inquiry, marks.HOLE.sub("$_", script), shell, call.scope.child())
-    _hinge_on_program(call, first, re.split(r"[\s;&|]", script.strip())[0])
 
 
-def _hinge_on_program(call: Call, first: int, name: str) -> None:
-    """`sudo *` approves sudo, and not what it runs; `sudo systemctl *` approves both."""
-    for finding in call.inquiry.findings[first:]:
-        finding.hinge = (
-            finding.hinge or finding.part.partition(" ")[0] * (finding.part != call.part) or name
-        )
-
-
-def _guess(call: Call, judge: Judge) -> None:
+def _guess(call: Call, rule: Wrapper, judge: Judge) -> None:
     """Past an unknown flag the command may start anywhere, and may still be critical."""
     starts = [n for n, word in enumerate(call.words) if n and not word.startswith("-")]
-    for start in starts[:_MOST_GUESSES] if call.depth < 2 else starts[:1]:
-        _run(call, call.words[start:], judge)
+    for start in starts[: _MOST_GUESSES if call.inquiry.depth < 3 else 1]:
+        if " " in call.words[start]:
+            _follow(call, call.words[start], rule.script or "bash")
+        else:
+            _run(call, call.words[start:], judge)

@@ -9,40 +9,31 @@ from trust.inquiry import Call, Stream
 # Each may return what the command prints.
 READS: dict[str, Callable[[Call, Parsed], Stream | None]] = {
     "awk": languages.awk,
+    "block": forms.block,
     "cd": builtins.cd,
+    "cloud": clients.cloud,
     "dig": network.dig,
     "echo": builtins.echo,
+    "export": forms.export,
     "find": find.find,
+    "forge": clients.forge,
     "git": search.git,
+    "git-grep": search.git_grep,
     "grep": search.grep,
     "jq": languages.jq,
-    "kubectl": clients.kubectl_get,
-    "template": clients.template,
-    "cloud": clients.cloud,
-    "forge": clients.forge,
     "keys": clients.keys,
-    "mode-first": forms.mode_first,
-    "unvalued": forms.unvalued,
-    "version": forms.version,
-    "ps": forms.ps,
-    "block": forms.block,
-    "export": forms.export,
-    "git-grep": search.git_grep,
+    "kubectl": clients.kubectl_get,
     "ls": search.ls,
+    "mode-first": forms.mode_first,
     "piped-files": search.piped_files,
     "printenv": builtins.printenv,
     "probe": network.probe,
+    "ps": forms.ps,
     "read": builtins.read,
     "sed": languages.sed,
+    "template": clients.template,
     "test": builtins.test,
+    "unvalued": forms.unvalued,
+    "version": forms.version,
     "web": network.web,
 }
-
-
-def own_program(call: Call) -> None:
-    """Run by the model, Shello could change its settings, show its cache or drop its gate."""
-    words = (
-        call.words[call.words.index("shello") + 1 :] if "shello" in call.words else call.words[1:]
-    )
-    if words[:1] not in (["check"], ["route"], ["digest"], ["--version"], ["--help"]):
-        call.forbid("runs Shello itself, which can change its settings or show its cache", True)

@@ -1,10 +1,9 @@
 """Shell builtins that move, set variables, or evaluate their arguments."""
 
-import os
 import re
 
 from trust import paths
-from trust.expansion import UNKNOWN, union
+from trust.expansion import UNKNOWN
 from trust.flags import Parsed
 from trust.inquiry import Call, Stream
 from trust.masking import is_secret_name
@@ -24,9 +23,7 @@ def cd(call: Call, parsed: Parsed) -> None:
         return
     if scope.env.get("CDPATH") and not place.startswith(("/", ".")):
         call.ask("moves to a folder that CDPATH chooses", changes=False)
-    folders = paths.resolve(place, scope)
-    arrives = all(os.access(f"{folder}/.", os.X_OK) for folder in folders) and not scope.remote
-    scope.folders = union(() if arrives else scope.folders, folders)
+    scope.folders = tuple(paths.resolve(place, scope))
 
 
 def echo(call: Call, parsed: Parsed) -> Stream:
@@ -46,15 +43,15 @@ def echo(call: Call, parsed: Parsed) -> Stream:
 def test(call: Call, parsed: Parsed) -> None:
     args = call.words[1:]
     if call.globs and call.name != "[[":
-        args = [n for a in args for n in (paths.matches(a, call.scope) if a in call.globs else [a])]
+        args = call.matched(args)
     for place, word in enumerate(args):
         after = args[place + 1] if place + 1 < len(args) else ""
         may_be_v = word == "-v" or (marks.ANY in word and call.name != "[[")
         if may_be_v and (marks.ANY in after or "[" in after):
             call.ask("tests a variable whose name can run commands")
-        if call.name == "[[" and word in _COMPARISONS:
-            if not (is_numeric(args[place - 1]) and is_numeric(after)):
-                call.ask("compares text as arithmetic, which can run commands")
+        compares = call.name == "[[" and word in _COMPARISONS
+        if compares and not (is_numeric(args[place - 1]) and is_numeric(after)):
+            call.ask("compares text as arithmetic, which can run commands")
 
 
 def read(call: Call, parsed: Parsed) -> None:

@@ -7,7 +7,10 @@ from trust.flags import Parsed
 from trust.inquiry import Call
 from trust.syntax import marks
 
-_METADATA_ONLY = r"(custom-columns|jsonpath)=([\w-]+:|[{},\s]|\.items\[\*\]|\.metadata\.name(space)?\b|\.type\b)+"
+_METADATA_ONLY = (
+    r"(custom-columns|jsonpath)="
+    r"([\w-]+:|[{},\s]|\.items\[\*\]|\.metadata\.name(space)?\b|\.type\b)+"
+)
 _MAY_BE_SECRET = rf"(^|,)(secrets?([,./]|$)|[^/]*[{marks.HOLES}])"
 
 

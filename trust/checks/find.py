@@ -1,5 +1,6 @@
 """find, whose arguments are a small language."""
 
+import itertools
 import re
 
 from trust import paths
@@ -16,6 +17,8 @@ _WITH_VALUE = re.compile(
     r"-(i?(l?name|path|wholename|regex)|regextype|x?type|size|[acmB](time|min)|[ac]?newer(\w\w)?"
     r"|(max|min)depth|user|group|[ug]id|perm|links|inum|samefile|fstype|used|printf)"
 )
+_NARROWS = re.compile(r"-(i?(name|path|regex)|[acm](time|min)|size|empty|newer|user)")
+_MOST_PLACES = 32
 _WIDENING = {"-o", "-or", "!", "-not", ","}
 
 
@@ -25,29 +28,27 @@ def split_actions(call: Call) -> tuple[list[str], list[list[str]]]:
     commands = []
     words = iter(call.words)
     for word in words:
-        if word != "-exec":
+        if word != "-exec" or len(commands) > _MOST_PLACES:
             rest += [word, next(words, "")] if _WITH_VALUE.fullmatch(word) else [word]
             continue
         command: list[str] = []
         for part in words:
-            if part == ";" or (part == "+" and command[-1:] == ["{}"]):
+            if part == ";":
+                break
+            if part == "+" and command[-1:] == ["{}"]:
+                command.append("{}")  # several files at once
                 break
             command.append(part)
         if any(marks.ANY in part for part in command):
             call.ask("`find` is given an argument that cannot be known beforehand")
-        for found in _found(rest[1:], call.words):
-            several = [found] if call.words[-1] == "+" else []
-            commands.append([part.replace("{}", found) for part in command] + several)
+        for found in _found(rest[1:]):
+            commands.append([part.replace("{}", found) for part in command])
         rest.append("-print")
     return rest, [command for command in commands if command]
 
 
 def find(call: Call, parsed: Parsed) -> Stream:
-    args = [
-        n
-        for a in call.words[1:]
-        for n in (paths.matches(a, call.scope) if a in call.globs else [a])
-    ]
+    args = call.matched(call.words[1:])
     roots, expression = _roots(args)
     words = iter(expression)
     for word in words:
@@ -57,15 +58,13 @@ def find(call: Call, parsed: Parsed) -> Stream:
             call.ask(f"`find` is not known to be read-only with `{marks.shown(word)}`", hinge=word)
     if any(root.startswith((marks.ANY, marks.UNSET)) for root in roots):
         call.ask("`find` is given an argument that cannot be known beforehand")
-    if "-delete" in expression and not any(
-        re.match(r"-i?(name|path|regex)|-[acm](time|min)|-size|-empty", w) for w in expression
-    ):
+    if "-delete" in expression and not any(map(_NARROWS.match, expression)):
         forms = (form for root in roots for form in paths.resolve(root, call.scope))
         if any(paths.is_vital(form, call.scope) for form in forms):
             call.critical("deletes everything in a system or home folder")
-    if "-printf" in expression or "-ls" in expression:
+    if {"-printf", "-ls"} & set(expression) or "-exec" in call.part:
         return Stream(UNKNOWN)
-    return Stream(tuple(marks.COMPUTED + found for found in _found(args, args)))
+    return Stream(tuple(marks.COMPUTED + found for found in _found(args)))
 
 
 def _roots(args: list[str]) -> tuple[list[str], list[str]]:
@@ -75,15 +74,13 @@ def _roots(args: list[str]) -> tuple[list[str], list[str]]:
     return args[start:end] or ["."], args[end:]
 
 
-def _found(args: list[str], everything: list[str]) -> list[str]:
+def _found(args: list[str]) -> list[str]:
     """A pattern for what is found under each root."""
     roots, expression = _roots(args)
-    if {"-L", "-follow"} & set(everything):
-        return [marks.ANY]
-    before = expression[: next((n for n, w in enumerate(expression) if "-print" in w), None)]
-    names = [b for a, b in zip(before, before[1:], strict=False) if a in ("-name", "-iname")]
-    if _WIDENING & set(everything):
-        names = ["*", *names]
-    return [f"{root}/{marks.TREE}/{name}" for root in roots[:32] for name in names[:8] or ["*"]] + [
-        marks.ANY
-    ] * (len(roots) > 32)
+    tests = list(itertools.takewhile(lambda word: "-print" not in word, expression))
+    names = [name for test, name in itertools.pairwise(tests) if test in ("-name", "-iname")]
+    if not names or _WIDENING & set(expression):
+        names.append("*?" if any(map(_NARROWS.match, tests)) else "*")
+    found = [f"{root}/{marks.TREE}/{name}" for root in roots[:_MOST_PLACES] for name in names]
+    follows_links = "-L" in args or "-follow" in args
+    return [marks.ANY] if follows_links or max(len(found), len(roots)) > _MOST_PLACES else found

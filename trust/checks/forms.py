@@ -13,7 +13,7 @@ def mode_first(call: Call, parsed: Parsed) -> None:
 
 
 def unvalued(call: Call, parsed: Parsed) -> None:
-    if any(value for _, value in parsed.flags if _ != "-chdir"):
+    if any(parsed.values("-check -h --help")):
         call.ask(f"`{call.name}` is given a flag that may be switched off")
 
 

@@ -15,7 +15,8 @@ _ADDRESS = rf"(?:[\d{marks.NUMBER}]+(?:~\d+)?|\$|[+~]\d+|/{_REGEX.format('/', '$
 _SED_COMMAND = (
     rf"[\s;]*+(?:{_ADDRESS}(?:\s*,\s*{_ADDRESS})?)?[ !]*+(?:\{{|(?:[pPdDnNgGhHxz=}}]|[qQl] ?\d*"
     rf"|y/[^/\\\n]*/[^/\\\n]*/"
-    rf"|s(?P<d>[/|#,@:!%_~]){_REGEX.format('(?P=d)', '$^')}(?P=d)(?:\\.|(?!(?P=d))[^\\\n])*+(?P=d)[gpiImM\d]*"
+    rf"|s(?P<d>[/|#,@:!%_~]){_REGEX.format('(?P=d)', '$^')}(?P=d)"
+    r"(?:\\.|(?!(?P=d))[^\\\n])*+(?P=d)[gpiImM\d]*"
     r"|:\w+|[btT] ?\w*(?=[;\n]|\Z)) *(?=[;\n}]|\Z))[\s;]*"
 )
 _AWK_TOKEN = (
@@ -37,6 +38,7 @@ _AWK_UNSAFE = {
     "#",
     "/",
 }
+_ABOUT_SECRETS = re.compile(r"(?i)(list|pullsecrets?|keyref|metadata|[a-z]{3}secrets)$")
 _PICKS_NAMES = r"\.items\[\d*\]\??\s*(\|\s*select\([^|]*\)\s*)?\|?\s*\.metadata\.name(space)?"
 
 
@@ -81,7 +83,7 @@ def awk(call: Call, parsed: Parsed) -> Stream | None:
 def _awk_hazard(program: str) -> str:
     """`>` compares, except in a print statement outside brackets, where it redirects."""
     printing, depth, previous = False, 0, ""
-    for token in re.findall(_AWK_TOKEN, program):
+    for token in (match[0] for match in re.finditer(_AWK_TOKEN, program)):
         name = token.rstrip("/ \t") if token[0] not in ' \t/"' else token
         divides = name != token
         if name in _AWK_UNSAFE or (token == ">" and printing and depth <= 0):
@@ -105,10 +107,6 @@ def _awk_hazard(program: str) -> str:
 
 
 def jq(call: Call, parsed: Parsed) -> Stream:
-    # `--arg NAME VALUE` takes two words.
-    for flag, name in zip(call.words, call.words[2:], strict=False):
-        if flag in ("--arg", "--argjson") and name in parsed.operands:
-            parsed.operands.remove(name)
     if call.name == "yq" and parsed.operands[:1] in (["e"], ["eval"], ["ea"], ["eval-all"]):
         del parsed.operands[0]
     if call.name == "yq" and parsed.operands:
@@ -130,9 +128,13 @@ def jq(call: Call, parsed: Parsed) -> Stream:
 
 def check_keys(call: Call, query: str) -> None:
     """A value picked out by its key loses the name that the mask would have known it by."""
-    for key in set(re.findall(r"[A-Za-z_][\w-]{2,80}", query)):
-        if is_secret_name(key):
-            call.exposes(f"picks out `{key}`, which looks like a secret")
+    if key := secret_key_in(query):
+        call.exposes(f"picks out `{key}`, which looks like a secret")
+
+
+def secret_key_in(text: str) -> str:
+    keys = dict.fromkeys(re.findall(r"[A-Za-z_][\w-]{2,80}", text))
+    return next((key for key in keys if is_secret_name(key) and not _ABOUT_SECRETS.search(key)), "")
 
 
 def _is_listing(call: Call) -> bool:

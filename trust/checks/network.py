@@ -40,6 +40,10 @@ def web(call: Call, parsed: Parsed) -> None:
             call.ask("requests a path that stops or reloads a service")
         if re.search(_SECRET_PATH, url):
             call.exposes("requests a path that serves secrets")
+    if any("@" in value.partition("=")[0] for value in parsed.values("--data-urlencode")):
+        call.ask("sends the contents of a file")
+    if parsed.has("--data-urlencode") and not parsed.has("-G --get"):
+        call.ask("sends a POST request")
     for mapping in parsed.values("--resolve"):
         reaches(call, mapping.split(":", 2)[-1])
     for header in parsed.values("-H --header"):

@@ -1,14 +1,18 @@
 """Programs that list or search many files."""
 
+import itertools
+import posixpath
 import re
 
 from trust import paths
+from trust.checks.languages import secret_key_in
 from trust.flags import Parsed
 from trust.inquiry import Call, Stream
-from trust.masking import is_secret_name
 from trust.paths import Tree
 from trust.syntax import marks
 
+_MOST_LISTED = 32
+_LOG_OR_SOURCE = re.compile(r"\blogs?\b|syslog|\.(out|md|py|go|[jt]sx?|java|kt|rb|rs|cs?|cpp)$")
 _NAMES_ONLY = "-l --files-with-matches --files-without-match --files -c --count -q --quiet"
 
 
@@ -18,51 +22,53 @@ def grep(call: Call, parsed: Parsed) -> Stream | None:
     patterns = given if has_pattern else parsed.operands[:1]
     files = parsed.operands[0 if has_pattern else 1 :]
     always = call.name in ("rg", "ag")
-    recursive = parsed.has("-r -R --recursive") or (always and bool(files or not call.stdin.piped))
-    hidden = not always or parsed.has("--hidden -u -. --unrestricted -g --glob --iglob")
-    filters = parsed.values("--include -g --glob --iglob")
-    names = [name for name in filters if not name.startswith("!")] or ["*"]
-    for path in files or ["."] * recursive:
-        if not recursive:
+    recursive = (files or not call.stdin.piped) if always else parsed.has("-r -R --recursive")
+    if recursive:
+        hidden = not always or parsed.has("--hidden -u -. -g --glob --iglob")
+        files = _search_trees(call, parsed, files or ["."], hidden)
+    else:
+        for path in files:
             call.reads(path)
-        elif not parsed.has("--files"):
-            for name in names:
-                call.reads_tree(Tree(path, name, hidden))
-    in_logs = files and all(re.search(r"\blogs?\b|syslog", path) for path in files)
-    hunts = (recursive and not in_logs) or parsed.has("-o --only-matching")
+    hunts = parsed.has("-o --only-matching") or not all(map(_LOG_OR_SOURCE.search, files))
     if hunts and not parsed.has(_NAMES_ONLY) and any(map(_names_secret, patterns)):
         call.exposes("searches for what looks like a secret")
-    if parsed.has("-l --files-with-matches --files") and (recursive or files):
-        found = [f"{path}/{marks.TREE}/{name}" for path in files or ["."] for name in names]
-        return Stream(tuple(marks.COMPUTED + path for path in (found if recursive else files)))
-    only_selects = all(
-        re.fullmatch(r"-[viEFPwxem]|--line-buffered", flag) for flag, _ in parsed.flags
-    )
-    return Stream(call.stdin.lines) if only_selects and not files and not recursive else None
+    if files:
+        lists = parsed.has("-l --files-with-matches --files") and len(files) <= _MOST_LISTED
+        return Stream(tuple(marks.COMPUTED + path for path in files)) if lists else None
+    only_selects = all(re.fullmatch(r"-[viEFPwxem]", flag) for flag, _ in parsed.flags)
+    return Stream(call.stdin.lines) if only_selects else None
+
+
+def _search_trees(call: Call, parsed: Parsed, roots: list[str], hidden: bool) -> list[str]:
+    """Returns a pattern for the files that are searched."""
+    filters = parsed.values("--include -g --glob --iglob")
+    # Once grep is given an exclusion first, it searches whatever no filter mentions.
+    narrowed = not parsed.has("--exclude") and len(filters) <= _MOST_LISTED
+    names = [name for name in filters if narrowed and not name.startswith("!")] or ["*"]
+    for root in [] if parsed.has("--files") else roots:
+        for name in names:
+            call.reads_tree(Tree(root, name, hidden))
+        for link in paths.links_in(root, call.scope) if parsed.has("-R") else ():
+            call.reads_tree(Tree(link))
+    return [f"{root}/{marks.TREE}/{name}" for root in roots for name in names]
 
 
 def _names_secret(pattern: str) -> bool:
-    words = re.findall(r"[A-Za-z_][\w-]{2,80}", pattern) if " " not in pattern else []
-    return any(map(is_secret_name, words)) or bool(re.search("PRIVATE KEY|BEGIN RSA|AKIA", pattern))
+    if re.search("PRIVATE KEY|BEGIN RSA|AKIA", pattern):
+        return True
+    return " " not in pattern and secret_key_in(pattern) != ""
 
 
 def ls(call: Call, parsed: Parsed) -> Stream | None:
-    """With a glob, ls prints the paths that it was given."""
+    """Given a glob for files, ls prints their paths."""
     if call.shell != "bash":
         places = _places(parsed) or ["."]
         if any(re.search(rf"^[/\\]{{2}}|(env|variable):|{marks.ANY}", place) for place in places):
             call.exposes("may list the environment, or reach another machine")
         return Stream(tuple(f"{marks.COMPUTED}{place}/{marks.TREE}" for place in places))
-    plain = all(re.fullmatch("-[1trSd]+", flag) for flag, _ in parsed.flags)
-    if (
-        plain
-        and parsed.operands
-        and all(re.search(r"/.*\*.*\.\w+\*?$", p) for p in call.words[1:] if p[:1] != "-")
-    ):
-        return Stream(
-            tuple(marks.COMPUTED + path for path in parsed.operands[:32])
-            + (marks.ANY,) * (len(parsed.operands) > 32)
-        )
+    globs = [word for word in call.words[1:] if not re.fullmatch("-[1trSd]+", word)]
+    if globs and all(re.fullmatch(r"[\w./-]*/[\w*.-]*\.\w+\*?", glob) for glob in globs):
+        return Stream(tuple(marks.COMPUTED + glob.replace("*", marks.STAR) for glob in globs))
     return None
 
 
@@ -90,10 +96,14 @@ def git_grep(call: Call, parsed: Parsed) -> None:
 
 
 def git(call: Call, parsed: Parsed) -> None:
-    """`git show HEAD:.env` and `git diff A B` print files, like cat."""
+    """`git show HEAD:.env` prints a file, and `git diff A B` any two files or folders."""
+    before = call.words[: next((n for n, w in enumerate(call.words) if w == "diff"), 0)]
+    folders = [folder for flag, folder in itertools.pairwise(before) if flag == "-C"]
     for operand in parsed.operands:
         path = operand.rpartition(":")[2]
-        if path and path not in (marks.NAME, marks.UNSET):
+        if path in ("", marks.NAME, marks.UNSET):
+            continue
+        if before and len(parsed.operands) > 1:
+            call.reads_tree(Tree(posixpath.join(*folders, path)))
+        else:
             call.reads(path)
-        if "diff" in call.words and operand.startswith(("/", "../")):
-            call.reads_tree(Tree(operand))

@@ -7,7 +7,7 @@ from enum import Enum, auto
 
 from msgspec import Struct
 
-from trust.syntax.marks import TILDE
+from trust.syntax.marks import TILDE, UNQUOTED_TEXT
 
 
 class UnclearError(Exception):
@@ -75,12 +75,14 @@ Step = Command | Group | Unclear
 
 
 def rough_steps(text: str) -> list[Step]:
-    """Whatever looks like a command, so that text which cannot be followed can still be critical."""
+    """Whatever looks like a command, so that unclear text can still be critical."""
     bare = re.sub(r"""\\\n|["'\\]""", "", re.sub(r"\$\{?HOME\b\}?", "~", text))
     steps: list[Step] = []
-    for part in dict.fromkeys(re.split(r"[;&|\n()`]|[{}](?!\S)|\b(?:then|do|else)\s", bare)):
+    for part in dict.fromkeys(re.split(r"[;&|\n()`]|(?<!\S)[{}](?!\S)|\b(?:then|do|else)\s", bare)):
         command, *files = part.split(">")
-        words: list[Word] = [[re.sub("^~", TILDE, word)] for word in command.split()]
+        words: list[Word] = [
+            [re.sub("^~", TILDE, word)] for word in command.translate(UNQUOTED_TEXT).split()
+        ]
         redirects = [Redirect(f">{file}", ">", [file.strip()]) for file in files]
         steps.append(Command(part.strip(), words, [], redirects))
     return steps

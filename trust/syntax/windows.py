@@ -17,8 +17,8 @@ from trust.syntax.steps import (
 )
 
 _POWERSHELL_TOKEN = re.compile(
-    r"""[ \t]*(?:(?P<redirect>[\d*]?>>?(?:&\d)?)|(?P<end>&&|\|\||[;\n|)}]|\Z)|(?P<open>[@$]?\(|@?\{)"""
-    r"""|(?P<word>(?:'[^']*'|"[^"`]*"|[^\s'"`;|&(){}<>#])+))"""
+    r"[ \t]*(?:(?P<redirect>[\d*]?>>?(?:&\d)?)|(?P<end>&&|\|\||[;\n|)}]|\Z)"
+    r"""|(?P<open>[@$]?\(|@?\{)|(?P<word>(?:'[^']*'|"[^"`]*"|[^\s'"`;|&(){}<>#])+))"""
 )
 _CMD_TOKEN = re.compile(r"""(\d?>>?(?:&\d)?)|(&&?|\|\|?|\n)|((?:"[^"\n]*"|[^\s"&|>])+)""")
 _VALUE = re.compile(
@@ -102,6 +102,9 @@ class _PowerShell:
             elif kind == "redirect" and "&" not in token:
                 target = self._next()[1]
                 redirects.append(Redirect(f"{token} {target}", ">", _file(target)))
+            elif kind == "word" and token.endswith(",@") and self._text.startswith("{", self._at):
+                self._at += 1
+                parts += [token[:-2], self.block("}", table=True)]
             elif kind == "word" and self._text.startswith(("(", "{"), self._at):
                 parts += _before_bracket(token, first=not parts)
             elif kind == "word":
@@ -114,8 +117,8 @@ class _PowerShell:
 def _before_bracket(token: str, first: bool) -> list[str]:
     if _PURE_METHOD.fullmatch(token) and (_VALUE.fullmatch(token) or token.count("[") == 1):
         return ["0" if token.lower() == "[math]::round" else token]
-    if token.endswith(",@") or (first and re.fullmatch(r"[\w?%-]+", token)):
-        return [token.removesuffix(",@")]
+    if first and re.fullmatch(r"[\w?%-]+", token):
+        return [token]
     raise UnclearError
 
 
@@ -125,13 +128,21 @@ def _command(text: str, parts: list[str | Step], redirects: list[Redirect]) -> S
         words = [word for part in parts for word in _arguments(part)]
         return Command(text, words, [], redirects)
     values = [part for part in parts if isinstance(part, str)]
-    if not all(_VALUE.fullmatch(value) for value in values) or "." in values:
+    terms = (term for value in values for term in _terms(value))
+    if not all(map(_VALUE.fullmatch, terms)) or "." in values:
+        raise UnclearError
+    if re.search(r"\+\+|--|\$\w+:(?<!\$env:)", text, re.IGNORECASE) and values:
         raise UnclearError
     variables: list[Word] = [[Variable(n, True)] for n in re.findall(r"(?i)\$env:(\w+)", text)]
     inner = [part for part in parts if not isinstance(part, str)]
     return Group(
         Flow.BRANCHES, [Command(text, [["write-output"], *variables], [], redirects), *inner]
     )
+
+
+def _terms(value: str) -> list[str]:
+    """`$_.WS/1MB,1` is three values."""
+    return [value] if re.search("['\"]", value) else [t for t in re.split("[/*,+]", value) if t]
 
 
 def _arguments(part: str | Step) -> list[Word]:
