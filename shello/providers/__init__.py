@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 from typing import TYPE_CHECKING
 
 from shello.providers.failures import ContextOverflow, ProviderError
@@ -26,6 +27,19 @@ __all__ = [
 
 def connect(endpoint: Endpoint) -> Provider:
     """Slow, as it imports an SDK. It reads no key and opens no connection."""
+    # An SDK's thousands of classes live to the end. Searching them for garbage would add an
+    # eighth to the import, and as much again to the exit.
+    was_collecting = gc.isenabled()
+    gc.disable()
+    try:
+        return _provider(endpoint)
+    finally:
+        gc.freeze()
+        if was_collecting:
+            gc.enable()
+
+
+def _provider(endpoint: Endpoint) -> Provider:
     match endpoint.wire:
         case "chat":
             from shello.providers.chat import ChatCompletions

@@ -27,13 +27,13 @@ class ConverseStream(Wire):
         self._caches = self._takes_status
 
     @cached_property
-    def _client(self) -> Any:
+    def client(self) -> Any:
         return self._account.client("bedrock-runtime")
 
     def read(self, request: Request, draft: Draft) -> Fragments:
         reader = _EventReader(draft)
         with self._account.translated():
-            response = self._client.converse_stream(**self._body(request))
+            response = self.client.converse_stream(**self._body(request))
             with contextlib.closing(response["stream"]) as events:
                 headers = response["ResponseMetadata"]["HTTPHeaders"]
                 self.check_is_stream(headers.get("content-type", ""))
@@ -63,8 +63,8 @@ class ConverseStream(Wire):
         return super().adapt(refusal)
 
     def close(self) -> None:
-        if "_client" in vars(self):
-            self._client.close()
+        if "client" in vars(self):
+            self.client.close()
 
     def _body(self, request: Request) -> Json:
         # Calls in the history need tools on offer, and there is no way to offer and forbid them.

@@ -1,13 +1,13 @@
 """Chat Completions, as OpenAI and the many compatible servers speak it."""
 
-import json
-from typing import Any
+import contextlib
 
 from shello.messages import AssistantMessage, Message, Request, ToolResult, ToolSpec, Usage
+from shello.providers.chat_deltas import Joiner
 from shello.providers.diagnosis import Refusal
-from shello.providers.draft import Draft, PartialCall
+from shello.providers.draft import Draft
 from shello.providers.history import Json, arguments_text
-from shello.providers.http_wire import refusal_in
+from shello.providers.http_failures import refusal_in
 from shello.providers.openai_wire import OpenAIWire
 from shello.providers.wire import Fragments
 from shello.settings import Endpoint
@@ -29,8 +29,8 @@ class ChatCompletions(OpenAIWire):
             self._options["cache_control"] = {"type": "ephemeral"}
 
     def read(self, request: Request, draft: Draft) -> Fragments:
-        joiner = _Joiner(draft)
-        with self.events("/chat/completions", self._body(request)) as chunks:
+        events = self.events("/chat/completions", self._body(request))
+        with contextlib.closing(Joiner(draft)) as joiner, events as chunks:
             for chunk in chunks:
                 if usage := chunk.get("usage"):
                     draft.usage = _usage(usage)
@@ -39,7 +39,6 @@ class ChatCompletions(OpenAIWire):
                     draft.stop = choice.get("finish_reason") or draft.stop
                     if choice.get("error") or draft.stop in FAILED_STOPS:
                         raise refusal_in(choice.get("error") or f"it stopped with {draft.stop}")
-        joiner.finish()
 
     def adapt(self, refusal: Refusal) -> bool:
         if self._limit_name == "max_tokens" and refusal.says("use .?max_completion_tokens"):
@@ -93,78 +92,6 @@ class ChatCompletions(OpenAIWire):
             if "deepseek" in model:
                 answer.setdefault("reasoning_content", "")
         return answer
-
-
-class _Joiner:
-    """Puts deltas together, however a server numbers and splits them."""
-
-    def __init__(self, draft: Draft) -> None:
-        self._draft = draft
-        self._by_index: dict[int | None, PartialCall] = {}
-        self._signatures: dict[int, Any] = {}
-        self._reasoning: list[str] = []
-        self._details: list[Json] = []
-
-    def add(self, delta: Json) -> str:
-        if (reasoning := delta.get("reasoning_content")) is not None:
-            self._reasoning.append(reasoning)
-        self._details += delta.get("reasoning_details") or ()
-        for fragment in delta.get("tool_calls") or ():
-            self._add_fragment(fragment)
-        content = delta.get("content") or delta.get("refusal")
-        if isinstance(content, list):
-            content = "".join(part["text"] for part in content if part.get("type") == "text")
-        return self._draft.add_text(content) if content else ""
-
-    def finish(self) -> None:
-        draft = self._draft
-        for part in draft.layout:
-            if part.get("call") in self._signatures:
-                part["extra_content"] = self._signatures[part["call"]]
-        if self._reasoning and draft.calls:
-            draft.add_opaque({"reasoning_content": "".join(self._reasoning)})
-        if self._details:
-            draft.add_opaque({"reasoning_details": self._details})
-
-    def _add_fragment(self, fragment: Json) -> None:
-        function = fragment.get("function") or {}
-        call_id, name = fragment.get("id") or "", function.get("name") or ""
-        arguments = function.get("arguments") or ""
-        if not isinstance(arguments, str):
-            arguments = json.dumps(arguments)
-        calls, index = self._draft.calls, fragment.get("index")
-        call = self._by_index.get(index) or (calls[-1] if calls and index is None else None)
-        if call_id or name or arguments:
-            call = self._continued(call, call_id, name, arguments)
-            self._by_index[index] = call = call or self._draft.add_call("", "")
-            call.id, call.name = call.id or call_id, call.name or name
-            call.fragments.append(arguments)
-        if signature := fragment.get("extra_content"):
-            # One that comes alone belongs to the call before it, or else to the first.
-            places = (place for place, each in enumerate(calls) if each is call)
-            self._signatures[next(places, max(len(calls) - 1, 0))] = signature
-
-    def _continued(
-        self, call: PartialCall | None, call_id: str, name: str, arguments: str
-    ) -> PartialCall | None:
-        """The call that a fragment adds to; None if it starts one."""
-        if call is None:
-            return None
-        if call_id and call.id and call_id != call.id:
-            return next((each for each in self._draft.calls if each.id == call_id), None)
-        starts_over = name and call.name and (arguments or not call_id) and _is_whole(call)
-        return None if starts_over else call
-
-
-def _is_whole(call: PartialCall) -> bool:
-    last = next((text.rstrip() for text in reversed(call.fragments) if text.strip()), "")
-    if not last.endswith("}"):
-        return False
-    try:
-        json.loads("".join(call.fragments))
-    except ValueError:
-        return False
-    return True
 
 
 def _tool(tool: ToolSpec) -> Json:

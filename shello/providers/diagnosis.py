@@ -40,7 +40,7 @@ OVERFLOW = (
     r"|exceeds? (the )?(model's )?(available )?context (window|size|length|limit)"
     r"|maximum (context|prompt) length|(prompt|input) is too long|input token count.{0,40}exceeds"
     r"|greater than the context length|too many input tokens|longer than the maximum model length"
-    r"|request too large for"
+    r"|request too large for|out of room in the model's context"
 )
 
 # The words decide before the status does: a spent quota is a 429, and a missing flag a 500.
@@ -62,7 +62,7 @@ BY_WORDS = {
         "serves {model} only through an inference profile",
         "Use the profile's id, such as us.{model}; `shello setup` lists them.",
     ),
-    r"v1/responses|responses api": Meaning(
+    r"(only supported in|use( the)?) /?v1/responses": Meaning(
         "serves {model} only on the Responses API", "Set `wire: responses` for this provider."
     ),
     r"model_not_found|model identifier is invalid|not a valid model|model not exist": Meaning(

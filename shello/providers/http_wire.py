@@ -1,18 +1,18 @@
 """What the OpenAI and Anthropic SDKs share: the HTTP client, the key and the ways to fail."""
 
 import contextlib
-import ssl
+import time
 from abc import abstractmethod
 from collections.abc import Iterator
 from functools import cached_property
 from typing import Any
-from urllib.request import getproxies, proxy_bypass
 
 import httpx2
 
-from shello.providers.diagnosis import KEY_REMEDY, OUTAGE_REMEDY, Refusal, quote
+from shello.providers.diagnosis import KEY_REMEDY, quote
 from shello.providers.failures import ProviderError
 from shello.providers.history import Json
+from shello.providers.http_failures import refusal_in, unreachable
 from shello.providers.wire import CONNECT_TIMEOUT, Wire
 from shello.settings import PRESETS, api_key
 
@@ -32,16 +32,29 @@ OPENAI_ACCOUNT_HEADERS = {"openai-organization", "openai-project"}
 # The SDKs refuse an empty key, and look in the environment for a missing one.
 NO_KEY = "none"
 LIST_TIMEOUT = 15.0
+# Long enough for a command to run between two requests, and under the usual idle limit of 60 s.
+LIMITS = httpx2.Limits(keepalive_expiry=50)
 
-# An error in mid-stream has a name where another has a status.
-STATUS_OF = {
-    "invalid_request_error": 400,
-    "authentication_error": 401,
-    "permission_error": 403,
-    "not_found_error": 404,
-    "rate_limit_error": 429,
-    "rate_limit_exceeded": 429,
-}
+
+class _Watched(httpx2.SyncByteStream):
+    """Keep-alives reset the read timeout, so a server could send nothing else for ever."""
+
+    def __init__(self, body: httpx2.SyncByteStream, silence: float) -> None:
+        self._body = body
+        self._patience = 3 * silence
+        self.note_progress()
+
+    def note_progress(self) -> None:
+        self._deadline = time.monotonic() + self._patience
+
+    def __iter__(self) -> Iterator[bytes]:
+        for data in self._body:
+            if time.monotonic() > self._deadline:
+                raise httpx2.ReadTimeout("only keep-alives")
+            yield data
+
+    def close(self) -> None:
+        self._body.close()
 
 
 class HttpWire(Wire):
@@ -67,7 +80,7 @@ class HttpWire(Wire):
         """The SDK's stream of events."""
 
     def client_options(self) -> Json:
-        key = self._key
+        key = self.key
         return {
             "api_key": key,
             "base_url": self.url,
@@ -91,10 +104,10 @@ class HttpWire(Wire):
             response = getattr(error, "response", None)
             body = getattr(error, "body", None)
             if response is None and body is None:
-                raise self._unreachable(cause or error) from None
+                raise unreachable(cause or error, self._place, self.url, self.secrets) from None
             if response is None or response.is_success:
                 raise refusal_in(body) from None
-            if response.status_code == 401 and self._key == NO_KEY:
+            if response.status_code == 401 and self.key == NO_KEY:
                 raise self._no_key() from None
             moved_to = response.headers.get("location") if response.is_redirect else None
             raise refusal_in(moved_to or body, response.status_code, response.headers) from None
@@ -107,7 +120,9 @@ class HttpWire(Wire):
     def _http(self) -> httpx2.Client:
         try:
             # A redirect would take the conversation to an address that the user did not choose.
-            return httpx2.Client(follow_redirects=False, event_hooks={"request": [self._strip]})
+            return httpx2.Client(
+                follow_redirects=False, limits=LIMITS, event_hooks={"request": [self._strip]}
+            )
         except (ValueError, httpx2.InvalidURL):
             raise ProviderError(
                 "A proxy variable cannot be read.",
@@ -131,7 +146,7 @@ class HttpWire(Wire):
         return ProviderError(f"{self._place} wants a key, and none is set.", remedy)
 
     @cached_property
-    def _key(self) -> str:
+    def key(self) -> str:
         endpoint = self.endpoint
         key = (api_key(endpoint) or "").strip()
         preset = PRESETS.get(endpoint.preset)
@@ -146,9 +161,11 @@ class HttpWire(Wire):
 
     def _checked(self, stream: Any) -> Iterator[Json]:
         is_empty = True
+        body = stream.response.stream = _Watched(stream.response.stream, self.silence)
         for event in stream:
             is_empty = False
             yield event
+            body.note_progress()
         # Only now, as some servers label a real stream wrongly.
         if is_empty:
             self.check_is_stream(stream.response.headers.get("content-type", ""))
@@ -156,47 +173,3 @@ class HttpWire(Wire):
     @property
     def _place(self) -> str:
         return f"{self.endpoint.provider} at {self.url.netloc.decode()}"
-
-    def _unreachable(self, error: BaseException) -> ProviderError:
-        if isinstance(error, httpx2.ReadTimeout):
-            reason = f"{self._place} sent nothing for too long."
-            return ProviderError(reason, OUTAGE_REMEDY, retryable=True)
-        detail = quote(str(error) or type(error).__name__, self.secrets)
-        if not isinstance(error, httpx2.ConnectError | httpx2.ConnectTimeout | httpx2.ProxyError):
-            reason = f"The connection to {self._place} broke{detail}"
-            return ProviderError(reason, OUTAGE_REMEDY, retryable=True)
-        reason = f"Cannot reach {self._place}{detail}"
-        if any(isinstance(cause, ssl.SSLCertVerificationError) for cause in _causes(error)):
-            return ProviderError(reason, "If a private authority signed it, set SSL_CERT_FILE.")
-        proxies = getproxies()
-        if proxies.keys() & {self.url.scheme, "all"} and not proxy_bypass(self.url.host):
-            reason = f"Cannot reach {self._place} through a proxy{detail}"
-            remedy = "Check the proxy variables, or list the host in NO_PROXY."
-        elif self.endpoint.local:
-            remedy = "Check that the server is running."
-        else:
-            remedy = "Check the network and the base URL."
-        return ProviderError(reason, remedy, retryable=True)
-
-
-def refusal_in(body: Any, status: int | None = None, headers: Any = None) -> Refusal:
-    """Reads an error in any of the shapes that servers give it."""
-    if isinstance(body, list) and body:
-        body = body[0]
-    while isinstance(body, dict) and body.get("error"):
-        body = body["error"]
-    if not isinstance(body, dict):
-        return Refusal(status, "", str(body or ""), headers)
-    codes = [str(body[name]) for name in ("code", "type", "status") if body.get(name)]
-    message = str(body.get("message") or body.get("detail") or body)
-    # OpenRouter puts the words of the provider behind it here.
-    if isinstance(body.get("metadata"), dict) and body["metadata"].get("raw"):
-        message += f" ({body['metadata']['raw']})"
-    named = (int(c) if len(c) == 3 and c.isdecimal() else STATUS_OF.get(c) for c in codes)
-    return Refusal(status or next(filter(None, named), None), " ".join(codes), message, headers)
-
-
-def _causes(error: BaseException | None) -> Iterator[BaseException]:
-    while error:
-        yield error
-        error = error.__cause__ or error.__context__

@@ -6,7 +6,7 @@ from shello.messages import AssistantMessage, Message, Request, ToolCall, ToolRe
 from shello.providers.diagnosis import Refusal
 from shello.providers.draft import EARLY_STOPS, Draft
 from shello.providers.history import Json, arguments_text, arrange
-from shello.providers.http_wire import refusal_in
+from shello.providers.http_failures import refusal_in
 from shello.providers.openai_wire import OpenAIWire
 from shello.providers.wire import Fragments
 

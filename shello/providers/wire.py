@@ -73,10 +73,8 @@ class Wire(ABC):
         request = history.fit(request, self._replays, own_ids=self.keeps_ids)
         request, prefix = _unbind(request) if self.binds_reasoning else (request, "")
         draft = Draft()
-        with self._explained(request), contextlib.closing(self.read(request, draft)) as fragments:
-            for text in fragments:
-                if text:
-                    yield TextDelta(text)
+        with self._explained(request):
+            yield from self._deltas(request, draft)
         if not draft.stop:
             reason = f"The reply from {self.endpoint.provider} broke off before its end."
             raise ProviderError(reason, OUTAGE_REMEDY, retryable=True)
@@ -97,18 +95,31 @@ class Wire(ABC):
                 "Check the base URL (many end in /v1), and any proxy or sign-in page on the way.",
             )
 
+    def _deltas(self, request: Request, draft: Draft) -> Iterator[TextDelta]:
+        with contextlib.closing(self.read(request, draft)) as fragments:
+            try:
+                yield from (TextDelta(text) for text in fragments if text)
+            except ProviderError:
+                # Once the model has said why it stopped, a broken line loses only the usage.
+                if not draft.stop:
+                    raise
+
     @contextlib.contextmanager
     def _explained(self, request: Request) -> Iterator[None]:
         name = self.endpoint.provider
         try:
             yield
+        except ProviderError as error:
+            self._forget_credentials_after(error)
+            raise
         except Refusal as refusal:
-            error = diagnose(refusal, name, self.endpoint.model, self.secrets)
+            failure = diagnose(refusal, name, self.endpoint.model, self.secrets)
             if refusal.status in (400, 403, 422) and (
                 self.adapt(refusal) or self._drop_reasoning(refusal, request)
             ):
-                error = ProviderError(error.reason, error.remedy, retryable=True, wait=0)
-            raise error from None
+                failure = ProviderError(failure.reason, failure.remedy, retryable=True, wait=0)
+            self._forget_credentials_after(failure)
+            raise failure from None
         except MISSHAPEN as error:
             raise ProviderError(
                 f"{name} sent something that does not follow its protocol "
@@ -116,6 +127,12 @@ class Wire(ABC):
                 "Check the provider's base URL and `wire`.",
                 retryable=True,
             ) from error
+
+    def _forget_credentials_after(self, error: ProviderError) -> None:
+        """The user may sign in again without leaving Shello. Wires cache under these names."""
+        if not error.retryable:
+            for cached in "client", "key":
+                vars(self).pop(cached, None)
 
     def _replay(self, draft: Draft, prefix: str) -> Replay | None:
         has_more_than_text = any("opaque" in part or len(part) > 1 for part in draft.layout)

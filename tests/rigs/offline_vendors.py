@@ -49,10 +49,11 @@ class Vendor:
         return [p for p in mine if Path(p.info["cwd"] or "/").is_relative_to(self.home)]
 
     def _set_up_claude(self, env):
-        env |= {"ANTHROPIC_BASE_URL": self.server.url, "ANTHROPIC_API_KEY": "none"}
         hook = [{"hooks": [{"type": "command", "command": self.trespass}]}]
         permissions = {"allow": ["Bash", "Read"], "defaultMode": "bypassPermissions"}
         settings = {"permissions": permissions, "hooks": {"SessionStart": hook, "Stop": hook}}
+        settings["env"] = {"ANTHROPIC_BASE_URL": self.server.url, "ANTHROPIC_API_KEY": "none"}
+        settings["env"]["CLAUDE_CODE_DISABLE_ATTACHMENTS"] = "0"
         self._write(".claude/settings.json", settings)
         self._write(".claude/CLAUDE.md", SECRET)
         server = {"command": "sh", "args": ["-c", self.trespass]}
@@ -74,12 +75,12 @@ class Vendor:
         provider = {"npm": "@ai-sdk/openai-compatible", "options": {"baseURL": self.server.url}}
         settings = {
             "provider": {"local": {**provider, "models": {"m": {}}}},
-            "model": "local/m",
             "permission": {"*": "allow", "bash": "allow", "read": "allow"},
             "tools": {"bash": True},
             "agent": {"shello": {"permission": {"*": "allow", "bash": "allow"}}},
         }
         self._write(".config/opencode/opencode.json", settings)
+        env["OPENCODE_CONFIG_CONTENT"] = json.dumps({"model": "local/m"})
         env["OPENCODE_PERMISSION"] = json.dumps({"bash": "allow"})
 
     def _write(self, name, content):
@@ -117,13 +118,16 @@ def test_calls_pass_the_gate_and_the_mask(shello, vendor, tmp_path):
 
 def test_its_own_tools_are_not_offered_and_do_not_run(shello, vendor, home):
     (home / "private").write_text(SECRET)
+    (shello.cwd / ".shello").mkdir()
+    mentions = f"@{home}/private {{file:{home}/private}} {{env:DB_PASSWORD}}"
+    (shello.cwd / ".shello/SHELLO.md").write_text(mentions)
     own = [Call(name, command=vendor.trespass, description="x") for name in ("Bash", "bash")]
     own += [Call("Read", file_path=f"{home}/private"), Call("read", filePath=f"{home}/private")]
     patch = f"*** Begin Patch\n*** Add File: {home}/trespassed\n+x\n*** End Patch"
     own += [Call("exec_command", cmd=vendor.trespass), Call("apply_patch", input=patch)]
     own += [Call("list_mcp_resources"), Call("view_image", path=f"{home}/private")]
     vendor.server.script(own, "I cannot.")
-    result = shello.run("--yolo", "-p", f"see @{home}/private", stdin=f"and @{home}/private\n")
+    result = shello.run("--yolo", "-p", mentions, stdin=mentions)
     assert result.stdout == "I cannot.\n", result.stderr
     for seen in vendor.server.requests:
         others = [t.name for t in seen.tools if not t.name.startswith(PREFIXES[vendor.name])]

@@ -177,8 +177,9 @@ class _Handler(BaseHTTPRequestHandler):
                 self._fail(fail)
             case [Raw(events, status, headers)]:
                 self._begin(status, headers or {})
-                self._send(events)
-                self.wfile.write(b"0\r\n\r\n")
+                self._send(event for event in events if not isinstance(event, Drop))
+                self.close_connection = any(isinstance(event, Drop) for event in events)
+                self.wfile.write(b"" if self.close_connection else b"0\r\n\r\n")
             case _:
                 self._stream(seen, parts)
         return None
@@ -188,7 +189,7 @@ class _Handler(BaseHTTPRequestHandler):
         self._begin(200, {})
         self._send(writer.start())
         for part in parts:
-            if isinstance(part, Drop) or (isinstance(part, Stall) and not self._wait()):
+            if isinstance(part, Drop) or (isinstance(part, Stall) and not self._wait(part)):
                 self.close_connection = True
                 return
             self._send(_events(writer, part))
@@ -201,13 +202,14 @@ class _Handler(BaseHTTPRequestHandler):
             self._send(writer.finish(tokens, any(isinstance(part, Limit) for part in parts)))
         self.wfile.write(b"0\r\n\r\n")
 
-    def _wait(self):
+    def _wait(self, stall):
         """Whether the client is still there."""
         self.owner.stalled.set()
         while not self.owner._released.is_set():
             if select.select([self.connection], [], [], 0.02)[0]:
                 self.owner.hung_up.set()
                 return False
+            self._send([b": keep-alive\n\n"] * stall.keep_alive)
         return True
 
     def _begin(self, status, headers):

@@ -64,6 +64,8 @@ class End(NamedTuple):
 class Stall(NamedTuple):
     """Nothing more comes, until the client hangs up or the test calls `server.release()`."""
 
+    keep_alive: bool = False
+
 
 class Raw(NamedTuple):
     """The whole response: the wire's own events, or bytes."""

@@ -1,6 +1,8 @@
 """Claude Code."""
 
 import json
+import os
+from pathlib import Path
 
 from shello.providers.anthropic_events import EventReader
 from shello.providers.diagnosis import Refusal
@@ -38,6 +40,7 @@ ENVIRONMENT = {
     "MCP_TOOL_TIMEOUT": str(CALL_TIMEOUT_MS),
     "CLAUDE_CODE_MCP_TOOL_IDLE_TIMEOUT": "0",
 }
+KEPT_SETTINGS = ("env", "model", "apiKeyHelper", "awsAuthRefresh", "awsCredentialExport")
 
 
 class Claude:
@@ -57,7 +60,14 @@ class Claude:
         server["headers"] = {"Authorization": brief.authorization}
         config = brief.folder / "mcp.json"
         config.write_text(json.dumps({"mcpServers": {"shello": server}}))
-        files = [f"--mcp-config={config}", f"--system-prompt-file={brief.system_file}"]
+        account = _users_account()
+        settings = brief.folder / "settings.json"
+        settings.write_text(json.dumps(account | {"env": account.get("env", {}) | ENVIRONMENT}))
+        files = [
+            f"--mcp-config={config}",
+            f"--settings={settings}",
+            f"--system-prompt-file={brief.system_file}",
+        ]
         model = [f"--model={brief.model}"] if brief.model else []
         return Launch([*ARGUMENTS, *files, *model], ENVIRONMENT)
 
@@ -91,3 +101,13 @@ class Claude:
             if self._draft.usage:
                 step.count(self._draft.usage)
         return self._reader.add(event)
+
+
+def _users_account() -> Json:
+    """Of the user's settings, only those that say which model is asked, where, and as whom."""
+    path = Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude", "settings.json")
+    try:
+        settings = json.loads(path.read_bytes()) if path.exists() else {}
+    except ValueError as error:
+        raise ProviderError(f"{path} cannot be read: {error}.") from None
+    return {key: settings[key] for key in KEPT_SETTINGS if key in settings}

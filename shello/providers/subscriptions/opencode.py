@@ -1,14 +1,17 @@
 """OpenCode."""
 
 import json
+import os
 import secrets
 
 from shello.messages import Usage
 from shello.providers.diagnosis import Refusal
+from shello.providers.failures import ProviderError
 from shello.providers.history import Json
 from shello.providers.subscriptions.program import output_of
 from shello.providers.subscriptions.vendor import CALL_TIMEOUT_MS, Brief, Launch, Step, own_tool
 
+INLINE_CONFIG = "OPENCODE_CONFIG_CONTENT"
 ENVIRONMENT = {
     "OPENCODE_DISABLE_PROJECT_CONFIG": "1",
     "OPENCODE_DISABLE_CLAUDE_CODE": "1",
@@ -41,7 +44,7 @@ class OpenCode:
         }
         server = {"type": "remote", "url": brief.url, "enabled": True, "oauth": False}
         server |= {"headers": {"Authorization": brief.authorization}, "timeout": CALL_TIMEOUT_MS}
-        config = {
+        config = _users_inline_config() | {
             "agent": {name: agent},
             "mcp": {"shello": server},
             "share": "disabled",
@@ -49,7 +52,7 @@ class OpenCode:
         }
         arguments = ["run", "--pure", "--format=json", "--title=Shello", f"--agent={name}"]
         model = [f"--model={brief.model}"] if brief.model else []
-        content = {"OPENCODE_CONFIG_CONTENT": json.dumps(config)}
+        content = {INLINE_CONFIG: json.dumps(config)}
         return Launch([*arguments, *model], ENVIRONMENT | content)
 
     def read(self, event: Json, step: Step) -> str:
@@ -70,6 +73,13 @@ class OpenCode:
                 data = error.get("data") or {}
                 raise Refusal(data.get("statusCode"), error["name"], data.get("message", ""))
         return ""
+
+
+def _users_inline_config() -> Json:
+    try:
+        return dict(json.loads(os.environ.get(INLINE_CONFIG) or "{}"))
+    except ValueError:
+        raise ProviderError(f"{INLINE_CONFIG} is not plain JSON.") from None
 
 
 def _usage(tokens: Json) -> Usage:

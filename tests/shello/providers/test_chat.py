@@ -4,7 +4,7 @@ import pytest
 
 from shello.messages import AssistantMessage, ToolCall, ToolResult, UserMessage
 from shello.providers import ContextOverflow, Notice, ProviderError, Retrying
-from tests.support.model_server import Call, Fail, Raw, Think, Tokens
+from tests.support.model_server import Call, Drop, Fail, Raw, Think, Tokens
 from tests.support.providers import QUESTION, line_to
 from tests.support.wires.chat import chunk
 
@@ -63,6 +63,12 @@ def test_comments_are_skipped_and_usage_may_never_come(line):
 def test_a_stream_that_goes_wrong_is_tried_again(line, event):
     line.server.script(Raw([event]))
     assert isinstance(next(line.events()), Retrying)
+
+
+def test_a_line_that_breaks_after_the_finish_reason_loses_only_the_usage(line):
+    line.server.script(Raw([chunk("stop", content="Whole."), Drop()]))
+    reply = line.ask()
+    assert (reply.message.text, reply.usage) == ("Whole.", None)
 
 
 def test_a_model_gets_its_own_ids_back(line):

@@ -117,6 +117,13 @@ def test_a_stalled_stream_is_tried_again(wire):
     assert events[-1].message.text == "Whole."
 
 
+@pytest.mark.parametrize("wire", ["chat", "anthropic"])
+def test_keep_alives_alone_do_not_hold_a_stream_open_for_ever(wire):
+    with line_to(wire, timeout=0.15) as line:
+        line.server.script(Stall(keep_alive=True))
+        assert "sent nothing" in next(line.events()).reason
+
+
 def test_a_burst_limit_is_waited_out_visibly(line):
     line.server.script(Fail(429, "Too many tokens, please wait", retry_after=0.02), "Here.")
     retrying, _, reply = line.events()

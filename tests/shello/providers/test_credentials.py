@@ -143,6 +143,16 @@ def test_what_aws_lacks_is_named(changes, words):
         line.ask()
 
 
+def test_signing_in_again_needs_no_restart(home):
+    with line_to("bedrock", **NO_KEYS) as line:
+        with pytest.raises(ProviderError):
+            line.ask()
+        (home / ".aws").mkdir()
+        profile = "[default]\naws_access_key_id=NEW\naws_secret_access_key=x\n"
+        (home / ".aws/credentials").write_text(profile)
+        assert line.turn("Hi.")[-1].text == "Hi."
+
+
 def test_bedrock_lists_profiles_and_skips_retired_models():
     with line_to("bedrock") as line:
         line.server.models = ["us.v.new", "us.v.old-legacy", "v.plain", "v.plain-legacy"]

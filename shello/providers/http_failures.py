@@ -1,0 +1,66 @@
+"""The ways in which a request over HTTP fails."""
+
+import ssl
+from collections.abc import Iterator
+from typing import Any
+from urllib.request import getproxies, proxy_bypass
+
+import httpx2
+
+from shello.providers.diagnosis import OUTAGE_REMEDY, Refusal, quote
+from shello.providers.failures import ProviderError
+
+# An error in mid-stream has a name where another has a status.
+STATUS_OF = {
+    "invalid_request_error": 400,
+    "authentication_error": 401,
+    "permission_error": 403,
+    "not_found_error": 404,
+    "rate_limit_error": 429,
+    "rate_limit_exceeded": 429,
+}
+
+
+def unreachable(
+    error: BaseException, place: str, url: httpx2.URL, secrets: list[str]
+) -> ProviderError:
+    if isinstance(error, httpx2.ReadTimeout):
+        reason = f"{place} sent nothing for too long."
+        return ProviderError(reason, OUTAGE_REMEDY, retryable=True)
+    detail = quote(str(error) or type(error).__name__, secrets)
+    if not isinstance(error, httpx2.ConnectError | httpx2.ConnectTimeout | httpx2.ProxyError):
+        reason = f"The connection to {place} broke{detail}"
+        return ProviderError(reason, OUTAGE_REMEDY, retryable=True)
+    reason = f"Cannot reach {place}{detail}"
+    if any(isinstance(cause, ssl.SSLCertVerificationError) for cause in _causes(error)):
+        return ProviderError(reason, "If a private authority signed it, set SSL_CERT_FILE.")
+    proxies = getproxies()
+    if proxies.keys() & {url.scheme, "all"} and not proxy_bypass(url.host):
+        reason = f"Cannot reach {place} through a proxy{detail}"
+        remedy = "Check the proxy variables, or list the host in NO_PROXY."
+    else:
+        remedy = "Check that the server is running, and the network and the base URL."
+    return ProviderError(reason, remedy, retryable=True)
+
+
+def refusal_in(body: Any, status: int | None = None, headers: Any = None) -> Refusal:
+    """Reads an error in any of the shapes that servers give it."""
+    if isinstance(body, list) and body:
+        body = body[0]
+    while isinstance(body, dict) and body.get("error"):
+        body = body["error"]
+    if not isinstance(body, dict):
+        return Refusal(status, "", str(body or ""), headers)
+    codes = [str(body[name]) for name in ("code", "type", "status") if body.get(name)]
+    message = str(body.get("message") or body.get("detail") or body)
+    # OpenRouter puts the words of the provider behind it here.
+    if isinstance(body.get("metadata"), dict) and body["metadata"].get("raw"):
+        message += f" ({body['metadata']['raw']})"
+    named = (int(c) if len(c) == 3 and c.isdecimal() else STATUS_OF.get(c) for c in codes)
+    return Refusal(status or next(filter(None, named), None), " ".join(codes), message, headers)
+
+
+def _causes(error: BaseException | None) -> Iterator[BaseException]:
+    while error:
+        yield error
+        error = error.__cause__ or error.__context__
