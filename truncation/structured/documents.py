@@ -11,6 +11,7 @@ from typing import Any
 from truncation.structured.summary import Unstructured
 
 _DEEPEST_YAML = 200
+_MOST_SHARED = 20_000
 
 
 def parse_json(text: bytes) -> object:
@@ -40,12 +41,16 @@ def parse_yaml(text: bytes) -> object:
 
 def _packer() -> Callable[[dict[str, Any]], object]:
     layouts: dict[tuple[str, ...], dict[str, int]] = {}
+    strings: dict[str, str] = {}  # most values recur, and need be held only once
+    share = strings.setdefault
 
     def pack(members: dict[str, Any]) -> object:
         keys = tuple(members)
         if (layout := layouts.get(keys)) is None:
             layout = layouts[keys] = {key: place for place, key in enumerate(keys, 1)}
-        return (layout, *members.values())
+        if len(strings) > _MOST_SHARED:
+            strings.clear()
+        return (layout, *[share(v, v) if type(v) is str else v for v in members.values()])
 
     return pack
 
