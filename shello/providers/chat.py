@@ -56,7 +56,7 @@ class ChatCompletions(OpenAIWire):
         messages = [*system, *map(self._message, request.messages)]
         body = {"model": self.endpoint.model, "messages": messages, "stream": True, **self._options}
         # A hosted model has a limit of its own; a local one can loop until its window is full.
-        if self.endpoint.max_output_tokens or self.endpoint.local:
+        if self.endpoint.max_output_tokens or self.is_self_hosted:
             body[self._limit_name] = self.output_limit
         if request.tools:
             body["tools"] = [_tool(tool) for tool in request.tools]

@@ -15,7 +15,7 @@ from shello.providers.diagnosis import OUTAGE_REMEDY, Refusal, diagnose
 from shello.providers.draft import EARLY_STOPS, Draft, valid_json
 from shello.providers.failures import ProviderError
 from shello.providers.protocol import Events, Notice, Reply, TextDelta
-from shello.settings import Endpoint
+from shello.settings import PRESETS, Endpoint
 
 CONNECT_TIMEOUT = 10.0
 # Longest silence. A model may think for minutes, and a local one may have to load first.
@@ -46,7 +46,9 @@ class Wire(ABC):
     def __init__(self, endpoint: Endpoint) -> None:
         self.endpoint = endpoint
         self.secrets: list[str] = []
-        self.silence = endpoint.timeout or (LOCAL_SILENCE if endpoint.local else SILENCE)
+        preset = PRESETS.get(endpoint.preset)
+        self.is_self_hosted = endpoint.local or bool(preset and preset.self_hosted)
+        self.silence = endpoint.timeout or (LOCAL_SILENCE if self.is_self_hosted else SILENCE)
         self.output_limit = endpoint.max_output_tokens or min(
             OUTPUT_LIMIT, endpoint.context_window // 4
         )
@@ -160,7 +162,7 @@ class Wire(ABC):
 
     def _check_all_was_read(self, request: Request, draft: Draft) -> Iterator[Notice]:
         """Ollama cuts a prompt that is over its window, and says nothing."""
-        if not (self.endpoint.local and draft.usage and draft.usage.input_tokens):
+        if not (self.is_self_hosted and draft.usage and draft.usage.input_tokens):
             return
         sent = len(request.system) + sum(len(message.text) for message in request.messages)
         read = draft.usage.input_tokens

@@ -4,6 +4,7 @@ import contextlib
 import json
 import shutil
 import socket
+import threading
 from pathlib import Path
 
 import httpx2
@@ -159,6 +160,7 @@ def test_the_conversation_goes_on_after_ctrl_c_and_to_another_provider(shello, v
         terminal.run("/switch other")
         assert "Taken over." in terminal.run("?and you")
         assert "42" in other.conversation().results[0].text
+        assert "Traceback" not in terminal.text
 
 
 def test_a_failure_after_a_call_does_not_run_it_again(shello, vendor, tmp_path):
@@ -192,6 +194,17 @@ def test_models_are_listed_and_a_request_needs_no_tools(vendor, provider):
     assert len(provider.list_models()) > 1
     vendor.server.script("A summary.")
     assert ask(provider, tools=()).message.text == "A summary."
+
+
+def test_a_call_that_is_never_answered_leaves_no_thread_behind(vendor, provider, capfd):
+    before = set(threading.enumerate())
+    vendor.server.script(Call(f"{PREFIXES[vendor.name]}run", command="ls"))
+    assert ask(provider).message.calls[0].arguments == {"command": "ls"}
+    provider.close()
+    for thread in set(threading.enumerate()) - before:
+        thread.join(30)
+        assert not thread.is_alive()
+    assert capfd.readouterr().err == ""
 
 
 def test_an_overflow_is_told_apart(vendor, provider):

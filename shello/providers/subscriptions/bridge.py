@@ -46,6 +46,7 @@ class Bridge:
             loop="asyncio",
             http="h11",
             ws="none",
+            timeout_graceful_shutdown=1,
             log_config=None,
             log_level="critical",
         )

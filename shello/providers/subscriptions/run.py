@@ -21,6 +21,8 @@ from shello.providers.subscriptions.vendor import Brief, Step, Vendor
 
 # Text and calls come by different ways. This long a quiet after a call means that both are in.
 SETTLE_SECONDS = 0.1
+# The programs tell the model their own directory, which is not where its commands run.
+WHEREABOUTS = "Commands run in the directory that the user's message names. Ignore any other."
 
 
 class Run:
@@ -38,7 +40,7 @@ class Run:
         bridge = Bridge(request.tools, self._arrivals.put)
         self._cleanup.callback(bridge.close)
         system_file, prompt_file, self._errors = (folder / n for n in ("system", "in", "errors"))
-        system_file.write_bytes((request.system or "Be helpful.").encode())
+        system_file.write_bytes(f"{request.system}\n\n{WHEREABOUTS}".encode())
         prompt_file.write_bytes(prompt.encode())
         brief = Brief(model, system_file, request.tools, bridge.url, bridge.authorization, folder)
         launch = self._vendor.launch(brief)

@@ -121,7 +121,7 @@ def test_a_local_server_needs_no_key_and_gets_a_limit():
 
 @pytest.mark.parametrize(("tokens", "warns"), [(4096, True), (14_000, False)])
 def test_a_prompt_that_was_cut_in_silence_is_reported(tokens, warns):
-    with line_to("chat", local=True) as line:
+    with line_to("chat", preset="ollama") as line:
         line.server.script(["Fine.", Tokens(tokens, 2)])
         events = list(line.events(UserMessage("some words " * 5000)))
     assert any(isinstance(e, Notice) and "4,096 tokens" in e.text for e in events) == warns
