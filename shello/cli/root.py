@@ -11,7 +11,7 @@ SUBCOMMANDS = (
     *("digest", "run", "show"),
     *("check", "route"),
     "mcp",
-    *("sessions", "cost"),
+    *("sessions", "report", "cost"),
 )
 # A frozen binary has no Python to start, so its helper processes are hidden subcommands.
 INTERNAL = ("_jq", "_job")

@@ -14,15 +14,15 @@ from truncation import CacheError, OutputCache, QueryError, read_selection
 @click.option("--lines", metavar="RANGE", help="+N (first), -N (last), +N,-M (both) or N-M.")
 @click.option("--grep", metavar="RE", help="Lines that match, with context and line numbers.")
 @click.option("--jq", metavar="FILTER", help="The result of a jq filter.")
+@click.option("--since", metavar="TIME", help="From 03:10, 03:10:05, an ISO time, or the last 5m.")
+@click.option("--until", metavar="TIME", help="Up to and including that time.")
 @click.option("--conversation", metavar="ID", help="[default: this one, or the one used last]")
-def command(
-    cache_id: str, lines: str | None, grep: str | None, jq: str | None, conversation: str | None
-) -> None:
+def command(cache_id: str, conversation: str | None, **query: str | None) -> None:
     """Read a cached output, unmasked. With no option, print its exact bytes."""
     cache = open_cache(load_settings())
     try:
         output = cache.open(_conversation(conversation, cache), cache_id)
-        selection = read_selection(output, lines=lines, grep=grep, jq=jq, note=_note)
+        selection = read_selection(output, **query, note=_note)
         sys.stdout.buffer.writelines(selection)
     except CacheError as error:
         raise ShelloError(str(error)) from error

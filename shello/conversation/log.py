@@ -72,11 +72,11 @@ class Conversation:
         return name
 
     def keep(self, event: Event) -> Event:
-        masked: Event = _masked(event, self._mask)
+        kept: Event = masked(event, self._mask)
         with self._lock:
-            self.record.append(masked)
+            self.record.append(kept)
             self._save(durable=isinstance(event, CommandStarted) and event.changes)
-        return masked
+        return kept
 
     def close(self) -> None:
         self._save(durable=False)
@@ -96,18 +96,24 @@ class Conversation:
             self._saved, self.problem = already + len(unsaved), ""
 
 
-def _masked(value: Any, mask: Callable[[str], str]) -> Any:
+def masked(
+    value: Any, mask: Callable[[str], str], spared: tuple[type, ...] = (Evidence, Replay)
+) -> Any:
     """Every string is masked, so that a new field is safe without anyone thinking of it."""
     match value:
         case str():
             return mask(value.encode(errors="replace").decode())
-        case Evidence() | Replay():  # masked before it was cut; signed by its provider
+        case _ if isinstance(value, spared):  # masked before it was cut; signed by its provider
             return value
         case Struct():
             names = value.__struct_fields__
-            return type(value)(**{name: _masked(getattr(value, name), mask) for name in names})
+            return type(value)(
+                **{name: masked(getattr(value, name), mask, spared) for name in names}
+            )
         case tuple() | list():
-            return type(value)(_masked(item, mask) for item in value)
+            return type(value)(masked(item, mask, spared) for item in value)
         case dict():
-            return {_masked(key, mask): _masked(item, mask) for key, item in value.items()}
+            return {
+                masked(key, mask, spared): masked(item, mask, spared) for key, item in value.items()
+            }
     return value

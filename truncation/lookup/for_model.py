@@ -8,8 +8,9 @@ from itertools import islice
 from truncation.cache import CachedOutput
 from truncation.lookup.excerpt import Excerpt, Row, assemble, cost, fitting, numbered
 from truncation.lookup.grep import Hit, Pattern
-from truncation.lookup.ranges import Span, parse_lines
-from truncation.lookup.view import View, redacted, whole_lines
+from truncation.lookup.ranges import Span
+from truncation.lookup.view import FEW_SPANS, View, redacted, whole_lines
+from truncation.lookup.window import select
 from truncation.redactor import Redactor
 
 _NOTES = 330  # characters set aside for the heading and for how to get the rest
@@ -25,14 +26,16 @@ def look_up(
     lines: str | None = None,
     grep: str | None = None,
     jq: str | None = None,
+    since: str | None = None,
+    until: str | None = None,
     budget: int,
     redactor: Callable[[], Redactor] | None = None,
 ) -> Excerpt:
     """`lines` narrows the masked text first, and `grep` filters what `jq` gives."""
-    spans = parse_lines(lines, output.total_lines)
+    spans, window = select(output, lines, since, until)
     pattern = Pattern(grep) if grep else None
     view = View(output, redactor)
-    rows = [Row(f"{output.id}: {_counted(output.total_lines, 'line')} in all.")]
+    rows = [Row(f"{output.id}: {_counted(output.total_lines, 'line')} in all. {window}".rstrip())]
     if output.caveat:
         withheld = " Lines {}-{} cannot be shown.".format(*view.withheld) if view.withheld else ""
         rows.append(Row(output.caveat + withheld, cut=True))
@@ -46,6 +49,8 @@ def look_up(
         rows += [Row(f"[{note}]") for note in notes]
     elif pattern:
         rows += _grep_rows(pattern, pattern.with_context(view.blocks(*spans)), spans, room)
+    elif len(spans) > FEW_SPANS:
+        rows += _scattered_rows(view, spans, room)
     else:
         rows += _range_rows(view, spans, room)
     return assemble(rows, budget)
@@ -66,6 +71,12 @@ def _range_rows(view: View, spans: list[Span], room: int) -> list[Row]:
         else:
             rows += shown + _left_out(shown[-1].line + 1 if shown else span.first, span.last)
     return rows + [_LONG_LINES] * any(row.cut and row.line for row in rows)
+
+
+def _scattered_rows(view: View, spans: list[Span], room: int) -> list[Row]:
+    width = _width(room, len(spans))
+    rows = fitting((numbered(*line, width) for line in view.lines(*spans)), room)
+    return rows + _left_out(rows[-1].line + 1 if rows else spans[0].first, spans[-1].last)
 
 
 def _fitting_lines(view: View, span: Span, width: int, room: int) -> list[Row]:

@@ -5,8 +5,9 @@ from contextlib import closing
 
 from truncation.cache import CachedOutput
 from truncation.lookup.grep import Hit, Pattern
-from truncation.lookup.ranges import Span, parse_lines
+from truncation.lookup.ranges import Span
 from truncation.lookup.view import View
+from truncation.lookup.window import select
 
 
 def read_selection(
@@ -15,20 +16,26 @@ def read_selection(
     lines: str | None = None,
     grep: str | None = None,
     jq: str | None = None,
+    since: str | None = None,
+    until: str | None = None,
     note: Callable[[str], object] = lambda text: None,
 ) -> Iterator[bytes]:
     """`lines` narrows the text first, and `grep` filters what `jq` gives.
 
     With no filter, the bytes are exact. `note` is told of lines that are gone or were skipped.
     """
-    spans = parse_lines(lines, output.total_lines)
+    spans, window = select(output, lines, since, until)
     pattern = Pattern(grep) if grep else None
     if output.caveat:
         note(output.caveat)
+    if window:
+        note(window)
     if jq:
         return _filtered(output, spans, jq, pattern, note)
     if pattern:
         return _as_grep_prints(pattern.with_context(View(output, None).blocks(*spans)))
+    if window:
+        return (block.text for block in View(output, None).blocks(*spans))
     return _exact(output, spans)
 
 

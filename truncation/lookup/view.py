@@ -1,7 +1,7 @@
 """An output as cleaned and masked text. Every range, grep and jq filter reads through here."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain, product
 from typing import NamedTuple
 
@@ -15,6 +15,7 @@ from truncation.redactor import Redactor
 # much ahead of a range, which is more than the largest Kubernetes Secret takes in base64.
 _LEAD_IN = 2 << 20
 _OPENING = 1 << 16
+FEW_SPANS = 8  # more, as from a time window, are read in one sweep
 _LONGEST_LINE = 32 << 20  # a longer one comes in pieces, which bounds the memory
 
 
@@ -35,15 +36,18 @@ class View:
             self._withhold_edges(*output.parts)
 
     def blocks(self, *spans: Span) -> Iterator[Block]:
+        if len(spans) > FEW_SPANS:
+            yield from _among(self.blocks(Span(spans[0].first, spans[-1].last)), spans)
+            return
         for span, (frames, first, last) in product(spans, self._parts):
             first, last = max(first, span.first), min(last, span.last)
             if first <= last:
                 yield from _between(self._read_from(frames, first), first, last)
 
-    def lines(self, span: Span) -> Iterator[tuple[int, bytes]]:
+    def lines(self, *spans: Span) -> Iterator[tuple[int, bytes]]:
         """Of a line that comes in pieces, only the first."""
         done = 0
-        for block in self.blocks(span):
+        for block in self.blocks(*spans):
             for number, line in enumerate(block.text.removesuffix(b"\n").split(b"\n"), block.line):
                 if number > done:
                     yield (done := number), line
@@ -100,6 +104,16 @@ def whole_lines(chunks: Iterable[bytes], line: int) -> Iterator[Block]:
         size += len(chunk) - end
     if size:
         yield Block(line, b"".join(pieces))
+
+
+def _among(blocks: Iterable[Block], spans: Sequence[Span]) -> Iterator[Block]:
+    for line, text in blocks:
+        lines = text.splitlines(keepends=True)  # cleaned text has no other line end than LF
+        start = bisect_left(spans, line, key=lambda span: span.last)
+        end = bisect_left(spans, line + len(lines), key=lambda span: span.first)
+        for span in spans[start:end]:
+            first = max(line, span.first)
+            yield Block(first, b"".join(lines[first - line : span.last + 1 - line]))
 
 
 def _between(blocks: Iterable[Block], first: int, last: int) -> Iterator[Block]:

@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 from typing import NamedTuple
 
 from truncation.cache import CachedOutput
-from truncation.lookup.ranges import QueryError, Span
+from truncation.lookup.ranges import QueryError, Span, parse_lines
 from truncation.lookup.view import View
 from truncation.moments import DAY, Clock
 
@@ -28,7 +28,7 @@ _MOST_STRETCHES = 200_000
 
 class Window(NamedTuple):
     spans: list[Span]
-    note: str  # the times as they were understood
+    note: str  # the times as they were understood, if any were given
 
 
 class _Ago(NamedTuple):
@@ -41,9 +41,11 @@ class _Typed(NamedTuple):
     lasts: int  # `until 03:10` takes in all of that minute
 
 
-def within(output: CachedOutput, spans: list[Span], since: str | None, until: str | None) -> Window:
-    """The parts of `spans` in the window. A line with no time has that of the line above."""
+def select(output: CachedOutput, lines: str | None, since: str | None, until: str | None) -> Window:
+    """A line with no time has that of the line above."""
     start, end = _parse("since", since), _parse("until", until)
+    if start is None and end is None:
+        return Window(parse_lines(lines, output.total_lines), "")
     clock, first, last = _period(output)
     low = _resolve(start, clock, first, last) if start else None
     high = None
@@ -60,7 +62,7 @@ def within(output: CachedOutput, spans: list[Span], since: str | None, until: st
             f"{output.id} has no line {asked}. "
             f"It starts at {clock.spell(first)} and ends at {clock.spell(last)}."
         )
-    return Window(_overlap(found, spans, output.total_lines), f"Lines {asked}, by their own clock.")
+    return Window(_narrowed(found, lines, output.total_lines), f"Lines {asked}, by their clock.")
 
 
 def _parse(name: str, typed: str | None) -> _Ago | _Typed | None:
@@ -131,16 +133,19 @@ def _stretches(output: CachedOutput, low: int | None, high: int | None) -> Itera
         yield Span(opened, output.total_lines)
 
 
-def _overlap(found: list[Span], wanted: list[Span], total: int) -> list[Span]:
-    spans = [
-        Span(max(one.first, other.first), min(one.last, other.last), other.from_end)
-        for other in wanted
-        for one in found
-        if one.first <= other.last and other.first <= one.last
-    ]
+def _narrowed(found: list[Span], lines: str | None, total: int) -> list[Span]:
+    """+N and -N count within the window. N-M are the output's own line numbers."""
+    relative = bool(re.fullmatch(r"(?:\s*[+-]\d+\s*(?:,|$))+", lines or ""))
+    sizes = [span.last - span.first + 1 for span in found]
+    wanted = parse_lines(lines, sum(sizes) if relative else total)
+    spans, place = [], 1
+    for stretch, size in zip(found, sizes, strict=True):
+        shift = stretch.first - place if relative else 0
+        for first, last, from_end in wanted:
+            first, last = max(stretch.first, first + shift), min(stretch.last, last + shift)
+            spans += [Span(first, last, from_end)] * (first <= last)
+        place += size
     if not spans:
-        raise QueryError(
-            f"None of those lines is in the window, which lies within lines "
-            f"{found[0].first}-{found[-1].last} of {total}."
-        )
+        inside = f"{found[0].first}-{found[-1].last}"
+        raise QueryError(f"lines {lines!r} are outside the window, which is within {inside}.")
     return spans

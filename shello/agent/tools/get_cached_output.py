@@ -1,7 +1,7 @@
 from collections.abc import Iterator
 from typing import Annotated
 
-from msgspec import Meta, Struct
+from msgspec import Meta, Struct, structs
 
 from shello.agent.approval import Proposal
 from shello.agent.marking import overhead
@@ -21,12 +21,14 @@ class Arguments(Struct):
     lines: Annotated[str, Meta(description="+N (first), -N (last), +N,-M or N-M")] | None = None
     grep: Annotated[str, Meta(description="Regular expression; shows context")] | None = None
     jq: Annotated[str, Meta(description="Filter, for JSON output")] | None = None
+    since: Annotated[str, Meta(description="03:10, ISO or 5m")] | None = None
+    until: str | None = None
 
 
 def run(arguments: Arguments, call_id: str, workspace: Workspace) -> Iterator[Progress]:
     # Some models fill every optional argument with an empty string.
-    asked = {"lines": arguments.lines, "grep": arguments.grep, "jq": arguments.jq}
-    query = {name: value for name, value in asked.items() if value}
+    asked = structs.asdict(arguments)
+    query = {name: value for name, value in asked.items() if value and name != "cache_id"}
     try:
         output = workspace.outputs.open(arguments.cache_id)
         yield from _clear_credentials(output.id, call_id, workspace)

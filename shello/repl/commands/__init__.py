@@ -16,7 +16,14 @@ class Slash(NamedTuple):
 
 
 SLASH_COMMANDS = {
-    "/show": Slash("outputs", "ID [--lines R] [--grep RE] [--jq F]", "Read a cached output"),
+    "/show": Slash(
+        "outputs",
+        "ID [--lines R] [--grep RE] [--jq F] [--since T] [--until T]",
+        "Read a cached output",
+    ),
+    "/errors": Slash("evidence", "[ID]", "List an output's distinct errors, with counts"),
+    "/diff": Slash("evidence", "[A [B]]", "Show what is new and what is gone between two outputs"),
+    "/report": Slash("evidence", "[FILE]", "Write an incident report: .md, .html, .jsonl or .csv"),
     "/new": Slash("conversations", "", "Start a new conversation"),
     "/resume": Slash("conversations", "[ID|latest]", "Go back to a stored conversation"),
     "/compact": Slash("conversations", "", "Summarise the older part of this conversation"),
@@ -36,6 +43,8 @@ SLASH_COMMANDS = {
     "/watch": Slash("jobs", "[--every SECONDS] CMD [&]", "Wake the model for new errors"),
     "/jobs": Slash("jobs", "[show|resume|cancel ID]", "Look after background jobs"),
     "/undo": Slash("edits", "[FILE]", "Reverse the model's last edit"),
+    "/notes": Slash("notes", "[NAME|WORDS]", "List runbooks, skills and lessons"),
+    "/remember": Slash("notes", "[TEXT]", "Save the lesson of this incident"),
     "/tools": Slash("tools", "[hide|show NAME]", "List the model's tools, or hide one"),
     "/mcp": Slash("mcp", "[add|remove|restart|stop NAME]", "List or change the MCP servers"),
     "/help": Slash("general", "", "Show this list"),

@@ -9,7 +9,7 @@ from shello.repl.session import Session
 from shello.text import printable
 from truncation import CacheError, QueryError, clean_stream, read_selection
 
-FILTERS = ("--lines", "--grep", "--jq")
+FILTERS = ("--lines", "--grep", "--jq", "--since", "--until")
 
 
 def do_show(session: Session, arguments: str) -> None:

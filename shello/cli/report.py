@@ -1,0 +1,33 @@
+import sys
+from pathlib import Path
+
+import click
+
+from shello.conversation import Store
+from shello.outputs import Outputs, open_cache, open_masker
+from shello.report import FORMATS, format_of, render, save
+from shello.settings import load_settings
+
+
+@click.command(short_help="Write a conversation up as an incident report.")
+@click.argument("name", metavar="ID|latest")
+@click.option("-o", "--output", "file", metavar="FILE", default="-", help="[default: print it]")
+@click.option(
+    "--format",
+    "form",
+    type=click.Choice(FORMATS),
+    help="jsonl and csv are the event log.  [default: by FILE's suffix, or markdown]",
+)
+def command(name: str, file: str, form: str | None) -> None:
+    """Write the findings, cited lines, timeline and changes of a conversation, masked."""
+    settings, store = load_settings(), Store()
+    conversation = store.resolve(name)
+    outputs = Outputs(
+        conversation, open_cache(settings), open_masker(settings), settings.digest_policy()
+    )
+    text = render(store.events(conversation), outputs, form or format_of(file))
+    if file in ("-", "/dev/stdout"):
+        sys.stdout.buffer.write(text.encode())
+    else:
+        save(Path(file), text)
+        click.echo(f"Wrote {file}", err=True)

@@ -1,0 +1,63 @@
+"""Looking without a model: /errors, /diff and /report."""
+
+import os
+from pathlib import Path
+
+import truncation
+from shello.conversation import commands_in
+from shello.errors import ShelloError, UsageError
+from shello.repl.commands.outputs import latest_id, split_words
+from shello.repl.drawing.evidence import draw_difference, draw_errors
+from shello.repl.session import Session
+from shello.report import format_of, is_other_than_a_report, render, save
+from truncation import CacheError
+
+
+def do_errors(session: Session, arguments: str) -> None:
+    names = split_words(arguments)
+    if len(names) > 1:
+        raise UsageError("Use: /errors [ID]")
+    try:
+        output = session.workspace.outputs.open(names[0] if names else latest_id(session))
+        draw_errors(session.screen, output, truncation.errors_in(output))
+    except CacheError as error:
+        raise ShelloError(str(error)) from error
+
+
+def do_diff(session: Session, arguments: str) -> None:
+    names = split_words(arguments)
+    if len(names) > 2:
+        raise UsageError("Use: /diff A B, with two cache ids.")
+    if len(names) < 2:
+        names = [*(names or [_run_before_latest(session)]), latest_id(session)]
+    try:
+        before, after = map(session.workspace.outputs.open, names)
+        draw_difference(session.screen, before, after, truncation.difference_between(before, after))
+    except CacheError as error:
+        raise ShelloError(str(error)) from error
+
+
+def do_report(session: Session, arguments: str) -> None:
+    workspace = session.workspace
+    if not workspace.conversation.record:
+        raise ShelloError("Nothing has happened in this conversation yet.")
+    name = " ".join(split_words(arguments)) if arguments[:1] in "'\"" else arguments
+    if name.startswith("-"):
+        raise UsageError("Use: /report [FILE]. It may end in .md, .html, .jsonl or .csv.")
+    path = Path(workspace.state.cwd, os.path.expanduser(name))
+    if name and is_other_than_a_report(path):
+        raise UsageError(f"{path} exists and is not a report. Choose another name.")
+    text = render(workspace.conversation.record, workspace.outputs, format_of(name))
+    if name:
+        save(path, text)
+        session.screen.done(f"Wrote {path}")
+    else:
+        print(text, end="", flush=True)
+
+
+def _run_before_latest(session: Session) -> str:
+    commands = [c.started for c in commands_in(session.workspace.conversation.record).values()]
+    same = [started for started in commands if started.command == commands[-1].command]
+    if len(same) < 2:
+        raise UsageError("The last command has run only once. Name two outputs: /diff A B")
+    return same[-2].cache_id

@@ -1,0 +1,92 @@
+"""Errors over time: the one part of a report that is read from the cache."""
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+
+import truncation
+from shello.conversation import Command, commands_in
+from shello.conversation.events import Cited, CommandFinished, Event, Told, ToolReturned
+from shello.outputs import Outputs
+from shello.report.document import Block, Chart, Literally, Paragraph, Series, Words
+from shello.report.sparkline import axis_of
+from shello.text import counted, one_line
+from truncation import CacheError, DistinctError, ErrorCensus
+
+COLUMNS = 60
+MOST_KINDS = 5
+MOST_CHARTS = 6
+MOST_OUTPUTS = 200
+
+
+def charts_of(events: Sequence[Event], outputs: Outputs) -> Iterator[Block]:
+    """Of the outputs with the most errors. A command that ran again counts by its worst run."""
+    commands = [c for c in commands_in(events).values() if _may_be_read(c)]
+    worst: dict[str, tuple[int, Command, ErrorCensus, str]] = {}
+    gone = 0
+    for command in commands[-MOST_OUTPUTS:]:
+        try:
+            output = outputs.open(command.started.cache_id)
+            census = truncation.errors_in(output, partial(outputs.masker.stream, output.command))
+        except CacheError:
+            gone += 1
+            continue
+        total = sum(error.count for error in census.errors) + census.uncounted
+        if total > worst.get(command.started.command, (0,))[0]:
+            worst[command.started.command] = total, command, census, output.caveat
+            worst = dict(sorted(worst.items(), key=lambda item: -item[1][0])[:MOST_CHARTS])
+    for total, (started, _), census, caveat in worst.values():
+        yield Paragraph(
+            [
+                Words(f"{counted(total, 'error')} in {started.cache_id}:"),
+                Literally(one_line(started.command, 200)),
+                Words(caveat, "doubt"),
+            ]
+        )
+        yield _chart(census, _logged_words(events, started.cache_id))
+    if gone:
+        yield Paragraph(
+            [Words(f"Not charted: {counted(gone, 'output')} no longer cached.", "quiet")]
+        )
+    if len(commands) > MOST_OUTPUTS:
+        yield Paragraph([Words(f"Only the last {MOST_OUTPUTS} outputs were searched.", "quiet")])
+
+
+def _may_be_read(command: Command) -> bool:
+    started, finished = command
+    return not started.reads_credentials and bool(finished and finished.total_lines)
+
+
+def _chart(census: ErrorCensus, logged: set[str]) -> Chart:
+    errors = census.errors
+    first, last = census.period or (1, census.lines)
+    columns = min(COLUMNS, last - first + 1)
+    series = [
+        Series(_label(error, logged), error.first, census.spread(error, columns))
+        for error in errors[:MOST_KINDS]
+    ]
+    if rest := [census.spread(error, columns) for error in errors[MOST_KINDS:]]:
+        counts = list(map(sum, zip(*rest, strict=True)))
+        series.append(Series(counted(len(rest), "other kind"), 0, counts))
+    return Chart(axis_of(census), series)
+
+
+def _label(error: DistinctError, logged: set[str]) -> str:
+    """Only words that the log has too.
+
+    The cache is unmasked, and today's mask may not know a secret that was exported back then.
+    """
+    words = [word if word in logged else "…" for word in error.text.split()]
+    kept = [
+        word for word, before in zip(words, ["…", *words], strict=False) if {word, before} != {"…"}
+    ]
+    return one_line(" ".join(kept), 300) or "…"
+
+
+def _logged_words(events: Sequence[Event], cache_id: str) -> set[str]:
+    texts: list[str] = []
+    for event in events:
+        if isinstance(event, CommandFinished | ToolReturned | Told) and event.evidence:
+            texts += [event.evidence.text] * (event.evidence.cache_id == cache_id)
+        elif isinstance(event, Cited):
+            texts += (line for c in event.citations if c.cache_id == cache_id for line in c.lines)
+    return set(" ".join(texts).split())

@@ -1,0 +1,89 @@
+"""What a report is made of. These hold plain text, which each format escapes in its own way."""
+
+from collections.abc import Sequence
+from typing import Literal, NamedTuple
+
+from markdown_it import MarkdownIt
+from markdown_it.token import Token
+
+from shello.text import printable
+
+Tone = Literal["", "good", "bad", "doubt", "quiet"]
+
+# No HTML, link or image: a model's words may come from a log that someone else wrote.
+PARSER = (
+    MarkdownIt("commonmark", {"html": False})
+    .enable("table")
+    .disable(["link", "image", "autolink", "reference", "entity"])
+)
+
+
+class Words(NamedTuple):
+    text: str
+    tone: Tone = ""
+
+
+class Literally(NamedTuple):
+    """A command, a path or a line of output, within a sentence or a cell."""
+
+    text: str
+
+
+Phrase = Sequence[Words | Literally]
+
+
+class Heading(NamedTuple):
+    level: int
+    text: str
+
+
+class Paragraph(NamedTuple):
+    phrase: Phrase
+
+
+class Prose(NamedTuple):
+    """A model's Markdown."""
+
+    source: str
+
+    def tokens(self) -> list[Token]:
+        return PARSER.parse(printable(self.source))
+
+
+class Listing(NamedTuple):
+    text: str
+    is_diff: bool = False
+
+
+class Table(NamedTuple):
+    header: Sequence[str]
+    rows: Sequence[Sequence[Phrase]]
+
+
+class Series(NamedTuple):
+    label: str
+    first_line: int  # 0 for the rest taken together
+    counts: Sequence[int]
+
+
+class Chart(NamedTuple):
+    axis: tuple[str, str]
+    series: Sequence[Series]
+
+
+class Fold(NamedTuple):
+    """Closed until the reader opens it. Markdown cannot fold, and shows it whole."""
+
+    summary: Phrase
+    blocks: Sequence["Block"]
+
+
+Block = Heading | Paragraph | Prose | Listing | Table | Chart | Fold
+
+
+class Document(NamedTuple):
+    title: str
+    byline: str
+    figures: Sequence[tuple[int, str]]
+    body: Sequence[Block]
+    appendix: Sequence[Block]  # too long for a ticket

@@ -1,0 +1,61 @@
+"""The event log for programs and spreadsheets."""
+
+import csv
+import io
+import json
+from collections.abc import Iterable
+from datetime import UTC, datetime
+from typing import Any
+
+import msgspec
+
+from shello.conversation.events import Event
+from shello.text import printable
+
+COLUMNS = ("time", "event", "branch", "cache_id", "text", "exit_code", "outcome", "targets", "rest")
+OPENINGS = ('{"time": "', "\ufefftime,event,")
+_TEXT_FIELDS = ("command", "action", "text", "path", "detail", "note")
+_FORMULA_STARTS = tuple("=+-@＝＋－＠")
+_LARGEST_CELL = 32_000  # a spreadsheet spills a longer one into the rows below
+
+
+def as_json_lines(events: Iterable[Event]) -> str:
+    """ASCII, so that no character in it can drive a terminal or end a line."""
+    return "".join(json.dumps(_fields(event)) + "\n" for event in events)
+
+
+def as_csv(events: Iterable[Event]) -> str:
+    table = io.StringIO()
+    writer = csv.writer(table, quoting=csv.QUOTE_ALL)
+    writer.writerows(map(_inert, _row(_fields(event))) for event in events)
+    return f"\ufeff{','.join(COLUMNS)}\r\n{table.getvalue()}"  # the mark tells Excel it is UTF-8
+
+
+def _fields(event: Event) -> dict[str, Any]:
+    time = datetime.fromtimestamp(event.at, UTC).isoformat(timespec="milliseconds")
+    return {"time": time, **msgspec.to_builtins(event)}
+
+
+def _row(fields: dict[str, Any]) -> list[Any]:
+    del fields["at"]
+    inner = fields.pop("evidence", None) or fields.get("message") or {}
+    named = next((name for name in _TEXT_FIELDS if fields.get(name)), "")
+    texts = [fields.pop(named, ""), inner.pop("text", "")]
+    return [
+        fields.pop("time"),
+        fields.pop("type"),
+        fields.pop("branch", ""),
+        fields.pop("cache_id", inner.get("cache_id", "")),
+        "\n".join(filter(None, texts)),
+        fields.pop("exit_code", None),
+        fields.pop("outcome", "") or fields.pop("ending", "") or fields.pop("state", ""),
+        ", ".join(fields.pop("targets", ())),
+        json.dumps(fields, ensure_ascii=False) if fields else "",
+    ]
+
+
+def _inert(value: Any) -> Any:
+    if not isinstance(value, str):
+        return value
+    text = printable(value)[:_LARGEST_CELL]
+    return "'" + text if text.lstrip().startswith(_FORMULA_STARTS) or text[:1] == "\t" else text

@@ -1,0 +1,52 @@
+"""The forms that a report takes, and how its file is written."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+from shello.atomic import replace
+from shello.conversation.events import Event
+from shello.errors import ShelloError
+from shello.outputs import Outputs
+from shello.report import export, html, markdown
+from shello.report.outline import outline
+from shello.report.sharing import fit_to_share
+
+FORMATS = ("markdown", "html", "jsonl", "csv")
+_SUFFIXES = {".html": "html", ".htm": "html", ".jsonl": "jsonl", ".ndjson": "jsonl", ".csv": "csv"}
+_OPENINGS = (markdown.OPENING, html.OPENING, *export.OPENINGS)
+
+
+def format_of(name: str) -> str:
+    return _SUFFIXES.get(Path(name).suffix.lower(), "markdown")
+
+
+def render(record: Iterable[Event], outputs: Outputs, form: str) -> str:
+    events = fit_to_share(record, outputs.masker.mask)
+    if form == "jsonl":
+        return export.as_json_lines(events)
+    if form == "csv":
+        return export.as_csv(events)
+    document = outline(events, outputs)
+    return html.page(document) if form == "html" else markdown.page(document)
+
+
+def save(path: Path, text: str) -> None:
+    """Whole or not at all, and for its owner's eyes only."""
+    try:
+        if path.exists() and not path.is_file():  # a pipe or a device is written to, not replaced
+            path.write_bytes(text.encode())
+        else:
+            replace(path, text.encode())
+    except OSError as error:
+        raise ShelloError(f"Cannot write {path}: {error.strerror}.") from error
+
+
+def is_other_than_a_report(path: Path) -> bool:
+    try:
+        if not path.is_file():
+            return False
+        with path.open(encoding="utf-8", errors="replace") as file:
+            start = file.read(200)
+    except OSError as error:
+        raise ShelloError(f"Cannot write {path}: {error.strerror}.") from error
+    return bool(start) and not start.startswith(_OPENINGS)

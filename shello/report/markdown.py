@@ -1,0 +1,154 @@
+"""A report as Markdown, in which nothing quoted can become a link, an image, HTML or a heading."""
+
+import re
+from collections.abc import Iterable
+
+from markdown_it.tree import SyntaxTreeNode
+
+from shello.report.document import (
+    Block,
+    Chart,
+    Document,
+    Fold,
+    Heading,
+    Listing,
+    Literally,
+    Paragraph,
+    Phrase,
+    Prose,
+    Table,
+)
+from shello.report.sparkline import sparkline
+from shello.text import printable, visible
+
+OPENING = "# Incident report: "
+SPARK_COLUMNS = 20
+# Trackers link addresses and notify @names, and no backslash stops them. Code spans do.
+_LIVE = re.compile(r"(?i)://|www\.|@\w|#\d")
+_MARKUP = re.compile(
+    r"[\\`*<>|~$]|(?<![^\W_])_|_(?![^\W_])|&(?=#?\w+;)|\[(?!cmd_[\d:-]+\](?![(\[:]))"
+)
+_BLOCK_START = re.compile(r"^(\d*)([#+=-]|(?<=\d)[.)](?!\S))")
+
+
+def page(document: Document) -> str:
+    figures = ", ".join(f"{number:,} {label}" for number, label in document.figures)
+    head = OPENING + _text(document.title), f"{_text(document.byline)} In all: {figures}."
+    return "\n\n".join([*head, *map(_block, document.body)]) + "\n"
+
+
+def _block(block: Block) -> str:
+    match block:
+        case Heading(level, text):
+            return f"{'#' * level} {_text(text)}"
+        case Paragraph(phrase):
+            return _paragraph(_phrase(phrase))
+        case Prose():
+            return _indented("> ", "> ", _nodes(SyntaxTreeNode(block.tokens()).children))
+        case Listing(text, is_diff):
+            return _fenced(text, "diff" if is_diff else "text")
+        case Table(header, rows):
+            return _table([header, *(map(_phrase, row) for row in rows)])
+        case Chart():
+            return _chart(block)
+        case Fold(summary, blocks):
+            return "\n\n".join([f"### {_phrase(summary)}", *map(_block, blocks)])
+
+
+def _phrase(phrase: Phrase) -> str:
+    parts = []
+    for part in (part for part in phrase if part.text.strip()):
+        if isinstance(part, Literally):
+            parts.append(_code(part.text))
+        else:
+            stress = "**" * (part.tone in ("bad", "doubt"))
+            parts.append(stress + _text(part.text.strip()) + stress)
+    return " ".join(parts)
+
+
+def _chart(chart: Chart) -> str:
+    rows = [("Count", _text(" → ".join(chart.axis)), "First line", "Error")]
+    for label, first_line, counts in chart.series:
+        step = -(-len(counts) // SPARK_COLUMNS)
+        bars = sparkline([sum(counts[n : n + step]) for n in range(0, len(counts), step)])
+        name = _code(label) if first_line else label
+        rows.append((f"{sum(counts):,}", _code(bars), str(first_line or ""), name))
+    return _table(rows)
+
+
+def _nodes(nodes: Iterable[SyntaxTreeNode], gap: str = "\n\n") -> str:
+    """A model's Markdown, written anew from its parse: what was not markup cannot become so."""
+    return gap.join(map(_node, nodes))
+
+
+def _node(node: SyntaxTreeNode) -> str:
+    match node.type:
+        case "paragraph":
+            return _paragraph(_inline(node))
+        case "heading":
+            return f"**{_inline(node)}**"
+        case "fence" | "code_block":
+            return _fenced(node.content.removesuffix("\n"), "text")
+        case "bullet_list" | "ordered_list":
+            return _nodes(node.children, "\n")
+        case "list_item":
+            marker = f"{node.info}. " if node.info else "- "
+            return _indented(marker, " " * len(marker), _nodes(node.children))
+        case "blockquote":
+            return _indented("> ", "> ", _nodes(node.children))
+        case "table":
+            return _table(map(_inline, row.children) for part in node.children for row in part)
+    return "***"
+
+
+def _inline(node: SyntaxTreeNode) -> str:
+    match node.type:
+        case "text":
+            return _text(node.content)
+        case "code_inline":
+            return _code(node.content)
+        case "softbreak" | "hardbreak":
+            return "  \n"
+    parts = [""]
+    for part in filter(None, map(_inline, node.children)):
+        # Two code spans that touch would be read as one, and a mark could finish a link.
+        touching = parts[-1][-1:] + part[0] in ("``", "](", "][", "]:")
+        parts.append(" " * touching + part)
+    stress = {"strong": "**", "em": "*"}.get(node.type, "")
+    return stress + "".join(parts) + stress
+
+
+def _paragraph(text: str) -> str:
+    return "\n".join(_BLOCK_START.sub(r"\1\\\2", line.lstrip()) for line in text.split("\n"))
+
+
+def _text(text: str) -> str:
+    text = re.sub(r"\s+", " ", printable(text))
+    if not _LIVE.search(text):
+        return _MARKUP.sub(r"\\\g<0>", text)
+    return " ".join(_code(word) if _LIVE.search(word) else _text(word) for word in text.split(" "))
+
+
+def _code(text: str) -> str:
+    text = visible(text.strip()).replace("\n", " ↵ ") or " "
+    ticks = _more_ticks_than(text, 1)
+    return f"{ticks} {text} {ticks}" if "`" in text or text[-1] == "\\" else f"`{text}`"
+
+
+def _fenced(text: str, language: str) -> str:
+    text = printable(text).rstrip("\n")
+    fence = _more_ticks_than(text, 3)
+    return f"{fence}{language}\n{text}\n{fence}"
+
+
+def _more_ticks_than(text: str, least: int) -> str:
+    return "`" * max([least, *(len(run) + 1 for run in re.findall("`+", text))])
+
+
+def _table(rows: Iterable[Iterable[str]]) -> str:
+    header, *body = ([re.sub(r"(?<!\\)\|", r"\\|", cell) for cell in row] for row in rows)
+    return "\n".join(f"| {' | '.join(row)} |" for row in (header, ["---"] * len(header), *body))
+
+
+def _indented(first: str, rest: str, text: str) -> str:
+    return first + text.replace("\n", f"\n{rest}")

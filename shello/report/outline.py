@@ -1,0 +1,161 @@
+"""What an incident report says, and in which order."""
+
+import time
+from collections.abc import Iterable, Iterator, Sequence
+
+from shello.conversation import Command, commands_in
+from shello.conversation.events import Asked, Citation, Edited, Event, Judged, Planned, Undone
+from shello.outputs import Outputs
+from shello.report.charts import charts_of
+from shello.report.document import (
+    Block,
+    Document,
+    Fold,
+    Heading,
+    Listing,
+    Literally,
+    Paragraph,
+    Phrase,
+    Prose,
+    Table,
+    Words,
+)
+from shello.report.findings import Finding, findings_in
+from shello.report.timeline import Entry, result_of, timeline_of
+from shello.text import clip, one_line
+
+LONGEST_HEADING = 120
+
+
+def outline(events: Sequence[Event], outputs: Outputs) -> Document:
+    findings, entries = findings_in(events), timeline_of(events)
+    main = [finding for finding in findings if not finding.opening.branch]
+    side = [finding for finding in findings if finding.opening.branch]
+    commands = list(commands_in(events).values())
+    questions = [one.opening.text for one in main if isinstance(one.opening, Asked)]
+    first, last = (_utc(event.at, "%Y-%m-%d %H:%M:%S") for event in (events[0], events[-1]))
+    clock = "%H:%M:%S" if first[:10] == last[:10] else "%m-%d %H:%M:%S"
+    changes = [entry for entry in entries if entry.changes]
+    stopped = sum(isinstance(event, Judged) and not event.went_ahead for event in events)
+    return Document(
+        title=one_line(questions[0], LONGEST_HEADING) if questions else outputs.conversation,
+        byline=f"Conversation {outputs.conversation}, from {first} to {last} UTC.",
+        figures=[
+            (len(questions), "asked"),
+            (len(commands), "run"),
+            (sum(bool(end and end.failed) for _, end in commands), "failed"),
+            (len(changes) + sum(isinstance(event, Edited) for event in events), "may have changed"),
+            (stopped, "denied or refused"),
+        ],
+        body=[
+            *_section("Findings", (block for one in main for block in _finding(one, clock))),
+            *_section("What was changed", _changes(changes, events, clock)),
+            *_section("Errors over time", charts_of(events, outputs)),
+            *_section("Timeline", [_table(entries, clock)] * bool(entries)),
+            *_section("Plans", _plans(events, clock)),
+            *_section("Side inquiries", (_side_inquiry(one, clock) for one in side)),
+        ],
+        appendix=_section("Digests", map(_digest, commands)),
+    )
+
+
+def _section(title: str, blocks: Iterable[Block]) -> list[Block]:
+    content = list(blocks)
+    return [Heading(2, title), *content] if content else []
+
+
+def _finding(finding: Finding, clock: str) -> Iterator[Block]:
+    question = finding.opening.text
+    heading = one_line(question, LONGEST_HEADING)
+    yield Heading(3, heading)
+    if heading != " ".join(question.split()):
+        yield Listing(question)
+    yield from _answer(finding, clock)
+
+
+def _side_inquiry(finding: Finding, clock: str) -> Fold:
+    opening = finding.opening
+    summary = Words(f"{opening.branch}:", "quiet"), Words(one_line(opening.text, LONGEST_HEADING))
+    return Fold(summary, list(_answer(finding, clock)))
+
+
+def _answer(finding: Finding, clock: str) -> Iterator[Block]:
+    opening, answer, end = finding.opening, finding.answer, finding.end
+    by = f", answered by {answer.model}" if answer else ""
+    verb = "Asked" if isinstance(opening, Asked) else "Raised by Shello"
+    yield Paragraph([Words(f"{verb} at {_utc(opening.at, clock)}{by}.", "quiet")])
+    if answer:
+        yield Prose(answer.message.text)
+    if end is None or end.ending != "answered":
+        why = (end.detail or "It was interrupted.") if end else "The turn never ended."
+        yield Paragraph([Words("Incomplete." if answer else "No answer.", "doubt"), Words(why)])
+    for citation in finding.citations:
+        yield from _citation(citation)
+
+
+def _citation(citation: Citation) -> Iterator[Block]:
+    name = Literally(str(citation))
+    if citation.doubt:
+        yield Paragraph([name, Words("unverified:", "doubt"), Words(citation.doubt)])
+        return
+    yield Paragraph([name, Words("checked against the output", "quiet")])
+    rows = [f"{number}: {line}" for number, line in enumerate(citation.lines, citation.first)]
+    yield Listing("\n".join(rows + ["…"] * (len(rows) <= citation.last - citation.first)))
+
+
+def _changes(changes: list[Entry], events: Sequence[Event], clock: str) -> Iterator[Block]:
+    edits = [event for event in events if isinstance(event, Edited)]
+    undone = {event.number for event in events if isinstance(event, Undone)}
+    if changes:
+        yield Paragraph([Words("These commands ran, and are not known to be read-only.", "quiet")])
+        yield _table(changes, clock)
+    for edit in edits:
+        verb = Words(f"{'Created' if edit.created else 'Edited'} at {_utc(edit.at, clock)}:")
+        later = Words("undone since" * (edit.number in undone), "doubt")
+        yield Paragraph([verb, Literally(edit.path), later])
+        yield Listing(clip(edit.diff, 20_000), is_diff=True)
+    if not (changes or edits):
+        yield Paragraph([Words("Nothing on record: no edit, and no command that makes changes.")])
+
+
+def _table(entries: Sequence[Entry], clock: str) -> Table:
+    header = "UTC", "By", "What", "Targets", "Approval", "Result"
+    rows: list[list[Phrase]] = [
+        [
+            [Words(_utc(entry.at, clock))],
+            [Words(entry.who)],
+            entry.what,
+            [Words(", ".join(entry.targets))] * bool(entry.targets),
+            entry.approval,
+            entry.result,
+        ]
+        for entry in entries
+    ]
+    used = [place for place in range(len(header)) if any(row[place] for row in rows)]
+    return Table([header[n] for n in used], [[row[n] for n in used] for row in rows])
+
+
+def _plans(events: Sequence[Event], clock: str) -> Iterator[Block]:
+    for plan in (event for event in events if isinstance(event, Planned)):
+        yield Paragraph([Words(f"Written at {_utc(plan.at, clock)}.", "quiet")])
+        rows: list[list[Phrase]] = [
+            [
+                [Words(str(number))],
+                [Words(step.purpose)],
+                *([Literally(text)] for text in (step.command, step.check, step.undo)),
+            ]
+            for number, step in enumerate(plan.steps, 1)
+        ]
+        yield Table(("Step", "Purpose", "Command", "Check", "Undo"), rows)
+
+
+def _digest(command: Command) -> Fold:
+    started, finished = command
+    name, text = Words(started.cache_id, "quiet"), Literally(one_line(started.command, 160))
+    digest = finished.evidence.text if finished else "It never finished, so there is no digest."
+    where = Paragraph([Words("In", "quiet"), Literally(started.cwd)])
+    return Fold([name, text, result_of(command)], [where, Listing(digest)])
+
+
+def _utc(moment: float, form: str) -> str:
+    return time.strftime(form, time.gmtime(moment))

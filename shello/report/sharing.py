@@ -1,0 +1,48 @@
+"""What may leave the machine. A report is read by more people than a model's request is."""
+
+from collections.abc import Callable, Iterable, Iterator
+from functools import cache
+
+from msgspec.structs import replace
+
+from shello.conversation.events import (
+    Cited,
+    CommandFinished,
+    CommandStarted,
+    Event,
+    Evidence,
+    Replied,
+    Told,
+    ToolReturned,
+)
+from shello.conversation.log import masked
+
+WITHHELD = "(withheld: this command read credentials)"
+
+
+def fit_to_share(record: Iterable[Event], mask: Callable[[str], str]) -> list[Event]:
+    """Masks again, since a value may have become known as a secret after it was logged."""
+    mask = cache(mask)
+    return [masked(event, mask, spared=()) for event in _without_credentials(record)]
+
+
+def _without_credentials(record: Iterable[Event]) -> Iterator[Event]:
+    private: set[str] = set()
+    for event in record:
+        match event:
+            case CommandStarted(reads_credentials=True):
+                private.add(event.cache_id)
+            case CommandFinished() if event.cache_id in private:
+                event = replace(event, evidence=Evidence(event.cache_id, WITHHELD), headline="")
+            case Told(evidence=Evidence(name)) | ToolReturned(evidence=Evidence(name)):
+                if name in private:
+                    event = replace(event, evidence=Evidence(name, WITHHELD))
+            case Cited():
+                citations = tuple(
+                    replace(one, lines=(WITHHELD,)) if one.cache_id in private else one
+                    for one in event.citations
+                )
+                event = replace(event, citations=citations)
+            case Replied():  # a provider's reasoning data is stored as signed, and so unmasked
+                event = replace(event, message=replace(event.message, replay=None))
+        yield event

@@ -1,0 +1,141 @@
+"""What was done and what was stopped, in order, each with its approval and its result."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from shello.conversation import Command, commands_in
+from shello.conversation.events import (
+    Asked,
+    CommandStarted,
+    Edited,
+    Event,
+    JobEnded,
+    JobSet,
+    Judged,
+    Planned,
+    Undone,
+)
+from shello.report.document import Literally, Phrase, Tone, Words
+from shello.text import clip, counted, one_line
+
+LONGEST_ACTION = 2_000
+_APPROVALS: dict[str, tuple[str, Tone]] = {
+    "unasked": ("not needed", "quiet"),
+    "approved": ("approved", "good"),
+    "edited": ("edited by the user", "doubt"),
+    "denied": ("denied", "bad"),
+    "refused": ("refused", "bad"),
+    "unattended": ("refused, with nobody to ask", "bad"),
+}
+
+
+class Entry(NamedTuple):
+    at: float
+    who: str
+    what: Phrase
+    targets: Sequence[str] = ()
+    approval: Phrase = ()
+    result: Phrase = ()
+    changes: bool = False
+
+
+def timeline_of(events: Sequence[Event]) -> list[Entry]:
+    commands = commands_in(events)
+    clearances = dict(_clearances(events))
+    acted_on = set(map(id, clearances.values()))
+    entries = []
+    for place, event in enumerate(events):
+        match event:
+            case CommandStarted():
+                entries.append(_ran(commands[event.cache_id], clearances.get(place)))
+            case Edited():
+                what = Words("Created" if event.created else "Edited"), Literally(event.path)
+                approval = _approval(clearances.get(place))
+                entries.append(Entry(event.at, _who(event), what, (), approval, [Words("written")]))
+            case Judged() if id(event) not in acted_on:
+                entries.append(_judged(event))
+            case _ if what_else := _milestone(event):
+                entries.append(Entry(event.at, *what_else))
+    return entries
+
+
+def result_of(command: Command) -> Words:
+    end = command.finished
+    if end is None or end.stopped:
+        return Words(command.status, "doubt")
+    return Words(end.status, "bad" if end.failed else "good" if end.passed else "")
+
+
+def _clearances(events: Sequence[Event]) -> Iterator[tuple[int, Judged]]:
+    """The place of each command and edit that the gate let through, with its judgement."""
+    latest: dict[tuple[str, str], Judged] = {}
+    for place, event in enumerate(events):
+        if isinstance(event, Judged) and event.went_ahead:
+            latest[event.branch, event.call_id] = event
+        elif isinstance(event, CommandStarted | Edited):
+            key = event.branch, event.call_id
+            # One call may run on many targets. A typed command's approval is its own.
+            if judged := latest.get(key) if event.call_id else latest.pop(key, None):
+                yield place, judged
+
+
+def _ran(command: Command, judged: Judged | None) -> Entry:
+    started, finished = command
+    result: list[Words | Literally] = [result_of(command), Words(started.cache_id, "quiet")]
+    if finished and finished.failed and finished.headline:
+        result.append(Literally(one_line(finished.headline, 160)))
+    return Entry(
+        started.at,
+        _who(started, started.by),
+        [Literally(clip(started.command, LONGEST_ACTION))],
+        started.targets or (judged.targets if judged else ()),
+        _approval(judged),
+        result,
+        started.changes,
+    )
+
+
+def _judged(judged: Judged) -> Entry:
+    not_run = judged.outcome == "edited" or not judged.went_ahead
+    return Entry(
+        judged.at,
+        _who(judged, "model" if judged.call_id else "user"),
+        [Literally(clip(judged.action, LONGEST_ACTION))],
+        judged.targets,
+        _approval(judged),
+        [Words("not run", "quiet")] if not_run else (),
+    )
+
+
+def _approval(judged: Judged | None) -> Phrase:
+    if judged is None:
+        return ()
+    if judged.outcome == "unasked" and judged.level != "auto":
+        return Words("not asked, by the mode", "doubt"), Words(f"({judged.reason})", "quiet")
+    word = Words(*_APPROVALS[judged.outcome])
+    critical = "critical: " * (judged.level == "critical")
+    why = Words(f"({critical}{judged.reason})", "quiet")
+    return [word] if judged.outcome == "unasked" else [word, why]
+
+
+def _milestone(event: Event) -> tuple[str, Phrase] | None:
+    match event:
+        case Asked():
+            return _who(event, "user"), [Words(f"Asked: {one_line(event.text, 120)}")]
+        case Undone():
+            return "user", [Words("Undid the edit of"), Literally(event.path)]
+        case Planned():
+            return _who(event), [Words(f"Wrote a plan of {counted(len(event.steps), 'step')}")]
+        case JobSet():
+            words = Words(f"Started a {event.kind}. {one_line(event.text, 120)}".strip())
+            return "user", [words, Literally(event.command)] if event.command else [words]
+        case JobEnded():
+            return "Shello", [Words(f"Job {event.state}. {one_line(event.detail, 300)}")]
+    return None
+
+
+def _who(event: Event, by: str = "model") -> str:
+    if event.branch:
+        return event.branch
+    call_id = getattr(event, "call_id", "")
+    return f"plan, {call_id}" if call_id.startswith(("step ", "check ")) else by
