@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+NOTE_FOLDERS = ("skills", "runbooks", "notes", "agents", "lessons")
+
 
 def data_dir() -> Path:
     """The folder that holds everything. It may not exist yet."""

@@ -97,6 +97,7 @@ def _question(
         if unlisted := typed[:-TYPED_COMMANDS_LISTED]:
             yield f"({len(unlisted)} earlier ones, from {unlisted[0].started.cache_id})"
         yield from (command.in_a_line() for command in typed[-TYPED_COMMANDS_LISTED:])
+        yield from (f"{f.cache_id}: {f.note}" for _, f in typed if f and f.lessons)
     for cache_id in asked.attached:
         if finished := commands[cache_id].finished:
             yield marked(finished.evidence)

@@ -50,6 +50,9 @@ class Agent:
 
     def ask(self, question: str) -> Turn:
         self.workspace.masker.learn(self.workspace.state.env)
+        if problems := self.workspace.notes.new_problems(self.workspace.state.cwd):
+            more = f" (/notes lists {len(problems) - 1:,} more)" if problems[1:] else ""
+            yield Notice(f"A note is not in use: {problems[0]}{more}")
         return (yield from self.take_turn(self.pose(without_bulk(question, self.workspace))))
 
     def pose(self, question: str) -> Asked:

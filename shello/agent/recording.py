@@ -7,6 +7,7 @@ from shello.agent.progress import Digested
 from shello.agent.workspace import Workspace
 from shello.conversation import commands_in
 from shello.conversation.events import Actor, CommandFinished, CommandStarted, Evidence
+from shello.notes.reminders import Recogniser
 from truncation import CacheError, Digest
 from trust import Verdict
 
@@ -26,7 +27,8 @@ class Recording:
         self._workspace = workspace
         workspace.masker.learn(workspace.state.env)
         self._capture = workspace.outputs.capture(command)
-        self.write = self._capture.write
+        notes, cwd = workspace.notes, workspace.state.cwd
+        self._recogniser = Recogniser(notes, cwd) if notes.has_lessons(cwd) else None
         self.started = workspace.log.append(
             CommandStarted(
                 cache_id=self._capture.id,
@@ -44,9 +46,16 @@ class Recording:
     def problem(self) -> str:
         return self._capture.problem
 
+    def write(self, data: bytes) -> None:
+        self._capture.write(data)
+        if self._recogniser:
+            self._recogniser.feed(data)
+
     def finish(self, exit_code: int | None, *, stopped: str = "", note: str = "") -> Digested:
         cache_id = self.started.cache_id
         hint = f'More: get_cached_output(cache_id="{cache_id}", lines="A-B" or grep="RE")'
+        reminders = self._reminders()
+        note = "\n".join([note, *reminders.values()]).strip()
         reserve = overhead(self._workspace.masker.mask(note), cache_id)
         digest = self._capture.finish(exit_code, hint=hint, reserve=reserve)
         if exit_code and digest.cut and not self._capture.problem:
@@ -62,8 +71,19 @@ class Recording:
             note=note,
             stopped=stopped,
             call_id=self.started.call_id,
+            lessons=tuple(reminders),
         )
         return Digested(self._workspace.log.append(finished), digest)
+
+    def _reminders(self) -> dict[str, str]:
+        """By the lesson's name. Each is brought up once in a dialogue."""
+        if not self._recogniser:
+            return {}
+        known = {name for past in self._workspace.log.of(CommandFinished) for name in past.lessons}
+        return {
+            reminder.lesson.name: reminder.in_words(self._workspace.masker.mask)
+            for reminder in self._recogniser.finish(known)
+        }
 
     def _headline(self, digest: Digest) -> str:
         line = digest.key_lines[0]

@@ -11,6 +11,7 @@ from shello.conversation import Conversation, Log, Store, StoreError
 from shello.conversation.events import Asked, CommandFinished, CommandStarted, Evidence, Switched
 from shello.errors import UsageError
 from shello.interrupts import Interrupt
+from shello.notes import Library
 from shello.outputs import CONVERSATION_VARIABLE, Outputs, open_cache, open_masker
 from shello.outside import Servers
 from shello.settings import Settings, load_settings
@@ -38,6 +39,7 @@ class Workspace:
         self.masker = open_masker(settings)
         self.cache = open_cache(settings)
         self.store = Store()
+        self.notes = Library()
         self.interrupt = Interrupt()
         self._held = contextlib.ExitStack()
         self.start_over()

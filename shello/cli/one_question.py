@@ -96,6 +96,8 @@ def _take_stdin(workspace: Workspace, screen: Screen) -> None:
     end = recording.finish(None)
     if workspace.models.endpoint is None:
         screen.say(end.digest.text)
+    if end.finished.lessons:
+        screen.warn(end.finished.note)
 
 
 def _final_answer(turn: Sequence[Event]) -> str:

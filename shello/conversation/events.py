@@ -108,6 +108,7 @@ class CommandFinished(Event, frozen=True):
     note: str = ""
     stopped: str = ""
     call_id: str = ""
+    lessons: tuple[str, ...] = ()  # those that `note` reminds of
 
     @property
     def cache_id(self) -> str:

@@ -48,6 +48,15 @@ class Dialog:
         return Decision("approve" if key == "a" else "deny")
 
 
+def confirm(screen: Screen, question: str) -> bool:
+    """Yes or no, by a key that was pressed after the question appeared."""
+    keyboard = create_input()
+    with keyboard.raw_mode():
+        _discard_typing(keyboard)
+        screen.say(question, "bold")
+        return _wait_for(keyboard, {"y": "Yes", "n": "No"}) == "y"
+
+
 def read_line(prompt: str, default: str = "") -> str:
     session: PromptSession[str] = PromptSession(output=create_output(always_prefer_tty=True))
     try:

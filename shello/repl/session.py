@@ -180,3 +180,5 @@ class Session:
             if lines:
                 self.screen.error(f"{finished.status}. What matters in {finished.cache_id}:")
                 output.draw_numbered(self.screen, lines.items())
+        if finished.lessons:
+            self.screen.warn(finished.note)

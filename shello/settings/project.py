@@ -47,11 +47,14 @@ class ProjectRequest(Struct, frozen=True):
 
 def find(name: str, start: Path) -> Path | None:
     """The nearest `.shello/name` at or above `start`."""
-    for folder in (start, *start.parents):
-        path = folder / ".shello" / name
-        if os.path.lexists(path) and not _is_planted(path.parent):
-            return path
-    return None
+    paths = (folder / name for folder in folders(start))
+    return next(filter(os.path.lexists, paths), None)
+
+
+def folders(start: Path) -> Iterator[Path]:
+    """Every `.shello` at or above `start`, the nearest first."""
+    paths = (folder / ".shello" for folder in (start, *start.parents))
+    return (path for path in paths if os.path.lexists(path) and not _is_planted(path))
 
 
 def _is_planted(folder: Path) -> bool:

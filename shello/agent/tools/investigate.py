@@ -7,6 +7,7 @@ from shello.agent.escalation import may_send_to
 from shello.agent.loop import Agent
 from shello.agent.progress import Progress, Thinking
 from shello.agent.side_inquiry import finding_of, together
+from shello.agent.tools.notes import AGENT, NoteShelf
 from shello.agent.tools.tool import define
 from shello.agent.tools.toolbox import CORE_TOOLS, Toolbox
 from shello.agent.workspace import Workspace
@@ -28,6 +29,7 @@ class Arguments(Struct):
             description="One for each sub-agent, with all it must know: it sees nothing else",
         ),
     ]
+    agent: Annotated[str, Meta(description="A listed agent to use for them, if one fits")] = ""
 
 
 def run(arguments: Arguments, call_id: str, workspace: Workspace) -> Iterator[Progress]:
@@ -35,18 +37,28 @@ def run(arguments: Arguments, call_id: str, workspace: Workspace) -> Iterator[Pr
     if not (endpoint and may_send_to(endpoint, workspace)):
         endpoint = workspace.models.current()
     toolbox = Toolbox(workspace, CORE_TOOLS)
+    kind, brief = _brief(arguments.agent, workspace)
 
     def pursue(name: str, question: str) -> Generator[Progress, None, str]:
-        agent = Agent(workspace.branch(name), toolbox, brief=BRIEF, pinned=endpoint)
+        agent = Agent(workspace.branch(name), toolbox, brief=brief, pinned=endpoint)
         return finding_of(agent, (yield from agent.take_turn(Asked(question, workspace.state.cwd))))
 
-    names = (workspace.conversation.name_branch("inquiry") for _ in arguments.inquiries)
+    names = (workspace.conversation.name_branch(kind) for _ in arguments.inquiries)
     work = {name: pursue(name, text) for name, text in zip(names, arguments.inquiries, strict=True)}
     yield Thinking(endpoint.model, "investigating")
     findings = yield from together(work, workspace)
     text = "\n\n".join(f"## {name}\n{finding}" for name, finding in findings.items())
     evidence = workspace.quote("findings", text)
     yield workspace.log.append(ToolReturned(call_id, evidence=evidence))
+
+
+def _brief(agent: str, workspace: Workspace) -> tuple[str, str]:
+    """What the sub-agents are called, and what they are told. A note adds words, never a tool."""
+    if not agent:
+        return "inquiry", BRIEF
+    shelf = NoteShelf(workspace)
+    note = shelf.named(agent.removeprefix(AGENT))
+    return note.name, f"{shelf.text_of(note)}\n\n{BRIEF}"
 
 
 TOOL = define(

@@ -7,8 +7,9 @@ from typing import NamedTuple
 import msgspec
 from msgspec import Struct
 
-from shello.agent.progress import Progress
+from shello.agent.progress import Announced, Progress
 from shello.agent.tools import get_cached_output, run_shell_command
+from shello.agent.tools.notes import AGENT, NoteShelf
 from shello.agent.tools.outside import OutsideTools
 from shello.agent.tools.tool import Tool, ToolError, define
 from shello.agent.workspace import Workspace
@@ -49,6 +50,7 @@ class Toolbox:
         self.shelf = {item.name: item for item in shelf}
         self.hidden = workspace.hidden_tools
         self.outside: OutsideTools | None = None
+        self.notes: NoteShelf | None = None
 
     def specs(self) -> tuple[ToolSpec, ...]:
         return tuple(tool.spec for tool in self._offered().values())
@@ -77,6 +79,8 @@ class Toolbox:
         if self.outside:
             tools |= self.outside.offered()
             shelf |= self.outside.titles()
+        if self.notes:
+            shelf |= self.notes.titles()
         if titles := "".join(
             f"\n{n}: {title}" for n, title in shelf.items() if n not in self.hidden
         ):
@@ -91,7 +95,12 @@ class Toolbox:
             yield from self.outside.wake(arguments.name)
             yield workspace.log.append(ToolReturned(call_id, self.outside.load(arguments.name)))
             return
-        text, tools = self.load(arguments.name)
+        if self.notes and self.notes.owns(arguments.name):
+            text = self.notes.load(arguments.name)
+            tools = self.load("investigate").tools if arguments.name.startswith(AGENT) else ()
+            yield Announced(f"Reading {arguments.name}")
+        else:
+            text, tools = self.load(arguments.name)
         names = ", ".join(tool.spec.name for tool in tools if tool.spec.name not in self.hidden)
         note = f"{text}\nYou can now call: {names}" if names else text
         yield workspace.log.append(ToolReturned(call_id, note.strip()))
@@ -113,6 +122,7 @@ def standard_toolbox(workspace: Workspace) -> Toolbox:
     shelf = [_shelved_tool(name, title) for name, title in SHELVED_TOOLS.items()]
     toolbox = Toolbox(workspace, CORE_TOOLS, shelf)
     toolbox.outside = OutsideTools(workspace)
+    toolbox.notes = NoteShelf(workspace)
     return toolbox
 
 

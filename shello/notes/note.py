@@ -1,0 +1,108 @@
+"""One note: Markdown, with or without the front matter of a SKILL.md."""
+
+import re
+from pathlib import Path
+from typing import Any, Literal, NamedTuple
+
+from shello.errors import ShelloError
+from shello.settings.files import read_text
+from shello.text import printable
+
+Kind = Literal["note", "agent", "lesson"]
+
+SKILL_FILE = "skill.md"  # in any case
+MAX_BYTES = 100_000
+MAX_FRONT_MATTER = 8_000
+MAX_NAME = 64
+MAX_DESCRIPTION = 1024
+CAUSE_CHARS = 200  # of a lesson's description, which is shown in one line
+
+
+class Note(NamedTuple):
+    name: str
+    description: str
+    body: str
+    kind: Kind
+    path: Path
+    from_project: bool
+    fingerprints: tuple[str, ...] = ()  # of the errors that a lesson is about
+    seen: str = ""  # its date
+
+    @property
+    def folder(self) -> Path | None:
+        """Where a skill keeps its scripts and references."""
+        return self.path.parent if self.path.name.lower() == SKILL_FILE else None
+
+
+def read_note(path: Path, kind: Kind, *, from_project: bool) -> Note:
+    """Raises ShelloError, with the file and the cause."""
+    fields, body = _split(path, read_text(path, MAX_BYTES))
+    own_name = path.parent.name if path.name.lower() == SKILL_FILE else path.stem
+    name = slug(_text(path, fields, "name") or own_name)
+    if not 0 < len(name) <= MAX_NAME:
+        raise ShelloError(f"{path}: its name needs 1 to {MAX_NAME} letters, digits or hyphens")
+    description = _text(path, fields, "description") or _text(path, fields, "title") or _title(body)
+    if not description:
+        raise ShelloError(f"{path}: is empty")
+    if len(description) > MAX_DESCRIPTION:
+        raise ShelloError(f"{path}: its description is over {MAX_DESCRIPTION:,} characters")
+    note = Note(name, description, body, kind, path, from_project)
+    if kind != "lesson" or not isinstance(metadata := fields.get("metadata"), dict):
+        return note
+    fingerprints = tuple(_text(path, metadata, "errors").split())
+    return note._replace(fingerprints=fingerprints, seen=_text(path, metadata, "seen"))
+
+
+def slug(text: str) -> str:
+    return "-".join(re.findall(r"\w+", text.lower()))
+
+
+def _split(path: Path, text: str) -> tuple[dict[str, Any], str]:
+    opening = re.match(r"\s*---[^\S\n]*\n", text)
+    if not opening:
+        return {}, text.strip()
+    closing = re.compile(r"(?m)^(---|\.\.\.)[^\S\n]*$").search(text, opening.end())
+    if not closing:
+        raise ShelloError(f"{path}: its front matter has no closing --- line")
+    if closing.start() > MAX_FRONT_MATTER:
+        raise ShelloError(f"{path}: its front matter is over {MAX_FRONT_MATTER:,} characters")
+    # The blank lines keep the line numbers of an error true.
+    front = "\n" * opening[0].count("\n") + text[opening.end() : closing.start()]
+    return _fields(path, front.replace("\xa0", " ")), text[closing.end() :].strip()
+
+
+def _fields(path: Path, front: str) -> dict[str, Any]:
+    import yaml
+
+    # Many published skills have a colon in an unquoted description, which YAML forbids.
+    front = re.sub(
+        r"(?im)^(description: +)([^\s\"'|>].*: .*)$(?!\n +\S)",
+        lambda line: line[1] + "'" + line[2].replace("'", "''") + "'",
+        front,
+    )
+    try:
+        fields = yaml.load(front, getattr(yaml, "CBaseLoader", yaml.BaseLoader)) or {}
+    except yaml.MarkedYAMLError as error:
+        line = error.problem_mark.line + 1 if error.problem_mark else 1
+        raise ShelloError(f"{path}:{line}: its front matter is not YAML: {error.problem}") from None
+    except (yaml.YAMLError, RecursionError):
+        raise ShelloError(
+            f"{path}: its front matter has control characters or nests too deeply"
+        ) from None
+    if not isinstance(fields, dict):
+        raise ShelloError(f"{path}: its front matter needs lines such as `description: TEXT`")
+    return {key.lower(): value for key, value in fields.items()}
+
+
+def _text(path: Path, fields: dict[str, Any], key: str) -> str:
+    value = fields.get(key, "")
+    if not isinstance(value, str):
+        raise ShelloError(f"{path}: `{key}` must be text; put quotes around it")
+    return " ".join(printable(value).encode(errors="replace").decode().split())
+
+
+def _title(body: str) -> str:
+    """The first line that says something. One too long for a title is cut at a word."""
+    found = re.search(r"\w.*", re.sub(r"(?s)\A<!--.*?-->", "", body))
+    title = " ".join(printable(found[0]).split()) if found else ""
+    return title if len(title) <= MAX_DESCRIPTION else title[:MAX_DESCRIPTION].rpartition(" ")[0]

@@ -1,0 +1,94 @@
+"""/remember, and the reminder when an error comes back."""
+
+import datetime
+
+import pytest
+
+from tests.support.scripts import run, write_log
+
+CAUSE = "the connection pool was too small"
+THEN = "2027-01-03T03:12:09Z ERROR checkout-7f9c: pool exhausted after 30000 ms, 20 of 20 in use"
+NOW = "2027-02-11T14:01:55Z ERROR checkout-55d1: pool exhausted after 1200 ms, 50 of 50 in use"
+SECRET = "mapleOtterquartzAmber"
+
+
+def lessons(home):
+    return sorted((home / ".shello_cli/lessons").glob("*.md"))
+
+
+@pytest.fixture
+def learnt(shello, tmp_path, home):
+    (tmp_path / "then.log").write_text(f"starting\n{THEN}\nError: exit status 1\n")
+    (tmp_path / "now.log").write_text(f"{NOW}\n")
+    env = {name: value for name, value in shello.env.items() if "OPENAI" not in name}
+    without_model = type(shello)(env, tmp_path)
+    without_model.run(stdin=f"cat then.log; false\nls\n/remember {CAUSE}\ny\n")
+    (lesson,) = lessons(home)
+    lesson.write_text(lesson.read_text().replace(str(datetime.date.today()), "2020-01-03"))
+    return lesson
+
+
+def test_a_lesson_is_drafted_read_and_only_then_saved(shello, model, tmp_path, home):
+    (tmp_path / "app.log").write_text(f"ERROR the mail relay rejected a digest\n{THEN}\n")
+    draft = f"{CAUSE}\nRaise `pool` in app.yml."
+    model.script(run("cat app.log"), "The pool [cmd_001:2].", draft, draft)
+    terminal = shello.repl()
+    terminal.run("why is checkout slow?")
+    for times, key in enumerate("ny", 1):
+        terminal.enter("/remember")
+        terminal.wait_until(lambda times=times: terminal.text.count("[Y] Yes") == times)
+        assert not lessons(home)
+        terminal.send(key)
+        terminal.wait_for_prompt()
+    saved = lessons(home)[0].read_text()
+    assert saved.strip() in terminal.text
+    assert f"2: {THEN}" in saved and "Raise `pool`" in saved and "mail relay" not in saved
+    today = datetime.date.today()
+    assert f"seen on {today.day} {today:%B}: {CAUSE}" in terminal.run(f"echo '{NOW}'")
+    assert len(model.requests) == 4
+
+
+def test_a_typed_command_reminds_once_and_the_model_is_told(shello, model, learnt):
+    assert THEN in learnt.read_text()
+    model.script("Yes.")
+    shown = shello.run(stdin="cat now.log\ncat now.log\n? again\n").stdout
+    assert shown.count(f"seen on 3 January 2020: {CAUSE}") == 1
+    assert len(model.requests) == 1 and CAUSE in model.conversation().last.text
+
+
+def test_piped_input_reminds_with_no_model(shello, learnt):
+    assert CAUSE in shello.run("-p", "why", stdin=NOW).stderr
+
+
+def test_the_models_output_reminds_within_its_budget(shello, model, learnt, tmp_path):
+    rows = write_log(tmp_path / "big.log")
+    (tmp_path / "big.log").write_text("\n".join([*rows[:40_000], NOW, *rows[40_000:]]))
+    shello.write_settings("output_management:\n  limits: {log: 1500, default: 1500}\n")
+    model.script(run("cat big.log"), "Done.")
+    assert CAUSE in shello.run("-p", "why").stderr
+    told = model.conversation().last.text
+    assert f"{CAUSE} (line 40,001 here; note:{learnt.stem})" in told and len(told) <= 1500
+
+
+def test_other_and_generic_errors_do_not_remind(shello, learnt):
+    lines = "echo 'Error: exit status 1'; false\necho 'ERROR disk quota exceeded'; false\n"
+    shown = shello.run(stdin=lines).stdout
+    assert "quota" in shown and CAUSE not in shown
+
+
+def test_a_lesson_holds_no_secret(shello, tmp_path, home):
+    shello.env["DB_PASSWORD"] = SECRET
+    (tmp_path / "app.log").write_text(
+        f"ERROR replica handshake rejected for postgres://app:{SECRET}@db-1/shop\n"
+        f"ERROR vault unseal rejected {SECRET} twice\n"
+    )
+    shello.run(stdin=f"cat app.log\n/remember {SECRET} had expired\ny\n")
+    (lesson,) = lessons(home)
+    assert SECRET.lower() not in (lesson.name + lesson.read_text()).lower()
+    recognised = lesson.read_text().partition("Recognised by")[2]
+    assert "handshake" in recognised and "unseal" not in recognised
+
+
+def test_with_nothing_to_go_on_it_says_what_is_needed(shello, home):
+    shown = shello.run(stdin="/remember\nfalse\n/remember it was DNS\nn\n").stdout
+    assert "/remember TEXT" in shown and "will not come up" in shown and not lessons(home)
