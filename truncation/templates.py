@@ -15,8 +15,8 @@ _IDS_AND_TIMES = re.compile(
 _TELLING = "level|severity|reason|code|err|error|status|state|msg|message|type|exception|event"
 _SUBJECTS = "user|pod|node|host|tenant|customer|account|client|container|namespace"
 _NAMES = re.compile(
-    rf"""(\b(?i:{_TELLING})"?(?:=|": ?)"?[A-Za-z_.]++)"""
-    r"""|=[^\s"',;]++|"[^\s"]*+"|(?<!\w)'[^\s']*+'"""
+    rf"""("?\b(?i:{_TELLING})"?(?:=|": ?)"?[A-Za-z_.]++)"""
+    r"""|=[^\s"',;]++|(?<!\w)(?:"[\w/][^\s"]*+"|'[\w/][^\s']*+')"""
     r"""|(?<![^\s(\["'])[\w.:~-]*[/\\@\d][^\s"'=]*+"""
     rf"|(?<=\w )(?i:{_SUBJECTS}) [\w.-]++"
 )

@@ -99,7 +99,7 @@ def _resolve(
     bound: _Ago | _Typed, clock: Clock, first: int, last: int, after: int | None = None
 ) -> int:
     if isinstance(bound, _Ago):
-        return last - bound.seconds
+        return max(last - bound.seconds, -DAY)
     if clock.form == "uptime":
         raise QueryError("These lines count seconds since boot. Use a form such as 5m.")
     when = bound.when

@@ -1,0 +1,88 @@
+"""Whatever a log or a model says, neither format gains a link, an image, HTML or a section."""
+
+import re
+
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from markdown_it import MarkdownIt
+
+from shello.report import html, markdown
+from shello.report.document import (
+    Document,
+    Heading,
+    Listing,
+    Literally,
+    Paragraph,
+    Prose,
+    Table,
+    Words,
+)
+
+PIECES = [
+    *"`\\|*_[]()!<>#&:-=~\n\r\t ",
+    *(
+        "```",
+        "~~~",
+        "\n\n",
+        "    ",
+        "1. ",
+        "- ",
+        "> ",
+        "## ",
+        "\n---\n",
+        "\n|-|-|\n",
+        "word",
+        "\x1b[2J",
+    ),
+    *("<img src=x>", "<!--", "</pre>", "![a](b)", "[a]: b", "[cmd_001:2]", "(b)", "<http://a.b>"),
+    *("http://a.b", "@all", "&lt;b&gt;", "`<b>`"),
+]
+texts = st.lists(st.sampled_from(PIECES), max_size=14).map("".join)
+VIEWER = MarkdownIt("commonmark").enable("table")
+HARMLESS = {"p", "h1", "h2", "h3", "pre", "code", "strong", "em", "br", "hr", "blockquote"}
+HARMLESS |= {"ul", "ol", "li", "table", "thead", "tbody", "tr", "th", "td"}
+
+
+def document_of(text):
+    phrase = [Words(text), Literally(text), Words(text, "bad")]
+    table = Table(["a", "b"], [[phrase, [Words("last cell")]]])
+    body = [
+        Heading(3, text),
+        Paragraph(phrase),
+        Prose(text),
+        Listing(text),
+        table,
+        Heading(2, "End"),
+    ]
+    return Document(text, "", [], body, [])
+
+
+def tags(page):
+    return re.findall(r"<([^\s/>]+)", page)
+
+
+@settings(max_examples=500)
+@given(texts)
+def test_in_markdown(text):
+    source = markdown.page(document_of(text))
+    seen = VIEWER.render(source)
+    assert set(tags(seen)) <= HARMLESS
+    assert [tag for tag in tags(seen) if re.fullmatch(r"h\d", tag)] == ["h1", "h3", "h2"]
+    assert seen.endswith("<td>last cell</td>\n</tr>\n</tbody>\n</table>\n<h2>End</h2>\n")
+    assert "\x1b" not in source
+    assert not re.search(r"://|@all", re.sub(r"(?s)<code.*?</code>", "", seen))
+
+
+@settings(max_examples=200)
+@given(texts)
+def test_in_html(text):
+    body = html.page(document_of(text)).partition("<main>")[2]
+    assert set(tags(body)) <= HARMLESS | {"div", "span", "h4", "footer"}
+
+
+def test_a_model_s_formatting_is_kept():
+    answer = (
+        "**Cause**: `a|b` is *full* [cmd_001:2]\n\n1. one\n2. two\n\n| a | b |\n|-|-|\n| 1 | 2 |"
+    )
+    source = markdown.page(Document("", "", [], [Prose(answer)], []))
+    assert VIEWER.render(answer) in VIEWER.render(source)

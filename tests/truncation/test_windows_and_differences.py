@@ -1,0 +1,154 @@
+"""Look-ups by time, and what differs between two outputs."""
+
+import pytest
+
+from truncation import OutputCache, QueryError, difference_between, look_up, read_selection
+
+
+@pytest.fixture
+def cached(tmp_path):
+    cache = OutputCache(tmp_path / "cache")
+
+    def store(lines, encoding="utf-8"):
+        writer = cache.writer("one")
+        writer.write("".join(f"{line}\n" for line in lines).encode(encoding))
+        writer.close()
+        return cache.open("one", writer.id)
+
+    return store
+
+
+def shown(output, **query):
+    return look_up(output, budget=8000, **query).shown
+
+
+def minutes(form="2027-01-02T03:{:02}:30Z step"):
+    return [form.format(minute) for minute in range(20)]
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        "2027-01-02T03:{:02}:30.123456Z step",
+        "2027/01/02 03:{:02}:30,5 step",
+        "Jan  2 03:{:02}:30 web1 app[7]: step",
+        '10.0.0.1 - - [02/Jan/2027:03:{:02}:30 +0100] "GET / HTTP/1.1" 200',
+        "02-Jan-2027 03:{:02}:30.001 INFO step",
+        "27/01/02 03:{:02}:30 INFO step",
+        "I0102 03:{:02}:30.000001 7 sync.go:9] step",
+        "[03:{:02}:30] step",
+        '{{"msg":"step","time":"2027-01-02T03:{:02}:30-05:00"}}',
+        "\x1b[2m2027-01-02 03:{:02}:30\x1b[0m step\r",
+    ],
+)
+def test_each_form_of_timestamp(cached, form):
+    assert shown(cached(minutes(form)), since="03:10", until="03:12") == ((11, 13),)
+
+
+@pytest.mark.parametrize(
+    ("query", "lines"),
+    [
+        ({"since": "3:17:30"}, (18, 20)),
+        ({"since": "03:17:31"}, (19, 20)),
+        ({"until": "2027-01-02 03:01"}, (1, 2)),
+        ({"since": "2027-01-02T04:18:00+01:00"}, (19, 20)),
+        ({"until": "2027-01-02"}, (1, 20)),
+        ({"since": "2m"}, (18, 20)),
+        ({"since": "5 minutes ago", "until": "1m30s"}, (15, 18)),
+        ({"since": "02:00", "until": "04:00"}, (1, 20)),
+        ({"since": "03:10", "lines": "+2"}, (11, 12)),
+        ({"until": "03:10", "lines": "-2"}, (10, 11)),
+        ({"since": "03:10", "lines": "5-12"}, (11, 12)),
+        ({"since": "03:10", "until": "03:11", "grep": "03:(09|10)"}, (11, 12)),
+    ],
+)
+def test_forms_that_people_type(cached, query, lines):
+    assert shown(cached(minutes()), **query) == (lines,)
+
+
+def test_a_line_with_no_time_belongs_to_the_line_above(cached):
+    output = cached(
+        ["banner", "03:00:00 a", "  at x", "03:01:00 b", "  at y", "03:02:00 c"], "utf-16"
+    )
+    assert b"".join(read_selection(output, since="03:01", until="03:01")) == b"03:01:00 b\n  at y\n"
+    assert shown(output, until="03:00") == ((1, 3),)
+
+
+def test_midnight_new_year_zones_and_uptime(cached):
+    night = cached(
+        ["Dec 31 23:50:00 a", "Dec 31 23:58:00 b", "Jan  1 00:03:00 c", "Jan  1 00:20:00 d"]
+    )
+    assert shown(night, since="23:55", until="00:05") == ((2, 3),)
+    zones = cached(
+        ["2027-01-02T03:00:00Z a", "2027-01-02T05:05:00+02:00 b", "2027-01-02T03:09:00Z c"]
+    )
+    assert shown(zones, since="03:04", until="03:06") == ((2, 2),)
+    assert shown(cached(['{"ts":1798858800}', '{"ts":1798859400.5}']), since="03:05") == ((2, 2),)
+    assert shown(cached(["[    1.000000] a", "[  900.000000] b"]), since="5m") == ((2, 2),)
+
+
+def test_logs_joined_end_to_end_give_every_stretch(cached):
+    output = cached(minutes() * 30)
+    stretches = tuple((n, n) for n in range(11, 600, 20))
+    assert shown(output, since="03:10", until="03:10") == stretches
+    assert shown(output, since="03:10", until="03:10", grep="step") == stretches
+    assert b"".join(read_selection(output, since="03:19")).count(b"03:19:30Z step\n") == 30
+
+
+@pytest.mark.parametrize(
+    ("query", "message"),
+    [
+        ({"since": "teatime"}, "not a time. Use 03:10"),
+        ({"until": "25:00"}, "not a time"),
+        ({"since": "2027-02-30"}, "not a time"),
+        ({"since": "03:12", "until": "03:10"}, "is after until"),
+        ({"since": "04:00"}, "ends at 2027-01-02 03:19:30"),
+        ({"since": "999999d", "until": "999999d"}, "has no line"),
+        ({"since": "03:10", "lines": "1-3"}, "within 11-20"),
+    ],
+)
+def test_a_bad_window_names_its_cause(cached, query, message):
+    with pytest.raises(QueryError, match=message):
+        shown(cached(minutes()), **query)
+
+
+def test_a_window_needs_times(cached):
+    with pytest.raises(QueryError, match="has a time"):
+        shown(cached(["no", "times"]), since="5m")
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("Mon Jan  4 03:00:00 served in 900 ms", "Tue Feb 16 11:22:33 served in 1.2 s"),
+        ("pod web-7d9f8b6c5-x7k2p is up", "pod web-5c6b7-qwxzp is up"),
+        ("req 0f8fad5b-d9cb-469f-a165-70867728950e", "req abcdefab-7425-40de-944b-e07fc1f90ae7"),
+        ("from 10.0.0.1:5432 trace=8xKq2Zp", "from 10.9.8.77:40122 trace=Jj7wWn1"),
+    ],
+)
+def test_times_and_ids_are_no_difference(cached, before, after):
+    assert difference_between(cached([before]), cached([after])) == ([], [], 1, True)
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ('"GET /cart HTTP/1.1" 200 12', '"GET /cart HTTP/1.1" 503 12'),
+        ("the job exited with code 1", "the job exited with code 137"),
+        ("error[E0308]: see below", "error[E0502]: see below"),
+        ("requests 2.31.0", "requests 2.32.0"),
+        ("web-1 Running", "web-1 Pending"),
+        ("db", "cd"),
+        ("✓ refunds", "✕ refunds"),
+    ],
+)
+def test_statuses_codes_versions_and_words_are(cached, before, after):
+    new, gone, *_ = difference_between(cached(["same", before]), cached(["same", after, after]))
+    assert [change[:3] for change in (*new, *gone)] == [(after, 2, 2), (before, 2, 1)]
+
+
+def test_a_late_change_in_a_long_output_is_found_and_errors_come_first(cached):
+    lines = [f"request {n:x} served in {n % 97} ms" for n in range(0x1000, 0x1000 + 60_000)]
+    lines = [line.replace("request ", "request 0x") for line in lines]
+    new, gone, *_ = difference_between(cached(lines), cached(["hello", *lines, "ERROR it broke"]))
+    assert ([change.first for change in new], gone) == ([60_002, 1], [])
