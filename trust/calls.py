@@ -42,7 +42,8 @@ def _look_up(call: Call) -> Program:
     if call.words[:2] in (["docker", "compose"], ["podman", "compose"]):
         call.words = ["docker-compose", *call.words[2:]]  # a program of its own, with its own flags
     call.rule = "mkfs" if call.name.startswith("mkfs.") else call.name
-    program = rules_for(call.rule, call.shell)
+    is_native = call.shell == "powershell" and "." in call.words[0]  # sort.exe is no alias
+    program = rules_for(call.rule, "cmd" if is_native else call.shell)
     if program.family in ("powershell", "cmd"):
         parts = (part for word in call.words[1:] for part in word.lower().split(","))
         call.words = [call.words[0], *filter(None, parts)]

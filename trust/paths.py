@@ -58,6 +58,7 @@ _DISK = (
     r"|/proc/sysrq-trigger"
 )
 _MOST_ENTRIES = 20_000
+_LONGEST_PATH = 4096
 
 
 class Tree(NamedTuple):
@@ -78,7 +79,7 @@ def resolve(path: str, scope: Scope) -> list[str]:
         absolute = path.startswith("/") or path[1:2] == ":"
         full = path if absolute else f"{marks.HOLE.sub('*', folder) or '/~'}/{path}"
         forms.append(_normal(full))
-        if folder and not scope.remote and len(full) < 4096:
+        if folder and not scope.remote and len(full) < _LONGEST_PATH:
             forms.append(_normal(os.path.realpath(full)))
     return list(dict.fromkeys(forms))
 
@@ -91,6 +92,8 @@ def matches(pattern: str, scope: Scope) -> list[str]:
     """What the shell would put for a glob: the names it matches, or else the glob itself."""
     if scope.remote or marks.HOLE.search(pattern):
         return [pattern]
+    if len(pattern) > _LONGEST_PATH:
+        return [marks.ANY]
     # Only bash knows its classes and negations, so each bracket stands for any character.
     parts = re.sub(r"\[[!^]?\]?(?:\[:\w+:\]|[^]/])*\]", "?", pattern).split("/")
     found: list[str] = []

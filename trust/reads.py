@@ -62,7 +62,7 @@ def _fit(rule: Read, program: Program, call: Call) -> flags.Parsed | None:
     length = command_length(rule, _leading(program, args)) if rule.commands else 0
     if length is None:
         return None
-    if rule.needs.endswith("--help") and not {"-h", "--help"} & set(args):
+    if rule.check == "help-last" and not {"-h", "--help"} & set(args):
         return None
     inert = rule.flags == "*" and not (rule.unsafe or rule.only or rule.needs or rule.commands)
     if call.globs and not (inert and rule.operands == "text" and not rule.check):

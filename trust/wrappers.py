@@ -151,6 +151,8 @@ def _run(call: Call, words: list[str], judge: Judge, computed: bool = False) -> 
 def _follow(call: Call, script: str, shell: str) -> None:
     if not script.strip() or marks.HOLE.search(script):
         call.ask("runs code that cannot be seen", hinge="")
+    if call.name == "watch" and re.search(r"&>|\$'|\[\[|\(\(", script):
+        call.ask("hands bash syntax to sh, which reads it differently")
     call.inquiry.follow(call.inquiry, marks.HOLE.sub("$_", script), shell, call.scope.child())
 
 

@@ -20,6 +20,7 @@ READS: dict[str, Callable[[Call, Parsed], Stream | None]] = {
     "git": search.git,
     "git-grep": search.git_grep,
     "grep": search.grep,
+    "help-last": forms.help_last,
     "jq": languages.jq,
     "keys": clients.keys,
     "kubectl": clients.kubectl_get,
@@ -33,7 +34,6 @@ READS: dict[str, Callable[[Call, Parsed], Stream | None]] = {
     "sed": languages.sed,
     "template": clients.template,
     "test": builtins.test,
-    "unvalued": forms.unvalued,
     "version": forms.version,
     "web": network.web,
 }

@@ -47,7 +47,7 @@ def cloud(call: Call, parsed: Parsed) -> None:
 
 def forge(call: Call, parsed: Parsed) -> None:
     for query in parsed.values("-q --jq"):
-        if re.search(rf"\$ENV|(?<![\w.])env\b|{marks.ANY}", query):
+        if re.search(rf"(?<![\w.])(env|ENV)\b|{marks.ANY}", query):
             call.exposes("may read the environment, which holds secrets")
         check_keys(call, query)
 

@@ -8,12 +8,14 @@ from trust.inquiry import Call
 
 def mode_first(call: Call, parsed: Parsed) -> None:
     """After an operand, the flag that makes it a listing may be taken for something else."""
-    if not call.words[1].startswith("-"):
+    if parsed.operands and call.words[-len(parsed.operands) :] != parsed.operands:
         call.ask(f"`{call.name}` may change something when its flags do not come first")
+    if any(parsed.values("-check")):
+        call.ask(f"`{call.name}` is given a flag that may be switched off")
 
 
-def unvalued(call: Call, parsed: Parsed) -> None:
-    if any(parsed.values("-check -h --help")):
+def help_last(call: Call, parsed: Parsed) -> None:
+    if call.words[-1] not in ("-h", "--help"):
         call.ask(f"`{call.name}` is given a flag that may be switched off")
 
 

@@ -20,24 +20,13 @@ _SED_COMMAND = (
     r"|:\w+|[btT] ?\w*(?=[;\n]|\Z)) *(?=[;\n}]|\Z))[\s;]*"
 )
 _AWK_TOKEN = (
-    r'"(?:\\.|[^"\\\n])*+"'
-    rf"|(?:^|(?<=[~(,!{{}};&|\n]))[ \t]*/{_REGEX.format('/', '/')}/"
-    r"|\|\||[\w.$]+[ \t]*/|\)[ \t]*/(?=[ \t]*[\w$(][^/]*\Z)|\w+|[^ \t]"
+    r'(?P<text>"(?:\\.|[^"\\\n])*+"'
+    rf"|(?:^|(?<=[~(,!{{}};&|\n]))[ \t]*+/{_REGEX.format('/', '/')}/|\|\|)"
+    r"|(?P<code>[\w.$]++|[^ \t])(?P<slash>(?<=[\w.\])])[ \t]*+/)?"
 )
-_AWK_UNSAFE = {
-    "system",
-    "getline",
-    "ENVIRON",
-    "ARGV",
-    "ARGC",
-    "SYMTAB",
-    "|",
-    "@",
-    "\\",
-    '"',
-    "#",
-    "/",
-}
+# A number runs into the next word, so `1system` is a call.
+_AWK_UNSAFE = r"""(system|getline|ENVIRON|ARG[VC]|SYMTAB)(?!\w)|[|@\\"#/]"""
+_AWK_KEYWORD = r"(^|[\d.$])(printf?|return|case|in|do|else|exit|length)$"
 _ABOUT_SECRETS = re.compile(r"(?i)(list|pullsecrets?|keyref|metadata|[a-z]{3}secrets)$")
 _PICKS_NAMES = r"\.items\[\d*\]\??\s*(\|\s*select\([^|]*\)\s*)?\|?\s*\.metadata\.name(space)?"
 
@@ -83,26 +72,22 @@ def awk(call: Call, parsed: Parsed) -> Stream | None:
 def _awk_hazard(program: str) -> str:
     """`>` compares, except in a print statement outside brackets, where it redirects."""
     printing, depth, previous = False, 0, ""
-    for token in (match[0] for match in re.finditer(_AWK_TOKEN, program)):
-        name = token.rstrip("/ \t") if token[0] not in ' \t/"' else token
-        divides = name != token
-        if name in _AWK_UNSAFE or (token == ">" and printing and depth <= 0):
-            return name
-        if divides and re.fullmatch(r"printf?|return|case|in|do|else|exit|length", name):
-            return token  # here a slash starts a regex, in which a quote is no quote
-        if (
-            divides
-            and name == ")"
-            and re.search(r"\b(if|while|for)\b", program)
-            and '"' in program[program.rfind("/") :]
-        ):
-            return token
-        if name in ("print", "printf"):
+    has_conditions = re.search(r"if|while|for", program)
+    for match in re.finditer(_AWK_TOKEN, program):
+        code = match["code"] or ""
+        if re.search(_AWK_UNSAFE, code) or (code == ">" and printing and depth <= 0):
+            return match[0]
+        # After a keyword or `if (…)`, a slash starts a regex, in which a quote is no quote.
+        after_keyword = re.search(_AWK_KEYWORD, code) or (code == ")" and has_conditions)
+        if match["slash"] and after_keyword and program.find("/", match.end()) >= 0:
+            return match[0]
+        ends_line = code == "\n" and depth <= 0 and re.match(r'[\w")\]]', previous[-1:])
+        if code in ("print", "printf"):
             printing, depth = True, 0
-        elif token in (";", "}") or (token == "\n" and re.fullmatch(r'[\w")\]]+', previous[-1:])):
+        elif code in (";", "}") or ends_line:
             printing = False
-        depth += (name == "(") - (name == ")")
-        previous = token
+        depth += (code == "(") - (code == ")")
+        previous = match[0]
     return ""
 
 
@@ -115,9 +100,9 @@ def jq(call: Call, parsed: Parsed) -> Stream:
     code = (
         program
         if "\\(" in program or "#" in program
-        else re.sub(r'"(?:\\.|[^"\\])*+"', "", program)
+        else re.sub(r'(?s)"(?:\\.|[^"\\])*+"?', "", program)
     )
-    if re.search(r"\$ENV|(?<![\w.$])(env|strenv|envsubst)\b", code):
+    if re.search(r"(?<![\w.])ENV\b|(?<![\w.$])(env|strenv|envsubst)\b", code):
         call.exposes("reads the environment, which holds secrets")
     if re.search(r"(?<![\w.$])(import|include|load\w*|strload|eval|system)\b", code):
         call.ask(f"the {call.name} program loads other files or code")

@@ -29,6 +29,8 @@ _PURE_METHOD = re.compile(
     r"(?i).*\.(Add(Days|Hours|Minutes|Seconds)|ToString|To(Lower|Upper)|Trim|Split|Substring"
     r"|Contains|(Starts|Ends)With)|\[math\]::Round"
 )
+# Stop-parsing, here-strings, and casts, which call constructors.
+_SURPRISES = r"""(?i)--%|@['"]|(?<!\w)-as\b"""
 _HOMES = r"(?i)^(\$home|\$env:(userprofile|home)|%userprofile%|~)(?![\w:])"
 
 
@@ -36,7 +38,7 @@ def parse_powershell(text: str) -> Step:
     text = text.replace("\r\n", "\n")
     try:
         # PowerShell takes typographic quotes and dashes for the plain ones.
-        if marks.CONTROL.search(text) or not text.isascii() or "--%" in text:
+        if marks.CONTROL.search(text) or not text.isascii() or re.search(_SURPRISES, text):
             raise UnclearError("holds characters that PowerShell may read differently")
         return _PowerShell(text).block("")
     except (UnclearError, RecursionError):
@@ -129,7 +131,7 @@ def _command(text: str, parts: list[str | Step], redirects: list[Redirect]) -> S
         return Command(text, words, [], redirects)
     values = [part for part in parts if isinstance(part, str)]
     terms = (term for value in values for term in _terms(value))
-    if not all(map(_VALUE.fullmatch, terms)) or "." in values:
+    if not all(map(_VALUE.fullmatch, terms)) or text.startswith(".") or "." in values:
         raise UnclearError
     if re.search(r"\+\+|--|\$\w+:(?<!\$env:)", text, re.IGNORECASE) and values:
         raise UnclearError

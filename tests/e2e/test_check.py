@@ -1,0 +1,33 @@
+import json
+
+
+def levels(shello, *commands, shell="bash"):
+    stdin = "".join(json.dumps(command) + "\n" for command in commands)
+    done = shello.run("check", "--shell", shell, "--batch", stdin=stdin)
+    assert done.returncode == 0, done.stderr
+    return [line.split("\t")[0] for line in done.stdout.splitlines()]
+
+
+def test_it_gives_the_reason_and_runs_nothing(shello, tmp_path):
+    done = shello.run("check", "ls > made")
+    assert (done.returncode, done.stdout) == (0, "ask\twrites to made\n")
+    assert not (tmp_path / "made").exists()
+
+
+def test_a_batch_gets_one_line_for_each_command(shello):
+    commands = ["ls", "", "ls\ntouch 'a\nb' > 'c\nd'", "cat .env", "mkfs.xfs /dev/sdz"]
+    assert levels(shello, *commands) == ["auto", "auto", "ask", "ask", "critical"]
+    assert levels(shello, "Get-Date", "Stop-Service a", shell="powershell") == ["auto", "ask"]
+    assert levels(shello, "dir /b", "del a", shell="cmd") == ["auto", "ask"]
+
+
+def test_it_honours_the_users_patterns(shello):
+    shello.write_settings("command_trust:\n  allowlist: ['git *']\n  denylist: ['git push *']\n")
+    commands = ["git pull", "git status && touch x", "ls", "git push origin"]
+    assert levels(shello, *commands) == ["auto", "ask", "ask", "critical"]
+
+
+def test_a_line_that_is_not_json_is_named(shello):
+    done = shello.run("check", "--batch", stdin='"ls"\nls\n')
+    assert done.returncode == 2
+    assert "Line 2" in done.stderr
