@@ -19,6 +19,7 @@ from shello.providers import Notice, ProviderError
 from shello.text import clip, one_line, printable
 from truncation import CacheError, ErrorCensus
 from truncation.census import DistinctError
+from trust.masking.masks import MASK
 
 ACCOUNT_CHARS = 3000
 LINE_CHARS = 300
@@ -130,7 +131,7 @@ def _signs(workspace: Workspace, cache_id: str, errors: list[DistinctError]) -> 
     signs = {}
     for error in errors[:MOST_ERRORS]:
         line = "".join(workspace.outputs.masked_lines(cache_id, error.first, error.first))
-        blanked = re.sub(r"\[masked:[^]]*\]", "0", line)
+        blanked = re.sub(MASK.decode(), "0", line)
         if line and (blanked == line or _fingerprints(blanked) == _fingerprints(error.text)):
             signs[error.fingerprint] = clip(line, LINE_CHARS)
     return signs

@@ -7,8 +7,9 @@ from typing import NamedTuple
 from shello.edits.diff import diff_of
 from shello.edits.files import MAX_BYTES, EditError, Text
 from truncation import Redactor, clean_stream
+from trust.masking import masks
 
-MASK = r"\[masked:[^]\n]*\]"
+MASK = masks.MASK.decode()
 CONTROL = r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]"
 UNDECODED = r"[\udc80-\udcff]"
 PLACES_LISTED = 8
@@ -97,13 +98,13 @@ def _real_place(plain: str, seen: str, at: int, old: str) -> int:
     number, column = seen.count("\n", 0, at), at - line_start
     *earlier, rest = plain.split("\n", number)
     real_line = rest.partition("\n")[0]
-    masks = [found.span() for found in re.finditer(MASK, line)]
-    if (masks and column >= masks[-1][1]) or not (masks or real_line.startswith(line[:column])):
+    on_line = [found.span() for found in re.finditer(MASK, line)]
+    between = bool(on_line) and on_line[0][0] < column < on_line[-1][1]
+    if column >= on_line[-1][1] if on_line else not real_line.startswith(line[:column]):
         column += len(real_line) - len(line)
     start = sum(map(len, earlier)) + number + column
-    found = (mask.span() for mask in re.finditer(MASK, seen))
-    inside = any(first < at + len(old) and at < last for first, last in found)
-    between = bool(masks) and masks[0][0] < at - line_start < masks[-1][1]
+    spans = (found.span() for found in re.finditer(MASK, seen))
+    inside = any(first < at + len(old) and at < last for first, last in spans)
     if inside or between or plain[start : start + len(old)] != old:
         raise EditError(
             "`old` takes in a secret, lies between two on one line, or holds characters that "

@@ -109,6 +109,9 @@ def _wake(
             excerpt = workspace.outputs.look_up(output, EXCERPT_BUDGET, lines=lines)
             evidence = Evidence(cache_id, excerpt.text, excerpt.shown)
     yield Announced(f"{what}.", workspace.outputs.real_lines(cache_id, new_lines[:10]))
+    if finished.lessons:
+        yield Announced(finished.note)
+        what += f". {finished.note.removesuffix('.')}"
     if workspace.models.endpoint:
         limited = workspace.read_only()
         task = f"The user is watching `{job.command}`. {what}. Say briefly what it means."

@@ -85,10 +85,10 @@ def _fields(path: Path, front: str) -> dict[str, Any]:
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         raise ShelloError(f"{path}:{line}: its front matter is not YAML: {error.problem}") from None
-    except (yaml.YAMLError, RecursionError):
-        raise ShelloError(
-            f"{path}: its front matter has control characters or nests too deeply"
-        ) from None
+    except yaml.YAMLError:
+        raise ShelloError(f"{path}: its front matter holds a control character") from None
+    except RecursionError:
+        raise ShelloError(f"{path}: its front matter is nested too deeply") from None
     if not isinstance(fields, dict):
         raise ShelloError(f"{path}: its front matter needs lines such as `description: TEXT`")
     return {key.lower(): value for key, value in fields.items()}

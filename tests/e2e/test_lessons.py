@@ -70,6 +70,14 @@ def test_the_models_output_reminds_within_its_budget(shello, model, learnt, tmp_
     assert f"{CAUSE} (line 40,001 here; note:{learnt.stem})" in told and len(told) <= 1500
 
 
+def test_a_watch_reminds_too(shello, learnt):
+    terminal = shello.repl()
+    terminal.enter("/watch --every 1 cat new.log")
+    terminal.wait_for("No such file")
+    (shello.cwd / "now.log").rename(shello.cwd / "new.log")
+    terminal.wait_for(CAUSE)
+
+
 def test_other_and_generic_errors_do_not_remind(shello, learnt):
     lines = "echo 'Error: exit status 1'; false\necho 'ERROR disk quota exceeded'; false\n"
     shown = shello.run(stdin=lines).stdout

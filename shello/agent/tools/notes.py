@@ -35,10 +35,11 @@ class NoteShelf:
         return titles
 
     def owns(self, name: str) -> bool:
-        return name.startswith((NOTE, AGENT, SEARCH))
+        """Models often drop the prefix."""
+        return name.startswith((NOTE, AGENT, SEARCH)) or any(n.name == name for n in self._notes())
 
     def load(self, name: str) -> str:
-        rest = name.partition(":")[2]
+        rest = name.split(":", 1)[-1]
         if name.startswith(SEARCH):
             return self._search(rest)
         note = self.named(rest)

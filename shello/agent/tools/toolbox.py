@@ -95,7 +95,7 @@ class Toolbox:
             yield from self.outside.wake(arguments.name)
             yield workspace.log.append(ToolReturned(call_id, self.outside.load(arguments.name)))
             return
-        if self.notes and self.notes.owns(arguments.name):
+        if self.notes and arguments.name not in self.shelf and self.notes.owns(arguments.name):
             text = self.notes.load(arguments.name)
             tools = self.load("investigate").tools if arguments.name.startswith(AGENT) else ()
             yield Announced(f"Reading {arguments.name}")
