@@ -16,18 +16,22 @@ EMPTY_WORDS = """
     command process subprocess job task step stage script program run running build execution
     compilation completed complete finished done successfully test tests suite suites passed skipped
     total traceback most recent call last stack trace previous main thread runtime request get post
-    http make all recipe target npm yarn pnpm elifecycle lifecycle bash sh log logs output
+    http make all recipe target npm yarn pnpm elifecycle lifecycle bash sh log logs output your
 """
-# What any program says of a mistyped name.
-COMMONPLACE = (
-    r"(?i)\s*[\w./-]+: .*(no such file or directory|permission denied|not found|is a directory)\s*"
-    r"|.*make(\[\d+\])?: \*\*\* \[.*"
-)
+BOILERPLATE = r"""(?ix)
+    ^\s*(?!\S*(error|exception|fatal))[\w./-]+:\ .*         # any program, of a mistyped name
+        (no\ such\ file\ or\ directory|permission\ denied|not\ found|is\ a\ directory)\s*$
+  | make(\[\d+\])?:\ \*\*\*\ \[ | waiting\ for\ (other|unfinished)\ jobs
+  | \b(re-?run|run\ with|resume\ the\ build|for\ more\ (info|details)|output\ above)  # advice
+  | \[help\ \d | complete\ log | debug[-\d]*\.log$
+  | \d\ (tests?|examples?|passed)\b.*\d\ (fail|error)       # a tally
+  | ^\s*[\w.]*(NullPointer|Assertion|Runtime)(Exception|Error)\s*$
+"""
 
 
 def is_telling(line: str) -> bool:
     line = line[:1000]
-    if re.fullmatch(COMMONPLACE, line) and not re.match(r"(?i)\s*\S*(error|exception|fatal)", line):
+    if re.search(BOILERPLATE, line):
         return False
     words = re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[^\x00-\x7f]{1,2}", complaint_of(line, b""))
     telling = {word.lower() for word in words if len(word) > 1}.difference(EMPTY_WORDS.split())
