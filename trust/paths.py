@@ -1,5 +1,6 @@
 """What a path leads to: credentials, Shello's own files, a disk, or a folder that must not go."""
 
+import contextlib
 import fnmatch
 import functools
 import itertools
@@ -80,7 +81,8 @@ def resolve(path: str, scope: Scope) -> list[str]:
         full = path if absolute else f"{marks.HOLE.sub('*', folder) or '/~'}/{path}"
         forms.append(_normal(full))
         if folder and not scope.remote and len(full) < _LONGEST_PATH:
-            forms.append(_normal(os.path.realpath(full)))
+            with contextlib.suppress(OSError):  # another user's links in /proc cannot be read
+                forms.append(_normal(os.path.realpath(full)))
     return list(dict.fromkeys(forms))
 
 

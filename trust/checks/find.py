@@ -25,7 +25,7 @@ _WIDENING = {"-o", "-or", "!", "-not", ","}
 def split_actions(call: Call) -> tuple[list[str], list[list[str]]]:
     """The call without its `-exec` parts, and each command that they run."""
     rest: list[str] = []
-    commands = []
+    commands: list[list[str]] = []
     words = iter(call.words)
     for word in words:
         if word != "-exec" or len(commands) > _MOST_PLACES:

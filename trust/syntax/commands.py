@@ -106,8 +106,8 @@ class CommandReader:
         """Returns the words after the target, which the parser takes for further targets."""
         check_gaps(self._text, node.children)
         operator = _OPERATOR.match(self._text, node.start_byte)
-        glued = self._text[node.start_byte].isdigit() and self._text[: node.start_byte][-1:].strip()
-        if not operator or (glued and glued not in ";&|("):
+        before = self._text[node.start_byte - 1 : node.start_byte]
+        if not operator or (operator[0][0].isdigit() and before.strip(" \t\n;&|(")):
             raise UnclearError("has a redirect that cannot be checked")
         after = [child for child in node.children if child.start_byte >= operator.end()]
         if operator[1].endswith("-"):
