@@ -30,8 +30,8 @@ class Clock:
     def read(self, line: bytes) -> int | None:
         if line.startswith(self._opening):
             return self.latest
-        written = time_in(line.decode("latin-1"))
-        if not written:
+        # Each form has a colon or a bracket, and the test is far quicker than the search.
+        if not (b":" in line or b"]" in line) or not (written := time_in(line.decode("latin-1"))):
             return None
         if parts := _WRITTEN.fullmatch(written):
             moment = self._on_the_wall(*parts.groups())

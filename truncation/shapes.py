@@ -26,7 +26,7 @@ _WIDTHS = tuple(_CODES.values())
 _PIN = bytes.maketrans(b"0123456789", bytes(range(14, 24)))  # cleaned text has none of these
 _CONTEXT = 12  # bytes, from the end of a code backward
 _MOST_CODES = 32  # after the same words; a number with more values than this is a counter
-_MOST_SHAPES = 50_000
+_MOST_SHAPES = 30_000
 
 
 class Shaper:

@@ -16,8 +16,8 @@ _TRACE = 800  # and how many more, while its stack trace goes on
 _FRAME_MARKS = (b"\tat ", b"  at ", b'  File "', b":in ", b".go:")
 _ALARMS, _ALARMS_IN_FULL, _ALARMS_WITH_TRACE = 400, 50, 4
 ODDITIES, _COMMONEST = 300, 40
-_MOST_ADDED = 6_000_000
-_MOST_FAMILIES = 30_000
+_MOST_ADDED = 4_000_000
+_MOST_FAMILIES = 12_000
 
 
 class Stretch(NamedTuple):

@@ -22,10 +22,16 @@ class Spread:
             self._bins, self._width = dict(wider), self._width * 2
 
     def over(self, first: int, last: int, columns: int) -> list[int]:
-        """The counts in equal steps from `first` to `last`."""
-        counts = [0] * columns
+        """The counts in equal steps from `first` to `last`, in `columns` steps at the most."""
+        length = max(1, last - first + 1)
+        counts = [0] * (columns := min(columns, length))
         for key, held in self._bins.items():
-            place = key * self._width + self._width // 2
-            column = (place - first) * columns // (last - first + 1)
-            counts[max(0, min(column, columns - 1))] += held
+            start = min(max(0, key * self._width - first), length - 1)
+            end = min(max(start + 1, (key + 1) * self._width - first), length)
+            column = start * columns // length
+            # A bin that straddles two columns is shared, or a steady rate would seem to ripple.
+            border = -(-(column + 1) * length // columns)
+            beyond = round(held * max(0, end - border) / (end - start))
+            counts[column] += held - beyond
+            counts[min(column + 1, columns - 1)] += beyond
         return counts
