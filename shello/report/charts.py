@@ -1,5 +1,6 @@
 """Errors over time: the one part of a report that is read from the cache."""
 
+import re
 from collections.abc import Iterator, Sequence
 from functools import partial
 
@@ -58,13 +59,11 @@ def _may_be_read(command: Command) -> bool:
 
 def _chart(census: ErrorCensus, logged: set[str]) -> Chart:
     errors = census.errors
-    first, last = census.period or (1, census.lines)
-    columns = min(COLUMNS, last - first + 1)
     series = [
-        Series(_label(error, logged), error.first, census.spread(error, columns))
+        Series(_label(error, logged), error.first, census.spread(error, COLUMNS))
         for error in errors[:MOST_KINDS]
     ]
-    if rest := [census.spread(error, columns) for error in errors[MOST_KINDS:]]:
+    if rest := [census.spread(error, COLUMNS) for error in errors[MOST_KINDS:]]:
         counts = list(map(sum, zip(*rest, strict=True)))
         series.append(Series(counted(len(rest), "other kind"), 0, counts))
     return Chart(axis_of(census), series)
@@ -76,10 +75,7 @@ def _label(error: DistinctError, logged: set[str]) -> str:
     The cache is unmasked, and today's mask may not know a secret that was exported back then.
     """
     words = [word if word in logged else "…" for word in error.text.split()]
-    kept = [
-        word for word, before in zip(words, ["…", *words], strict=False) if {word, before} != {"…"}
-    ]
-    return one_line(" ".join(kept), 300) or "…"
+    return one_line(re.sub("…( …)+", "…", " ".join(words)), 300)
 
 
 def _logged_words(events: Sequence[Event], cache_id: str) -> set[str]:

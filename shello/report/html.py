@@ -23,6 +23,7 @@ from shello.report.document import (
 from shello.text import printable, visible
 
 OPENING = '<!doctype html>\n<html lang="en" data-report="shello">'
+_FEWEST_BARS = 8  # a shorter output is better read than drawn
 _DIFF_TONES = {"+": "good", "-": "bad", "@": "quiet"}
 
 
@@ -107,19 +108,6 @@ def _table(header: Iterable[str], rows: Iterable[Iterable[str]]) -> str:
 
 
 def _chart(chart: Chart) -> str:
-    """Stacked bars, in a picture whose units are columns and errors."""
-    columns = list(zip(*(series.counts for series in chart.series), strict=True))
-    peak, bars = max(map(sum, columns)), []
-    for x, counts in enumerate(columns):
-        top = 100.0
-        for kind, count in enumerate(counts):
-            if count:
-                height = max(1.5, 90 * count / peak)  # one error beside a million still shows
-                top -= height
-                bars.append(
-                    f'<rect class="k{kind}" x="{x + 0.08}" y="{top:.1f}" width="0.84" '
-                    f'height="{height:.1f}"><title>{count:,}</title></rect>'
-                )
     legend = (
         (
             f'<i class="k{kind}"></i>{sum(counts):,}',
@@ -128,12 +116,27 @@ def _chart(chart: Chart) -> str:
         )
         for kind, (label, first_line, counts) in enumerate(chart.series)
     )
-    start, end = map(_text, chart.axis)
+    columns = list(zip(*(series.counts for series in chart.series), strict=True))
+    picture = _bars(columns, *map(_text, chart.axis)) if len(columns) >= _FEWEST_BARS else ""
+    return f"<figure>{picture}{_table(('Count', 'First line', 'Error'), legend)}</figure>"
+
+
+def _bars(columns: list[tuple[int, ...]], start: str, end: str) -> str:
+    peak, bars = max(map(sum, columns)), []
+    for x, counts in enumerate(columns):
+        top = 100.0
+        for kind, count in enumerate(counts):
+            if count:
+                height = max(1.5, 90 * count / peak)  # one error beside a million still shows
+                top -= height
+                bars.append(
+                    f'<rect class="k{kind}" x="{x}.08" y="{top:.1f}" width="0.84" '
+                    f'height="{height:.1f}"><title>{count:,}</title></rect>'
+                )
     return (
-        f'<figure><svg viewBox="0 0 {len(columns)} 100" preserveAspectRatio="none" role="img" '
-        f'aria-label="Errors from {start} to {end}">{"".join(bars)}</svg>'
-        f"<figcaption><span>{start}</span><span>tallest bar: {peak:,}</span><span>{end}</span>"
-        f"</figcaption>{_table(('Count', 'First line', 'Error'), legend)}</figure>"
+        f'<svg viewBox="0 0 {len(columns)} 100" preserveAspectRatio="none" role="img" '
+        f'aria-label="Errors from {start} to {end}">{"".join(bars)}</svg><figcaption>'
+        f"<span>{start}</span><span>tallest bar: {peak:,}</span><span>{end}</span></figcaption>"
     )
 
 

@@ -32,8 +32,8 @@ _BLOCK_START = re.compile(r"^(\d*)([#+=-]|(?<=\d)[.)](?!\S))")
 
 
 def page(document: Document) -> str:
-    figures = ", ".join(f"{number:,} {label}" for number, label in document.figures)
-    head = OPENING + _text(document.title), f"{_text(document.byline)} In all: {figures}."
+    figures = " ".join(f"{label}: {number:,}." for number, label in document.figures)
+    head = OPENING + _text(document.title), f"{_text(document.byline)} {figures}"
     return "\n\n".join([*head, *map(_block, document.body)]) + "\n"
 
 
@@ -97,7 +97,7 @@ def _node(node: SyntaxTreeNode) -> str:
         case "blockquote":
             return _indented("> ", "> ", _nodes(node.children))
         case "table":
-            return _table(map(_inline, row.children) for part in node.children for row in part)
+            return _table(map(_inline, row.children) for row in node.walk() if row.type == "tr")
     return "***"
 
 

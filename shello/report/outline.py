@@ -38,14 +38,16 @@ def outline(events: Sequence[Event], outputs: Outputs) -> Document:
     changes = [entry for entry in entries if entry.changes]
     stopped = sum(isinstance(event, Judged) and not event.went_ahead for event in events)
     return Document(
-        title=one_line(questions[0], LONGEST_HEADING) if questions else outputs.conversation,
+        title=one_line(questions[0], LONGEST_HEADING)
+        if questions
+        else f"conversation {outputs.conversation}",
         byline=f"Conversation {outputs.conversation}, from {first} to {last} UTC.",
         figures=[
-            (len(questions), "asked"),
-            (len(commands), "run"),
-            (sum(bool(end and end.failed) for _, end in commands), "failed"),
-            (len(changes) + sum(isinstance(event, Edited) for event in events), "may have changed"),
-            (stopped, "denied or refused"),
+            (len(questions), "Questions"),
+            (len(commands), "Commands"),
+            (sum(bool(end and end.failed) for _, end in commands), "Failed"),
+            (len(changes) + sum(isinstance(event, Edited) for event in events), "Possible changes"),
+            (stopped, "Denied or refused"),
         ],
         body=[
             *_section("Findings", (block for one in main for block in _finding(one, clock))),
@@ -75,7 +77,9 @@ def _finding(finding: Finding, clock: str) -> Iterator[Block]:
 
 def _side_inquiry(finding: Finding, clock: str) -> Fold:
     opening = finding.opening
-    summary = Words(f"{opening.branch}:", "quiet"), Words(one_line(opening.text, LONGEST_HEADING))
+    # A review or a council opens with a whole case file, of which no start makes a title.
+    question = "" if "\n\n" in opening.text else one_line(opening.text, LONGEST_HEADING)
+    summary = Words(opening.branch + ":" * bool(question), "quiet"), Words(question)
     return Fold(summary, list(_answer(finding, clock)))
 
 
@@ -108,7 +112,7 @@ def _changes(changes: list[Entry], events: Sequence[Event], clock: str) -> Itera
     undone = {event.number for event in events if isinstance(event, Undone)}
     if changes:
         yield Paragraph([Words("These commands ran, and are not known to be read-only.", "quiet")])
-        yield _table(changes, clock)
+        yield _table([entry._replace(result=entry.result[:2]) for entry in changes], clock)
     for edit in edits:
         verb = Words(f"{'Created' if edit.created else 'Edited'} at {_utc(edit.at, clock)}:")
         later = Words("undone since" * (edit.number in undone), "doubt")

@@ -110,11 +110,11 @@ def _judged(judged: Judged) -> Entry:
 def _approval(judged: Judged | None) -> Phrase:
     if judged is None:
         return ()
-    if judged.outcome == "unasked" and judged.level != "auto":
-        return Words("not asked, by the mode", "doubt"), Words(f"({judged.reason})", "quiet")
-    word = Words(*_APPROVALS[judged.outcome])
     critical = "critical: " * (judged.level == "critical")
-    why = Words(f"({critical}{judged.reason})", "quiet")
+    why = Words(f"({critical}{judged.reason.replace('`', '')})", "quiet")
+    if judged.outcome == "unasked" and judged.level != "auto":
+        return Words("not asked, by the mode", "doubt"), why
+    word = Words(*_APPROVALS[judged.outcome])
     return [word] if judged.outcome == "unasked" else [word, why]
 
 

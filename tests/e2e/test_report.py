@@ -38,9 +38,9 @@ def test_an_investigation_is_written_up_without_a_model_or_a_cache(shello, model
     assert f"\n1: ERROR {HOSTILE}\n" in findings
     assert "`[cmd_002:99]` **unverified:** cmd_002 has lines 1 to 3" in findings
     assert "**exit 1** cmd_001" in row(report, "database.py")
-    assert "refused, with nobody to ask" in row(report, "git push")
+    assert "refused, with nobody to ask" in row(report, "touch unasked")
     assert "touch restarted" in section(report, "What was changed")
-    assert "git push" not in section(report, "What was changed")
+    assert "touch unasked" not in section(report, "What was changed")
     assert "ConnectionRefusedError" in section(report, "Errors over time")
     assert len(model.requests) == asked
 

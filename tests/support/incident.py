@@ -19,7 +19,7 @@ def investigate(shello, model):
     (shello.cwd / "odd.log").write_text(f"ERROR {HOSTILE}\n```\n# not a heading\n")
     model.script(
         run("cat odd.log"),
-        run("rm -rf /tmp/shello-no-such-folder/*; git push --force"),
+        run("touch unasked"),
         "The database **failed over**, and `checkout` kept the old port.\n\n"
         "1. Restart checkout.\n2. Look the address up on every connection.\n\n"
         f"The log also says [cmd_002:1]: {HOSTILE}\n\nSee [cmd_002:99].\n\n```\nnever closed",

@@ -145,3 +145,8 @@ def test_errors_spread_over_time_across_midnight_and_else_over_lines():
     census = census_of("built at 2020-01-01 10:00:00\n" + "fine\n" * 9000 + "ERROR lost\n" * 999)
     assert census.period is None
     assert census.spread(census.errors[0], 5) == [0, 0, 0, 0, 999]
+
+
+def test_a_steady_rate_is_drawn_level():
+    census = census_of("ERROR lost\n" * 9000)
+    assert census.spread(census.errors[0], 60) == [150] * 60

@@ -47,7 +47,7 @@ class Choices:
             and "/" not in word
         ):
             names = self._commands(word) if word else []
-        elif before.split() == ["/show"]:
+        elif before.split() in (["/show"], ["/errors"]) or before.split()[:1] == ["/diff"]:
             names = self._cache_ids()
         else:
             ids = self._cache_ids() if word.startswith("cmd") else []
