@@ -26,6 +26,7 @@ MOST_LINES = 12
 def check_citations(answer: str, workspace: Workspace) -> tuple[Citation, ...]:
     cited = list(dict.fromkeys(_cited_in(answer)))[:MOST_CITATIONS]
     seen = list(_seen_in(workspace.conversation.record, workspace.log.branch)) if cited else []
+    seen += [part for evidence in seen for part in evidence.parts]
     return tuple(_check(citation, seen, workspace) for citation in cited)
 
 

@@ -106,13 +106,15 @@ def _question(
 
 
 def worth_attaching(events: Sequence[Event]) -> tuple[str, ...]:
-    """Of what came since the last question: piped text, and the last command that failed."""
+    """Of what came since the last question: piped text, the last failure, the last fleet."""
     since = max((place for place, e in enumerate(events) if isinstance(e, Asked)), default=0)
     fresh = commands_in(events[since:]).values()
     piped = [started.cache_id for started, _ in fresh if started.by == "pipe"]
-    failed = [
-        started.cache_id
+    typed = [
+        finished
         for started, finished in fresh
-        if started.by == "user" and finished and finished.failed and not started.reads_credentials
+        if started.by == "user" and finished and not started.reads_credentials
     ]
-    return (*failed[-1:], *piped)
+    failed = [finished.cache_id for finished in typed if finished.failed]
+    joint = [finished.cache_id for finished in typed if finished.evidence.parts]
+    return (*dict.fromkeys([*failed[-1:], *joint[-1:]]), *piped)

@@ -53,6 +53,22 @@ class Opinion(Struct, frozen=True):
     text: str
 
 
+class Advanced(Struct, frozen=True):
+    """How far a command on many targets has come."""
+
+    done: int
+    total: int
+    failed: int
+    size: int  # of all their outputs
+    running: tuple[str, ...]
+
+
+class Compared(Struct, frozen=True):
+    """Its end."""
+
+    finished: CommandFinished
+
+
 Progress = (
     Event
     | Thinking
@@ -65,4 +81,6 @@ Progress = (
     | Announced
     | Aside
     | Opinion
+    | Advanced
+    | Compared
 )

@@ -5,7 +5,7 @@ import contextlib
 from shello.agent.marking import overhead
 from shello.agent.progress import Digested
 from shello.agent.workspace import Workspace
-from shello.conversation import commands_in
+from shello.conversation import Log, commands_in
 from shello.conversation.events import Actor, CommandFinished, CommandStarted, Evidence
 from shello.notes.reminders import Recogniser
 from truncation import CacheError, Digest
@@ -29,18 +29,8 @@ class Recording:
         self._capture = workspace.outputs.capture(command)
         notes, cwd = workspace.notes, workspace.state.cwd
         self._recogniser = Recogniser(notes, cwd) if notes.has_lessons(cwd) else None
-        self.started = workspace.log.append(
-            CommandStarted(
-                cache_id=self._capture.id,
-                command=command,
-                cwd=workspace.state.cwd,
-                by=by,
-                call_id=call_id,
-                changes=bool(verdict and verdict.changes),
-                reads_credentials=bool(verdict and verdict.reads_credentials),
-                targets=tuple(map(str, verdict.targets)) if verdict else (),
-            )
-        )
+        started = _started(self._capture.id, command, cwd, by, verdict, call_id)
+        self.started = workspace.log.append(started)
 
     @property
     def problem(self) -> str:
@@ -107,6 +97,79 @@ class Recording:
         for chunk in output.chunks():
             digester.feed(chunk)
         return digester.finish(exit_code, cache_id=this.cache_id, hint=hint, reserve=reserve)
+
+
+class QuietRecording:
+    """Logged and cached, with no digest of its own: for outputs that are digested together.
+
+    `printed_by` is the command whose output it is, which tells the mask what to expect.
+    """
+
+    def __init__(
+        self,
+        workspace: Workspace,
+        log: Log,
+        command: str,
+        printed_by: str,
+        *,
+        by: Actor,
+        verdict: Verdict,
+        call_id: str = "",
+    ):
+        workspace.masker.learn(workspace.state.env)
+        self._log = log
+        self._writer = workspace.cache.writer(workspace.conversation.id, printed_by)
+        self._size = 0
+        self.cache_id = self._writer.id
+        cwd = workspace.state.cwd
+        self.started = log.append(_started(self.cache_id, command, cwd, by, verdict, call_id))
+
+    @property
+    def problem(self) -> str:
+        return self._writer.problem
+
+    def write(self, data: bytes) -> None:
+        self._writer.write(data)
+        self._size += len(data)
+
+    def finish(
+        self,
+        exit_code: int | None,
+        lines: int,
+        *,
+        evidence: Evidence | None = None,
+        headline: str = "",
+        note: str = "",
+        stopped: str = "",
+    ) -> CommandFinished:
+        self._writer.close()
+        finished = CommandFinished(
+            evidence=evidence or Evidence(self.cache_id, ""),
+            exit_code=exit_code,
+            cwd=self.started.cwd,
+            total_bytes=self._size,
+            total_lines=lines,
+            headline=headline,
+            note=note,
+            stopped=stopped,
+            call_id=self.started.call_id,
+        )
+        return self._log.append(finished)
+
+
+def _started(
+    cache_id: str, command: str, cwd: str, by: Actor, verdict: Verdict | None, call_id: str
+) -> CommandStarted:
+    return CommandStarted(
+        cache_id=cache_id,
+        command=command,
+        cwd=cwd,
+        by=by,
+        call_id=call_id,
+        changes=bool(verdict and verdict.changes),
+        reads_credentials=bool(verdict and verdict.reads_credentials),
+        targets=tuple(map(str, verdict.targets)) if verdict else (),
+    )
 
 
 def without_bulk(question: str, workspace: Workspace) -> str:

@@ -37,7 +37,7 @@ def answer(
     settings = load_settings()
     screen = Screen(stderr=True)
     workspace = Workspace(
-        settings, ShellState.inherit(), approver=_approver(screen), yolo=yolo, model=model
+        settings, ShellState.inherit(), approver=terminal_approver(screen), yolo=yolo, model=model
     )
     with closing(workspace):
         agent = Agent(workspace, standard_toolbox(workspace))
@@ -66,7 +66,7 @@ def answer(
         return outcome.exit_code
 
 
-def _approver(screen: Screen) -> Approver | None:
+def terminal_approver(screen: Screen) -> Approver | None:
     if not (sys.stdin.isatty() and sys.stderr.isatty()):
         return None
     from shello.repl.dialog import Dialog

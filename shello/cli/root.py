@@ -7,8 +7,8 @@ import click
 from shello import __version__
 
 SUBCOMMANDS = (
-    *("setup", "config", "doctor"),
-    *("digest", "run", "show"),
+    *("setup", "config", "doctor", "completion"),
+    *("digest", "run", "each", "show"),
     *("check", "route"),
     "mcp",
     *("sessions", "report", "cost"),

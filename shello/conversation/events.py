@@ -22,6 +22,7 @@ class Evidence(Struct, frozen=True):
     cache_id: str
     text: str
     shown: tuple[tuple[int, int], ...] = ()
+    parts: tuple["Evidence", ...] = ()  # the lines of other outputs that `text` shows
 
 
 class Citation(Struct, frozen=True):

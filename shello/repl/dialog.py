@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Iterator
+from itertools import groupby
 
 from prompt_toolkit import PromptSession
 from prompt_toolkit.input import Input, create_input
@@ -104,8 +105,10 @@ def _facts(proposal: Proposal) -> Iterator[tuple[str, Text]]:
     if verdict.part and verdict.part != proposal.action.strip():
         yield "Part", Text(visible(clip(verdict.part, 400)), "yellow")
     yield "Why", Text(visible(clip(verdict.reason, 400)))
-    for target in verdict.targets:
-        yield "Target", Text(visible(str(target)), "bold red" if target.production else "")
+    for kind, targets in groupby(verdict.targets, key=lambda target: target.kind):
+        names = [Text(visible(t.name), "bold red" if t.production else "") for t in targets]
+        label = f"{len(names):,} targets" if names[1:] else "Target"
+        yield label, Text.assemble(f"{kind} ", Text(", ").join(names))
 
 
 def _warnings(proposal: Proposal) -> Iterator[RenderableType]:

@@ -1,15 +1,9 @@
 """A real login to an sshd on loopback, from each lane."""
 
-import os
-import pwd
-import shutil
-import socket
-import subprocess
-
 import pytest
 
 from tests.support.model_server import Call
-from tests.support.shells import eventually
+from tests.support.sshd import USER, running_sshd
 from tests.support.terminal import CTRL_C
 
 pytestmark = pytest.mark.rig
@@ -18,23 +12,8 @@ pytestmark = pytest.mark.rig
 @pytest.fixture
 def ssh(tmp_path):
     """The command that logs in. Its key has a passphrase, and its host is not known yet."""
-    sshd = shutil.which("sshd", path="/usr/sbin:/usr/bin") or pytest.skip("sshd is not installed")
-    for name, passphrase in (("host", ""), ("id", "open sesame")):
-        subprocess.run(
-            ["ssh-keygen", "-qt", "ed25519", "-N", passphrase, "-f", tmp_path / name], check=True
-        )
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
-    if os.getuid() == 0:
-        os.makedirs("/run/sshd", exist_ok=True)
-    options = [f"ListenAddress=127.0.0.1:{port}", f"AuthorizedKeysFile={tmp_path}/id.pub"]
-    options += ["StrictModes=no", "UsePAM=yes", f"PidFile={tmp_path}/pid"]
-    argv = [sshd, "-D", "-f", os.devnull, "-h", tmp_path / "host", *(f"-o{o}" for o in options)]
-    with subprocess.Popen(argv) as server:
-        eventually((tmp_path / "pid").exists)
-        user = pwd.getpwuid(os.getuid()).pw_name
-        yield f"ssh -F none -i id -o UserKnownHostsFile=known -p {port} {user}@127.0.0.1"
-        server.terminate()
+    with running_sshd(tmp_path, passphrase="open sesame") as port:
+        yield f"ssh -F none -i id -o UserKnownHostsFile=known -p {port} {USER}@127.0.0.1"
 
 
 def test_the_user_can_log_in_and_the_model_is_never_left_waiting(shello, model, ssh, home):

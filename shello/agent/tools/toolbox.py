@@ -22,6 +22,7 @@ from trust import holds_mask
 CORE_TOOLS = (run_shell_command.TOOL, get_cached_output.TOOL)
 # By module, each of which has a TOOL of the same name.
 SHELVED_TOOLS = {
+    "each": "run a command on many ssh hosts or pods, or compare pods' logs",
     "edit_file": "change or create a file, with a diff and undo",
     "investigate": "hand read-only inquiries to several sub-agents at once",
 }

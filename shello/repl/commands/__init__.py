@@ -24,6 +24,7 @@ SLASH_COMMANDS = {
     "/errors": Slash("evidence", "[ID]", "List an output's distinct errors, with counts"),
     "/diff": Slash("evidence", "[A [B]]", "Show what is new and what is gone between two outputs"),
     "/report": Slash("evidence", "[FILE]", "Write an incident report: .md, .html, .jsonl or .csv"),
+    "/each": Slash("fleet", "-H HOSTS|-l PODS [-- CMD]", "Run on many machines, and compare"),
     "/new": Slash("conversations", "", "Start a new conversation"),
     "/resume": Slash("conversations", "[ID|latest]", "Go back to a stored conversation"),
     "/compact": Slash("conversations", "", "Summarise the older part of this conversation"),

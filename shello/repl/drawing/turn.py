@@ -7,8 +7,10 @@ from functools import singledispatchmethod
 from rich.spinner import Spinner
 
 from shello.agent.progress import (
+    Advanced,
     Announced,
     Aside,
+    Compared,
     Digested,
     LookingUp,
     Opinion,
@@ -33,6 +35,7 @@ from shello.providers import Notice, Retrying, TextDelta
 from shello.repl.drawing import output
 from shello.repl.drawing.answer import AnswerStream, draw_markdown
 from shello.repl.drawing.edits import draw_edit
+from shello.repl.drawing.fleet import Bar, draw_comparison
 from shello.repl.drawing.jobs import draw_ending, draw_plan
 from shello.repl.drawing.screen import Screen, plain
 from shello.text import counted, one_line, visible
@@ -53,6 +56,7 @@ class TurnView:
         self._answers = answers
         self._answer: AnswerStream | None = None
         self._tail = output.Tail()
+        self._bar = Bar(screen)
         self._speaker = ""
         self._refused_call = ""
         self._was_in_dialog = False
@@ -176,6 +180,16 @@ class TurnView:
         if digest.cut:
             output.draw_summary(self._screen, digest, finished.cache_id)
         self._screen.say()
+
+    @show.register
+    def _advanced(self, event: Advanced) -> None:
+        self._bar.show(event)
+
+    @show.register
+    def _compared(self, event: Compared) -> None:
+        self._screen.settle()
+        self._bar = Bar(self._screen)
+        draw_comparison(self._screen, event.finished)
 
     @show.register
     def _looking_up(self, event: LookingUp) -> None:

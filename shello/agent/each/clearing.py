@@ -1,0 +1,141 @@
+"""Finds the targets, and puts what will run on them before the gate as one proposal."""
+
+import shlex
+from collections.abc import Generator, Sequence
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from shello.agent.approval import Proposal
+from shello.agent.progress import Progress
+from shello.agent.tools.run_shell_command import READ_SECONDS
+from shello.agent.tools.tool import ToolError
+from shello.agent.workspace import Workspace
+from shello.conversation.events import Actor, Judged
+from shello.errors import ShelloError
+from shello.fleet import Remote, Request, kubernetes, ssh
+from shello.shell import Execution
+from shello.text import clip, counted
+from trust import Level, Situation, Target, Verdict
+
+
+class Caller(NamedTuple):
+    by: Actor = "user"
+    call_id: str = ""
+    is_safe: bool | None = None
+
+
+TYPED = Caller()
+
+
+class Cleared(NamedTuple):
+    request: Request
+    remotes: list[Remote]
+    verdict: Verdict
+
+
+class NotCleared(ShelloError):
+    exit_code = 3
+
+
+def clear(
+    request: Request, caller: Caller, workspace: Workspace
+) -> Generator[Progress, None, Cleared]:
+    request.check()
+    if request.hosts:
+        remotes = ssh.on_hosts(request.hosts, request.command)
+    else:
+        request, remotes = yield from _find_pods(request, caller, workspace)
+    verdict = _joined([_judge(remote.argv, caller, workspace) for remote in remotes])
+    if not request.hosts:
+        pods = (Target("pod", remote.name) for remote in remotes)
+        verdict = replace(verdict, targets=(*verdict.targets, *pods))
+    elif caller.by == "model" and verdict.level is Level.ASK:
+        new = _unused_hosts(verdict, workspace)
+        verdict = _by_inner_command(verdict, request.command, new, workspace)
+        caller = caller._replace(is_safe=None) if new and caller.is_safe else caller
+    yield from _put_to_gate(request.line(), verdict, caller, workspace)
+    return Cleared(request, remotes, verdict)
+
+
+def _judge(argv: Sequence[str], caller: Caller, workspace: Workspace) -> Verdict:
+    """No shell of this machine reads the line, so it is always quoted and judged as bash."""
+    state = workspace.state
+    situation = workspace.situation() if caller.by == "model" else Situation(state.cwd, state.env)
+    return workspace.guard.gate.judge(shlex.join(argv), replace(situation, shell="bash"))
+
+
+def _joined(verdicts: Sequence[Verdict]) -> Verdict:
+    """The gravest speaks for all. No pattern for "always" is narrow enough for a fleet."""
+    return replace(
+        max(verdicts, key=lambda verdict: (verdict.forbidden, verdict.level)),
+        targets=tuple(dict.fromkeys(target for verdict in verdicts for target in verdict.targets)),
+        production=any(verdict.production for verdict in verdicts),
+        allow_pattern="",
+    )
+
+
+def _unused_hosts(verdict: Verdict, workspace: Workspace) -> list[str]:
+    record = workspace.conversation.record
+    approved = (e for e in record if isinstance(e, Judged) and e.outcome == "approved")
+    known = {target for event in approved for target in event.targets}
+    return [t.name for t in verdict.targets if t.kind == "ssh" and str(t) not in known]
+
+
+def _by_inner_command(
+    verdict: Verdict, command: str, new: list[str], workspace: Workspace
+) -> Verdict:
+    """Any ssh asks. Once a person has let the model onto a host, a plain read there need not."""
+    if verdict.changes or verdict.reads_credentials or verdict.forbidden:
+        return verdict
+    far_side = Situation(known_hosts=workspace.situation().known_hosts)
+    inner = workspace.guard.gate.judge(command, far_side)
+    if inner.level > Level.AUTO:
+        return replace(verdict, reason=inner.reason, part=inner.part, rule=inner.rule)
+    if new:
+        reason = (
+            f"the model's first use of {counted(len(new), 'host')}: {clip(', '.join(new), 300)}"
+        )
+        return replace(verdict, reason=reason, part="", rule="new host")
+    return replace(verdict, level=Level.AUTO, reason=inner.reason, part="", rule=inner.rule)
+
+
+def _put_to_gate(
+    action: str, verdict: Verdict, caller: Caller, workspace: Workspace
+) -> Generator[Progress, None, None]:
+    proposal = Proposal(action, workspace.state.cwd, verdict, caller.call_id, caller.is_safe)
+    if caller.by == "model":
+        clearance = yield from workspace.guard.clear(proposal, workspace.log)
+        if clearance.refusal:
+            raise ToolError(clearance.refusal)
+    elif not workspace.guard.clear_typed(proposal, workspace.log):
+        raise NotCleared(f"Not run. It is CRITICAL, and needs approval: {verdict.reason}")
+
+
+def _find_pods(
+    request: Request, caller: Caller, workspace: Workspace
+) -> Generator[Progress, None, tuple[Request, list[Remote]]]:
+    asking = caller._replace(is_safe=None)
+    if not request.context:
+        exit_code, said = yield from _ask(kubernetes.CURRENT_CONTEXT, asking, workspace)
+        # Inside a pod, kubectl has a cluster but no context.
+        request = replace(request, context="" if exit_code else said.strip().rpartition("\n")[2])
+    exit_code, said = yield from _ask(kubernetes.listing(request), asking, workspace)
+    if exit_code and caller.by == "model":
+        quoted = workspace.quote("kubectl", said)
+        evidence = replace(quoted, text=quoted.text[-2000:])
+        raise ToolError("Not run: kubectl could not list the pods.", evidence)
+    if exit_code:
+        reason = said.strip().rpartition("\n")[2] or "it did not answer"
+        raise ShelloError(f"kubectl could not list the pods: {clip(reason, 500)}")
+    return request, kubernetes.in_pods(said, request)
+
+
+def _ask(
+    argv: Sequence[str], caller: Caller, workspace: Workspace
+) -> Generator[Progress, None, tuple[int, str]]:
+    yield from _put_to_gate(shlex.join(argv), _judge(argv, caller, workspace), caller, workspace)
+    interrupt = workspace.interrupt
+    with interrupt.deferred(), Execution(argv, workspace.state, deadline=READ_SECONDS) as kubectl:
+        said = b"".join(interrupt.stopping(kubectl))
+    return kubectl.exit_code or bool(kubectl.stopped), said.decode(errors="replace")

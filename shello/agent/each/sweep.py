@@ -1,0 +1,161 @@
+"""From a request to its one digest."""
+
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import closing, suppress
+from functools import partial
+
+from msgspec.structs import replace
+
+from shello.agent.each.clearing import TYPED, Caller, Cleared, clear
+from shello.agent.each.crowd import visit_all
+from shello.agent.each.visit import Visit
+from shello.agent.marking import overhead
+from shello.agent.progress import Compared, Progress
+from shello.agent.recording import QuietRecording
+from shello.agent.tools.run_shell_command import deadline_for
+from shello.agent.workspace import Workspace
+from shello.conversation import Log
+from shello.conversation.events import CommandFinished, Evidence
+from shello.fleet import Request
+from shello.fleet.request import PARALLEL
+from truncation import CacheError
+from truncation.many import Member, Sources, compare_many, digest_many, merge_by_time
+
+LARGEST_MERGE = 200_000_000
+_MOST_SPARED = 12
+
+
+def sweep(
+    request: Request, workspace: Workspace, caller: Caller = TYPED
+) -> Generator[Progress, None, CommandFinished]:
+    """The sweep is one command of the dialogue. Each target's is on record in a branch of it."""
+    cleared = yield from clear(request, caller, workspace)
+    with workspace.interrupt.deferred():
+        whole = QuietRecording(
+            workspace,
+            workspace.log,
+            cleared.request.line(),
+            "",
+            by=caller.by,
+            verdict=cleared.verdict,
+            call_id=caller.call_id,
+        )
+        yield whole.started
+        branch = Log(workspace.conversation, whole.cache_id)
+        visits = [Visit(remote, cleared) for remote in cleared.remotes]
+        yield from _visit(visits, cleared, caller, workspace, branch)
+        merged = _merge(visits, cleared, caller, workspace, branch) if request.merge else ""
+        finished = _conclude(whole, visits, cleared.request, workspace, merged)
+        yield Compared(finished)
+    return finished
+
+
+def _visit(
+    visits: Sequence[Visit], cleared: Cleared, caller: Caller, workspace: Workspace, branch: Log
+) -> Iterator[Progress]:
+    request, verdict = cleared.request, cleared.verdict
+    attended = workspace.attended or caller.by == "user"
+    deadline = deadline_for(verdict, request.timeout, attended=attended)
+    progress = visit_all(
+        visits,
+        partial(Visit.run, workspace=workspace, log=branch, by=caller.by, deadline=deadline),
+        workspace.interrupt,
+        parallel=request.parallel or PARALLEL,
+        patient=verdict.changes or verdict.follows or bool(request.timeout),
+    )
+    spared_at = 0
+    with closing(progress):
+        for advanced in progress:
+            if advanced.size - spared_at > workspace.settings.cache_limit * 2 // 3:
+                spared_at = advanced.size
+                _spare_the_telling(visits, workspace)
+            yield advanced
+
+
+def _spare_the_telling(visits: Sequence[Visit], workspace: Workspace) -> None:
+    """The cache evicts what was used longest ago. Let that be outputs that are like the rest."""
+    so_far = compare_many([visit.member for visit in visits if visit.member.cache_id])
+    telling = [group.members[0] for group in so_far.different[:_MOST_SPARED]]
+    compared = (f.usual for group in so_far.different[:_MOST_SPARED] for f in group.findings[:2])
+    telling += [so_far.answered[usual[0]] for usual in compared if usual]
+    for member in (*so_far.alike[:1], *so_far.silent, *reversed(telling)):
+        with suppress(CacheError):
+            workspace.outputs.open(member.cache_id)
+
+
+def _sources(workspace: Workspace) -> Sources:
+    return Sources(workspace.outputs.open, workspace.masker.stream, workspace.outputs.policy)
+
+
+def _merge(
+    visits: Sequence[Visit], cleared: Cleared, caller: Caller, workspace: Workspace, branch: Log
+) -> str:
+    """Says where the merged log is, or why there is none."""
+    logs = {visit.member.name: visit.member.cache_id for visit in visits if visit.member.profile}
+    if not logs or workspace.interrupt.requested:
+        return ""
+    if sum(visit.size for visit in visits) > LARGEST_MERGE:
+        return f"Not merged: that is over {LARGEST_MERGE // 10**6} MB. Read a shorter time."
+    title = f"(outputs of {branch.branch}, merged by time)"
+    read = replace(cleared.verdict, changes=False, targets=())
+    recording = QuietRecording(workspace, branch, title, "", by=caller.by, verdict=read)
+    lines, problem = 0, ""
+    try:
+        for chunk in merge_by_time(logs, _sources(workspace)):
+            recording.write(chunk)
+            lines += chunk.count(b"\n")
+            if workspace.interrupt.requested:
+                problem = "The merge was stopped by the user."
+                break
+    except (CacheError, OSError) as error:
+        problem = f"Not merged: {error}"
+    recording.finish(None, lines, note=problem)
+    return problem or f"Merged by time: {recording.cache_id}, {lines:,} lines."
+
+
+def _conclude(
+    whole: QuietRecording,
+    visits: Sequence[Visit],
+    request: Request,
+    workspace: Workspace,
+    merged: str,
+) -> CommandFinished:
+    members = [visit.member for visit in visits]
+    whole.write(_roster(members).encode())
+    stopped = "interrupt" if workspace.interrupt.requested else ""
+    notes = ["Stopped by the user." * bool(stopped), merged, _losses(visits, workspace)]
+    note = " ".join(
+        filter(None, [*notes, f"{whole.cache_id} lists every {request.noun}'s cache id."])
+    )
+    policy = workspace.outputs.policy
+    budget = min(policy.limit("default" if request.command else "log"), policy.safety_limit)
+    digest = digest_many(
+        compare_many(members),
+        _sources(workspace),
+        budget=budget - overhead(note, whole.cache_id),
+        noun=request.noun,
+    )
+    parts = tuple(Evidence(cache_id, "", shown) for cache_id, shown in digest.shown.items())
+    return whole.finish(
+        int(any(member.failed or not member.profile for member in members)),
+        len(members),
+        evidence=Evidence(whole.cache_id, digest.text, parts=parts),
+        headline=digest.headline,
+        note=note,
+        stopped=stopped,
+    )
+
+
+def _roster(members: Sequence[Member]) -> str:
+    width = max(len(member.name) for member in members)
+    return "".join(f"{m.name:{width}}  {m.cache_id or '-':7}  {m.ending}\n" for m in members)
+
+
+def _losses(visits: Sequence[Visit], workspace: Workspace) -> str:
+    if problem := next((visit.problem for visit in visits if visit.problem), ""):
+        return f"{problem}."
+    with suppress(CacheError):
+        gone = {visit.member.cache_id for visit in visits} - {"", *workspace.outputs.ids()}
+        if gone:
+            return f"All were compared in full, but the cache had no room to keep {len(gone):,}."
+    return ""

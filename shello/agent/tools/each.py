@@ -1,0 +1,32 @@
+from collections.abc import Iterator
+from typing import Annotated
+
+from msgspec import Meta
+from msgspec.structs import asdict
+
+from shello.agent.each import sweep
+from shello.agent.each.clearing import Caller
+from shello.agent.progress import Progress
+from shello.agent.tools.tool import define
+from shello.agent.workspace import Workspace
+from shello.fleet import Request
+
+
+class Arguments(Request, frozen=True):
+    is_safe: Annotated[bool, Meta(description="true only if it changes nothing")] | None = None
+
+
+def run(arguments: Arguments, call_id: str, workspace: Workspace) -> Iterator[Progress]:
+    fields = asdict(arguments)
+    caller = Caller("model", call_id, fields.pop("is_safe"))
+    yield from sweep(Request(**fields), workspace, caller)
+
+
+TOOL = define(
+    "each",
+    "Run a command on many hosts (ssh) or in every pod that matches a selector, or read those "
+    "pods' logs. Returns one digest: which are alike, how the others differ, which did not "
+    "answer. Each target's output has its own cache id, to cite and to look up.",
+    Arguments,
+    run,
+)

@@ -1,0 +1,80 @@
+"""What is to be run, and where."""
+
+import re
+import shlex
+from typing import Annotated, NamedTuple
+
+from msgspec import Meta, Struct
+from msgspec.structs import asdict
+
+from shello.errors import UsageError
+
+MOST_TARGETS = 1_000
+PARALLEL = 16
+MOST_PARALLEL = 64
+
+_FOR_PODS = ("context", "namespace", "container", "since", "previous")
+_DURATION = r"(\d+(\.\d+)?(ms|[smh]))+"
+
+
+class Remote(NamedTuple):
+    """One target, and the very command line that reaches it."""
+
+    name: str
+    argv: tuple[str, ...]
+
+    @property
+    def line(self) -> str:
+        return shlex.join(self.argv)
+
+
+class Request(Struct, frozen=True):
+    """Also the arguments of the model's tool."""
+
+    command: Annotated[str, Meta(description="Shell line to run on each. Omit for pod logs")] = ""
+    hosts: Annotated[tuple[str, ...], Meta(description="For ssh; web{01..20} is a range")] = ()
+    selector: Annotated[str, Meta(description="Pod labels, such as app=web")] = ""
+    context: str = ""
+    namespace: str = ""
+    container: str = ""
+    since: Annotated[str, Meta(description="For logs, such as 15m")] = ""
+    previous: Annotated[bool, Meta(description="Logs from before the last restart")] = False
+    merge: Annotated[bool, Meta(description="Also cache one log of all, in time order")] = False
+    parallel: Annotated[int, Meta(description="At most so many at once; 16 by default")] = 0
+    timeout: Annotated[float, Meta(description="Seconds for a read on each")] = 0
+
+    @property
+    def noun(self) -> str:
+        return "host" if self.hosts else "pod"
+
+    def check(self) -> None:
+        if bool(self.hosts) == bool(self.selector.strip()):
+            raise UsageError("Give either hosts or a selector of pods.")
+        if self.hosts and not self.command.strip():
+            raise UsageError("Give a command to run on the hosts.")
+        if self.hosts and (extra := [name for name in _FOR_PODS if getattr(self, name)]):
+            raise UsageError(f"'{extra[0]}' goes with a selector of pods, and not with hosts.")
+        if self.command and (self.since or self.previous):
+            raise UsageError("'since' and 'previous' go with pod logs, and not with a command.")
+        if self.since and not re.fullmatch(_DURATION, self.since):
+            raise UsageError(f"'since' is a length of time such as 15m or 2h, not {self.since!r}.")
+        if not 0 <= self.parallel <= MOST_PARALLEL:
+            raise UsageError(f"'parallel' is a number from 1 to {MOST_PARALLEL}.")
+        if not self.timeout >= 0:
+            raise UsageError("'timeout' is a number of seconds.")
+
+    def line(self) -> str:
+        """As the user would type it to run the same again."""
+        given = asdict(self) | {"hosts": ",".join(self.hosts), "command": ""}
+        words = ["shello", "each"]
+        for name, value in given.items():
+            if value is True:
+                words.append(f"--{name}")
+            elif value:
+                words += f"--{name}", f"{value:g}" if isinstance(value, float) else str(value)
+        return shlex.join(words + ["--", self.command] * bool(self.command))
+
+
+def check_count(count: int, noun: str) -> None:
+    if count > MOST_TARGETS:
+        raise UsageError(f"That is over {MOST_TARGETS:,} {noun}s. Take them in parts.")

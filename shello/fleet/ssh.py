@@ -1,0 +1,51 @@
+"""Hosts, through OpenSSH. Keys, jump hosts and shared connections are the user's ssh config's."""
+
+import re
+from collections.abc import Iterable, Iterator
+
+from shello.errors import UsageError
+from shello.fleet.request import Remote, check_count
+from shello.text import clip
+
+_OPTIONS = (
+    "BatchMode=yes",  # fails where ssh would ask for a password, or about a new host key
+    "ConnectTimeout=8",
+    "LogLevel=ERROR",  # banners are not the command's output
+    # These two undo what a config sets up for logins, as scp does.
+    "RemoteCommand=none",
+    "ClearAllForwardings=yes",
+)
+_FAILED = 255
+# Nothing that a shell reads as syntax: a ProxyCommand puts the name into a shell line.
+_DESTINATION = r"(ssh://)?(\w[\w.+-]*@)*(\w[\w.:%-]*|::[\w.:]+|\[[\w.:%]+\](:\d+)?)"
+_RANGE = r"\{(\d{1,9})\.\.(\d{1,9})\}"
+
+
+def on_hosts(names: Iterable[str], command: str) -> list[Remote]:
+    """Each of `names` may be a list, and may hold ranges. A host that is named twice runs once."""
+    hosts: dict[str, None] = {}
+    for word in (word for name in names for word in name.replace(",", " ").split()):
+        for host in _expanded(word):
+            if not re.fullmatch(_DESTINATION, host, re.ASCII):
+                raise UsageError(f"{clip(word, 80)!r} is not the name of a host.")
+            hosts[host] = None
+            check_count(len(hosts), "host")
+    if not hosts:
+        raise UsageError("The list of hosts is empty.")
+    options = [word for option in _OPTIONS for word in ("-o", option)]
+    return [Remote(host, ("ssh", "-T", *options, "--", host, command)) for host in hosts]
+
+
+def did_not_connect(exit_code: int) -> bool:
+    return exit_code == _FAILED
+
+
+def _expanded(word: str) -> Iterator[str]:
+    found = re.search(_RANGE, word) if len(word) < 300 else None
+    if not found or int(found[1]) > int(found[2]):
+        yield word
+        return
+    width = len(found[1]) if found[1].startswith("0") else 0
+    for number in range(int(found[1]), int(found[2]) + 1):
+        for rest in _expanded(word[found.end() :]):
+            yield f"{word[: found.start()]}{number:0{width}}{rest}"

@@ -1,0 +1,20 @@
+"""Many outputs of one command: which are alike, what sets the others apart, and one timeline."""
+
+from truncation.many.digest import JointDigest, digest_many
+from truncation.many.grouping import Comparison, Group, Member, compare_many
+from truncation.many.merge import merge_by_time
+from truncation.many.profile import Profile, Profiler
+from truncation.many.sources import Sources
+
+__all__ = [
+    "Comparison",
+    "Group",
+    "JointDigest",
+    "Member",
+    "Profile",
+    "Profiler",
+    "Sources",
+    "compare_many",
+    "digest_many",
+    "merge_by_time",
+]

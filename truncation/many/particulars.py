@@ -1,0 +1,108 @@
+"""What a template leaves out of a line, and may yet tell one machine from the rest."""
+
+import math
+import re
+from collections.abc import Sequence
+from enum import Enum, auto
+from functools import lru_cache
+from statistics import median_low
+from typing import NamedTuple
+
+_MONTH = "(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)"
+_TIMES = re.compile(
+    r"\d{4}[-/]\d\d[-/]\d\d(?:T[\d:.,+Z-]+)?|(?<![\w:.])\d\d?:\d\d(?::\d\d[\d.,+Z-]*)?(?![\w:])"
+    rf"|\b{_MONTH} +\d\d?\b|\b\d\d? {_MONTH}\b|\b1\d{{9}}(?:\d{{3}}){{0,3}}\b"
+    r"|\b\d+ ?(?:year|month|week|day|hour|minute|min)s?\b|\b\d+[dh](?:\d+[hms])*\b|\b\d+m\d+s\b"
+    r"|\b\d+ ?(?:m?s|seconds?) ago\b"
+)
+_VERSIONS = re.compile(
+    r"(?<![\w.])v?\d+\.\d+\.\d+(?!\.?\d)(?:[\w.+~-]*\w)?"
+    r"|(?i:version|release)\"?[ =:]+[\"']?v?\d[\w.+~-]*+"
+    r"|^[0-9a-f]{32,}(?= [ *]\S)"  # a checksum is the version of a file
+)
+_PARTICULAR = re.compile(
+    r"(?<![\w.])(?=[A-Za-z_]*+\d)\w++(?:[.:-]\w++)*+(?:%| [kKMGT]i?B\b| ms\b)?"
+)
+_AMOUNT = re.compile(r"(\d{1,18}(?:\.\d+)?) ?(%|[nuµm]?s|m|[kKMGT]?i?B|[kKMGT]i?|)")
+_NAMES_AN_ID = re.compile(r"(?i)(?:id|port|inode|seq|offset)\W{0,4}$|[\[#/]$")
+_SCALES = {"n": 1e-6, "u": 1e-3, "µ": 1e-3, "s": 1e3} | {
+    letter: 1024.0 ** (power - 1) for power, letter in enumerate("BKMGT")
+}
+_MOST_PARTICULARS = 24
+_FOLD = math.log(4)
+
+
+class Sort(Enum):
+    ID = auto()
+    NUMBER = auto()
+    AMOUNT = auto()  # in milliseconds or kilobytes
+    PERCENT = auto()
+
+
+class Particular(NamedTuple):
+    written: str
+    sort: Sort
+    value: float = 0
+
+
+def without_name(line: str, name: str) -> str:
+    """A machine also goes by the first label of its name, in either case."""
+    return _own_name(name).sub("0", line)
+
+
+def without_times(line: str) -> str:
+    return _TIMES.sub(" ", line)
+
+
+def versions_in(line: str) -> tuple[str, ...]:
+    """Those of a request are the client's, and say nothing of the machine that logged it."""
+    return () if " HTTP/" in line else tuple(_VERSIONS.findall(line))
+
+
+def particulars_in(timeless: str) -> tuple[Particular, ...]:
+    found = []
+    for word in _PARTICULAR.finditer(timeless):
+        amount = _AMOUNT.fullmatch(word[0])
+        before = timeless[max(0, word.start() - 12) : word.start()]
+        if not amount or (not amount[2] and _NAMES_AN_ID.search(before)):
+            found.append(Particular(word[0], Sort.ID))
+        else:
+            sort = {"": Sort.NUMBER, "%": Sort.PERCENT}.get(amount[2], Sort.AMOUNT)
+            scale = _SCALES.get(amount[2][:1].replace("k", "K"), 1)
+            found.append(Particular(word[0], sort, float(amount[1]) * scale))
+    return tuple(found[:_MOST_PARTICULARS])
+
+
+def outliers(column: Sequence[Particular]) -> list[tuple[int, str]]:
+    """The places of the values that lie far from the rest, each with "higher" or "lower"."""
+    sorts = {particular.sort for particular in column}
+    if Sort.ID in sorts:
+        return []
+    percent = sorts == {Sort.PERCENT}
+    values = [p.value if percent else math.log1p(p.value) for p in column]
+    usual = median_low(values)
+    spread = median_low(abs(value - usual) for value in values)
+    is_far = _is_far_percentage if percent else _is_far
+    return [
+        (place, "higher" if value > usual else "lower")
+        for place, value in enumerate(values)
+        if is_far(value, value - usual, spread)
+    ]
+
+
+def _is_far_percentage(value: float, gap: float, spread: float) -> bool:
+    nearly_full = value >= 90 and gap >= max(8, 2.5 * spread)
+    return nearly_full or abs(gap) >= max(25, 5 * spread)
+
+
+def _is_far(_logarithm: float, gap: float, spread: float) -> bool:
+    """Among values that scatter widely, as ids do, some are always small."""
+    return abs(gap) >= max(_FOLD, 6 * spread) and (gap > 0 or spread < 0.25)
+
+
+@lru_cache(2048)
+def _own_name(name: str) -> re.Pattern[str]:
+    host = re.split("[@/]", name)[-1]
+    label = host.partition(".")[0]
+    names = (host, label) if label and not label.isdecimal() else (host,)
+    return re.compile(rf"(?i)(?<![^\W_])(?:{'|'.join(map(re.escape, names))})(?![^\W_])")
