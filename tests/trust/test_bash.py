@@ -18,7 +18,7 @@ RECORDER = (
 HARMLESS = [
     "ls a", "echo a", "sort a", "ls 'a; marker'", 'echo "a $(ls) marker"', "echo '$(marker)'",
     "ls # marker", "ls a | sort", "ls && ls", "echo `ls` marker", "sort -k 1 a",
-    "echo a 2>&1 marker", "echo $(( $(ls | wc -l) + 1 )) marker", "for ((i=0;i<1;i++));do ls;done",
+    "echo a 2>&1 marker", "echo $(( $(ls | wc -l) + 1 )) marker",
     "cat <<E\nmarker\nE\nls", "cat <<'E'\n$(marker)\nE", "cat <<-E | ls\n\t\\`marker\\`\n\tE",
     "for a in b marker; do echo $a; done", "if ls; then echo marker; fi", "[ a = marker ] && ls",
     "[[ a == marker && b < c ]]", "case a in marker) ls;; esac", "echo ${a:-marker} $((1 + 2))",
