@@ -11,7 +11,7 @@ from shello.jobs import background, checks, plan
 from shello.jobs.goal import DEFAULT_ROUNDS
 from shello.jobs.running import run_job
 from shello.jobs.status import Job, all_jobs, job_named
-from shello.repl.commands import SLASH_COMMANDS
+from shello.repl.commands import usage
 from shello.repl.drawing.history import draw_history
 from shello.repl.session import Session
 from shello.text import one_line
@@ -192,4 +192,4 @@ def _unquoted(command: str) -> str:
 
 def _require(condition: object, name: str) -> None:
     if not condition:
-        raise UsageError(f"Use: {name} {SLASH_COMMANDS[name].arguments}")
+        raise UsageError(usage(name))

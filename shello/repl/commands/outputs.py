@@ -4,7 +4,7 @@ import shlex
 from collections.abc import Iterable
 
 from shello.errors import ShelloError, UsageError
-from shello.repl.commands import SLASH_COMMANDS
+from shello.repl.commands import usage
 from shello.repl.session import Session
 from shello.text import printable
 from truncation import CacheError, QueryError, clean_stream, read_selection
@@ -50,9 +50,7 @@ def _parse(arguments: str) -> tuple[str, dict[str, str]]:
         elif not cache_id and not word.startswith("-"):
             cache_id = word
         else:
-            raise UsageError(
-                f"Cannot read '{word}'. Use: /show {SLASH_COMMANDS['/show'].arguments}"
-            )
+            raise UsageError(f"Cannot read '{word}'. {usage('/show')}")
     return cache_id, query
 
 
