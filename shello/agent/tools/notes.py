@@ -59,7 +59,9 @@ class NoteShelf:
             f"{note.description}\n\n{note.body}",
         ]
         if note.folder and (files := _files_in(note.folder, note.path)):
-            parts.append(f"Read or run its files by their full paths, in {note.folder}: {files}")
+            parts.append(
+                f"Read or run its files by full path, with no wrapper, in {note.folder}: {files}"
+            )
         return "\n\n".join(parts)
 
     def _search(self, query: str) -> str:
