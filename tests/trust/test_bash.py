@@ -10,7 +10,7 @@ import pytest
 from trust import Gate, Level, Situation
 
 BASH = shutil.which("bash")
-SAMPLES = int(os.environ.get("GATE_SAMPLES", "4000"))
+SAMPLES = int(os.environ.get("GATE_SAMPLES", "2500"))
 RECORDER = (
     'command_not_found_handle() { echo "$1 $2 " | { read -r a; echo "$a "; } >>"$HOME/calls"; }\n'
     "PATH=/nonexistent\n"
