@@ -15,7 +15,7 @@ def consult(
     workspace: Workspace, endpoint: Endpoint, request: Request, *, purpose: str = ""
 ) -> Generator[Progress, None, Reply]:
     """With a `purpose` it is outside the dialogue: its text is not shown, only its cost logged."""
-    yield Thinking(endpoint.model, purpose)
+    yield Thinking(endpoint.label, purpose)
     with closing(complete(workspace.models.provider(endpoint), request)) as stream:
         for item in stream:
             workspace.interrupt.check()

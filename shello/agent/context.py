@@ -3,8 +3,6 @@
 import time
 from collections.abc import Iterator, Mapping, Sequence
 
-from msgspec.structs import replace
-
 from shello.agent.marking import marked, result_text
 from shello.agent.recap import recap
 from shello.conversation import Command, commands_in
@@ -30,20 +28,13 @@ UNKNOWN_OUTCOME = (
 )
 
 
-def messages_of(
-    events: Sequence[Event], commands: Mapping[str, Command], *, replay_after_cut: bool = True
-) -> tuple[Message, ...]:
-    """A recap of what was condensed, then the rest exactly.
-
-    Some providers sign reasoning against the history before it, and reject it once that has
-    changed. For them, `replay_after_cut` is false.
-    """
-    cuts = [(place, e) for place, e in enumerate(events) if isinstance(e, Condensed)]
-    cut_at, start = (cuts[-1][0], cuts[-1][1].upto) if cuts else (0, 0)
+def messages_of(events: Sequence[Event], commands: Mapping[str, Command]) -> tuple[Message, ...]:
+    """A recap of what was condensed, then the rest exactly."""
+    start = next((e.upto for e in reversed(events) if isinstance(e, Condensed)), 0)
     results = _results(events[start:])
     messages: list[Message] = [UserMessage(recap(events, commands))] if start else []
     typed: list[Command] = []
-    for place, event in enumerate(events[start:], start):
+    for place, event in enumerate(events[start:]):
         match event:
             case CommandStarted(call_id=""):
                 typed.append(commands[event.cache_id])
@@ -54,10 +45,9 @@ def messages_of(
                 text = result_text(f"[From Shello] {event.text}", event.evidence)
                 messages.append(UserMessage(text))
             case Replied(message=message):
-                keep_replay = replay_after_cut or place > cut_at
-                messages.append(message if keep_replay else replace(message, replay=None))
+                messages.append(message)
                 messages += (
-                    results.get((place - start, call.id), ToolResult(call.id, NOT_RUN, True))
+                    results.get((place, call.id), ToolResult(call.id, NOT_RUN, True))
                     for call in message.calls
                 )
             case TurnEnded(ending="interrupted"):

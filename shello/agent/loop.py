@@ -23,7 +23,6 @@ from shello.providers import ContextOverflow, Notice, ProviderError, Reply
 from shello.settings import Endpoint
 from shello.text import clip
 
-SIGNS_ITS_HISTORY = ("anthropic", "bedrock")
 SECOND_LOOK = (
     "Not run yet: this change is risky. Check the evidence, and propose it again if right."
 )
@@ -118,10 +117,10 @@ class Agent:
         while True:
             endpoint = route.endpoint
             try:
-                request = self.request(endpoint)
+                request = self.request()
                 nearly_full = condensing.nearly_fills(request, endpoint.context_window)
                 if nearly_full and (yield from self.compact(endpoint)):
-                    request = self.request(endpoint)
+                    request = self.request()
                 return (yield from consult(self.workspace, endpoint, request))
             except ContextOverflow:
                 if not (cut := condensing.emergency_cut(log)):
@@ -132,13 +131,12 @@ class Agent:
                 if not (error.retryable and (yield from route.fall_back())):
                     raise
 
-    def request(self, endpoint: Endpoint | None, *, then: Asked | None = None) -> Request:
+    def request(self, *, then: Asked | None = None) -> Request:
         """What the next request sends, if `then` is asked first."""
         workspace = self.workspace
         messages = messages_of(
             [*workspace.log.events, then] if then else workspace.log.events,
             commands_in(workspace.conversation.record),
-            replay_after_cut=not (endpoint and endpoint.wire in SIGNS_ITS_HISTORY),
         )
         return Request(system_prompt(workspace, self._brief), messages, self.toolbox.specs())
 

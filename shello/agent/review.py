@@ -52,8 +52,8 @@ def choose_reviewer(models: Models, answer: Replied) -> Endpoint:
         raise UsageError(
             "A review needs a second model. Set one: shello config set roles.verify NAME"
         )
-    author = _vendor(answer.model)
-    return min(others, key=lambda e: (_vendor(e.model) == author, e.provider == answer.provider))
+    author = _vendor(answer.provider if answer.model == "default" else answer.model)
+    return min(others, key=lambda e: (_vendor(e.label) == author, e.provider == answer.provider))
 
 
 def _vendor(model: str) -> str:

@@ -30,7 +30,8 @@ def cost_of(events: Iterable[Event]) -> Cost:
     cost = Cost()
     for event in events:
         if isinstance(event, Replied | Spent):
-            model = cost.models.setdefault(event.model, ModelCost())
+            name = event.provider if event.model == "default" else event.model
+            model = cost.models.setdefault(name, ModelCost())
             model.requests += 1
             model.unmeasured += event.usage is None
             model.usage += event.usage or Usage()

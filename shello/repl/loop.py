@@ -72,7 +72,7 @@ class Repl:
             mask=lambda text: self._session.workspace.masker.mask(text),
             on_ready=self._warm_up,
         )
-        model = self._endpoint.model if self._endpoint else ""
+        model = self._endpoint.label if self._endpoint else ""
         status, typeahead = Status(model=model, mode=self._policy.mode), ""
         if self._options.resume:
             status = self._status()
@@ -107,7 +107,7 @@ class Repl:
         endpoint, policy = session.workspace.models.endpoint, session.workspace.guard.policy
         return Status(
             exit_code=session.exit_code,
-            model=endpoint.model if endpoint else "",
+            model=endpoint.label if endpoint else "",
             mode=policy.mode if policy.enabled else "trust off",
             answering=session.answering,
         )

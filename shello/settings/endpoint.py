@@ -28,6 +28,11 @@ class Endpoint(Struct, frozen=True):
     key: str | None = None  # from the environment or a file; `api_key` also finds a stored one
     key_variable: str | None = None
 
+    @property
+    def label(self) -> str:
+        """What to call the model. A vendor's program may be left to choose it."""
+        return self.provider if self.wire in CLI_WIRES and self.model == "default" else self.model
+
     def __repr__(self) -> str:
         return f"<Endpoint {self.provider} {self.wire} {self.model}>"
 

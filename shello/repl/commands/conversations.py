@@ -40,20 +40,20 @@ def do_resume(session: Session, name: str) -> None:
 
 def do_compact(session: Session, _: str) -> None:
     agent, endpoint = session.agent, session.workspace.models.current()
-    before = len(msgspec.json.encode(agent.request(endpoint)))
+    before = len(msgspec.json.encode(agent.request()))
     earlier_cut = session.workspace.log.last(Condensed)
     session.follow(agent.compact(endpoint))
     if session.workspace.log.last(Condensed) is earlier_cut:
         session.screen.say("Nothing to compact: only the last few turns are here.")
     else:
-        after = len(msgspec.json.encode(agent.request(endpoint)))
+        after = len(msgspec.json.encode(agent.request()))
         session.screen.done(f"Compacted from {before:,} to {after:,} characters.")
 
 
 def do_context(session: Session, _: str) -> None:
     session.refresh_settings()
     screen, agent, endpoint = session.screen, session.agent, session.workspace.models.endpoint
-    request = agent.request(endpoint, then=agent.pose("(your next question)"))
+    request = agent.request(then=agent.pose("(your next question)"))
     sections = [("system", request.system)]
     sections += ((f"tool {t.name}", f"{t.description}\n{_json(t.schema)}") for t in request.tools)
     for message in request.messages:
