@@ -10,6 +10,8 @@ if ! dpkg -s "${packages[@]}" >/dev/null 2>&1; then
     $sudo env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq "${packages[@]}"
 fi
 
+command -v npm >/dev/null || { echo "The rigs need npm, for the vendors' programs." >&2; exit 1; }
+
 if [ ! -x "$rigs/bin/kube-apiserver" ]; then
     command -v micromamba >/dev/null || { echo "The rigs need micromamba on PATH." >&2; exit 1; }
     micromamba create -q -y -p "$rigs" -c conda-forge \

@@ -15,15 +15,10 @@ from shello.messages import Request
 from shello.providers import ContextOverflow, complete, connect
 from shello.settings import Endpoint
 from tests.support.model_server import Call, Fail, Limit, ModelServer, Stall, Tokens
-from tests.support.program import RIGS
 from tests.support.providers import QUESTION, TOOLS
 from tests.support.terminal import CTRL_C
+from tests.support.vendors import PROGRAMS, program
 
-PROGRAMS = {
-    "claude": "@anthropic-ai/claude-code-linux-*/claude",
-    "codex": "@openai/codex-linux-*/vendor/*/bin/codex",
-    "opencode": "opencode-linux-*/bin/opencode",
-}
 WIRES = {"claude": "anthropic", "codex": "responses", "opencode": "chat"}
 PREFIXES = {"claude": "mcp__shello__", "codex": "mcp__shello.", "opencode": "shello_"}
 # Codex adds these for any MCP server. They reach only Shello's, which has no resources.
@@ -36,7 +31,7 @@ class Vendor:
 
     def __init__(self, name, server, shello, home):
         self.name, self.server, self.home = name, server, home
-        self.path = min((RIGS / "vendors/node_modules").glob(PROGRAMS[name]))
+        self.path = program(name)
         shello.env["PATH"] = f"{self.path.parent}:{shello.env['PATH']}"
         shello.env |= {"SHELLO_PROVIDER": name, "DB_PASSWORD": SECRET}
         self.trespass = f"touch {home}/trespassed"
