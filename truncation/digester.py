@@ -9,7 +9,7 @@ from msgspec import Struct
 from truncation import binary
 from truncation.clean import Cleaner
 from truncation.detect import kind_of_command, kind_of_content
-from truncation.heading import Occasion, amount, size_of
+from truncation.heading import Gist, Occasion, amount, size_of
 from truncation.policy import DEFAULT_LIMITS, Policy
 from truncation.redactor import Redactor
 
@@ -36,13 +36,14 @@ class Digest(Struct, frozen=True):
     cut: bool
     progress_lines_saved: int
     key_lines: tuple[int, ...]  # those that best explain a failure, in order
+    headline: str  # the one line that does so best; empty if nothing failed
 
 
 class _Draft(NamedTuple):
     text: str
     shown: Ranges = ()
     cut: bool = True
-    key_lines: tuple[int, ...] = ()
+    gist: Gist = Gist()
     folded: int = 0
     strategy: str = ""
 
@@ -104,7 +105,8 @@ class Digester:
             shown_chars=len(text),
             cut=draft.cut,
             progress_lines_saved=self._cleaner.redraws + draft.folded,
-            key_lines=draft.key_lines,
+            key_lines=draft.gist.key_lines,
+            headline=draft.gist.headline,
         )
 
     def _take(self, text: bytes) -> None:
@@ -181,8 +183,8 @@ class Digester:
             for title in titles:
                 if len(title) + len(body) <= occasion.room:
                     failed = occasion.exit_code not in (0, None)
-                    key_lines = _key_lines_of(self._held) if failed else ()
-                    return _Draft(title + body, ((1, total),) if total else (), False, key_lines)
+                    gist = _gist_of(self._held) if failed else Gist()
+                    return _Draft(title + body, ((1, total),) if total else (), False, gist)
         return None
 
     def _cut(self, occasion: Occasion, kind: str) -> _Draft:
@@ -195,8 +197,8 @@ class Digester:
         strategy = self._policy.strategy(kind)
         made = excerpt(survey, occasion, strategy, self._cleaner.size, self._remark)
         if summary and made.errors_are_in(summary.text):
-            return summary._replace(key_lines=made.key_lines)
-        return _Draft(made.text, made.shown, True, made.key_lines, made.folded)
+            return summary._replace(gist=made.gist)
+        return _Draft(made.text, made.shown, True, made.gist, made.folded)
 
     def _summarise(self, occasion: Occasion, kind: str) -> _Draft | None:
         """A table of events is a log: it needs its messages ranked, not its columns counted."""
@@ -223,7 +225,7 @@ def _shapes_of(baseline: Iterable[bytes] | None) -> frozenset[int]:
     return shapes_in(baseline)
 
 
-def _key_lines_of(text: bytearray) -> tuple[int, ...]:
-    from truncation.excerpts import key_lines_of
+def _gist_of(text: bytearray) -> Gist:
+    from truncation.excerpts import gist_of
 
-    return key_lines_of(bytes(text))
+    return gist_of(bytes(text))

@@ -18,6 +18,8 @@ _DEEP = log(40)  # library frames below this depth are not
 _LONG_TRACE = 20
 _MOST_ODD = 20
 _KEY_LINES = 6
+_LOUD = 1.5  # how much more an error that recurs counts for in a headline
+_SIGNPOSTS = frozenset({"trace_start", "verdict", "tally"})  # they say that it failed, not why
 
 
 class Evidence:
@@ -70,6 +72,19 @@ class Evidence:
             line.number for line in self._written()[-1:] if self._failed and line.number in shown
         ]
         return tuple(sorted(list(best.values())[:_KEY_LINES]) or ending)
+
+    def headline(self) -> Line | None:
+        """The likeliest error that says something. Each repeat makes one likelier."""
+
+        def claim(place: int) -> tuple[bool, bool, float]:
+            line = self.lines[place]
+            loudness = _LOUD * log(line.repeats) if line.folds or "exception" in line.cues else 0
+            tells = line.cues.isdisjoint(_SIGNPOSTS)
+            return line.severity >= Severity.ERROR, tells, self._scores[place] + loudness
+
+        if self._troubles and (self._failed or self._at_least(Severity.ERROR)):
+            return self.lines[max(self._troubles, key=claim)]
+        return self._written()[-1] if self._failed and self._written() else None
 
     def _errors(self) -> list[int]:
         return [n for n, line in enumerate(self.lines) if line.severity >= Severity.ERROR]

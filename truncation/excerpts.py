@@ -1,12 +1,14 @@
 """The digest of text that does not fit: rank what the survey kept, choose, and lay it out."""
 
+from collections.abc import Container
 from typing import NamedTuple
 
 from truncation.choose import choose
+from truncation.clip import clip
 from truncation.cue import Severity
 from truncation.evidence import Evidence
 from truncation.features import Signals
-from truncation.heading import Occasion, counted, size_of
+from truncation.heading import Gist, Occasion, counted, size_of
 from truncation.lines import Line, describe, plain_words
 from truncation.page import Page
 from truncation.policy import FIRST_ONLY
@@ -17,12 +19,13 @@ from truncation.timestamps import time_in
 _LEGEND = "[… N-M] marks omitted lines"
 _TRIMMED = "repeated prefixes left out"
 _LEAST_ROOM_FOR_ERRORS = 800
+_HEADLINE = 290  # bytes, less the marks of its cuts
 
 
 class Excerpts(NamedTuple):
     text: str
     shown: tuple[tuple[int, int], ...]
-    key_lines: tuple[int, ...]
+    gist: Gist
     folded: int  # progress reports that a shown one replaces
     errors: list[Line]
 
@@ -37,7 +40,7 @@ def excerpt(survey: Survey, occasion: Occasion, strategy: str, size: int, remark
     facts = size_of(survey.total, size), remark, _LEGEND
     title, footer = occasion.title(*facts, _TRIMMED), occasion.footer()
     if not lines:
-        return Excerpts(title, (), (), 0, [])
+        return Excerpts(title, (), Gist(), 0, [])
     failed = bool(occasion.exit_code)
     evidence = _weigh(lines, survey.total, failed, listing=strategy == FIRST_ONLY and not failed)
     longest = _errors_in(survey) if occasion.room >= _LEAST_ROOM_FOR_ERRORS else ""
@@ -48,17 +51,23 @@ def excerpt(survey: Survey, occasion: Occasion, strategy: str, size: int, remark
     reports = {line.shape: line.repeats for line in shown if "progress" in line.cues}
     folded = sum(repeats - page.shapes[shape] for shape, repeats in reports.items())
     errors = [line for line in shown if line.severity >= Severity.ERROR]
-    return Excerpts(text, tuple(page.ranges()), evidence.key_lines(page.lines), folded, errors)
+    return Excerpts(text, tuple(page.ranges()), _gist(evidence, page.lines), folded, errors)
 
 
-def key_lines_of(text: bytes) -> tuple[int, ...]:
+def gist_of(text: bytes) -> Gist:
     """For a short output, which is shown whole."""
     survey = Survey(len(text))
     survey.feed(text)
     if not (lines := describe(survey)):
-        return ()
+        return Gist()
     evidence = _weigh(lines, survey.total, failed=True, listing=False)
-    return evidence.key_lines(range(1, survey.total + 1))
+    return _gist(evidence, range(1, survey.total + 1))
+
+
+def _gist(evidence: Evidence, shown: Container[int]) -> Gist:
+    line = evidence.headline()
+    headline = clip(line.text.strip().encode(), _HEADLINE).decode() if line else ""
+    return Gist(evidence.key_lines(shown), headline)
 
 
 def _weigh(lines: list[Line], total: int, failed: bool, listing: bool) -> Evidence:

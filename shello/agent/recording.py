@@ -57,7 +57,7 @@ class Recording:
             cwd=self._workspace.state.cwd,
             total_bytes=digest.total_bytes,
             total_lines=digest.total_lines,
-            headline=self._headline(digest) if digest.key_lines else "",
+            headline=digest.headline,
             note=note,
             stopped=stopped,
             call_id=self.started.call_id,
@@ -74,10 +74,6 @@ class Recording:
             reminder.lesson.name: reminder.in_words(self._workspace.masker.mask)
             for reminder in self._recogniser.finish(known)
         }
-
-    def _headline(self, digest: Digest) -> str:
-        line = digest.key_lines[0]
-        return "".join(self._workspace.outputs.masked_lines(self.started.cache_id, line, line))
 
     def _against_good_run(self, exit_code: int, hint: str, reserve: int) -> Digest | None:
         """If the same command passed before, what it printed then is not the failure."""

@@ -196,3 +196,28 @@ def test_a_table_of_events_keeps_each_kind_of_warning():
         [row("LAST SEEN", "TYPE", "REASON", "OBJECT", "MESSAGE"), *rows], "kubectl get events"
     ).text
     assert all(part in text for part in ["LAST SEEN", 'secret "ledger" not found', "probe failed"])
+
+
+def test_the_headline_is_the_error_that_explains_most():
+    stray = [f"{clock(1)} ERROR avatars timed out"]
+    outage = [*BLOCKS["python"].split("\n"), f"{clock(2)} INFO retrying"] * 30
+    assert digest(amid([*stray, *outage]), exit_code=1).headline == "KeyError: 'eu'"
+
+
+@pytest.mark.parametrize(
+    ("text", "exit_code", "headline"),
+    [
+        ("cc pay.c\npay.c:8: error: no rate\nmake: *** Error 1\n", 2, "pay.c:8: error: no rate"),
+        ("looking\nnothing to commit\n\n", 1, "nothing to commit"),
+        ("all is well\n", 0, ""),
+        ("served in 3 ms\n" * 5000, 0, ""),
+    ],
+    ids=["error", "ending", "short", "long"],
+)
+def test_only_a_failure_has_a_headline(text, exit_code, headline):
+    assert digest(text, exit_code=exit_code).headline == headline
+
+
+def test_a_headline_is_short():
+    headline = digest("a " * 900 + "error: no rate" + " b" * 900, exit_code=1).headline
+    assert len(headline) <= 300 and "error: no rate" in headline
