@@ -1,11 +1,54 @@
-from PyInstaller.utils.hooks import collect_data_files, collect_submodules
+"""The one-file program. It unpacks its libraries and data at every start, so both are kept few."""
 
+import sys
+from pathlib import Path
+
+from PyInstaller.utils.hooks import collect_data_files
+
+ROOT = Path(SPECPATH)
 PACKAGES = ("shello", "truncation", "trust")
+AWS_SERVICES = {"bedrock", "bedrock-runtime", "signin", "sso", "sso-oidc", "sts"}
+
+# Optional imports of the libraries, on paths that Shello never takes.
+UNUSED = [
+    *("setuptools", "pkg_resources", "distutils", "pydoc", "pydoc_data", "doctest", "pdb"),
+    *("tkinter", "unittest", "curses", "readline", "xmlrpc", "lib2to3"),
+    *("numpy", "pandas", "mypy", "pydantic.mypy"),
+    "zstandard.backend_cffi",  # for PyPy
+    "openai.resources",  # Shello posts its own bodies
+    *(f"openai.types.{api}" for api in ("admin", "beta", "evals", "live", "realtime", "webhooks")),
+]
+
+
+def own_modules():
+    """Subcommands, tools and providers load by name, where PyInstaller cannot see them."""
+    for package in PACKAGES:
+        for path in (ROOT / package).rglob("*.py"):
+            name = ".".join(path.relative_to(ROOT).with_suffix("").parts)
+            yield name.removesuffix(".__init__")
+
+
+def is_needed(destination):
+    match Path(destination).parts:
+        case ("botocore", "data", service, _, *_):
+            return service in AWS_SERVICES
+        case ("boto3", "data" | "examples", *_):
+            return False
+    return True
+
 
 analysis = Analysis(
-    ["shello/__main__.py"],
-    # Subcommands, providers and rules load by name, where PyInstaller cannot see them.
-    hiddenimports=[module for package in PACKAGES for module in collect_submodules(package)],
+    [ROOT / "shello" / "__main__.py"],
+    hiddenimports=list(own_modules()),
     datas=[data for package in PACKAGES for data in collect_data_files(package)],
+    excludes=UNUSED,
 )
-EXE(PYZ(analysis.pure), analysis.scripts, analysis.binaries, analysis.datas, name="shello")
+EXE(
+    PYZ(analysis.pure),
+    analysis.scripts,
+    analysis.binaries,
+    [data for data in analysis.datas if is_needed(data[0])],
+    name="shello",
+    strip=sys.platform == "linux",
+    upx=False,
+)

@@ -18,6 +18,10 @@ INTERRUPTED = 130
 def main() -> NoReturn:
     _prepare_streams()
     _unwind_on_signals()
+    if getattr(sys, "frozen", False):
+        from shello.cli.bundle import hide_the_launcher
+
+        hide_the_launcher()
     try:
         code = shello.main(prog_name="shello", standalone_mode=False) or 0
         sys.stdout.flush()

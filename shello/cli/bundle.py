@@ -1,0 +1,55 @@
+"""Makes the one-file binary behave as the installed program does.
+
+The binary is two processes: a launcher that unpacks the libraries and waits, and this one.
+"""
+
+import ctypes
+import math
+import os
+import signal
+import sys
+import time
+from types import FrameType
+
+ECHO_SECONDS = 0.1  # shorter than two presses of a key
+PR_SET_PDEATHSIG = 1
+
+
+def hide_the_launcher() -> None:
+    _keep_libraries_to_ourselves()
+    for name in ("SIGINT", "SIGTERM", "SIGHUP"):
+        if number := getattr(signal, name, None):
+            _ignore_echoes_of(number)
+    # The launcher's id is the one that a caller knows, and it cannot pass on a SIGKILL.
+    if sys.platform == "linux" and sys.argv[1:] != ["_jq"]:  # jq's child has no launcher
+        ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, signal.SIGKILL)
+
+
+def _keep_libraries_to_ourselves() -> None:
+    """For the whole process, since libraries start programs too: an editor, an AWS helper."""
+    os.environ["PYINSTALLER_RESET_ENVIRONMENT"] = "1"  # such a program may start Shello again
+    if sys.platform == "linux":
+        # The loader has read it already.
+        os.environ.pop("LD_LIBRARY_PATH", None)
+        if (original := os.environ.pop("LD_LIBRARY_PATH_ORIG", None)) is not None:
+            os.environ["LD_LIBRARY_PATH"] = original
+    elif sys.platform == "win32":
+        # Children inherit the second kind of directory, and not the first.
+        os.add_dll_directory(sys.prefix)
+        ctypes.windll.kernel32.SetDllDirectoryW(None)
+
+
+def _ignore_echoes_of(number: int) -> None:
+    """Ctrl-C reaches both processes, and the launcher's copy would cut the clean-up short."""
+    handler = signal.getsignal(number)
+    if not callable(handler):
+        return
+    last = -math.inf
+
+    def once(received: int, frame: FrameType | None) -> None:
+        nonlocal last
+        if time.monotonic() - last > ECHO_SECONDS:
+            last = time.monotonic()
+            handler(received, frame)
+
+    signal.signal(number, once)
