@@ -2,14 +2,13 @@
 
 import os
 import subprocess
-import sys
+import sysconfig
 from pathlib import Path
-
-from tests.support.terminal import Terminal
 
 ROOT = Path(__file__).parents[2]
 SHARED = ROOT.parent / "shared"
-SHELLO = os.path.abspath(os.environ.get("SHELLO") or Path(sys.executable).with_name("shello"))
+INSTALLED = Path(sysconfig.get_path("scripts"), "shello.exe" if os.name == "nt" else "shello")
+SHELLO = os.path.abspath(os.environ.get("SHELLO") or INSTALLED)
 PROMPT = "⟩"
 
 OUTER_ENVIRONMENT = dict(os.environ)  # for tests that install packages
@@ -17,6 +16,8 @@ RIGS = Path(os.environ.get("SHELLO_RIGS", ROOT / ".rigs"))
 
 
 def clean_environment(home):
+    if os.name == "nt":
+        return _clean_windows_environment(home)
     folders = [Path(SHELLO).parent, "/usr/local/bin", "/usr/bin", "/bin", RIGS / "bin"]
     return {
         "HOME": str(home),
@@ -25,6 +26,18 @@ def clean_environment(home):
         "SHELL": "/bin/bash",
         "TERM": "xterm-256color",
         "USER": "sam",
+        "AWS_EC2_METADATA_DISABLED": "true",
+    }
+
+
+def _clean_windows_environment(home):
+    needed = ("SYSTEMROOT", "COMSPEC", "PATHEXT", "TEMP", "TMP")
+    env = {name: OUTER_ENVIRONMENT[name] for name in needed}
+    folders = [Path(SHELLO).parent, Path(env["SYSTEMROOT"], "system32")]
+    return env | {
+        **dict.fromkeys(["HOME", "USERPROFILE", "APPDATA", "LOCALAPPDATA"], str(home)),
+        "PATH": os.pathsep.join(map(str, folders)),
+        "USERNAME": "sam",
         "AWS_EC2_METADATA_DISABLED": "true",
     }
 
@@ -50,6 +63,8 @@ class Program:
 
     def spawn(self, *args, **size):
         """Starts on a terminal of its own."""
+        from tests.support.terminal import Terminal  # Windows has no such terminal
+
         self._terminals.append(Terminal([SHELLO, *args], self.env, self.cwd, **size))
         return self._terminals[-1]
 
