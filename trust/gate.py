@@ -18,7 +18,7 @@ class Gate:
         self.policy = policy
         lists = (policy.allowlist or (), policy.also_allow, policy.denylist)
         self._patterns = Patterns(*([Pattern(text) for text in texts] for texts in lists))
-        self._own = OwnFiles(policy.protected)
+        self._own = OwnFiles(policy.protected, policy.notes)
         for text in policy.production:
             Pattern(text)
 

@@ -1,5 +1,6 @@
 """What makes a call worse than an ordinary change: vast damage, or touching Shello itself."""
 
+import os
 import re
 from collections.abc import Iterator
 
@@ -10,6 +11,7 @@ from trust.syntax import marks
 
 _MOST_PATHS = 500
 _COPIERS = ("cp", "rsync", "scp", "tar", "zip", "7z")
+_INTERPRETERS = r"(ba|z|da)?sh|python[\d.]*|py|node|ruby|perl|pwsh|powershell"
 _HARMLESS_SUBCOMMANDS = ("check", "route", "--version", "--help")
 
 
@@ -48,13 +50,17 @@ def check_own_files(call: Call, wraps: bool) -> None:
     """Any argument of a command that is not understood may be a path, or hold one."""
     if call.scope.remote or not call.inquiry.policy.protected:
         return
-    if call.inquiry.own.named_in(" ".join([*call.words, call.stdin.text])):
+    script = _script_of_a_note(call)
+    if script is not None:
+        call.reads(call.words[script])
+    others = [word for place, word in enumerate(call.words) if place != script]
+    if call.inquiry.own.named_in(" ".join([*others, call.stdin.text])):
         call.forbid("touches Shello's own files", changes=True)
     if wraps:
         return
     if _runs_shello(call):
         call.forbid("runs Shello itself, which can change its settings or show its cache", True)
-    words = list(dict.fromkeys(call.words[1:]))[:_MOST_PATHS]
+    words = list(dict.fromkeys(call.words[2 if script else 1 :]))[:_MOST_PATHS]
     for path in [".", *call.matched(words)[:_MOST_PATHS]]:
         call.may_write(path.rpartition("=")[2])
     if call.name in _COPIERS and not re.match(r"-?[a-z]*x", "".join(words[:1])):
@@ -62,6 +68,16 @@ def check_own_files(call: Call, wraps: bool) -> None:
             for form in paths.resolve(source, call.scope):
                 if any(call.inquiry.own.under(paths.Tree(form))):
                     call.forbid("would copy Shello's own files too", changes=True)
+
+
+def _script_of_a_note(call: Call) -> int | None:
+    """The place of the word that names a skill's script, if the call runs one."""
+    place = 1 if re.fullmatch(_INTERPRETERS, call.name) else 0
+    word = "".join(call.words[place : place + 1])
+    path = "".join(paths.resolve(word, call.scope)[:1])
+    if not os.path.isfile(path):
+        return None
+    return place if "/.shello/" in path or call.inquiry.own.is_note(path) else None
 
 
 def _runs_shello(call: Call) -> bool:

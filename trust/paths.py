@@ -216,16 +216,24 @@ def is_within(path: str, folder: str) -> bool:
 
 
 class OwnFiles:
-    """Shello's files. None may be changed; a project's `.shello` may be read, and the rest not."""
+    """Shello's files. None may be changed; only notes and a project's `.shello` may be read."""
 
-    def __init__(self, protected: Sequence[str]) -> None:
+    def __init__(self, protected: Sequence[str], notes: Sequence[str]) -> None:
         forms = (form for path in protected for form in (path, os.path.realpath(path)))
         self._all = list(dict.fromkeys(map(_normal, forms)))
         project = [path for path in self._all if ".shello" in path.split("/")]
         readable = {*project, *(_normal(os.path.realpath(path)) for path in project)}
         self._private = [path for path in self._all if path not in readable]
+        forms = (form for path in notes for form in (path, os.path.realpath(path)))
+        self._notes = tuple(f"{_normal(form)}/" for form in forms)
+
+    def is_note(self, path: str) -> bool:
+        """By its very letters: a wildcard that fits a folder of notes may fit others, or `..`."""
+        return f"{path}/".startswith(self._notes) and not re.search(r"/\.[*?[]", path)
 
     def holds(self, path: str, write: bool) -> bool:
+        if self.is_note(path):
+            return write
         if write and self._all and ".shello" in path.lower().split("/"):
             return True
         return any(is_within(path, own) for own in (self._all if write else self._private))

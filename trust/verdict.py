@@ -35,6 +35,7 @@ class Policy(Struct, frozen=True):
     also_allow: tuple[str, ...] = ()  # adds to either, but never for a change to production
     production: tuple[str, ...] = PRODUCTION  # a word of a target's name, a wildcard or a regex
     protected: tuple[str, ...] = ()  # Shello's own files and folders
+    notes: tuple[str, ...] = ()  # folders in those whose files may be read and run
 
 
 class Situation(Struct, frozen=True):

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, get_args
 
 import msgspec
 
-from shello.paths import data_dir
+from shello.paths import NOTE_FOLDERS, data_dir
 from shello.settings import project
 from shello.settings.endpoint import Endpoint, from_environment, preset_name, resolve
 from shello.settings.errors import SettingsError
@@ -230,6 +230,7 @@ class Settings:
             also_allow=wanted.also_allow,
             production=(*production, *self._project_production),
             protected=self._protected(),
+            notes=tuple(str(data_dir() / name) for name in NOTE_FOLDERS),
         )
 
     def _protected(self) -> tuple[str, ...]:
