@@ -23,7 +23,8 @@ def main() -> NoReturn:
 
         hide_the_launcher()
     try:
-        code = shello.main(prog_name="shello", standalone_mode=False) or 0
+        # On Windows, click would expand the `*` and `%NAME%` in a pattern or a command.
+        code = shello.main(prog_name="shello", standalone_mode=False, windows_expand_args=False)
         sys.stdout.flush()
     except click.ClickException as error:
         error.show()
@@ -36,7 +37,7 @@ def main() -> NoReturn:
         # What could not be written must not be tried again at exit.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         code = _fail(": ".join(str(part) for part in (error.filename, error.strerror) if part), 1)
-    sys.exit(code)
+    sys.exit(code or 0)
 
 
 def _fail(message: str, code: int) -> int:
@@ -51,7 +52,8 @@ def _prepare_streams() -> None:
             setattr(sys, name, open(os.devnull, mode))  # noqa: SIM115
         stream = getattr(sys, name)
         if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="replace")
+            # Windows gives a pipe the old code page, which lacks most characters.
+            stream.reconfigure(encoding="utf-8" if os.name == "nt" else None, errors="replace")
 
 
 def _unwind_on_signals() -> None:

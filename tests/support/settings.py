@@ -3,6 +3,10 @@
 import json
 import textwrap
 
+import pytest
+
+from tests.support.program import INSTALLED, SHELLO
+
 KEYRINGS = """
 import json, os, pathlib, threading
 from keyring.backend import KeyringBackend
@@ -31,6 +35,8 @@ class Silent(Working):
 
 def use_keyring(shello, kind):
     """Through the keyring library's own plug-in mechanism."""
+    if str(INSTALLED) != SHELLO:
+        pytest.skip("the binary loads no plug-ins; tests/rigs tries it with a real keyring")
     (shello.cwd / "keyrings.py").write_text(KEYRINGS)
     shello.env |= {"PYTHONPATH": str(shello.cwd), "PYTHON_KEYRING_BACKEND": f"keyrings.{kind}"}
 
