@@ -22,6 +22,7 @@ Ranges = tuple[tuple[int, int], ...]
 _HEAD = 1 << 16
 _TRIAL = 1 << 22
 _MOST_BYTES_A_CHARACTER = 4
+_NO_LONGER_JSON = rb"\n(?:(?<=[}\]]\n)[^\s,\]}]|(?!true|false|null)[A-Za-z]{2}.{3}|\d{4}-)"
 
 
 class Digest(Struct, frozen=True):
@@ -115,25 +116,31 @@ class Digester:
             self._survey.feed(text)
             return
         self._held += text
-        if len(self._held) <= max(_HEAD, self._held_limit, self._largest * _MOST_BYTES_A_CHARACTER):
+        if len(self._held) <= max(_HEAD, self._largest * _MOST_BYTES_A_CHARACTER):
             return
         if not self._held_limit and self._is_structured():
             from truncation.structured import size_limit
 
             self._held_limit = size_limit(self._head)
-        is_json = self._held_limit > 0 and self._detect() == "json"
+        form = self._document_form() if self._held_limit else ""
         if len(self._held) > self._held_limit:
-            if is_json:
-                self._remark = f"digested as text: JSON over {amount(self._held_limit)}"
+            self._remark = form and f"digested as text: {form} over {amount(self._held_limit)}"
             self._start_survey()
-        elif is_json and len(self._held) - len(text) < _TRIAL <= len(self._held):
-            self._give_up_on_mixed_json()
+        elif form == "JSON" and len(self._held) >= _TRIAL:
+            self._give_up_on_mixed_json(len(self._held) - len(text))
 
-    def _give_up_on_mixed_json(self) -> None:
+    def _give_up_on_mixed_json(self, checked: int) -> None:
         """A log may open with a JSON document, and must not be held as if it were one."""
-        if re.search(rb"[}\]]\n[^\s,\]}]", self._held[:_TRIAL]):
+        if re.compile(_NO_LONGER_JSON).search(self._held, checked - 6 if checked >= _TRIAL else 0):
             self._remark = "digested as text: it is not one JSON document"
             self._start_survey()
+
+    def _document_form(self) -> str:
+        """For an output that is structured. A table has none."""
+        start = self._head.lstrip()
+        if start.startswith((b"{", b"[")):
+            return "JSON"
+        return "YAML" if start.startswith(b"apiVersion:") else ""
 
     def _drain(self) -> None:
         self._binary = binary.name_of_binary(self._start)
@@ -209,9 +216,9 @@ class Digester:
         title = occasion.title(size_of(self._total_lines(), self._cleaner.size))
         footer = occasion.footer()
         try:
-            summary = summarise(bytes(self._held), max(0, occasion.room - len(title + footer) - 1))
+            summary = summarise(self._held, max(0, occasion.room - len(title + footer) - 1))
         except Unstructured as reason:
-            self._remark = f"digested as text: {reason}" if kind == "json" else ""
+            self._remark = f"digested as text: {reason}" if self._document_form() else ""
             return None
         body = summary.text.removesuffix("\n") + "\n"
         return _Draft(title + body + footer, summary.shown, strategy=summary.strategy)

@@ -1,40 +1,161 @@
 import json
+import re
 
 import pytest
 import yaml
+from hypothesis import given
+from hypothesis import strategies as st
 
-from truncation.structured import Unstructured, claims, summarise
+from tests.support import listings
+from truncation import Digester, OutputCache, read_selection
+from trust import Masker
 
-ITEMS = [{"metadata": {"name": f"web-{n}"}, "zone": "a", "note": "ready"} for n in range(400)]
-ITEMS[217]["note"] = "Error: connection refused"
-ITEMS[90]["zone"] = "b"
+PODS = listings.pod_list(240)
+FORMS = {
+    "indented": lambda value: json.dumps(value, indent=4),
+    "compact": lambda value: json.dumps(value, separators=(",", ":")),
+    "yaml": lambda value: yaml.dump(value, Dumper=yaml.CSafeDumper),
+}
+TRACE = "".join(f"step {n} done\n" for n in range(900))
 
 
-@pytest.mark.parametrize("dump", [json.dumps, yaml.safe_dump])
-def test_an_outline_names_failures_and_odd_values(dump):
-    text = summarise(dump({"apiVersion": "v1", "items": ITEMS}).encode(), 1500).text
-    assert '.items[217].note = "Error: connection refused" in "web-217"' in text
-    assert '.items[90].zone = "b" in "web-90"' in text
-    assert len(text) <= 1500
+def digest(text, budget=4000):
+    digester = Digester(budget=budget, redactor=Masker(b"key").stream())
+    digester.feed(text.encode())
+    made = digester.finish()
+    assert len(made.text) <= budget
+    return made
+
+
+def jq(folder, text, source):
+    cache = OutputCache(folder)
+    with cache.writer("a") as writer:
+        writer.write(text.encode())
+    return list(map(json.loads, read_selection(cache.open("a", writer.id), jq=source)))
+
+
+def records(count, odd):
+    usual = (
+        {"id": n, "state": "ok", "took": 20 + n % 499, "note": f"job {n}"} for n in range(count)
+    )
+    return [record | odd.get(record["id"], {}) for record in usual]
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_an_outline_names_the_odd_pods_and_what_ails_them(form):
+    text = digest(FORMS[form](PODS)).text
+    for number in 41, 150, 222:
+        assert PODS["items"][number]["metadata"]["name"] in text
+    assert 'lastState.terminated.reason = "OOMKilled", beside exitCode=137' in text
+    assert "20 Insufficient cpu" in text
+    assert '.items[222].spec.containers[0].env[0].value = "dry-run"' in text
+    assert '.items[].status.phase  string ×240: "Running" ×239, "Pending" ×1' in text
+    assert "FallbackToLogsOnError" not in text.partition("Outline")[0]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        FORMS["yaml"](PODS),
+        json.dumps(
+            [{"a-b": {"é": [n == 7], 'q"\\(': n, "if": "error: x" * (n == 9)}} for n in range(900)]
+        ),
+        json.dumps({f"host.{n}": {"0": "down" if n == 5 else "up"} for n in range(900)}),
+    ],
+    ids=["yaml", "awkward keys", "map"],
+)
+def test_every_path_works_in_jq(tmp_path, text):
+    lines = digest(text, 8000).text.splitlines()
+    found = [re.match(r"\s*(\.\S*) = (.*?)(?: \(\d|, beside|$)", line) for line in lines]
+    values = {match[1]: json.loads(match[2]) for match in found if match}
+    paths = [line.partition("  ")[0] for line in lines[lines.index("Outline, by jq path:") + 1 :]]
+    assert values and paths
+    assert jq(tmp_path, text, ", ".join(values)) == list(values.values())
+    assert all(jq(tmp_path, text, ", ".join(f"([{path}] | length)" for path in paths)))
+
+
+@pytest.mark.parametrize(
+    ("odd", "said"),
+    [
+        ({"state": "stale"}, '.data[31234].state = "stale" (1 of 40,000)'),
+        ({"took": 90_000}, ".data[31234].took = 90000, the greatest"),
+        ({"took": None}, ".data[31234].took = null"),
+        ({"note": "switched to the replica"}, '.data[31234].note = "switched to the replica"'),
+        ({"held": {"by": "ops"}}, '.data[31234].held.by = "ops"'),
+        ({"error": "quota"}, '.data[31234].error = "quota"'),
+        ({"note": f"{TRACE}fatal: no space left\n{TRACE}"}, '.note = "…fatal: no space left…"'),
+    ],
+    ids=lambda value: str(value)[:20],
+)
+def test_one_odd_value_among_many(odd, said):
+    assert said in digest(json.dumps({"data": records(40_000, {31234: odd})}), 1000).text
+
+
+def test_a_flood_of_one_failure_does_not_hide_another():
+    notes = [f"request {n} failed" for n in range(30_000)]
+    notes[20_000] = "KeyError: 'region'"
+    assert ".[20000] = \"KeyError: 'region'\"" in digest(json.dumps(notes)).text
+
+
+def test_each_distinct_error_is_kept_while_there_is_room():
+    odd = {n * 9: {"note": f"error: {app} lost its lease"} for n, app in enumerate(listings.APPS)}
+    text = digest(json.dumps(records(500, odd)), 2000).text
+    assert all(f"error: {app} lost" in text for app in listings.APPS)
+
+
+def test_containers_larger_than_a_piece_keep_their_counts_and_places(tmp_path):
+    tricky = ['],"x":[{', "\\", '\\"}'] * 60_000
+    document = {"a": [[0] * 600_000 + [5], tricky], "b": {"c": [{"d": 1}] * 150_000}, "e": "Failed"}
+    text = digest(json.dumps(document)).text
+    assert ".a[0][600000] = 5" in text
+    assert ".a[]  array ×2, 780,001 items in all" in text
+    assert ".b.c[].d  number ×150,000 = 1" in text
+    assert '.e = "Failed"' in text
+
+
+def test_a_masked_value_leaves_yaml_readable():
+    pods = listings.pod_list(230)
+    pods["items"][3]["metadata"]["note"] = "ghp_" + "a1B2c3" * 6 + " was used"
+    made = digest(FORMS["yaml"](pods))
+    assert made.strategy == "jq outline"
+    assert "a1B2c3" not in made.text
 
 
 @pytest.mark.parametrize(
     ("text", "reason"),
-    [(b"[" * 100_000 + b"]" * 100_000, "deep"), (b'{"a": [1,', "broken")],
-    ids=["deep", "cut"],
+    [
+        ("[" * 5000 + "]" * 5000, "nested too deeply"),
+        (json.dumps(records(300, {}), indent=1)[:-40], "broken near line"),
+        (json.dumps(records(30_000, {}), indent=1)[:-40], "broken near line"),
+        (json.dumps(records(30_000, {})).replace('"id": 29000,', '"id": ,'), "broken near line 1"),
+        (json.dumps(records(300, {}), indent=1) * 2, "not one JSON document"),
+        ("apiVersion: v1\nitems:\n" + "- a: 1\n" * 900 + "- a: [\n", "YAML is broken"),
+    ],
+    ids=["deep", "cut", "large and cut", "large and bad", "two", "yaml"],
 )
 def test_what_cannot_be_outlined_says_why(text, reason):
-    with pytest.raises(Unstructured, match=reason):
-        summarise(text, 1000)
+    assert reason in digest(text).text
 
 
-def test_json_lines_and_bracketed_logs_are_left_as_text():
-    assert not any(map(claims, [b'{"a":1}\n{"a":2}\n', b"[INFO] up\n", b"[   0.1] boot\n"]))
+@pytest.mark.parametrize(
+    "line", ['{"n":%d}', '{"open":"{","n":%d}', "[INFO] up %d", "[   0.%d] boot", '["a", %d] ok']
+)
+def test_json_lines_and_bracketed_logs_are_left_as_text(line):
+    made = digest("".join(line % n + "\n" for n in range(3000)))
+    assert made.kind != "json"
+    assert "as text" not in made.text
 
 
-def test_a_table_keeps_its_odd_row_and_counts_the_rest():
-    rows = [f"web-{n}     {'Pending' if n == 700 else 'Running'}     3d" for n in range(900)]
-    text = summarise("\n".join(["NAME     STATUS     AGE", *rows]).encode(), 600).text
-    assert "702: web-700  Pending  3d" in text
-    assert "Running ×899" in text
-    assert len(text) <= 600
+VALUES = st.recursive(
+    st.none() | st.booleans() | st.integers() | st.floats() | st.text() | st.just("Error: x"),
+    lambda inner: (
+        st.lists(inner, max_size=4) | st.dictionaries(st.text(max_size=3), inner, max_size=4)
+    ),
+    max_leaves=12,
+)
+
+
+@given(st.lists(VALUES, min_size=1, max_size=4), st.integers(0, 3000))
+def test_any_document_fits_any_budget(values, budget):
+    made = digest(json.dumps({"usual": values[:1] * 600 + values, "pad": "x" * 3000}), budget)
+    assert budget < 1000 or made.strategy == "jq outline"

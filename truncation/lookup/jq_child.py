@@ -2,7 +2,7 @@
 
 In: one line of JSON with the request, then the output's lines. Out: lines that each start with a
 tag: `LINE RESULT` (LINE is 0 for a whole document), `# NOTE` or `! ERROR`.
-It runs as a bare script, so it imports nothing of this package.
+It runs as a bare script, and can import this package only once it has read the request.
 """
 
 import json
@@ -57,6 +57,8 @@ def _numbered(stream: Iterable[bytes]) -> Iterator[Line]:
 def _answer(source: str, lines: Iterator[Line]) -> Iterator[str]:
     import jq
 
+    from truncation.structured import Unstructured
+
     gathers = re.search(r'(?<![\w.$"])inputs\b(?!\s*:)', source) is not None
     try:
         program = jq.compile(f"{_SANDBOX}{_GATHERED * gathers}(\n{source}\n) | tojson")
@@ -65,7 +67,11 @@ def _answer(source: str, lines: Iterator[Line]) -> Iterator[str]:
         return
     skipped: list[int] = []
     documents = _documents(lines, skipped)
-    first = next(documents, None)
+    try:
+        first = next(documents, None)
+    except Unstructured as reason:
+        yield f"! jq cannot read this output: {reason}. Use grep or a range of lines instead."
+        return
     if first is None:
         yield "! These lines hold no JSON. Use grep or a range of lines instead."
         return
@@ -83,13 +89,23 @@ def _documents(lines: Iterator[Line], skipped: list[int]) -> Iterator[Line]:
     """Each JSON line, or each document that is spread over lines, past any warnings among them."""
     in_records = False
     for number, line in lines:
-        if _is_json(line):
+        if line.startswith("apiVersion: ") and not in_records:
+            yield from _from_yaml(chain([(number, line)], lines))
+        elif _is_json(line):
             in_records = True
             yield number, line
         elif _OPENS_JSON.match(line) and (not in_records or line.strip() in ("{", "[")):
             yield 0, "".join(_rest_of_document(line, lines))
         elif line.strip():
             skipped.append(number)
+
+
+def _from_yaml(lines: Iterator[Line]) -> Iterator[Line]:
+    """Kubernetes objects, so that the paths in their outline can be followed."""
+    from truncation.structured.yaml_pieces import yaml_documents
+
+    documents = yaml_documents("".join(line for _, line in lines).encode())
+    return ((0, json.dumps(document)) for document in documents)
 
 
 def _rest_of_document(opening: str, lines: Iterator[Line]) -> Iterator[str]:

@@ -2,11 +2,15 @@
 
 import re
 
-from truncation.structured.summary import Summary, Unstructured
+from truncation.structured.summary import Summary, Text, Unstructured
 
 __all__ = ["Summary", "Unstructured", "claims", "size_limit", "summarise"]
 
-_LIMITS = {"json": 128_000_000, "yaml": 4_000_000, "table": 8_000_000}
+_HEAD = 1 << 16
+_LIMITS = {"json": 256_000_000, "yaml": 80_000_000, "table": 40_000_000}
+_OPENS_JSON = (
+    rb'\s*(?:\{\s*"|\[\s*(?:[\[{]\s*["\[\]{}\dtfn-]|"|(?:-?[\d.e+-]+|true|false|null)\s*,))'
+)
 
 
 def claims(head: bytes) -> bool:
@@ -17,27 +21,39 @@ def size_limit(head: bytes) -> int:
     return _LIMITS.get(_form(head), 0)
 
 
-def summarise(text: bytes, budget: int) -> Summary:
-    form = _form(text[:65536])
-    if not form:
-        raise Unstructured("it is not one JSON document, a YAML list or a table")
-    if form == "table":
-        from truncation.structured.table import summarise_table
-
-        return summarise_table(text, budget)
-    from truncation.structured.documents import parse_json, parse_yaml
+def summarise(text: Text, budget: int) -> Summary:
+    head = bytes(text[:_HEAD])
+    form = _form(head)
+    if form == "json":
+        from truncation.structured.json_pieces import json_pieces as pieces
+    elif form == "yaml":
+        from truncation.structured.yaml_pieces import yaml_pieces as pieces
+    else:
+        return _summarise_table(text, head, budget)
     from truncation.structured.outline import outline
 
-    document = parse_json(text) if form == "json" else parse_yaml(text)
-    return Summary(outline(document, budget), form, "jq outline")
+    return Summary(outline(pieces(text), budget), form, "jq outline")
+
+
+def _summarise_table(text: Text, head: bytes, budget: int) -> Summary:
+    from truncation.structured.cells import layout_of
+    from truncation.structured.table import summarise_table
+
+    if not (layout := layout_of(head)):
+        raise Unstructured("it is not one JSON document, a YAML list or a table")
+    return summarise_table(text, layout, budget)
 
 
 def _form(head: bytes) -> str:
     first, _, rest = head.lstrip().partition(b"\n")
-    if re.match(rb'\s*(?:\{\s*"|\[\s*(?:[\[{"]|-?[\d.]+,\s*-?\d)|\[\n\s+[-\dtfn])', head):
-        is_a_record = first.rstrip().endswith((b"}", b"]")) and rest[:1].strip() not in b",]"
-        return "" if is_a_record else "json"
+    if re.match(_OPENS_JSON, head):
+        is_closed = first.count(b"{") + first.count(b"[") <= first.count(b"}") + first.count(b"]")
+        is_repeated = first.endswith(b"}") and rest.startswith(b"{")
+        return "" if rest.strip() and (is_closed or is_repeated) else "json"
     if re.match(rb"apiVersion: \S+\nitems:\n- ", head):
         return "yaml"
-    is_header = re.fullmatch(rb"[A-Z%][A-Z\d%()/_+.:\- \t]+", first) and len(first.split()) > 2
-    return "table" if is_header and (b"  " in first or b"\t" in first) else ""
+    if not (first[:1].isupper() or first[:1] in b"%#"):
+        return ""
+    from truncation.structured.cells import layout_of
+
+    return "table" if layout_of(head) else ""

@@ -1,91 +1,165 @@
-"""Turns a document into columns: all the values that stand at one jq path."""
+"""A document as columns: what is known of all the values that stand at one jq path."""
 
-import json
+import re
+from bisect import bisect_right
 from collections import Counter
-from collections.abc import Callable, Iterator
-from itertools import chain, islice
-from typing import Any, NamedTuple
+from collections.abc import Iterable, Iterator
+from functools import cache
+from itertools import accumulate, chain, compress, islice
+from operator import itemgetter
+from typing import Any
 
-_DEEPEST = 30
-_MOST_KEYS = 150  # objects with more keys than this are maps, and their values one column
-_NAMES = ("name", "Name", "id", "Id", "InstanceId", "address")
+from truncation.structured.spots import Locate, Spot, kept, step_of
+from truncation.structured.summary import DEEPEST, Piece, Unstructured
+from truncation.structured.troubles import Reader, Troubles
+from truncation.structured.values import Values
 
-
-class Place(NamedTuple):
-    path: str
-    owner: str = ""  # the name of the outermost list item that it lies in
-
-
-class Column(NamedTuple):
-    path: str
-    values: list[Any]
-    place: Callable[[int], Place]  # worked out only for the few values that are shown
-    parents: int = 1  # how many objects could have had this key
+_MOST_COLUMNS = 4000
+_MOST_FIELDS = 150  # an object with more keys than this is a map, and its values one column
+_ERROR_FIELD = re.compile(
+    r"(?i)\.(?:last_?)?(?:err|errors?|exception)(?:_?(?:message|msg))?(?:\[\])?$"
+)
+_CONDITION = r' | "\(.type)=\(.status)"'  # False is healthy for one type, and not for the next
 
 
-def columns(document: object) -> Iterator[Column]:
-    return _descend(Column("", [document], lambda _: Place("")), 0)
+class Column:
+    def __init__(self, path: str, parent: "Column | None", family: "Family") -> None:
+        self.path = path
+        self.parent = parent
+        self.depth: int = parent.depth + 1 if parent else 0
+        self.values = Values(family.reader, presumed=bool(_ERROR_FIELD.search(path)))
+        self.fields: dict[str, Column] = {}
+        self.each: Column | None = None  # an array's items, or a map's values
+        self.conditions: Column | None = None
+        self.keys: Troubles[Spot] | None = None  # of a map
+        self.example_key = ""
+        self.lacking: list[Spot] = []  # objects that do not have this field
+        self._family = family
+        family.size += 1
+        if self.depth > DEEPEST:
+            raise Unstructured("it is nested too deeply")
 
+    def __iter__(self) -> Iterator["Column"]:
+        yield self
+        for child in (self.conditions, *self.fields.values(), self.each):
+            yield from child or ()
 
-def _descend(column: Column, depth: int) -> Iterator[Column]:
-    yield column
-    if depth < _DEEPEST:
-        for child in _children(column):
-            yield from _descend(child, depth + 1)
+    def add(self, values: list[Any], locate: Locate) -> None:
+        for kind, (alike, place) in self.values.add(values, locate).items():
+            self.add_members(kind, alike, place)
 
+    def add_members(self, kind: type, holders: list[Any], locate: Locate, first: int = 0) -> None:
+        if kind is dict:
+            self._add_objects(holders, locate)
+        elif items := list(chain.from_iterable(holders)):
+            self._each().add(items, _among(holders, locate, first))
 
-def _children(column: Column) -> Iterator[Column]:
-    types = set(map(type, column.values))
-    if tuple in types:
-        objects = [value for value in column.values if type(value) is tuple]
-        keys = Counter(chain.from_iterable(value[0] for value in objects))
+    def child(self, step: str | int) -> "Column":
+        if isinstance(step, int) or (step not in self.fields and self.keys):
+            return self._each()
+        if step not in self.fields:
+            path = self.path + step_of(step)
+            self.fields[step] = Column(path if path[0] == "." else f".{path}", self, self._family)
+        return self.fields[step]
+
+    def _each(self) -> "Column":
+        self.each = self.each or Column(f"{self.path or '.'}[]", self, self._family)
+        return self.each
+
+    def _add_objects(self, objects: list[dict[str, Any]], locate: Locate) -> None:
+        keys = Counter(chain.from_iterable(objects))
+        new = [key for key in keys if key not in self.fields]
+        if new and (self.keys or self._is_map(objects, new)):
+            is_usual = len(objects) > 2 and not self.keys and self._family.size < _MOST_COLUMNS
+            for key in islice((k for k in new if is_usual and keys[k] * 2 > len(objects)), 500):
+                self.child(key)
+            self._add_entries(objects, locate)
+            keys = Counter({key: keys[key] for key in self.fields if key in keys})
         for key, count in keys.items():
-            if len(keys) <= _MOST_KEYS or count * 2 > len(objects) > 2:
-                yield _field(column, objects, key)
-        if len(keys) > _MOST_KEYS:
-            yield _members(column, tuple)
-    if list in types and (items := _members(column, list)).values:
-        yield items
+            self.child(key)._add_field(key, count, objects, locate)
+        if self.path.lower().endswith("conditions[]") and keys["type"] == keys["status"] == len(
+            objects
+        ):
+            self.conditions = self.conditions or Column(self.path + _CONDITION, self, self._family)
+            states = [f"{one['type']}={one['status']}" for one in objects]
+            self.conditions.add(states, _field("status", locate))
+
+    def _is_map(self, objects: list[dict[str, Any]], new: list[str]) -> bool:
+        if len(self.fields) + len(new) > _MOST_FIELDS or self._family.size > _MOST_COLUMNS:
+            return True
+        values = objects[0].values()
+        if self.fields or len(values) < 8 or set(map(type, values)) != {dict}:
+            return False
+        return len(set(map(tuple, values))) * 3 <= len(values)  # records, keyed by their names
+
+    def _add_field(self, key: str, count: int, objects: list[Any], locate: Locate) -> None:
+        if count == len(objects):
+            self.add(list(map(itemgetter(key), objects)), _field(key, locate))
+            return
+        has = [key in one for one in objects]
+        if count * 10 >= len(objects) * 9 and len(self.lacking) < 5:
+            without = islice((n for n, present in enumerate(has) if not present), 5)
+            self.lacking += (kept(locate(n)) for n in without)
+        indexes = list(compress(range(len(objects)), has))
+        values = list(map(itemgetter(key), compress(objects, has)))
+        self.add(values, _field(key, lambda index: locate(indexes[index])))
+
+    def _add_entries(self, objects: list[dict[str, Any]], locate: Locate) -> None:
+        if fields := self.fields:
+            objects = [{k: v for k, v in one.items() if k not in fields} for one in objects]
+        if keys := list(chain.from_iterable(objects)):
+            place = _among(objects, locate, 0)
+            self.example_key = self.example_key or keys[0]
+            self.keys = self.keys or Troubles(self._family.reader, 1)
+            self.keys.add(keys, Counter(keys), lambda index: kept(place(index)))
+            self._each().add(list(chain.from_iterable(map(dict.values, objects))), place)
 
 
-def _field(parent: Column, objects: list[tuple[Any, ...]], key: str) -> Column:
-    def place(index: int) -> Place:
-        holders = (
-            n for n, value in enumerate(parent.values) if type(value) is tuple and key in value[0]
-        )
-        path, owner = parent.place(next(islice(holders, index, None)))
-        return Place(path + _step(key), owner)
+class Family:
+    """What the columns of one document share."""
 
-    values = [value[value[0][key]] for value in objects if key in value[0]]
-    return Column(parent.path + _step(key), values, place, len(objects))
+    def __init__(self) -> None:
+        self.reader = Reader()
+        self.size = 0
 
 
-def _members(parent: Column, kind: type[Any]) -> Column:
-    skip = int(kind is tuple)  # an object's layout
-
-    def place(index: int) -> Place:
-        number = 0
-        for number, holder in enumerate(parent.values):  # noqa: B007
-            size = len(holder) - skip if type(holder) is kind else 0
-            if index < size:
-                break
-            index -= size
-        key = index if kind is list else next(islice(holder[0], index, None))
-        path, owner = parent.place(number)
-        return Place(f"{path or '.'}[{json.dumps(key)}]", owner or _name(holder[index + skip]))
-
-    holders = [value for value in parent.values if type(value) is kind]
-    values = list(chain.from_iterable(holders if kind is list else (h[1:] for h in holders)))
-    return Column(f"{parent.path or '.'}[]", values, place)
+def columns_of(pieces: Iterable[Piece]) -> Column:
+    root = Column("", None, Family())
+    opened = set()
+    for steps, value, whole, first in pieces:
+        column, spot = root, Spot(steps, value)
+        for step in steps:
+            column = column.child(step)
+        if whole:
+            column.add([value], [spot].__getitem__)
+        elif steps in opened:
+            column.add_members(type(value), [value], [spot].__getitem__, first)
+        else:
+            opened.add(steps)
+            column.values.add_large(type(value), spot)
+    return root
 
 
-def _step(key: str) -> str:
-    return f".{key}" if key.isidentifier() and key.isascii() else f".{json.dumps(key)}"
+def _field(key: str, locate: Locate) -> Locate:
+    def place(index: int) -> Spot:
+        holder = locate(index)
+        return holder.member(key, holder.value[key], item=False)
+
+    return place
 
 
-def _name(item: Any) -> str:
-    if type(item) is not tuple:
-        return ""
-    members = {key: item[place] for key, place in item[0].items()}
-    names = (json.dumps(members[key])[:80] for key in _NAMES if type(members.get(key)) is str)
-    return _name(members.get("metadata")) or next(names, "")
+def _among(holders: list[Any], locate: Locate, first: int) -> Locate:
+    """Locates the members of all the holders, as they stand end to end."""
+    starts = cache(lambda: list(accumulate(map(len, holders), initial=0)))
+    keys = cache(lambda number: list(holders[number]))
+
+    @cache
+    def place(index: int) -> Spot:
+        number = bisect_right(starts(), index) - 1
+        holder, offset = holders[number], index - starts()[number]
+        if type(holder) is list:
+            return locate(number).member(first + offset, holder[offset], item=True)
+        key = keys(number)[offset]
+        return locate(number).member(key, holder[key], item=True)
+
+    return place

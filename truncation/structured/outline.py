@@ -1,139 +1,117 @@
-"""A document as jq paths with types, counts and examples, led by the values that stand out."""
+"""Fits a document's findings and paths into a budget."""
 
-import json
-import re
-from collections import Counter
-from collections.abc import Iterator
-from itertools import islice
-from typing import Any, NamedTuple
+from collections.abc import Iterable
 
-from truncation.structured.columns import Column, columns
-from truncation.structured.summary import Unstructured, trouble_at
+from truncation.heading import counted
+from truncation.structured.columns import columns_of
+from truncation.structured.findings import Finding, Rank, findings_in
+from truncation.structured.paths import Entry, entries_for
+from truncation.structured.spots import Spot, path_of, quote
+from truncation.structured.summary import Piece, Steps, Unstructured
 
-_TYPES = {tuple: "object", list: "array", str: "string", bool: "boolean", type(None): "null"}
-_MOST_COLUMNS = 5000
-_MOST_SHAPES = 3000  # of one column's strings, rarest first, that are read for failures
-_MOST_FINDINGS = 12  # for one column
-_VARIABLE = b"0123456789abcdef"
-_TROUBLE, _VARIES, _ODD, _CONSTANT, _ALSO_ODD = range(5)
-_CLOSING = 150
+_FINDINGS, _PATHS = "What stands out:", "Outline, by jq path:"
+_CLOSING = 65
+_MOST_FOR_AN_ITEM = 5
 
 
-class Entry(NamedTuple):
-    rank: int
-    turn: int  # within a rank: shallow paths, rare values and each column's first failure lead
-    order: int
-    text: str
-
-
-def outline(document: object, budget: int) -> str:
-    entries: list[Entry] = []
-    found = columns(document)
-    for order, column in enumerate(islice(found, _MOST_COLUMNS)):
-        entries += _entries(column, order)
-    if next(found, None):
-        raise Unstructured(f"it has over {_MOST_COLUMNS:,} different paths")
-    room, kept = budget - _CLOSING, []
-    for entry in sorted(entries):
-        if len(entry.text) < room:
-            kept.append(entry)
-            room -= len(entry.text) + 1
-    if not kept:
+def outline(pieces: Iterable[Piece], budget: int) -> str:
+    columns = list(columns_of(pieces))
+    findings, entries = findings_in(columns), entries_for(columns)
+    failures, odd, minor = ([one for one in findings if one.rank == rank] for rank in Rank)
+    page = _Page(budget - len(_FINDINGS + _PATHS) - _CLOSING)
+    page.add_findings(failures[:3], 1)
+    page.add_paths(entries[:4], 0.2)
+    page.add_findings(failures[:8], 1)
+    page.add_findings(odd[:4], 0.3)
+    page.add_findings(failures, 1)
+    page.add_findings(odd, 0.55)
+    page.add_paths(entries, 0.9)
+    page.add_findings(odd + minor[:4], 1)
+    page.add_paths(entries, 1)
+    if not (page.found or page.entries) or (failures and not page.found):
         raise Unstructured("there is no room for an outline")
-    troubles = [entry.text for entry in kept if entry.rank == _TROUBLE]
-    paths = sorted(
-        (entry for entry in kept if entry.rank != _TROUBLE),
-        key=lambda e: (e.order, e.text[0] == " "),
-    )
-    lines = ["Values that read like failures:", *troubles] if troubles else []
-    lines += ["Outline, by jq path:", *(entry.text for entry in paths)]
-    if len(kept) < len(entries):
-        lines.append(f"[no room for {len(entries) - len(kept):,} more paths and values]")
-    return "\n".join(lines)
+    missed = sum(one.places[0].steps not in page.told for one in failures)
+    left = {"more failure": missed, "more path": len(entries) - len(page.entries)}
+    closing = " and ".join(counted(count, noun) for noun, count in left.items() if count)
+    return "\n".join([*page.lines(), *[f"[no room for {closing}]"] * bool(closing)])
 
 
-def _entries(column: Column, order: int) -> Iterator[Entry]:
-    values = column.values
-    types = Counter(map(type, values))
-    nested = types.keys() & {tuple, list}
-    scalars = [value for value in values if type(value) not in nested] if nested else values
-    counts = Counter(scalars)
-    if list in types or counts or (column.path and len(values) < column.parents):
-        names = "|".join(dict.fromkeys(_TYPES.get(kind, "number") for kind in types))
-        times = f" ×{len(values):,}" * (len(values) > 1 or column.parents > 1)
-        times += f" of {column.parents:,}" * (len(values) < column.parents > 1)
-        text = f"{column.path or '.'}  {names}{times}{_examples(values, counts)}"
-        varies = len(counts) > 1 or (list in types and any(values))
-        turn = column.path.count(".") + 3 * (len(counts) * 2 > len(values) > 1)  # states before ids
-        yield Entry(_VARIES if varies else _CONSTANT, turn, order, text)
-    troubles = list(islice(_troubles(column, counts), _MOST_FINDINGS + 1))
-    for turn, (value, count) in enumerate(troubles[:_MOST_FINDINGS]):
-        yield Entry(_TROUBLE, turn, order, _finding(column, value, count))
-    if len(troubles) > _MOST_FINDINGS:
-        yield Entry(_TROUBLE, _MOST_FINDINGS, order, f"  {column.path} has more of them")
-    for turn, value in enumerate(_odd_values(counts, len(scalars))):
-        if value not in dict(troubles):
-            rank = _ODD if turn == 0 else _ALSO_ODD
-            yield Entry(
-                rank, counts[value], order, "  rare:" + _finding(column, value, counts[value])[1:]
+class _Page:
+    def __init__(self, room: int) -> None:
+        self.room = room
+        self.found: dict[tuple[Steps, str], list[str]] = {}  # by the item that they lie in
+        self.entries: set[Entry] = set()
+        self.told: dict[Steps, set[str]] = {}
+
+    def add_paths(self, entries: list[Entry], share: float) -> None:
+        """Takes at most this share of the room that is left."""
+        floor = self.room * (1 - share)
+        for entry in entries:
+            if entry not in self.entries and self.room - len(entry.text) - 1 >= floor:
+                self.entries.add(entry)
+                self.room -= len(entry.text) + 1
+
+    def add_findings(self, findings: list[Finding], share: float) -> None:
+        floor = self.room * (1 - share)
+        for finding in findings:
+            spot = finding.places[0]
+            said = self.told.get(spot.steps, set())
+            is_excerpt = finding.said.startswith('= "…') or finding.said.endswith('…"')
+            is_distinct = finding.said.startswith("has") or (
+                is_excerpt and finding.rank == Rank.FAILURE
             )
+            if finding.said in said or (said and not is_distinct):
+                continue
+            lines = self.found.get((spot.owner_steps, spot.owner), ())
+            if spot.owner and finding.rank != Rank.FAILURE and len(lines) >= _MOST_FOR_AN_ITEM:
+                continue
+            for brief in False, True:
+                if self._add(finding, spot, floor, brief=brief):
+                    break
+
+    def _add(self, finding: Finding, spot: Spot, floor: float, *, brief: bool) -> bool:
+        holder = spot.steps[:-1]
+        beside = {
+            key: value
+            for key, value in (() if brief else spot.beside)
+            if (*holder, key) not in self.told and str(value) != spot.owner.rpartition("/")[2]
+        }
+        line = f"{path_of(spot.steps)} {finding.said}{_how_many(finding, brief=brief)}"
+        if beside:
+            line += ", beside " + ", ".join(f"{k}={quote(v, 400)}" for k, v in beside.items())
+        owner = spot.owner_steps, spot.owner
+        cost = len(line) + 3 + (len(_heading(*owner)) + 1) * (owner not in self.found)
+        if self.room - cost < floor:
+            return False
+        self.room -= cost
+        self.found.setdefault(owner, []).append(line)
+        self.told.setdefault(spot.steps, set()).add(finding.said)
+        for key, value in beside.items():
+            self.told[*holder, key] = {f"= {quote(value, 400)}"}
+        return True
+
+    def lines(self) -> list[str]:
+        lines = [_FINDINGS] * bool(self.found)
+        for (steps, owner), found in self.found.items():
+            lines += [_heading(steps, owner), *(f"  {line}" for line in found)] if owner else found
+        paths = sorted(self.entries, key=lambda entry: (entry.order, entry.text))
+        return lines + [_PATHS] * bool(paths) + [entry.text for entry in paths]
 
 
-def _examples(values: list[Any], counts: Counter[Any]) -> str:
-    if not counts:
-        sizes = [len(value) for value in values if type(value) is list]
-        return f", {_extent(sizes)} items" if sizes else ""
-    if len(counts) == 1:
-        return f" = {_quote(next(iter(counts)), 200)}"
-    if len(counts) <= 6:
-        return ": " + ", ".join(f"{_quote(v, 60)} ×{n:,}" for v, n in counts.most_common())
-    if numbers := [value for value in counts if type(value) in (int, float)]:
-        return f", {_extent(numbers)}"
-    return f", {len(counts):,} distinct, such as {_quote(counts.most_common(1)[0][0], 80)}"
+def _heading(steps: Steps, owner: str) -> str:
+    return f"{path_of(steps)} is {quote(owner, 100)}" if owner else ""
 
 
-def _extent(numbers: list[Any]) -> str:
-    low, high = min(numbers), max(numbers)
-    return f"{low}" if low == high else f"{low} to {high}"
-
-
-def _troubles(column: Column, counts: Counter[Any]) -> Iterator[tuple[Any, int]]:
-    """One example of each shape of value that reads like a failure, the rarest first."""
-    shapes: Counter[bytes] = Counter()
-    examples: dict[bytes, str] = {}
-    for value, count in counts.items():
-        if type(value) is str and value:
-            shape = value[:500].encode(errors="replace").translate(None, _VARIABLE)
-            shapes[shape] += count
-            examples.setdefault(shape, value)
-    rarest = sorted(shapes, key=lambda shape: (shapes[shape], b" " not in shape))
-    is_error_field = column.path.lower().endswith((".error", ".errors[]", ".err", "errormessage"))
-    for shape in rarest[:_MOST_SHAPES]:
-        if is_error_field or trouble_at(examples[shape]) is not None:
-            yield examples[shape], shapes[shape]
-
-
-def _odd_values(counts: Counter[Any], total: int) -> list[Any]:
-    """The rare ones, where nearly all the others fall into a few common values."""
-    if total < 5 or len(counts) * 2 > total:
-        return []
-    rare = [value for value, count in counts.items() if count <= max(1, total // 10)]
-    if sum(map(counts.__getitem__, rare)) * 5 > total:
-        return []
-    return sorted(rare, key=counts.__getitem__)[:_MOST_FINDINGS]
-
-
-def _finding(column: Column, value: Any, count: int) -> str:
-    path, owner = column.place(column.values.index(value))
-    notes = f" in {owner}" * bool(owner) + f" (and {count - 1:,} like it)" * (count > 1)
-    return f"  {path} = {_quote(value, 400)}{notes}"
-
-
-def _quote(value: Any, width: int) -> str:
-    if type(value) is str and len(value) > width:
-        start = max(0, min((trouble_at(value) or 0) - width // 3, len(value) - width))
-        value = (
-            "…" * (start > 0) + value[start : start + width] + "…" * (start + width < len(value))
-        )
-    text = json.dumps(value, ensure_ascii=False).encode(errors="replace").decode()
-    return re.sub("[\x7f-\x9f]", "?", text)  # \u escapes can hold what cleaning removes
+def _how_many(finding: Finding, *, brief: bool) -> str:
+    if finding.times == 1:
+        return f" (1 of {finding.total:,})" if finding.total > 1 and finding.rank else ""
+    first, *others = finding.places
+    names = dict.fromkeys(
+        quote(spot.owner, 60) if spot.owner else path_of(spot.steps)
+        for spot in others
+        if not (brief or (spot.owner and spot.owner == first.owner))
+    )
+    listed = list(names)[: 5 if finding.times <= 6 and finding.rank != Rank.MINOR else 1]
+    also = f", also in {', '.join(listed)}" if listed else ""
+    among = f" of {finding.total:,}" * (finding.total >= finding.times)
+    return f" ({finding.times:,}{among} like this{also})"

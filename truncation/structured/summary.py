@@ -1,11 +1,20 @@
-"""What every summariser gives back, and the judgement that they share."""
+"""What the summarisers take and give."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from truncation.cue import Severity
-from truncation.severity import pattern_of
+DEEPEST = 64
 
-_READ = 2000  # characters of one value
+Text = bytes | bytearray
+Steps = tuple[str | int, ...]  # the keys and indexes that lead to a value
+
+
+class Piece(NamedTuple):
+    """A whole document, or some members of a large container, which first comes empty."""
+
+    steps: Steps
+    value: Any
+    whole: bool = True
+    first: int = 0  # the index of its first member
 
 
 class Summary(NamedTuple):
@@ -17,14 +26,3 @@ class Summary(NamedTuple):
 
 class Unstructured(Exception):
     """The message says why the text cannot be summarised by its structure."""
-
-
-def trouble_at(text: str) -> int | None:
-    """Where the text first reads like a failure or a warning, by the digest's own cues."""
-    from truncation.failure_cues import FAILURES, HARMLESS, LEVELS
-
-    data = text[:_READ].encode(errors="replace")
-    data = pattern_of(HARMLESS).sub(b" ", data)
-    cues = (cue for cue in (*LEVELS, *FAILURES) if cue.severity != Severity.ROUTINE)
-    found = pattern_of(*cues).search(data)
-    return int(found.start()) if found else None

@@ -2,63 +2,135 @@
 
 import re
 from collections import Counter
-from itertools import zip_longest
+from collections.abc import Iterable, Iterator
+from itertools import chain, compress, zip_longest
 
+from truncation.cue import Severity
+from truncation.heading import counted
 from truncation.numbering import runs
-from truncation.structured.summary import Summary, Unstructured, trouble_at
+from truncation.structured.cells import Layout, is_header
+from truncation.structured.summary import Summary, Text, Unstructured
+from truncation.structured.table_column import MOST_ROWS, TableColumn
+from truncation.structured.troubles import Reader, Troubles
 
-_MOST_STATES = 12  # a column with more values than this holds names or measures
-_MOST_SHAPES = 3000
-_ROW_WIDTH = 300
-_GAP = 28  # characters for the marker that may follow a row
-_VARIABLE = str.maketrans("", "", "0123456789")
+_BATCH = 1 << 19
+_FIRST_ROWS = 10
+_ROW_WIDTH, _TROUBLE_WIDTH = 240, 600
+_PADDING = re.compile(r"[ \t]{2,}|\t")
 
 
-def summarise_table(text: bytes, budget: int) -> Summary:
-    lines = text.decode(errors="replace").removesuffix("\n").split("\n")
-    rows = [re.sub(r"[ \t]{2,}|\t", "  ", line.strip()) for line in lines]
-    names, cells = _cells(rows)
-    rarity = [len(rows)] * len(rows)
-    tallies = []
-    for name, column in zip(names, zip_longest(*cells, fillvalue=""), strict=False):
-        counts = Counter(column[1:])
-        if 1 < len(counts) <= _MOST_STATES:
-            listed = (f"{value[:40] or '(none)'} ×{n:,}" for value, n in counts.most_common())
-            tallies.append(f"{name}: {', '.join(listed)}")
-            rarity = list(map(min, rarity, map(counts.__getitem__, column)))
-    top = f"{len(rows) - 1:,} rows. " + "; ".join(tallies)[: budget // 4]
-    room, kept = budget - len(top) - 1, {}
-    for index in dict.fromkeys([0, *_odd_rows(rows, rarity), *range(len(rows))]):
-        row = f"{index + 1}: {rows[index][:_ROW_WIDTH]}{'[…]' * (len(rows[index]) > _ROW_WIDTH)}"
-        room -= len(row) + 1 + _GAP * (index - 1 not in kept)
-        if room < 0:
-            break
-        kept[index] = row
-    if len(kept) < 2:
+def summarise_table(text: Text, layout: Layout, budget: int) -> Summary:
+    table = _Table(layout)
+    for first, lines in _batches(text):
+        table.add(first, lines)
+    if table.rows < 0.8 * table.lines:
+        raise Unstructured("its rows do not follow its header")
+    top = _top(table, budget // 4)
+    failing, odd = table.failing_rows(), table.odd_rows()
+    # A table that nearly fits is worth reading on. Of a long one, more routine rows add nothing.
+    routine = range(2, 2 + (budget // 8 if len(text) < 4 * budget else _FIRST_ROWS))
+    wanted = [1, *_by_turns(failing, 1), *_by_turns(odd[:12], 1), 2, 3, *_by_turns(failing)]
+    wanted += [*_by_turns(odd, 1), *routine[:_FIRST_ROWS], *_by_turns(odd), *routine]
+    rows = _rows(text, set(wanted), set(chain.from_iterable(failing)))
+    kept = _fitting(
+        [n for n in dict.fromkeys(wanted) if n in rows], rows, table.lines, budget - len(top)
+    )
+    if len(kept) < 2 or (failing and failing[0][0] not in kept):
         raise Unstructured("there is no room for the table")
-    shown = runs(index + 1 for index in kept)
+    shown = runs(kept)
     body = [top]
-    for (first, last), (following, _) in zip(shown, [*shown[1:], (len(rows) + 1, 0)], strict=True):
-        body += [kept[index] for index in range(first - 1, last)]
+    for (first, last), (following, _) in zip(
+        shown, [*shown[1:], (table.lines + 1, 0)], strict=True
+    ):
+        body += (rows[number] for number in range(first, last + 1))
         if following > last + 1:
-            body.append(f"[… lines {last + 1}-{following - 1}]")
+            body.append(f"[… {last + 1}" + f"-{following - 1}" * (following > last + 2) + "]")
     return Summary("\n".join(body), "table", "header and odd rows", shown)
 
 
-def _cells(rows: list[str]) -> tuple[list[str], list[list[str]]]:
-    """Cells part at two spaces, as in kubectl and docker, or at any space in ps and systemctl."""
-    separator = None if {"PID", "UNIT"} & set(rows[0].split()) else "  "
-    names = rows[0].split(separator)
-    cells = [row.lstrip("●× ").split(separator, len(names) - 1) for row in rows]
-    if len(names) < 3 or sum(len(row) == len(names) for row in cells) < 0.9 * len(rows):
-        raise Unstructured("its rows do not follow its header")
-    return names, [row if len(row) == len(names) else [] for row in cells]
+class _Table:
+    def __init__(self, layout: Layout) -> None:
+        reader = Reader()
+        self.columns = [TableColumn(name, reader) for name in layout.names]
+        self.rows = self.lines = 0
+        self._split = layout.split
+        self._strays: list[int] = []  # lines that are no rows: a footer, or what came on stderr
+        self._stray_troubles: Troubles[int] = Troubles(reader, MOST_ROWS)
+
+    def add(self, first: int, lines: list[str]) -> None:
+        self.lines = first + len(lines) - 1
+        if first == 1:
+            first, lines = 2, lines[1:]
+        numbers = range(first, first + len(lines))
+        rows = list(map(self._split, lines))
+        fits = [len(row) == len(self.columns) for row in rows]
+        self._add_strays(
+            {n: line for n, line, fit in zip(numbers, lines, fits, strict=True) if not fit}
+        )
+        locate = list(compress(numbers, fits)).__getitem__
+        for column, cells in zip(
+            self.columns, zip(*compress(rows, fits), strict=True), strict=False
+        ):
+            column.add(list(cells), locate)
+        self.rows += sum(fits)
+
+    def _add_strays(self, strays: dict[int, str]) -> None:
+        lines = list(strays.values())
+        if any(map(is_header, lines)):
+            raise Unstructured("it holds several tables")
+        self._stray_troubles.add(lines, Counter(lines), list(strays).__getitem__)
+        self._strays += [n for n, line in strays.items() if line.strip()][: 10 - len(self._strays)]
+
+    def failing_rows(self) -> list[list[int]]:
+        """In groups of one kind, the gravest and rarest first."""
+        troubles = [one for column in self.columns for one in column.troubles()]
+        troubles += self._stray_troubles.kinds.values()
+        troubles.sort(key=lambda one: (one.severity < Severity.ERROR, one.count))
+        return [one.places for one in troubles]
+
+    def odd_rows(self) -> list[list[int]]:
+        groups = [group for column in self.columns for group in column.oddities()]
+        return [rows for _, rows in sorted([*groups, (0.5, self._strays)]) if rows]
 
 
-def _odd_rows(rows: list[str], rarity: list[int]) -> list[int]:
-    """Rows that read like failures, the latest of each shape, and then rows in a rare state."""
-    latest = {row.translate(_VARIABLE): index for index, row in enumerate(rows)}
-    by_rarity = sorted(latest.values(), key=lambda index: (rarity[index], -index))
-    troubles = [n for n in by_rarity[:_MOST_SHAPES] if trouble_at(rows[n]) is not None]
-    rare = [index for index, count in enumerate(rarity) if count <= max(1, len(rows) // 20)]
-    return troubles + sorted(rare, key=rarity.__getitem__)
+def _batches(text: Text) -> Iterator[tuple[int, list[str]]]:
+    start, first = 0, 1
+    while start < len(text):
+        end = text.find(b"\n", start + _BATCH) + 1 or len(text)
+        lines = text[start:end].decode(errors="replace").removesuffix("\n").split("\n")
+        yield first, lines
+        start, first = end, first + len(lines)
+
+
+def _top(table: _Table, room: int) -> str:
+    top = f"{counted(table.rows, 'row')}; [… N-M] marks omitted lines"
+    for column in sorted(table.columns, key=lambda column: not column.is_state):
+        if (summary := column.summary()) and len(top) + len(summary) < room:
+            top += f"\n{summary}"
+    return top
+
+
+def _by_turns(groups: list[list[int]], most: int = MOST_ROWS) -> Iterable[int]:
+    return filter(None, chain.from_iterable(zip_longest(*(rows[:most] for rows in groups))))
+
+
+def _rows(text: Text, wanted: set[int], failing: set[int]) -> dict[int, str]:
+    rows = {}
+    for first, lines in _batches(text):
+        for number in wanted.intersection(range(first, first + len(lines))):
+            row = _PADDING.sub("  ", lines[number - first].strip())
+            width = _TROUBLE_WIDTH if number in failing else _ROW_WIDTH
+            rows[number] = f"{number}: {row[:width]}{'[…]' * (len(row) > width)}"
+    return rows
+
+
+def _fitting(wanted: list[int], rows: dict[int, str], total: int, room: int) -> set[int]:
+    marker = len(f"\n[… {total}-{total}]")
+    kept, room = {0, total + 1}, room - marker
+    for number in wanted:
+        more_gaps = 1 - (number - 1 in kept) - (number + 1 in kept)
+        room -= len(rows[number]) + 1 + marker * more_gaps
+        if room < 0:
+            break
+        kept.add(number)
+    return kept - {0, total + 1}

@@ -1,0 +1,100 @@
+"""Parses JSON a piece at a time. Parsed whole, it can take thirty times its size."""
+
+import json
+import re
+from collections.abc import Generator, Iterator
+from functools import cache
+from typing import Any
+
+import msgspec
+
+from truncation.structured.summary import DEEPEST, Piece, Steps, Text, Unstructured
+
+_PIECE = 1 << 20
+_LONGEST_VALUE = 16_000_000
+_STRING = rb'"[^"\\]*+(?:\\.[^"\\]*+)*+"'
+_OPENING = re.compile(rb"\s*+(?:(%s)\s*+:\s*+)?([\[{])?" % _STRING, re.DOTALL)
+_SCALAR = re.compile(rb'(?:%s|[^"\[\]{},]++)*+' % _STRING, re.DOTALL)
+_SEPARATOR = re.compile(rb"\s*+(.?)", re.DOTALL)
+
+
+def json_pieces(text: Text) -> Iterator[Piece]:
+    if len(text) <= _PIECE:
+        yield Piece((), _decode(text, 0, text))
+        return
+    end = yield from _container(text, _separator(text, 0)[1] - 1, ())
+    if _separator(text, end)[0]:
+        raise Unstructured("it is not one JSON document")
+
+
+def _container(text: Text, at: int, steps: Steps) -> Generator[Piece, None, int]:
+    """Gives the offset that follows it."""
+    if len(steps) > DEEPEST:
+        raise Unstructured("it is nested too deeply")
+    opening = bytes(text[at : at + 1])
+    closing = b"]" if opening == b"[" else b"}"
+    yield Piece(steps, [] if opening == b"[" else {}, whole=False)
+    at, done, following = at + 1, 0, b","
+    while following == b",":
+        end = _match(_members(), text, at, at + _PIECE).end()
+        head = _match(_OPENING, text, at)
+        if end > at or not head[2]:
+            end = end if end > at else _match(_SCALAR, text, at).end()
+            if end - at > _LONGEST_VALUE:
+                raise Unstructured(f"one value is over {_LONGEST_VALUE // 1_000_000} MB")
+            members = _decode(opening + text[at:end] + closing, at - 1, text)
+            yield Piece(steps, members, whole=False, first=done)
+            done += len(members)
+        elif bool(head[1]) == (opening == b"{"):
+            step = _decode(head[1], at, text) if head[1] else done
+            end = yield from _container(text, head.start(2), (*steps, step))
+            done += 1
+        else:
+            break
+        following, at = _separator(text, end)
+    if following != closing:
+        raise _broken("a bracket is not closed", at, text)
+    return at
+
+
+@cache
+def _members() -> re.Pattern[bytes]:
+    """Matches as many whole members as there are."""
+    nested = b"(?!)"
+    for _ in range(DEEPEST):
+        nested = rb'[\[{][^"\[\]{}]*+(?:(?:%s|%s)[^"\[\]{}]*+)*+[\]}]' % (_STRING, nested)
+    member = rb'[^"\[\]{},]*+(?:(?:%s|%s)[^"\[\]{},]*+)*+(?=[,\]}])' % (_STRING, nested)
+    numbers = rb'(?=[^"\[\]{}]*+\Z).*(?=,)'  # a piece with nothing else, in one step
+    return re.compile(rb"%s|(?:,?+%s)*+" % (numbers, member), re.DOTALL)
+
+
+def _match(pattern: re.Pattern[bytes], text: Text, *span: int) -> re.Match[bytes]:
+    found = pattern.match(text, *span)
+    assert found, "each of these patterns can match nothing"
+    return found
+
+
+def _separator(text: Text, at: int) -> tuple[bytes, int]:
+    found = _match(_SEPARATOR, text, at)
+    return bytes(found[1]), found.end()
+
+
+def _decode(piece: Text, at: int, text: Text) -> Any:
+    try:
+        try:
+            return msgspec.json.decode(piece)
+        except ValueError:  # jq also reads NaN, a raw tab in a string, and half a surrogate pair
+            return json.loads(piece.decode(errors="replace"), strict=False)
+    except RecursionError:
+        raise Unstructured("it is nested too deeply") from None
+    except json.JSONDecodeError as error:
+        if error.msg == "Extra data":
+            raise Unstructured("it is not one JSON document") from None
+        raise _broken(error.msg.removesuffix(" at").lower(), at + error.pos, text) from None
+    except ValueError:
+        raise Unstructured("a number in it has too many digits") from None
+
+
+def _broken(cause: str, at: int, text: Text) -> Unstructured:
+    line = text.count(b"\n", 0, at) + 1
+    return Unstructured(f"the JSON is broken near line {line} ({cause})")

@@ -1,0 +1,65 @@
+"""Counts a column's values, a batch at a time, and remembers where they stood."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from typing import Any, Generic, TypeVar
+
+Place = TypeVar("Place")
+
+_MOST_VALUES = 300  # a column with more holds names or measures, and none of them is rare
+_NUMERALS = str.maketrans("", "", "0123456789abcdef")
+
+
+class Tally(Generic[Place]):
+    def __init__(self, most_places: int) -> None:
+        self.total = 0
+        self.counts: Counter[Any] = Counter()  # no longer kept up once it has overflowed
+        self.places: dict[Any, list[Place]] = {}
+        self.overflowed = False
+        self._most_places = most_places
+
+    def add(self, values: list[Any], counts: Counter[Any], locate: Callable[[int], Place]) -> None:
+        self.total += len(values)
+        if self.overflowed:
+            return
+        if len(counts) > _MOST_VALUES or len(self.counts.keys() | counts.keys()) > _MOST_VALUES:
+            self.overflowed, self.places = True, {}
+            return
+        self.counts.update(counts)
+        if 50 < self.total < 2 * len(self.counts):
+            return
+        for value, count in counts.items():
+            places = self.places.setdefault(value, [])
+            wanted = self._most_places if self.counts[value] * 5 <= self.total else 1
+            if len(places) < wanted:
+                places += map(locate, indexes_of(value, values, min(count, wanted - len(places))))
+
+    def rare(self) -> Iterator[tuple[float, Any]]:
+        """Each rare value, with the share that all the rare ones have: the less, the odder."""
+        if self.overflowed or self.total < 6:
+            return
+        ranked = self.counts.most_common()
+        usual, seen = 0, 0
+        for _, usual in ranked:
+            if (seen := seen + usual) * 2 >= self.total:
+                break
+        rare = [
+            (value, n) for value, n in reversed(ranked) if n * 5 <= usual and n * 6 <= self.total
+        ]
+        share = sum(count for _, count in rare) / self.total
+        if share <= 0.2:
+            yield from ((share, value) for value, _ in rare if self.places.get(value))
+
+
+def indexes_of(value: object, values: list[Any], most: int) -> Iterator[int]:
+    index = -1
+    with suppress(ValueError):
+        for _ in range(most):
+            yield (index := values.index(value, index + 1))
+
+
+def shapes_of(texts: list[str]) -> list[str]:
+    """Without the numbers and hashes, in which texts of one kind differ."""
+    shapes = "\0".join(texts).translate(_NUMERALS).split("\0")
+    return shapes if len(shapes) == len(texts) else [text.translate(_NUMERALS) for text in texts]
