@@ -119,6 +119,10 @@ def _is_secret_if_random(name: bytes, value: bytes) -> bool:
         return False
     if name.endswith((b"credentials", b"creds", b"auth")) and b":" in value:  # user:password
         return looks_chosen(value.partition(b":")[2])
+    if name.endswith(b"token") and regex(rb"(?=.*\d)(?=.*[a-z])(?=.*[A-Z])\S{16}").match(
+        value[:_JUDGED]
+    ):
+        return True
     if name.endswith((b"key", b"keys", b"sig", b"signature", b"id")):
         return len(value) >= 12 and looks_random(value)
     return (
