@@ -2,9 +2,12 @@
 
 import itertools
 import os
+from collections.abc import Iterator
 from pathlib import Path
 
-from shello.agent.tools.tool import ToolError
+from shello.agent.progress import Announced, Progress
+from shello.agent.tools.shelf import Loading, RareTools
+from shello.agent.tools.tool import Tool, ToolError
 from shello.agent.workspace import Workspace
 from shello.notes import Note
 from shello.notes.note import slug
@@ -18,8 +21,9 @@ MOST_FILES = 30
 
 
 class NoteShelf:
-    def __init__(self, workspace: Workspace):
+    def __init__(self, workspace: Workspace, tools: RareTools | None = None):
         self._workspace = workspace
+        self._tools = tools
 
     def titles(self) -> dict[str, str]:
         """Lessons are many, and come up by themselves when their error does."""
@@ -38,14 +42,22 @@ class NoteShelf:
         """Models often drop the prefix."""
         return name.startswith((NOTE, AGENT, SEARCH)) or any(n.name == name for n in self._notes())
 
-    def load(self, name: str) -> str:
+    def load(self, name: str) -> Loading:
         rest = name.split(":", 1)[-1]
         if name.startswith(SEARCH):
             return self._search(rest)
         note = self.named(rest)
-        if note.kind == "agent":
+        yield Announced(f"Reading {name}")
+        if note.kind == "agent" and self._tools:
+            yield from self._tools.prepare("investigate")
             return f'Call investigate with agent="{note.name}". It is for: {note.description}'
         return self.text_of(note)
+
+    def prepare(self, name: str) -> Iterator[Progress]:
+        return iter(())
+
+    def offered(self) -> dict[str, Tool]:
+        return {}
 
     def named(self, name: str) -> Note:
         if note := next((note for note in self._notes() if note.name == slug(name)), None):

@@ -10,6 +10,7 @@ import msgspec
 from shello.agent.marking import marked
 from shello.agent.progress import Progress, Thinking
 from shello.agent.tools import outside_call
+from shello.agent.tools.shelf import Loading, now_callable
 from shello.agent.tools.tool import Tool, ToolError
 from shello.agent.workspace import Workspace
 from shello.messages import ToolSpec
@@ -33,7 +34,6 @@ class OutsideTools:
         self._loaded: dict[str, tuple[Listed, Tool]] = {}
 
     def titles(self) -> dict[str, str]:
-        """For the shelf."""
         servers = self._workspace.servers
         return {server.id: f"the tools of the user's {server.name} server" for server in servers}
 
@@ -51,11 +51,20 @@ class OutsideTools:
     def owns(self, name: str) -> bool:
         return self._workspace.servers.owner_of(name) is not None
 
-    def wake(self, name: str) -> Iterator[Progress]:
-        """Starts the server that the name belongs to, unless it is running or hidden."""
+    def load(self, name: str) -> Loading:
+        yield from self._wake(name)
+        return self._take(name)
+
+    def prepare(self, name: str) -> Iterator[Progress]:
+        yield from self._wake(name)
+        if name not in self.offered():
+            self._take(name)
+
+    def _wake(self, name: str) -> Iterator[Progress]:
+        """Starts the server that the name belongs to, unless it is running."""
         workspace = self._workspace
         server = workspace.servers.owner_of(name)
-        if not server or server.is_running or {name, server.id} & workspace.hidden_tools:
+        if not server or server.is_running:
             return
         yield Thinking("", f"starting {server.name}")
         try:
@@ -66,10 +75,10 @@ class OutsideTools:
                 str(error), workspace.quote(server.id, said) if said else None
             ) from error
 
-    def load(self, name: str) -> str:
+    def _take(self, name: str) -> str:
         """A server, or one tool of it. Returns what to tell the model."""
         server = self._workspace.servers.owner_of(name)
-        if not (server and server.listing) or server.id in self._workspace.hidden_tools:
+        if not (server and server.listing):
             raise ToolError(f"There is nothing named {name} to load.")
         named = {tool_name(server.name, listed.name): listed for listed in server.listing.tools}
         named = {key: named[key] for key in named if key not in self._workspace.hidden_tools}
@@ -90,7 +99,7 @@ class OutsideTools:
         for name, listed in named.items():
             self._loaded.pop(name, None)
             self._loaded[name] = listed, self._tool(server, name, listed)
-        return f"You can now call: {', '.join(named)}" if named else "It has no tools."
+        return now_callable(named) if named else "It has no tools."
 
     def _catalogue(self, server: Server, named: dict[str, Listed]) -> str:
         room = max(1, min(120, CATALOGUE_CHARS // len(named) - 66))

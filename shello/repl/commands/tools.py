@@ -2,6 +2,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from shello.agent.tools.outside_call import judge
+from shello.agent.tools.shelf import RARE_TOOLS
 from shello.agent.tools.toolbox import CORE_TOOLS
 from shello.errors import UsageError
 from shello.outside import Server
@@ -67,8 +68,9 @@ def _list(session: Session) -> None:
 def _rows(session: Session) -> list[Row]:
     rows = [Row(tool.spec.name, "offered", tool.spec.description) for tool in CORE_TOOLS]
     rows.append(Row("load", "offered", "Fetch what is on demand"))
-    shelf = {item.name: item.title for item in session.agent.toolbox.shelf.values()}
-    rows += (Row(name, "on demand", title[:1].upper() + title[1:]) for name, title in shelf.items())
+    rows += (
+        Row(name, "on demand", title[:1].upper() + title[1:]) for name, title in RARE_TOOLS.items()
+    )
     for server in session.workspace.servers:
         rows += _server_rows(session, server)
     unlisted = session.workspace.hidden_tools - {row.name for row in rows}
