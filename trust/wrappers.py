@@ -19,6 +19,7 @@ Judge = Callable[[Call], Stream]
 _MOST_DEPTH = 8
 _MOST_EFFORT = 20_000
 _MOST_GUESSES = 6
+_SSH_TURNS_OFF = {"remotecommand=none", "clearallforwardings=yes"}
 
 
 def unwrap(call: Call, program: Program, judge: Judge) -> bool:
@@ -120,7 +121,7 @@ def _run_inner(
 
 
 def _ssh(call: Call, parsed: flags.Parsed, host: str, first: int) -> None:
-    options = " ".join(parsed.values("-o")).lower()
+    options = " ".join({option.lower() for option in parsed.values("-o")} - _SSH_TURNS_OFF)
     if parsed.has("-F -E -I -L -R -D") or re.search("command|provider|forward", options):
         call.ask("`ssh` is told to run, write or forward something on this machine")
     changes = any(finding.changes for finding in call.inquiry.findings[first:])
