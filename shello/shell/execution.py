@@ -13,7 +13,7 @@ from typing import Literal, Self
 
 from shello.errors import ShelloError
 from shello.shell.choice import Program, model_shell
-from shello.shell.process import Child, exit_code, read_pipe, stop_tree
+from shello.shell.process import Child, exit_code, read_pipe, roomy_pipe, stop_tree
 from shello.shell.state import ShellState
 from shello.shell.typed import directory_gone
 
@@ -22,7 +22,7 @@ Stopped = Literal["", "deadline", "interrupt"]
 _TICK = 0.1
 _GRACE = {"deadline": 2.0, "interrupt": 5.0}
 _PIPE_CAPACITY = 1 << 20
-_BACKLOG_CHUNKS = 1024  # of 64 KB at most
+_BACKLOG_CHUNKS = 1024  # of 256 KB at most
 
 # These make a shell, or a script that it starts, run something other than what was approved.
 _REWRITING = frozenset({"BASH_ENV", "ENV", "SHELLOPTS", "BASHOPTS", "CDPATH", "GLOBIGNORE"})
@@ -97,7 +97,7 @@ class Execution:
         cwd = self._started_in
         if not os.path.isdir(cwd):
             raise ShelloError(f"Nothing was run. {directory_gone(cwd)}")
-        self._output, theirs = os.pipe()
+        self._output, theirs = roomy_pipe()
         try:
             if isinstance(command, str):
                 self._child = self._start_shell(model_shell(self._state).program, command, theirs)

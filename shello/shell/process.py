@@ -17,11 +17,23 @@ Child = subprocess.Popen[bytes]
 
 _AFTER_TERM = 1.0
 _CHUNK = 1 << 20
+_ROOMY = 1 << 18
 
 
 def exit_code(returncode: int) -> int:
     """Death by a signal is numbered as shells number it."""
     return 128 - returncode if returncode < 0 else returncode
+
+
+def roomy_pipe() -> tuple[int, int]:
+    """Where a pipe can grow, a fast writer and its reader take turns less often."""
+    ours, theirs = os.pipe()
+    if sys.platform == "linux":
+        import fcntl
+
+        with contextlib.suppress(OSError):  # the user's share of pipe memory is spent
+            fcntl.fcntl(ours, fcntl.F_SETPIPE_SZ, _ROOMY)
+    return ours, theirs
 
 
 def read_pipe(pipe: int, timeout: float) -> bytes | None:

@@ -70,9 +70,9 @@ def _alike(comparison: Comparison, sources: Sources, room: int) -> list[_Row]:
     if not comparison.alike:
         return []
     first, count = comparison.alike[0], len(comparison.alike)
-    title = f"Alike ({count:,})" if count > 1 else "For comparison" * bool(comparison.different)
+    title = _title_of_alike(comparison)
     names = _names(comparison.alike, min(_WIDTH, room // 4))
-    rows = [_Row(f"\n{title or 'Answered'}, {first.ending}: {names}")]
+    rows = [_Row(f"\n{title}, {first.ending}: {names}")]
     if not first.last_line:
         return _fitting([*rows, _Row("No output.")], room)
     rows += [_Row(f"What {first.name} said:")] * (count > 1)
@@ -82,6 +82,14 @@ def _alike(comparison: Comparison, sources: Sources, room: int) -> list[_Row]:
     else:
         rows.append(_Row(f"[{first.cache_id} is no longer whole in the cache]"))
     return _fitting(rows, room)
+
+
+def _title_of_alike(comparison: Comparison) -> str:
+    if len(comparison.alike) == 1:
+        return "For comparison" if comparison.different else "Answered"
+    texts = {member.profile and member.profile.text for member in comparison.alike}
+    word = "Identical" if len(texts) == 1 and None not in texts else "Alike"
+    return f"{word} ({len(comparison.alike):,})"
 
 
 def _different(comparison: Comparison, sources: Sources, room: int) -> list[_Row]:

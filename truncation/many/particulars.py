@@ -13,7 +13,7 @@ _TIMES = re.compile(
     r"\d{4}[-/]\d\d[-/]\d\d(?:T[\d:.,+Z-]+)?|(?<![\w:.])\d\d?:\d\d(?::\d\d[\d.,+Z-]*)?(?![\w:])"
     rf"|\b{_MONTH} +\d\d?\b|\b\d\d? {_MONTH}\b|\b1\d{{9}}(?:\d{{3}}){{0,3}}\b"
     r"|\b\d+ ?(?:year|month|week|day|hour|minute|min)s?\b|\b\d+[dh](?:\d+[hms])*\b|\b\d+m\d+s\b"
-    r"|\b\d+ ?(?:m?s|seconds?) ago\b"
+    r"|\b\d+ ?(?:m?s|seconds?)(?= ago\b)"
 )
 _VERSIONS = re.compile(
     r"(?<![\w.])v?\d+\.\d+\.\d+(?!\.?\d)(?:[\w.+~-]*\w)?"

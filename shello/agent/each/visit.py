@@ -15,8 +15,8 @@ from shello.shell import Execution
 from truncation.many import Member, Profiler
 from trust import Target
 
-_TRICKLE = 32_768  # bytes
-_PAUSE = 0.004
+_TRICKLE = 60_000  # bytes: nearly the smallest pipe
+_PAUSE = 0.01
 _ENDING = 4096
 
 

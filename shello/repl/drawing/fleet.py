@@ -14,7 +14,7 @@ BAR_WIDTH = 24
 NAMED_AT_MOST = 3
 HEADINGS = {
     r"\A.*": "bold",
-    r"(?m)^Alike \(.*?:": "green",
+    r"(?m)^(Alike|Identical) \(.*?:": "green",
     r"(?m)^(Different|Also different).*?:": "yellow",
     r"(?m)^(Did not answer|Nor did).*?:": "red",
     r"\[cmd_\d+:\d+\]": "cyan",
