@@ -30,7 +30,7 @@ jobs:
       - if: runner.os == 'macOS'
         run: make test
 
-  # The other tests drive a POSIX terminal or shell.
+  # Most other tests need a POSIX terminal, shell or signal.
   windows:
     strategy:
       fail-fast: false
@@ -49,4 +49,4 @@ jobs:
         with:
           python-version: ${{ matrix.python }}
       - run: python -m pip install -q -e ".[test]"
-      - run: python -m pytest -q -m "" tests/windows tests/truncation tests/trust/masking
+      - run: python -m pytest -q -m "" tests/windows

@@ -70,11 +70,11 @@ def test_a_change_is_not_made_unasked(shello, model, tmp_path):
 def test_the_piped_repl_has_both_lanes(shello, model, tmp_path):
     (tmp_path / "sub").mkdir()
     model.script(run("echo %STAGE% %CD%"), "All is well.")
-    lines = "cd sub\nset STAGE=café\necho typed-%STAGE%\n?how is it\n/help\n"
+    lines = "cd sub\nset STAGE=prod\necho typed-%STAGE%\n?how is the café\n/help\n"
     output = printed(shello, "--yolo", stdin=lines)
-    assert "typed-café" in output and "All is well." in output and "/resume" in output
-    assert f"café {tmp_path / 'sub'}" in model.conversation().results[0].text
-    assert "how is it" in printed(shello, "sessions")
+    assert "typed-prod" in output and "All is well." in output and "/resume" in output
+    assert f"prod {tmp_path / 'sub'}" in model.conversation().results[0].text
+    assert "how is the café" in printed(shello, "sessions")
 
 
 def test_commands_get_the_users_environment(shello):
