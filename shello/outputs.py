@@ -6,18 +6,17 @@ from collections.abc import Iterable
 from functools import partial
 
 import truncation
-from shello.paths import data_dir, private_dir
+from shello.paths import cache_dir, private_dir
 from shello.settings import Settings
 from truncation import CachedOutput, Digest, Digester, OutputCache, Policy
 from trust import Masker
 
-CONVERSATION_VARIABLE = "SHELLO_CONVERSATION"
 KEY_BYTES = 32
 LINE_BUDGET = 1000
 
 
 def open_cache(settings: Settings) -> OutputCache:
-    return OutputCache(data_dir() / "cache", settings.cache_limit)
+    return OutputCache(cache_dir(), settings.cache_limit)
 
 
 def open_masker(settings: Settings) -> Masker:

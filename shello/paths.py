@@ -2,12 +2,22 @@
 
 from pathlib import Path
 
+from shello.errors import UsageError
+
+CONVERSATION_VARIABLE = "SHELLO_CONVERSATION"  # whose outputs `shello show` reads
 NOTE_FOLDERS = ("skills", "runbooks", "notes", "agents", "lessons")
 
 
 def data_dir() -> Path:
     """The folder that holds everything. It may not exist yet."""
-    return Path.home() / ".shello_cli"
+    try:
+        return Path.home() / ".shello_cli"
+    except RuntimeError:
+        raise UsageError("This user has no home folder. Set HOME, for Shello's files.") from None
+
+
+def cache_dir() -> Path:
+    return data_dir() / "cache"
 
 
 def private_dir(*parts: str) -> Path:

@@ -12,11 +12,11 @@ if TYPE_CHECKING:
     from truncation.clean import clean_stream as clean_stream
     from truncation.digester import Digest as Digest
     from truncation.digester import Digester as Digester
-    from truncation.lookup import Excerpt as Excerpt
-    from truncation.lookup import QueryError as QueryError
-    from truncation.lookup import look_up as look_up
-    from truncation.lookup import read_selection as read_selection
+    from truncation.lookup.excerpt import Excerpt as Excerpt
+    from truncation.lookup.for_model import look_up as look_up
+    from truncation.lookup.for_user import read_selection as read_selection
     from truncation.lookup.jq_child import serve_jq as serve_jq
+    from truncation.lookup.ranges import QueryError as QueryError
     from truncation.lookup.whole import difference_between as difference_between
     from truncation.lookup.whole import errors_in as errors_in
     from truncation.policy import DEFAULT_LIMITS as DEFAULT_LIMITS
@@ -33,10 +33,10 @@ _HOMES = {
     "CachedOutput": "cache",
     "CacheError": "cache",
     "OutputCache": "cache",
-    "Excerpt": "lookup",
-    "QueryError": "lookup",
-    "look_up": "lookup",
-    "read_selection": "lookup",
+    "Excerpt": "lookup.excerpt",
+    "QueryError": "lookup.ranges",
+    "look_up": "lookup.for_model",
+    "read_selection": "lookup.for_user",
     "serve_jq": "lookup.jq_child",
     "clean_stream": "clean",
     "Digest": "digester",

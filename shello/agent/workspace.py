@@ -12,8 +12,9 @@ from shello.conversation.events import Asked, CommandFinished, CommandStarted, E
 from shello.errors import UsageError
 from shello.interrupts import Interrupt
 from shello.notes import Library
-from shello.outputs import CONVERSATION_VARIABLE, Outputs, open_cache, open_masker
+from shello.outputs import Outputs, open_cache, open_masker
 from shello.outside import Servers
+from shello.paths import CONVERSATION_VARIABLE
 from shello.settings import Settings, load_settings
 from shello.shell import ShellState, model_shell
 from trust import Mode, Situation

@@ -4,8 +4,8 @@ import sys
 import click
 
 from shello.errors import ShelloError, UsageError
-from shello.outputs import CONVERSATION_VARIABLE, open_cache
-from shello.settings import load_settings
+from shello.paths import CONVERSATION_VARIABLE, cache_dir
+from shello.text import encodable
 from truncation import CacheError, OutputCache, QueryError, read_selection
 
 
@@ -19,7 +19,7 @@ from truncation import CacheError, OutputCache, QueryError, read_selection
 @click.option("--conversation", metavar="ID", help="[default: this one, or the one used last]")
 def command(cache_id: str, conversation: str | None, **query: str | None) -> None:
     """Read a cached output, unmasked. With no option, print its exact bytes."""
-    cache = open_cache(load_settings())
+    cache = OutputCache(cache_dir())  # reading needs no settings, nor their imports
     try:
         output = cache.open(_conversation(conversation, cache), cache_id)
         selection = read_selection(output, **query, note=_note)
@@ -33,7 +33,7 @@ def command(cache_id: str, conversation: str | None, **query: str | None) -> Non
 def _conversation(named: str | None, cache: OutputCache) -> str:
     chosen = named or os.environ.get(CONVERSATION_VARIABLE)
     if chosen and chosen != "latest":
-        return chosen
+        return encodable(chosen)
     last = cache.last_used()
     if last is None:
         raise ShelloError("Nothing is cached yet.")

@@ -3,7 +3,7 @@ import subprocess
 import sys
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from truncation import CacheError, OutputCache, look_up, read_selection
@@ -34,6 +34,31 @@ def test_exact_bytes_under_rising_ids_within_the_limit(tmp_path_factory, outputs
         assert writer.id == f"cmd_{number:03}"
         assert b"".join(cache.open("a", writer.id).chunks()) == b"".join(chunks)
         assert (root / "outputs.db").stat().st_size <= LIMIT
+
+
+STEPS = st.tuples(
+    st.sampled_from("ab"), st.integers(0, 5000), st.integers(1, 40_000), st.booleans()
+)
+
+
+@settings(max_examples=30)
+@given(st.lists(STEPS, min_size=3, max_size=8))
+def test_the_same_holds_through_eviction_and_restarts(tmp_path_factory, steps):
+    root, written = tmp_path_factory.mktemp("cache"), {"a": {}, "b": {}}
+    cache = OutputCache(root, LIMIT)
+    for conversation, count, chunk, restart in steps:
+        cache, data = OutputCache(root, LIMIT) if restart else cache, noise(count * 2)
+        with cache.writer(conversation) as writer:
+            for start in range(0, len(data), chunk + 500):
+                writer.write(data[start : start + chunk + 500])
+        assert writer.id == f"cmd_{len(written[conversation]) + 1:03}"
+        assert writer.id in cache.ids(conversation)
+        written[conversation][writer.id] = data.splitlines(keepends=True)
+        assert (root / "outputs.db").stat().st_size <= LIMIT
+        for name, outputs in written.items():
+            for output in (cache.open(name, cache_id) for cache_id in cache.ids(name)):
+                lines, (first, last) = outputs[output.id], output.gone or (1, 0)
+                assert b"".join(output.chunks()) == b"".join(lines[: first - 1] + lines[last:])
 
 
 def test_idle_conversations_go_first_and_an_evicted_id_says_so(tmp_path):

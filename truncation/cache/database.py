@@ -8,6 +8,7 @@ from pathlib import Path
 
 FORMAT = 1
 _LOCK_WAIT = 5.0
+_BAD_SCHEMA = ("no such ", "has no column", "key mismatch", "unsupported file format")
 _SCHEMA = (
     """CREATE TABLE outputs (
         key INTEGER PRIMARY KEY,  -- the time it began, so no key recurs even in a new file
@@ -61,6 +62,8 @@ class Database:
                     yield connection
             except (sqlite3.Error, OSError) as error:
                 raise self._explain(error) from error
+            except UnicodeDecodeError as error:  # SQLite quotes a damaged schema
+                raise self._discard() from error
 
     def close(self) -> None:
         with self._lock:
@@ -86,6 +89,8 @@ class Database:
         connection = sqlite3.connect(
             self._path, timeout=_LOCK_WAIT, isolation_level=None, check_same_thread=False
         )
+        # The default's error would quote the damaged value, which is not masked.
+        connection.text_factory = lambda text: text.decode(errors="replace")
         with contextlib.ExitStack() as on_failure:
             on_failure.callback(connection.close)
             self._prepare(connection)
@@ -107,19 +112,26 @@ class Database:
                 if pragma(connection, "user_version") == 0:
                     for statement in _SCHEMA:
                         connection.execute(statement)
-        if (found := pragma(connection, "user_version")) != FORMAT:
+        found = pragma(connection, "user_version")
+        if not 0 < found < 100:
+            raise self._discard()
+        if found != FORMAT:
             raise CacheError(
                 f"the cache has format {found}, and this version reads format {FORMAT}; "
                 f"delete {self._path} to start it afresh"
             )
 
+    def _discard(self) -> CacheError:
+        self.close()
+        with contextlib.suppress(OSError):
+            self._path.unlink()
+        return DamagedFile(f"the cache file {self._path} was damaged, and its outputs are lost")
+
     def _explain(self, error: sqlite3.Error | OSError) -> CacheError:
         code = getattr(error, "sqlite_errorcode", 0) & 0xFF
-        if code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
-            self.close()
-            with contextlib.suppress(OSError):
-                self._path.unlink()
-            return DamagedFile(f"the cache file {self._path} was damaged, and its outputs are lost")
+        is_misshapen = code == sqlite3.SQLITE_ERROR and any(s in str(error) for s in _BAD_SCHEMA)
+        if is_misshapen or code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
+            return self._discard()
         reason = getattr(error, "strerror", None) or error
         return CacheError(f"cannot use the cache in {self._path.parent}: {reason}")
 

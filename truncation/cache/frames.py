@@ -1,6 +1,7 @@
 """A frame is a run of an output's bytes that can be found by line number and read alone."""
 
 import codecs
+from itertools import pairwise
 from typing import NamedTuple
 
 import zstandard
@@ -11,6 +12,17 @@ class Frame(NamedTuple):
     size: int
     first_line: int
     last_line: int  # the next frame starts on this same line, if it is longer than a frame
+
+
+def are_in_order(frames: list[Frame]) -> bool:
+    """From the first byte on, with at most one gap. SQLite itself has no checksums."""
+    if any(type(number) is not int for frame in frames for number in frame):
+        return False
+    follows = [
+        after.start == before.start + before.size and 0 <= after.first_line - before.last_line <= 1
+        for before, after in pairwise([Frame(0, 0, 0, 0), *frames])
+    ]
+    return all(follows[:1]) and follows.count(False) <= 1
 
 
 def compress(data: bytes) -> bytes:

@@ -3,24 +3,20 @@
 import contextlib
 import os
 import sqlite3
-import threading
 import time
 from collections.abc import Iterator
-from functools import cached_property, partial
+from functools import lru_cache, partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from truncation.cache.database import CacheError, DamagedFile, Database
 from truncation.cache.eviction import drop_dead_holds, make_room, release_free_pages
-from truncation.cache.frames import Frame, decompress
+from truncation.cache.frames import Frame, are_in_order, decompress
 from truncation.cache.ids import Tally, format_id, parse_id
 from truncation.cache.output import CachedOutput
 from truncation.cache.writer import CacheWriter
 
-if TYPE_CHECKING:
-    from cachetools import LRUCache
-
-_RECENT_BYTES = 16 << 20
+_RECENT_FRAMES = 16
 
 
 class OutputCache:
@@ -30,16 +26,17 @@ class OutputCache:
         self._limit = limit
         self._database = Database(root)
         self._tally = Tally(root / "ids")
-        self._recent_lock = threading.Lock()
+        self._read = lru_cache(_RECENT_FRAMES)(self._load)
 
     def writer(self, conversation: str, command: str = "") -> CacheWriter:
+        taken: list[int] = []  # a full disk shows only after the number has been taken
         try:
             try:
-                return self._begin(conversation, command)
+                return self._begin(conversation, command, taken)
             except DamagedFile:
-                return self._begin(conversation, command)
+                return self._begin(conversation, command, taken)
         except CacheError as error:
-            cache_id = format_id(self._tally.take(conversation))
+            cache_id = format_id(taken[-1] if taken else self._tally.take(conversation))
             problem = f"{cache_id} was not cached: {error}"
             return CacheWriter(self._database, 0, cache_id, self._limit, problem)
 
@@ -49,22 +46,26 @@ class OutputCache:
             raise self._missing(conversation, number)
         with self._database.transaction() as db:
             row = db.execute(
-                "SELECT key, command, complete FROM outputs WHERE conversation = ? AND number = ?",
+                "SELECT key, CAST(command AS BLOB), complete, stored FROM outputs "
+                "WHERE conversation = ? AND number = ?",
                 (conversation, number),
             ).fetchone()
             if not row:
                 raise self._missing(conversation, number)
-            key, command, complete = row
+            key, command, complete, stored = row
             index = db.execute(
-                "SELECT start, size, first_line, last_line FROM frames WHERE output = ? "
-                "ORDER BY start",
+                "SELECT start, size, first_line, last_line, length(data) FROM frames "
+                "WHERE output = ? ORDER BY start",
                 (key,),
             ).fetchall()
+        frames = [Frame(*columns[:-1]) for columns in index]
+        if not are_in_order(frames) or sum(columns[-1] or 0 for columns in index) != stored:
+            raise CacheError(f"{format_id(number)} is damaged in the cache, and cannot be read")
         self._try("UPDATE outputs SET used = ? WHERE key = ?", time.time_ns(), key)
         return CachedOutput(
             format_id(number),
-            command.decode(errors="replace"),
-            [Frame(*columns) for columns in index],
+            (command or b"").decode(errors="replace"),
+            frames,
             partial(self._read, key, format_id(number)),
             complete=bool(complete),
         )
@@ -107,7 +108,7 @@ class OutputCache:
     def close(self) -> None:
         self._database.close()
 
-    def _begin(self, conversation: str, command: str) -> CacheWriter:
+    def _begin(self, conversation: str, command: str, taken: list[int]) -> CacheWriter:
         text = command.encode(errors="replace")
         with self._database.transaction(write=True) as db:
             if not make_room(db, len(text), self._limit):
@@ -116,6 +117,7 @@ class OutputCache:
             key = max(time.time_ns(), newest + 1)
             last = "SELECT max(number) FROM outputs WHERE conversation = ?"
             number = self._tally.take(conversation, above=_largest(db, last, conversation))
+            taken.append(number)
             db.execute(
                 "INSERT INTO outputs (key, conversation, number, command, used, writer) "
                 "VALUES (?, ?, ?, ?, ?, ?)",
@@ -133,26 +135,14 @@ class OutputCache:
         known = f"the last is {format_id(last)}" if last else "it has no outputs yet"
         return CacheError(f"there is no {format_id(number)} in this conversation: {known}")
 
-    @cached_property
-    def _recent(self) -> "LRUCache[tuple[int, int], bytes]":
-        from cachetools import LRUCache
-
-        return LRUCache(_RECENT_BYTES, getsizeof=len)
-
-    def _read(self, key: int, cache_id: str, frame: Frame) -> bytes:
-        place = (key, frame.start)
-        with self._recent_lock:
-            if data := self._recent.get(place):
-                return data
-        rows = self._select("SELECT data FROM frames WHERE output = ? AND start = ?", *place)
-        if not rows:
+    def _load(self, key: int, cache_id: str, frame: Frame) -> bytes:
+        query = "SELECT data FROM frames WHERE output = ? AND start = ?"
+        if not (rows := self._select(query, key, frame.start)):
             raise CacheError(f"{cache_id} was evicted from the cache while it was being read")
         data = decompress(rows[0][0], frame.size)
         if data is None:
             lines = f"{frame.first_line}-{frame.last_line}"
             raise CacheError(f"{cache_id} is damaged in the cache: lines {lines} cannot be read")
-        with self._recent_lock:
-            self._recent[place] = data
         return data
 
     def _select(self, query: str, *values: object) -> list[Any]:

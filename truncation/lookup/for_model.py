@@ -8,7 +8,7 @@ from itertools import islice
 from truncation.cache import CachedOutput
 from truncation.lookup.excerpt import Excerpt, Row, assemble, cost, fitting, numbered
 from truncation.lookup.grep import Hit, Pattern
-from truncation.lookup.ranges import Span
+from truncation.lookup.ranges import QueryError, Span
 from truncation.lookup.view import FEW_SPANS, View, redacted, whole_lines
 from truncation.lookup.window import select
 from truncation.redactor import Redactor
@@ -44,9 +44,12 @@ def look_up(
         from truncation.lookup.jq_runner import run_jq
 
         notes: list[str] = []
-        with closing(run_jq(jq, view.blocks(*spans), output.total_bytes, notes)) as results:
-            rows += _jq_rows(_masked_again(results, redactor), pattern, room)
-        rows += [Row(f"[{note}]") for note in notes]
+        try:
+            with closing(run_jq(jq, view.blocks(*spans), output.total_bytes, notes)) as results:
+                rows += _jq_rows(_masked_again(results, redactor), pattern, room)
+        except QueryError as error:  # jq quotes the value that it failed on
+            raise QueryError(_masked(str(error), redactor)) from None
+        rows += [Row(f"[{_masked(note, redactor)}]") for note in notes]
     elif pattern:
         rows += _grep_rows(pattern, pattern.with_context(view.blocks(*spans)), spans, room)
     elif len(spans) > FEW_SPANS:
@@ -138,6 +141,10 @@ def _with_separators(rows: Iterable[Row]) -> Iterator[Row]:
             yield Row("--")
         yield row
         previous = row.line
+
+
+def _masked(text: str, redactor: Callable[[], Redactor] | None) -> str:
+    return b"".join(redacted([text.encode()], redactor)).decode(errors="replace")
 
 
 def _masked_again(

@@ -5,9 +5,8 @@ from contextlib import closing
 
 from truncation.cache import CachedOutput
 from truncation.lookup.grep import Hit, Pattern
-from truncation.lookup.ranges import Span
+from truncation.lookup.ranges import Span, parse_lines
 from truncation.lookup.view import View
-from truncation.lookup.window import select
 
 
 def read_selection(
@@ -24,7 +23,12 @@ def read_selection(
 
     With no filter, the bytes are exact. `note` is told of lines that are gone or were skipped.
     """
-    spans, window = select(output, lines, since, until)
+    if since or until:
+        from truncation.lookup.window import select  # a plain range should not wait for it
+
+        spans, window = select(output, lines, since, until)
+    else:
+        spans, window = parse_lines(lines, output.total_lines), ""
     pattern = Pattern(grep) if grep else None
     if output.caveat:
         note(output.caveat)

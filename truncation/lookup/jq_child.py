@@ -30,6 +30,7 @@ def serve_jq() -> None:
     request = json.loads(sys.stdin.buffer.readline())
     sys.path[:] = request["path"]
     os.environ.clear()
+    os.environ["HOME"] = os.devnull  # or libjq would find the real one, and load its .jq
     if sys.platform != "win32":
         import resource
 

@@ -68,6 +68,7 @@ def _start() -> "subprocess.Popen[bytes]":
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
+            start_new_session=True,  # or Ctrl-Z would stop it, while its caller waits on
             env={
                 name: os.environ[name]
                 for name in os.environ

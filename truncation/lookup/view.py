@@ -15,6 +15,7 @@ from truncation.redactor import Redactor
 # much ahead of a range, which is more than the largest Kubernetes Secret takes in base64.
 _LEAD_IN = 2 << 20
 _OPENING = 1 << 16
+_RAGGED = 4096
 FEW_SPANS = 8  # more, as from a time window, are read in one sweep
 _LONGEST_LINE = 32 << 20  # a longer one comes in pieces, which bounds the memory
 
@@ -68,7 +69,9 @@ class View:
         opening = self._opening() if frames[place].start else b""
         text = clean_stream(chain([opening], map(self._output.read, frames[place:])))
         line = frames[place].first_line - self._output.line_ends.total(opening)
-        return whole_lines(redacted(text, self._redactor), line)
+        text = redacted(text, self._redactor)
+        goes_on = not self._output.complete or frames is not self._output.parts[-1]
+        return whole_lines(_less_ragged_end(text) if self._redactor and goes_on else text, line)
 
     def _opening(self) -> bytes:
         ends = self._output.line_ends
@@ -85,6 +88,16 @@ def redacted(chunks: Iterable[bytes], redactor: Callable[[], Redactor] | None) -
     stream = redactor()
     yield from map(stream.feed, chunks)
     yield stream.finish()
+
+
+def _less_ragged_end(chunks: Iterable[bytes]) -> Iterator[bytes]:
+    """Text that breaks off within a line may break off within a secret, and hide what it is."""
+    held = b""
+    for chunk in chunks:
+        held += chunk
+        end = max(held.rfind(b"\n") + 1, len(held) - _RAGGED)
+        yield held[:end]
+        held = held[end:]
 
 
 def _frame_at(frames: list[Frame], offset: int) -> int:

@@ -1,0 +1,145 @@
+"""No cut, range, grep or jq filter brings out a secret, or a part of one."""
+
+import base64
+import json
+import random
+import string
+
+import pytest
+
+from truncation import OutputCache, QueryError, look_up
+from trust import Masker
+
+FRAME = 1 << 20
+ROUTINE = "the worker took the next job from the queue and put it back again\n"
+
+
+def random_text(size, seed=0):
+    return "".join(random.Random(seed).choices(string.ascii_letters + string.digits, k=size))
+
+
+def encoded(text):
+    return base64.b64encode(text.encode()).decode()
+
+
+BODY = [random_text(64, seed) for seed in range(30)]
+TOKEN = "ghp_" + random_text(36)
+BLOCKS = {
+    "key": "-----BEGIN PRIVATE KEY-----\n" + "\n".join(BODY) + "\n-----END PRIVATE KEY-----\n",
+    "secret in yaml": "apiVersion: v1\ndata:\n"
+    + "".join(f"  part{n}: {line}\n" for n, line in enumerate(BODY))
+    + "kind: Secret\n",
+    "secret in json": json.dumps(
+        {"apiVersion": "v1", "data": {f"part{n}": v for n, v in enumerate(BODY)}, "kind": "Secret"},
+        indent=4,
+    )
+    + "\n",
+    "pairs": "".join(f"- name: DB_PASSWORD\n  value: {line}\n" for line in BODY),
+}
+
+
+def store(folder, text, limit=100_000_000):
+    cache = OutputCache(folder, limit)
+    with cache.writer("a") as writer:
+        writer.write(text.encode())
+    return cache.open("a", writer.id)
+
+
+def ask(output, **query):
+    try:
+        return look_up(output, budget=20_000, redactor=Masker(b"key").stream, **query).text
+    except QueryError as error:
+        return str(error)
+
+
+def leaks(shown, secrets):
+    return any(one[n : n + 8] in shown for one in secrets for n in range(len(one) - 7))
+
+
+@pytest.mark.parametrize("block", BLOCKS)
+def test_a_secret_across_frames_and_beside_a_range(tmp_path, block):
+    before = 5 * (FRAME // len(ROUTINE)) - 12
+    output = store(tmp_path, ROUTINE * before + BLOCKS[block] + ROUTINE * 70_000)
+    last = before + BLOCKS[block].count("\n")
+    seam = output.parts[0][5].first_line
+    assert before + 3 < seam < last - 3
+    ranges = [f"{n}-{n + 2}" for n in (before - 1, before + 2, seam - 2, seam, last - 2, last)]
+    shown = [ask(output, lines=lines) for lines in ranges]
+    shown += ask(output, lines=f"{seam}-", grep=r"\w{20}"), ask(output, grep="masked")
+    assert not leaks("".join(shown), BODY)
+    assert "[masked:" in shown[3]
+    assert "No line matches" in ask(output, grep=BODY[20][:10])
+
+
+def test_the_largest_secret_is_masked_at_both_its_ends(tmp_path):
+    lines = [random_text(64, seed) for seed in range(17_000)]
+    data = "".join(f"  k{n}: {line}\n" for n, line in enumerate(lines))
+    output = store(tmp_path, f"{ROUTINE * 45_000}apiVersion: v1\ndata:\n{data}kind: Secret\n")
+    shown = ask(output, lines="45003-45004,-3")
+    assert shown.count("[masked:") == 4
+    assert not leaks(shown, lines[:2] + lines[-2:])
+
+
+def test_a_secret_across_frames_of_a_giant_line(tmp_path):
+    output = store(tmp_path, "a " * (FRAME * 2 - 10) + f"near {TOKEN} " + "z " * FRAME)
+    shown = ask(output, grep="near")
+    assert "near [masked:" in shown
+    assert not leaks(shown + ask(output, grep=TOKEN[-12:]), [TOKEN])
+
+
+@pytest.mark.parametrize("shape", ["keys", "one line"])
+def test_beside_the_gap_in_an_oversize_output(tmp_path, shape):
+    secrets = [random_text(64, seed) for seed in range(9000)]
+    if shape == "keys":
+        keys = ("\n".join(secrets[n : n + 25]) for n in range(0, len(secrets), 25))
+        text = "".join(
+            f"-----BEGIN PRIVATE KEY-----\n{k}\n-----END PRIVATE KEY-----\n" for k in keys
+        )
+    else:
+        text = "".join(f"ghp_{secret[:36]} " for secret in secrets * 2)
+    output = store(tmp_path, text, limit=300_000)
+    first, last = output.gone
+    around = f"{max(1, first - 300)}-{last + 300}"
+    shown = ask(output, lines=around) + ask(output, lines=f"{last}-") + ask(output, grep=r"\w{12}")
+    assert "[masked:" in shown
+    assert not any(secret[:8] in shown for secret in secrets)
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        ".",
+        ".items[0].data.dsn | .[0:9], .[9:]",
+        ".items[0].data[] | @base64d",
+        ".items[0].data[] | error",
+        '.items[1].env[].value | [splits("")] | join("")',
+        ".items[1].env[].value | @base64 | @base64d | .[1:]",
+        ".items[1].script | @base64d",
+        ".items[1].script | @base64d | error",
+        "[.. | strings] | add",
+    ],
+)
+def test_a_filter_sees_only_masked_text(tmp_path, source):
+    secret = {"apiVersion": "v1", "data": {"dsn": encoded(BODY[0])}, "kind": "Secret"}
+    pod = {"env": [{"name": "API_TOKEN", "value": BODY[1]}], "script": encoded(f"use {TOKEN}")}
+    output = store(tmp_path, json.dumps({"items": [secret, pod]}, indent=4))
+    shown = ask(output, jq=source)
+    assert "masked" in shown or "base64" in shown
+    assert not leaks(shown, [BODY[0], encoded(BODY[0]), BODY[1], TOKEN])
+
+
+@pytest.mark.parametrize(
+    ("source", "answer"),
+    [
+        ("[env, $ENV, input_filename, get_search_list]", "[{},{},null,[]]"),
+        (".) | (env", "{}"),
+        ('import "notes" as $notes {search: "FOLDER"}; $notes', "Bad jq filter"),
+        ('.); import "notes" as $notes {search: "FOLDER"}; ($notes', "Bad jq filter"),
+    ],
+)
+def test_a_filter_has_no_environment_and_no_files(tmp_path, monkeypatch, source, answer):
+    monkeypatch.setenv("PLAIN", "private words")
+    (tmp_path / "notes.json").write_text('"private words"')
+    shown = ask(store(tmp_path, '{"a":1}'), jq=source.replace("FOLDER", str(tmp_path)))
+    assert answer in shown
+    assert "private words" not in shown
