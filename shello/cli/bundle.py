@@ -21,7 +21,7 @@ def hide_the_launcher() -> None:
         if number := getattr(signal, name, None):
             _ignore_echoes_of(number)
     # The launcher's id is the one that a caller knows, and it cannot pass on a SIGKILL.
-    if sys.platform == "linux" and sys.argv[1:] != ["_jq"]:  # jq's child has no launcher
+    if sys.platform == "linux":
         ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, signal.SIGKILL)
 
 
