@@ -26,7 +26,8 @@ def review(workspace: Workspace) -> Generator[Progress, None, None]:
     question = next((e for e in workspace.log.of(Asked) if answer and e.at <= answer.at), None)
     if answer is None or question is None:
         raise UsageError("There is no diagnosis to review yet.")
-    commands = list(commands_in(workspace.conversation.record).values())
+    by_id = commands_in(workspace.conversation.record)
+    commands = [c for c in by_id.values() if c.started.branch not in by_id]  # not each target's
     ran = [c.started.cache_id for c in commands if c.started.call_id and c.started.at <= answer.at]
     listed = "\n".join(command.in_a_line() for command in commands[-30:])
     case = f"Outputs:\n{listed}\n\nQuestion: {question.text}\n\nDiagnosis:\n{answer.message.text}"

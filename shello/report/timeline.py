@@ -1,6 +1,6 @@
 """What was done and what was stopped, in order, each with its approval and its result."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from typing import NamedTuple
 
 from shello.conversation import Command, commands_in
@@ -46,6 +46,8 @@ def timeline_of(events: Sequence[Event]) -> list[Entry]:
     entries = []
     for place, event in enumerate(events):
         match event:
+            case CommandStarted() if _is_told_by_the_whole(commands[event.cache_id], commands):
+                pass
             case CommandStarted():
                 entries.append(_ran(commands[event.cache_id], clearances.get(place)))
             case Edited():
@@ -64,6 +66,12 @@ def result_of(command: Command) -> Words:
     if end is None or end.stopped:
         return Words(command.status, "doubt")
     return Words(end.status, "bad" if end.failed else "good" if end.passed else "")
+
+
+def _is_told_by_the_whole(command: Command, commands: Container[str]) -> bool:
+    """Of a read on many targets, only those that went wrong need a row of their own."""
+    started, finished = command
+    return started.branch in commands and not started.changes and bool(finished and finished.passed)
 
 
 def _clearances(events: Sequence[Event]) -> Iterator[tuple[int, Judged]]:

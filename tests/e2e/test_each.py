@@ -205,7 +205,9 @@ def test_the_model_reads_logs_unasked_and_can_cite_what_it_was_shown(shello, mod
     assert [bool(citation["doubt"]) for citation in result["citations"]] == [False, True]
     assert "hunter2" not in json.dumps(model.requests)
     assert all("--since=15m --timestamps" in call for call in fleet.calls[2:])
-    assert "web4" in shello.run("report", "latest").stdout
+    report = shello.run("report", "latest").stdout
+    assert all(f"pod {pod}" in report for pod in (*HOSTS, "web4", "web5"))
+    assert re.findall(r"(?m)^\| .*kubectl logs (\w+)", report) == ["web5"]
 
 
 def test_with_nobody_to_ask_the_model_reaches_no_host(shello, model, fleet):

@@ -69,7 +69,8 @@ def status(chance, state="active (running)"):
     ago = chance.choice(("3 days", "2 weeks 1 day", "5h 12min", "40s"))
     day = chance.choice(("Mon 2026-12-28", "Fri 2027-01-01"))
     return (
-        f"shop.service\n   Active: {state} since {day} 0{chance.randrange(10)}:11:52 UTC; {ago} ago\n"
+        "shop.service\n"
+        f"   Active: {state} since {day} 0{chance.randrange(10)}:11:52 UTC; {ago} ago\n"
         f" Main PID: {chance.randrange(300, 4_000_000)} (shop)\n"
         f"   Memory: {chance.uniform(200, 400):.1f}M\n"
         f"Invocation: {chance.getrandbits(128):032x}\n"
@@ -141,6 +142,22 @@ def test_own_names_times_and_ids_are_no_difference():
     assert len(compare_many(members).alike) == 3
 
 
+@pytest.mark.parametrize("names", [("web1", "web2", "web3"), ("web", "db", "queue")])
+@pytest.mark.parametrize("lead", ["", "2027-01-02T03:00:00Z INFO "])
+def test_a_name_that_all_mention_is_no_difference(names, lead):
+    def said(own):
+        peers = "".join(f"{lead}peer {name} is reachable\n" for name in names)
+        return f"{peers}{lead}this machine is {own}\n"
+
+    assert len(compare_many([member(name, said(name)) for name in names]).alike) == 3
+
+
+def test_disagreeing_about_who_leads_is_a_difference():
+    leaders = {"web1": "web1", "web2": "web2", "web3": "web1", "web4": "web1"}
+    comparison = compare_many([member(own, f"leader: {name}") for own, name in leaders.items()])
+    assert [one.name for one in comparison.alike] == ["web1", "web3", "web4"]
+
+
 def test_an_exit_code_alone_is_a_difference():
     comparison = compare_many([member(f"h{n}", "done", code=int(n == 2)) for n in range(4)])
     assert [[one.name for one in group.members] for group in comparison.different] == [["h2"]]
@@ -177,7 +194,8 @@ def test_an_error_is_found_among_lines_that_never_repeat():
 
     logs = [log(seed) for seed in range(5)]
     logs[3] += f"2027-01-02T03:00:01Z {POOL_ERROR}\n"
-    assert odd_ones(logs) == [3]
+    logs[1] += "2027-01-02T03:00:01Z WARN retrying the write\n" * 400
+    assert odd_ones(logs) == [1, 3]
 
 
 def test_one_flood_among_short_answers_does_not_hide_another_difference():
@@ -236,7 +254,8 @@ def test_any_budget_holds_and_claims_only_what_it_shows(cache):
 def test_merging_goes_by_the_instant_and_keeps_traces_together(cache):
     logs = {
         "a": "2027-01-02T03:00:00.5Z one\n  at frame\n2027-01-02T03:00:02Z four",
-        "bb": "2027-01-02T04:00:00.25+01:00 zero\n2027-01-02T04:00:01+01:00 password=hunter2hunter2\n",
+        "bb": "2027-01-02T04:00:00.25+01:00 zero\n"
+        "2027-01-02T04:00:01+01:00 password=hunter2hunter2\n",
     }
     ids = {name: member(name, log, cache).cache_id for name, log in logs.items()}
     lines = b"".join(merge_by_time(ids, sources_of(cache))).decode().splitlines()

@@ -75,7 +75,7 @@ def _alike(comparison: Comparison, sources: Sources, room: int) -> list[_Row]:
     rows = [_Row(f"\n{title}, {first.ending}: {names}")]
     if not first.last_line:
         return _fitting([*rows, _Row("No output.")], room)
-    rows += [_Row(f"What {first.name} said:")] * (count > 1)
+    rows += [_Row(f"What {first.name} said ({first.cache_id}):")] * (count > 1)
     budget = room - _cost(rows) - 1
     if sample := sources.digest(first.cache_id, min(budget, _SAMPLE) if count > 1 else budget):
         rows.append(_Row(sample.text.rstrip("\n"), first.cache_id, sample.shown))
@@ -114,7 +114,7 @@ def _findings_of(group: Group) -> list[Finding]:
     last = group.members[0].last_line
     if group.findings or not last:
         return group.findings[:_MOST_FINDINGS]
-    return [Finding((), "ends with", group.gravity, last)]
+    return [Finding((), "is otherwise alike, and ends with", group.gravity, last)]
 
 
 def _quoted(group: Group, comparison: Comparison) -> Iterator[tuple[str, int]]:
@@ -138,7 +138,7 @@ def _group(
             return _Row(f"  {label} [{cache_id}:{number}], which is no longer in the cache")
         text = clip(line, width).decode(errors="replace").rstrip()
         label += f" {value} in" * bool(value and label == "has" and value in text.split())
-        label += f" ({value})" * bool(value and label.startswith("is") and value in text)
+        label += f" ({value})" * bool(value and label != "has" and value in text)
         return _Row(f"  {label} [{cache_id}:{number}] {text}", cache_id, ((number, number),))
 
     for finding in _findings_of(group):

@@ -78,5 +78,5 @@ def _findings(profiles: list[Profile]) -> tuple[list[list[Finding]], str]:
                 f._replace(usual=f.usual and (short[f.usual[0]], f.usual[1])) for f in own
             ]
     if any(profile.sketchy for profile in profiles):
-        return findings, "Too many kinds of line to compare them all: routine ones were left out."
+        return findings, "There were very many kinds of line: rare routine ones were not compared."
     return findings, ""

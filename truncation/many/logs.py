@@ -23,15 +23,17 @@ _Found = tuple[int, Finding]  # with the place of its log
 def findings_in_logs(profiles: Sequence[Profile]) -> list[list[Finding]]:
     holders: dict[str, dict[int, Kind]] = defaultdict(dict)
     sketchy = any(profile.sketchy for profile in profiles)
+    said = {complaint for profile in profiles for complaint in profile.kinds}
     for place, profile in enumerate(profiles):
         for complaint, kind in profile.kinds.items():
-            holders[complaint][place] = kind
+            # A host may be called "db" in a fleet where every log speaks of a db.
+            is_a_word = kind.with_name in said and kind.with_name not in profile.kinds
+            holders[kind.with_name if is_a_word else complaint][place] = kind
     found = list(_volumes(profiles))
     for complaint, kinds in holders.items():
         found += _versions(complaint, kinds)
         found += _amounts(complaint, kinds)
-        if not sketchy or _severity(kinds) >= Severity.ERROR:
-            found += _rates(complaint, kinds, profiles)
+        found += _rates(complaint, kinds, profiles, sketchy)
     found += _rarities(holders, profiles, {(place, f.identity[1]) for place, f in found}, sketchy)
     explained = {place for place, finding in found if finding.severity >= Severity.ERROR}
     found += (each for each in _error_rates(profiles) if each[0] not in explained)
@@ -54,19 +56,23 @@ def _usual_rate(times: Sequence[int], profiles: Sequence[Profile]) -> float:
     return median_low(n / p.lines for n, p in zip(times, profiles, strict=True) if p.lines)
 
 
-def _rates(complaint: str, kinds: dict[int, Kind], profiles: Sequence[Profile]) -> Iterator[_Found]:
+def _rates(
+    complaint: str, kinds: dict[int, Kind], profiles: Sequence[Profile], sketchy: bool
+) -> Iterator[_Found]:
     severity = _severity(kinds)
+    is_grave = severity >= (Severity.ERROR if sketchy else Severity.WARNING)
     if max(kind.times for kind in kinds.values()) < _FEWEST_ERRORS:
         return
     counts = [kinds[place].times if place in kinds else 0 for place in range(len(profiles))]
     rate = _usual_rate(counts, profiles)
+    nearly_all_have_it = len(kinds) >= len(counts) - max(1, 2 * _FEW * len(counts))
     for place, (times, profile) in enumerate(zip(counts, profiles, strict=True)):
         expected = rate * profile.lines
-        fewest = _FEWEST_ERRORS if severity else max(_FEWEST_LINES, _ROUTINE_SHARE * profile.lines)
+        fewest = _FEWEST_ERRORS if is_grave else max(_FEWEST_LINES, _ROUTINE_SHARE * profile.lines)
         if _is_many_more(times, expected, fewest):
             label = f"has {times:,} (usual: {expected:,.0f}) like"
             yield place, Finding(("more", complaint), label, severity, kinds[place].first)
-        elif not times and expected >= _FEWEST_LINES and len(kinds) >= (1 - 2 * _FEW) * len(counts):
+        elif nearly_all_have_it and not (times or profile.sketchy) and expected >= _FEWEST_LINES:
             other, kind = next(iter(kinds.items()))
             label = f"has none (usual: {expected:,.0f}) like"
             yield place, Finding(("-", complaint), label, Severity.ROUTINE, 0, (other, kind.first))

@@ -27,10 +27,13 @@ from truncation.shapes import Shaper
 from truncation.templates import complaint_of
 from truncation.timestamps import lead_of, time_in
 
-_MOST_SHAPES = 300  # after so many, only those of errors are told apart
-_MOST_ERROR_SHAPES = 2_000
+_MOST_SHAPES = 300  # after so many, only those of errors and of frequent lines are told apart
+_MOST_TELLING_SHAPES = 2_000
 _SAMPLE = 9  # lines of a shape, for its versions and its typical amounts
 _MEASURED_SHAPES = 4  # the commonest
+_WITH_UNITS = (Sort.AMOUNT, Sort.PERCENT)
+
+_complaint_of = lru_cache(4096)(complaint_of)  # the same lines come from target after target
 
 
 class Kind(Struct, gc=False):
@@ -38,6 +41,7 @@ class Kind(Struct, gc=False):
 
     first: int
     severity: Severity
+    with_name: str  # its complaint, had the output's own name been left in
     times: int = 0
     versions: tuple[str, ...] = ()
     versions_at: int = 0
@@ -49,7 +53,7 @@ class Profile(Struct):
     lines: int
     kinds: dict[str, Kind]
     text: bytes | None  # all of it, if it is short and is no log
-    sketchy: bool  # it had too many kinds of line to count the routine ones
+    sketchy: bool  # it had too many kinds of line to count the rare routine ones
 
     @property
     def errors(self) -> int:
@@ -105,8 +109,12 @@ class Profiler:
             self._sketchy = True
             examples = dict(zip(shapes, lines, strict=False))
             marks = self._marker.marks([examples[shape] for shape in surplus], surplus)
-            admitted += islice(compress(surplus, marks), _MOST_ERROR_SHAPES)
-            del admitted[_MOST_SHAPES + _MOST_ERROR_SHAPES - len(self._samples) :]
+            admitted += (
+                shape
+                for shape, mark in zip(surplus, marks, strict=True)
+                if mark or self._counts[shape] >= _SAMPLE
+            )
+            del admitted[_MOST_SHAPES + _MOST_TELLING_SHAPES - len(self._samples) :]
         samples: dict[bytes, list[tuple[int, bytes]]] = {shape: [] for shape in admitted}
         for place in compress(count(), map(samples.__contains__, shapes)):
             if len(sample := samples[shapes[place]]) < _SAMPLE:
@@ -121,9 +129,11 @@ class Profiler:
         first, line = sample[0][0], sample[0][1].decode(errors="replace")
         if not line.strip():
             return
-        complaint = complaint_of(without_name(line, self._name), shape)
+        nameless = without_name(line, self._name)
+        complaint = _complaint_of(nameless, shape)
         if (kind := kinds.get(complaint)) is None:
-            kind = kinds[complaint] = Kind(first, severity_of(line))
+            with_name = complaint if nameless == line else _complaint_of(line, shape)
+            kind = kinds[complaint] = Kind(first, severity_of(line), with_name)
         kind.times += self._counts[shape]
         if not kind.versions and versions_in(line):
             stated = {versions_in(self._message(text)) for _, text in sample}
@@ -148,9 +158,6 @@ class Profiler:
     def _message(self, line: bytes) -> str:
         text = line.decode(errors="replace")
         return without_name(text[lead_of(text).length :], self._name)
-
-
-_WITH_UNITS = (Sort.AMOUNT, Sort.PERCENT)
 
 
 @lru_cache(4096)

@@ -1,7 +1,7 @@
 """Compares short outputs that describe a state, as `df` and `nginx -v` do, line by line."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 from typing import NamedTuple
@@ -23,6 +23,7 @@ from truncation.shapes import Shaper
 from truncation.templates import template_of
 
 _SETTING = 3  # a line with no more particulars than this states a setting, and not measurements
+_NUMBER = re.compile(rb"(?<![\w.-])\d[\d.:-]*")
 _ID_COLUMN = re.compile(r"(?i)[a-z]{0,3}id|port|inode")
 
 
@@ -42,8 +43,17 @@ _State = dict[str, list[_Line]]  # by template
 
 
 def findings_in_states(profiles: Sequence[Profile]) -> list[list[Finding]]:
-    read = cache(_read)  # most lines stand in most outputs
-    states = [_state(profile, read) for profile in profiles]
+    # Most lines stand in most outputs, and many outputs are the same.
+    read, numberless = cache(_read), cache(_numberless)
+    mentions = Counter(line for profile in profiles for line in set(numberless(profile.text)))
+
+    @cache
+    def state_of(text: bytes | None, name: str) -> _State:
+        shared = [mentions[line] > 1 for line in numberless(text)]
+        return _state(text or b"", name, shared, read)
+
+    twins = Counter(profile.text for profile in profiles)
+    states = [state_of(p.text, "" if twins[p.text] > 1 else p.name) for p in profiles]
     usual = _most_usual(states)
     findings = [list(_other_lines(state, states[usual], usual)) for state in states]
     for template in states[usual]:
@@ -53,16 +63,28 @@ def findings_in_states(profiles: Sequence[Profile]) -> list[list[Finding]]:
     return findings
 
 
-def _state(profile: Profile, read: Callable[[str, bytes], _Said]) -> _State:
-    text, state = profile.text or b"", defaultdict(list)
+def _numberless(text: bytes | None) -> list[bytes]:
+    return _NUMBER.sub(b"", text or b"").split(b"\n")[:-1]
+
+
+def _state(
+    text: bytes, name: str, shared: list[bool], read: Callable[[str, bytes], _Said]
+) -> _State:
+    """A name is its own only in a line that no other has: all may list it, as in /etc/hosts."""
+    state = defaultdict(list)
     lines = [line[:LONGEST_LINE] for line in text.decode(errors="replace").split("\n")[:-1]]
     ids = _id_columns(lines[0]) if lines else ()
-    for number, (line, shape) in enumerate(zip(lines, Shaper().shapes(text), strict=True), 1):
-        if words := line.split():
-            kept = ("-" if place in ids else word for place, word in enumerate(words))
-            said = read(without_name(" ".join(kept) if ids else line, profile.name), shape)
+    forms = zip(lines, Shaper().shapes(text), shared, strict=True)
+    for number, (line, shape, is_shared) in enumerate(forms, 1):
+        if line.strip():
+            plain = _without_columns(line, ids) if ids else line
+            said = read(plain if is_shared else without_name(plain, name), shape)
             state[said.template].append(_Line(number, line, said))
     return dict(state)
+
+
+def _without_columns(line: str, columns: tuple[int, ...]) -> str:
+    return " ".join("-" if place in columns else word for place, word in enumerate(line.split()))
 
 
 def _id_columns(heading: str) -> tuple[int, ...]:

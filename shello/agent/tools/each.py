@@ -18,6 +18,7 @@ class Arguments(Request, frozen=True):
 
 def run(arguments: Arguments, call_id: str, workspace: Workspace) -> Iterator[Progress]:
     fields = asdict(arguments)
+    fields["hosts"] = tuple(filter(None, arguments.hosts))  # some models fill in every argument
     caller = Caller("model", call_id, fields.pop("is_safe"))
     yield from sweep(Request(**fields), workspace, caller)
 

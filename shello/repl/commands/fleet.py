@@ -20,7 +20,7 @@ def do_each(session: Session, arguments: str) -> None:
     parser = click.Command("/each", params=OPTIONS, add_help_option=False)
     if arguments in ("", "-h", "--help"):
         context = click.Context(parser)
-        helps = filter(None, (option.get_help_record(context) for option in OPTIONS))
+        helps = filter(None, (option.get_help_record(context) for option in OPTIONS[:-1]))
         session.screen.say(f"{EXAMPLES}\n")
         session.screen.table(("", ""), helps)
         return
