@@ -16,6 +16,7 @@ PAGE = Path(__file__).parents[1] / "docs" / "performance.md"
 PARTS = {
     "digest": "The digest",
     "cache": "The cache",
+    "structure": "Outlines of JSON",
     "mask": "The mask",
     "gate": "The gate",
     "shell": "The shell",

@@ -83,12 +83,33 @@ def test_every_path_works_in_jq(tmp_path, text):
         ({"note": "switched to the replica"}, '.data[31234].note = "switched to the replica"'),
         ({"held": {"by": "ops"}}, '.data[31234].held.by = "ops"'),
         ({"error": "quota"}, '.data[31234].error = "quota"'),
-        ({"note": f"{TRACE}fatal: no space left\n{TRACE}"}, '.note = "…fatal: no space left…"'),
+        (
+            {"note": f"{TRACE}fatal: no space left\n{TRACE}"},
+            r"step 899 done\nfatal: no space left\nstep 0",
+        ),
     ],
     ids=lambda value: str(value)[:20],
 )
 def test_one_odd_value_among_many(odd, said):
-    assert said in digest(json.dumps({"data": records(40_000, {31234: odd})}), 1000).text
+    assert said in digest(json.dumps({"data": records(40_000, {31234: odd})}), 4000).text
+
+
+def test_a_stack_trace_in_a_string_is_shown_whole():
+    frames = "".join(f'  File "/app/m{n}.py", line {n}, in step\n    go()\n' for n in range(14))
+    trace = f"Traceback (most recent call last):\n{frames}KeyError: 'region'"
+    assert json.dumps(trace) in digest(json.dumps(records(500, {9: {"note": trace}}))).text
+
+
+def test_a_document_that_fits_without_its_indentation_is_whole():
+    document = {"data": {"jobs": records(60, {})}}
+    assert json.loads(digest(FORMS["indented"](document)).text.splitlines()[-1]) == document
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_a_warning_may_come_first(tmp_path, form):
+    text = "Warning: v1 Pod is deprecated\n" + FORMS[form](PODS)
+    assert "1: Warning: v1 Pod is deprecated\nWhat stands out:" in digest(text).text
+    assert jq(tmp_path, text, ".items[150].status.phase") == ["Pending"]
 
 
 def test_a_flood_of_one_failure_does_not_hide_another():

@@ -67,3 +67,13 @@ def test_columns_may_widen_and_errors_may_stand_among_the_rows():
 def test_several_tables_are_not_counted_as_one():
     services = listings.aligned([["NAME", "TYPE", "PORT(S)"], ["cart", "ClusterIP", "80/TCP"]])
     assert " rows;" not in digest(f"{PODS}\n{services}", 2000)
+
+
+def test_a_short_replica_count_stands_out_among_many_sizes():
+    ready = [f"{n % 30 + 1 - (n == 222)}/{n % 30 + 1}" for n in range(400)]
+    rows = [[f"web-{n}", count, "9d"] for n, count in enumerate(ready)]
+    text = digest(
+        "Warning: old client\n" + listings.aligned([["NAME", "READY", "AGE"], *rows]), 500
+    )
+    assert "READY: n/n ×399, 12/13 ×1\n2: NAME" in text
+    assert "225: web-222  12/13" in text

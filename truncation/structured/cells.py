@@ -26,7 +26,8 @@ def layout_of(head: bytes) -> Layout | None:
     if not all(map(_HEADING.fullmatch, words)) or "MESSAGE" in words:
         return None
     rows = [row for row in head.decode(errors="replace").split("\n", _SAMPLE)[1:-1] if row.strip()]
-    layouts = *_by_offsets(header, rows), _by_gaps(header), _by_words(header)
+    aligned = () if "\t" in header else _by_offsets(header, rows)
+    layouts = *aligned, _by_gaps(header), _by_words(header)
     return next((layout for layout in layouts if _suits(layout, rows)), None)
 
 
@@ -78,5 +79,6 @@ def _by_gaps(header: str) -> Layout:
 
 def _by_words(header: str) -> Layout:
     """As in ps and df, where only the last cell may hold a space."""
-    names = re.split(r"\s++(?!on\b|name\b)", header.strip())
+    names = re.split(r"\s++(?!on\b|name\b|Address)", header.strip())
+    names = names[:-1] if names[-1] == "Process" else names  # ss leaves it empty, unless asked
     return Layout(names, lambda row: row.split(None, len(names) - 1))

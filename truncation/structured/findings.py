@@ -10,9 +10,12 @@ from truncation.structured.columns import Column
 from truncation.structured.spots import Spot, quote
 from truncation.structured.tally import Tally, shapes_of
 
-_INCIDENTAL = re.compile(r"(?i:time|stamp|date|uid|hash|version|generation)$|At$|I[dD]s?$|\.id$")
+_INCIDENTAL = re.compile(
+    r"(?i:time|stamp|date|uid|hash|resourceversion|generation)$|At$|I[dD]s?$|\.id$"
+)
 _MOST_RARE = 8  # for one column
 _VERY_RARE = 0.03
+_CONTEXT = 1500
 
 
 class Rank(IntEnum):
@@ -28,6 +31,7 @@ class Finding(NamedTuple):
     places: list[Spot]
     times: int
     total: int
+    in_context: str = ""  # for part of a long value: with the lines round it
 
 
 def findings_in(columns: list[Column]) -> list[Finding]:
@@ -44,12 +48,22 @@ def _troubles(column: Column) -> Iterator[Finding]:
         if is_error or not is_setting:
             weight = (not is_error and turn > 3, turn, -one.severity, one.count)
             said = f"= {quote(one.text, 500)}"
-            yield Finding(Rank.FAILURE, weight, said, one.places, one.count, total)
+            fuller = _in_context(one.text, one.places[0].value)
+            yield Finding(Rank.FAILURE, weight, said, one.places, one.count, total, fuller)
             for spot in _otherwise_explained(one.places):
                 yield Finding(Rank.ODD, (0, _VERY_RARE), said, [spot], 1, 0)
     for turn, one in enumerate(column.keys.kinds.values() if column.keys else ()):
         rank = Rank.FAILURE if one.severity >= Severity.ERROR else Rank.MINOR
         yield Finding(rank, (0, turn), _equals(one.places[0]), one.places, one.count, 0)
+
+
+def _in_context(part: str, value: str) -> str:
+    """A stack trace in a string is read whole."""
+    if part == value or "\n" not in value:
+        return ""
+    at = max(0, value.find(part.strip("…")))
+    start = max(0, min(at - _CONTEXT // 4, len(value) - _CONTEXT))
+    return f"= {quote('…' * (start > 0) + value[start : start + _CONTEXT + 1], _CONTEXT)}"
 
 
 def _otherwise_explained(places: list[Spot]) -> list[Spot]:

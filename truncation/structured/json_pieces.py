@@ -27,6 +27,17 @@ def json_pieces(text: Text) -> Iterator[Piece]:
         raise Unstructured("it is not one JSON document")
 
 
+def unindented(text: Text, budget: int) -> str:
+    """The whole document, if only its indentation keeps it from fitting."""
+    if len(text) > 10 * budget:
+        return ""
+    try:
+        whole = f"All of it, without indentation:\n{msgspec.json.format(text, indent=-1).decode()}"
+    except (ValueError, RecursionError):
+        return ""
+    return whole if len(whole) <= budget else ""
+
+
 def _container(text: Text, at: int, steps: Steps) -> Generator[Piece, None, int]:
     """Gives the offset that follows it."""
     if len(steps) > DEEPEST:

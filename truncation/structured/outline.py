@@ -6,12 +6,12 @@ from truncation.heading import counted
 from truncation.structured.columns import columns_of
 from truncation.structured.findings import Finding, Rank, findings_in
 from truncation.structured.paths import Entry, entries_for
-from truncation.structured.spots import Spot, path_of, quote
+from truncation.structured.spots import path_of, quote
 from truncation.structured.summary import Piece, Steps, Unstructured
 
 _FINDINGS, _PATHS = "What stands out:", "Outline, by jq path:"
 _CLOSING = 65
-_MOST_FOR_AN_ITEM = 5
+_FEW = 5
 
 
 def outline(pieces: Iterable[Piece], budget: int) -> str:
@@ -33,7 +33,7 @@ def outline(pieces: Iterable[Piece], budget: int) -> str:
     missed = sum(one.places[0].steps not in page.told for one in failures)
     left = {"more failure": missed, "more path": len(entries) - len(page.entries)}
     closing = " and ".join(counted(count, noun) for noun, count in left.items() if count)
-    return "\n".join([*page.lines(), *[f"[no room for {closing}]"] * bool(closing)])
+    return "\n".join(page.lines()) + f"\n[no room for {closing}]" * bool(closing)
 
 
 class _Page:
@@ -54,22 +54,27 @@ class _Page:
     def add_findings(self, findings: list[Finding], share: float) -> None:
         floor = self.room * (1 - share)
         for finding in findings:
-            spot = finding.places[0]
-            said = self.told.get(spot.steps, set())
-            is_excerpt = finding.said.startswith('= "…') or finding.said.endswith('…"')
-            is_distinct = finding.said.startswith("has") or (
-                is_excerpt and finding.rank == Rank.FAILURE
-            )
-            if finding.said in said or (said and not is_distinct):
+            if not self._is_new(finding):
                 continue
-            lines = self.found.get((spot.owner_steps, spot.owner), ())
-            if spot.owner and finding.rank != Rank.FAILURE and len(lines) >= _MOST_FOR_AN_ITEM:
+            if len(self.told) < _FEW and 0 < len(finding.in_context) < self.room // 2:
+                finding = finding._replace(said=finding.in_context)
+            if self._add(finding, floor, brief=False) or self._add(finding, floor, brief=True):
                 continue
-            for brief in False, True:
-                if self._add(finding, spot, floor, brief=brief):
-                    break
+            if finding.rank == Rank.FAILURE:
+                unnamed = finding.places[0]._replace(owner="", owner_steps=())
+                self._add(finding._replace(places=[unnamed]), floor, brief=True)
 
-    def _add(self, finding: Finding, spot: Spot, floor: float, *, brief: bool) -> bool:
+    def _is_new(self, finding: Finding) -> bool:
+        spot = finding.places[0]
+        earlier = self.told.get(spot.steps, ())
+        if finding.rank == Rank.FAILURE:  # a long value may hold several
+            return not any(finding.said.strip('= "…') in said for said in earlier)
+        if spot.owner and len(self.found.get((spot.owner_steps, spot.owner), ())) >= _FEW:
+            return False
+        return not earlier or (finding.said.startswith("has") and finding.said not in earlier)
+
+    def _add(self, finding: Finding, floor: float, *, brief: bool) -> bool:
+        spot = finding.places[0]
         holder = spot.steps[:-1]
         beside = {
             key: value

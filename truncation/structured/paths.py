@@ -102,12 +102,17 @@ def _describe(column: Column) -> str:
     return f"{column.path or '.'}  {text}{_examples(values, column.path)}"
 
 
+def _ends_of(value: object) -> object:
+    """Long values of one column, such as URLs and ARNs, differ at their ends."""
+    return f"{value[:25]}…{value[-45:]}" if isinstance(value, str) and len(value) > 80 else value
+
+
 def _listed(counts: Counter[object], room: int) -> str:
     listed: list[str] = []
     for value, count in counts.most_common():
         if room < 0:
             return f": {', '.join(listed)}, and {len(counts) - len(listed)} more"
-        listed.append(quote(value, 60) + f" ×{count:,}" * (len(counts) < counts.total()))
+        listed.append(quote(_ends_of(value), 80) + f" ×{count:,}" * (len(counts) < counts.total()))
         room -= len(listed[-1]) + 2
     return f": {', '.join(listed)}"
 
@@ -127,4 +132,5 @@ def _examples(values: Values, path: str) -> str:
     if values.least and values.greatest:
         return f", {values.least.value} to {values.greatest.value}"
     distinct = "" if values.scalars.overflowed else f" {len(counts):,} distinct,"
-    return f",{distinct} such as {quote(values.example, 80)}"
+    examples = values.examples[: None if path.endswith("[]") else 1]
+    return f",{distinct} such as {', '.join(quote(example, 80) for example in examples)}"

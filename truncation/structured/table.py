@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from itertools import chain, compress, zip_longest
+from itertools import chain, compress, pairwise, zip_longest
 
 from truncation.cue import Severity
 from truncation.heading import counted
@@ -19,33 +19,32 @@ _ROW_WIDTH, _TROUBLE_WIDTH = 240, 600
 _PADDING = re.compile(r"[ \t]{2,}|\t")
 
 
-def summarise_table(text: Text, layout: Layout, budget: int) -> Summary:
+def summarise_table(text: Text, layout: Layout, header: int, budget: int) -> Summary:
+    """`header` is the number of the text's first line."""
     table = _Table(layout)
-    for first, lines in _batches(text):
+    for first, lines in _batches(text, header):
         table.add(first, lines)
-    if table.rows < 0.8 * table.lines:
+    if table.rows < 0.8 * (table.lines - header):
         raise Unstructured("its rows do not follow its header")
     top = _top(table, budget // 4)
     failing, odd = table.failing_rows(), table.odd_rows()
     # A table that nearly fits is worth reading on. Of a long one, more routine rows add nothing.
-    routine = range(2, 2 + (budget // 8 if len(text) < 4 * budget else _FIRST_ROWS))
-    wanted = [1, *_by_turns(failing, 1), *_by_turns(odd[:12], 1), 2, 3, *_by_turns(failing)]
-    wanted += [*_by_turns(odd, 1), *routine[:_FIRST_ROWS], *_by_turns(odd), *routine]
-    rows = _rows(text, set(wanted), set(chain.from_iterable(failing)))
-    kept = _fitting(
-        [n for n in dict.fromkeys(wanted) if n in rows], rows, table.lines, budget - len(top)
-    )
+    routine = range(header, header + (budget // 8 if len(text) < 4 * budget else _FIRST_ROWS))
+    wanted = [header, *_by_turns(failing, 1), *_by_turns(odd[:12], 1), *routine[:3]]
+    wanted += [
+        *_by_turns(failing),
+        *_by_turns(odd, 1),
+        *routine[:_FIRST_ROWS],
+        *_by_turns(odd),
+        *routine,
+    ]
+    rows = _rows(text, header, set(wanted), set(chain.from_iterable(failing)))
+    wanted = [number for number in dict.fromkeys(wanted) if number in rows]
+    kept = _fitting(wanted, rows, table.lines, budget - len(top))
     if len(kept) < 2 or (failing and failing[0][0] not in kept):
         raise Unstructured("there is no room for the table")
-    shown = runs(kept)
-    body = [top]
-    for (first, last), (following, _) in zip(
-        shown, [*shown[1:], (table.lines + 1, 0)], strict=True
-    ):
-        body += (rows[number] for number in range(first, last + 1))
-        if following > last + 1:
-            body.append(f"[… {last + 1}" + f"-{following - 1}" * (following > last + 2) + "]")
-    return Summary("\n".join(body), "table", "header and odd rows", shown)
+    body = _with_gaps({number: rows[number] for number in sorted(kept)}, table.lines)
+    return Summary("\n".join([top, *body]), "table", "header and odd rows", runs(kept))
 
 
 class _Table:
@@ -58,19 +57,16 @@ class _Table:
         self._stray_troubles: Troubles[int] = Troubles(reader, MOST_ROWS)
 
     def add(self, first: int, lines: list[str]) -> None:
+        if not self.lines:
+            first, lines = first + 1, lines[1:]
         self.lines = first + len(lines) - 1
-        if first == 1:
-            first, lines = 2, lines[1:]
         numbers = range(first, first + len(lines))
         rows = list(map(self._split, lines))
         fits = [len(row) == len(self.columns) for row in rows]
-        self._add_strays(
-            {n: line for n, line, fit in zip(numbers, lines, fits, strict=True) if not fit}
-        )
+        self._add_strays({n: lines[n - first] for n in numbers if not fits[n - first]})
         locate = list(compress(numbers, fits)).__getitem__
-        for column, cells in zip(
-            self.columns, zip(*compress(rows, fits), strict=True), strict=False
-        ):
+        by_column = zip(*compress(rows, fits), strict=True)
+        for column, cells in zip(self.columns, by_column, strict=False):
             column.add(list(cells), locate)
         self.rows += sum(fits)
 
@@ -93,8 +89,8 @@ class _Table:
         return [rows for _, rows in sorted([*groups, (0.5, self._strays)]) if rows]
 
 
-def _batches(text: Text) -> Iterator[tuple[int, list[str]]]:
-    start, first = 0, 1
+def _batches(text: Text, first: int) -> Iterator[tuple[int, list[str]]]:
+    start = 0
     while start < len(text):
         end = text.find(b"\n", start + _BATCH) + 1 or len(text)
         lines = text[start:end].decode(errors="replace").removesuffix("\n").split("\n")
@@ -103,20 +99,27 @@ def _batches(text: Text) -> Iterator[tuple[int, list[str]]]:
 
 
 def _top(table: _Table, room: int) -> str:
-    top = f"{counted(table.rows, 'row')}; [… N-M] marks omitted lines"
+    top = counted(table.rows, "row") + "; [… N-M] marks omitted lines" * (room > 100)
     for column in sorted(table.columns, key=lambda column: not column.is_state):
         if (summary := column.summary()) and len(top) + len(summary) < room:
             top += f"\n{summary}"
     return top
 
 
+def _with_gaps(rows: dict[int, str], total: int) -> Iterator[str]:
+    for number, following in pairwise([*rows, total + 1]):
+        yield rows[number]
+        if following > number + 1:
+            yield f"[… {number + 1}" + f"-{following - 1}" * (following > number + 2) + "]"
+
+
 def _by_turns(groups: list[list[int]], most: int = MOST_ROWS) -> Iterable[int]:
     return filter(None, chain.from_iterable(zip_longest(*(rows[:most] for rows in groups))))
 
 
-def _rows(text: Text, wanted: set[int], failing: set[int]) -> dict[int, str]:
+def _rows(text: Text, header: int, wanted: set[int], failing: set[int]) -> dict[int, str]:
     rows = {}
-    for first, lines in _batches(text):
+    for first, lines in _batches(text, header):
         for number in wanted.intersection(range(first, first + len(lines))):
             row = _PADDING.sub("  ", lines[number - first].strip())
             width = _TROUBLE_WIDTH if number in failing else _ROW_WIDTH
@@ -126,11 +129,12 @@ def _rows(text: Text, wanted: set[int], failing: set[int]) -> dict[int, str]:
 
 def _fitting(wanted: list[int], rows: dict[int, str], total: int, room: int) -> set[int]:
     marker = len(f"\n[… {total}-{total}]")
-    kept, room = {0, total + 1}, room - marker
+    ends = {wanted[0] - 1, total + 1}
+    kept, room = set(ends), room - marker
     for number in wanted:
         more_gaps = 1 - (number - 1 in kept) - (number + 1 in kept)
         room -= len(rows[number]) + 1 + marker * more_gaps
         if room < 0:
             break
         kept.add(number)
-    return kept - {0, total + 1}
+    return kept - ends

@@ -19,6 +19,7 @@ _DURATION = re.compile(
     r" (?:\d+|About an?|Less than a) (?:second|minute|hour|day|week|month|year)s?(?: ago)?"
     r"| \(\w+ ago\)"
 )
+_ALL_READY = re.compile(r"^(\d+)/\1$")
 _MOST_LISTED = 8
 _NEARLY_FULL = 90  # per cent
 
@@ -36,9 +37,9 @@ class TableColumn:
 
     def add(self, cells: list[str], locate: Callable[[int], int]) -> None:
         counts = Counter(cells)
-        if any(map(_DURATION.search, list(counts)[:50])) or self.name in ("STATUS", "RESTARTS"):
-            timeless = {cell: _DURATION.sub("", cell) for cell in counts}
-            cells = list(map(timeless.__getitem__, cells))
+        if self.is_state or self.name == "RESTARTS":
+            states = {cell: _ALL_READY.sub("n/n", _DURATION.sub("", cell)) for cell in counts}
+            cells = list(map(states.__getitem__, cells))
             counts = Counter(cells)
         self._states.add(cells, counts, locate)
         self._troubles.add(cells, counts, locate)
@@ -93,7 +94,7 @@ class TableColumn:
             return
         for share, value in states.rare():
             rows = states.places[value]
-            if share < 0.1 or len(states.counts) <= _MOST_LISTED:
+            if share < 0.02 or self.is_state or len(states.counts) <= _MOST_LISTED:
                 yield share, rows if states.counts[value] * 50 <= states.total else rows[:3]
-        if self.is_state and len(states.counts) <= _MOST_LISTED:
+        if self.is_state and not states.overflowed:
             yield from ((1, rows[:1]) for rows in states.places.values())  # each state, once

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from itertools import compress, repeat
+from itertools import compress, islice, repeat
 from operator import is_
 from typing import Any
 
@@ -20,7 +20,7 @@ class Values:
         self.shapes: Tally[Spot] = Tally(MOST_PLACES)  # of strings, once they are too many to count
         self.filled: Tally[Spot] = Tally(MOST_PLACES)  # whether each array has items
         self.troubles: Troubles[Spot] = Troubles(reader, MOST_PLACES, presumed=presumed)
-        self.example = ""
+        self.examples: list[str] = []
         self.least: Spot | None = None
         self.greatest: Spot | None = None
         self.sum = 0.0
@@ -50,7 +50,7 @@ class Values:
 
     def _add_strings(self, texts: list[str], locate: Locate) -> None:
         counts = Counter(texts)
-        self.example = self.example or next(filter(None, counts), "")[:200]
+        self.examples = self.examples or [text[:200] for text in islice(filter(None, counts), 3)]
         self.scalars.add(texts, counts, locate)
         self.troubles.add(texts, counts, locate)
         if len(self.scalars.counts) > 20 or self.scalars.overflowed:
