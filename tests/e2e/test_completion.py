@@ -1,5 +1,7 @@
 """Tab in the real shells, with completion installed as `shello completion --help` says."""
 
+import sys
+
 import pytest
 
 from tests.support.shells import use_shell
@@ -14,6 +16,8 @@ RC = {
 
 @pytest.mark.parametrize("name", RC)
 def test_tab_completes_subcommands_options_choices_and_files(shello, home, tmp_path, name):
+    if (sys.platform, name) == ("darwin", "bash"):
+        pytest.skip("completion needs bash 4.4, and macOS has 3.2")
     target = use_shell(shello, name, RC[name])
     if name == "fish":
         target = target.parent / "completions/shello.fish"

@@ -5,6 +5,8 @@ import os
 import re
 import shutil
 import signal
+import subprocess
+import sys
 import threading
 from datetime import UTC, datetime, timedelta
 from hashlib import sha1
@@ -17,6 +19,8 @@ from tests.support.program import SHELLO
 from tests.support.scripts import look_up, run
 from tests.support.shells import eventually, pids_in, wait_until_gone
 
+ON_LINUX = pytest.mark.skipif(sys.platform != "linux", reason="holds on Linux only")
+
 
 def script(path, text):
     path.write_text(f"#!/bin/sh\n{text}\n")
@@ -24,7 +28,7 @@ def script(path, text):
     return str(path)
 
 
-@pytest.fixture(params=[None, "/opt/mine/lib"])
+@pytest.fixture(params=[None, pytest.param("/opt/mine/lib", marks=ON_LINUX)])
 def spy(request, shello, tmp_path):
     """A program that notes the library path that it was given, and whether Shello starts there."""
     if request.param:
@@ -111,6 +115,18 @@ def test_a_signal_leaves_no_process_and_no_unpacked_files(shello, model, tmp_pat
     wait_until_gone(command)
     assert "Traceback" not in terminal.text
     assert list((tmp_path / "tmp").iterdir()) == []
+
+
+@ON_LINUX
+def test_killing_the_process_that_was_started_ends_shello(shello, tmp_path):
+    piped = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    env = shello.env | {"TMPDIR": str(tmp_path)}
+    with subprocess.Popen([SHELLO], env=env, cwd=tmp_path, **piped) as started:
+        started.stdin.write(b"!echo $PPID > pid\n")
+        started.stdin.flush()
+        at_work = pids_in(tmp_path / "pid")
+        started.kill()
+        wait_until_gone(at_work)
 
 
 def bedrock_without_keys(shello, home, profile):
