@@ -225,11 +225,12 @@ _SURE_NAME = rb"(?i:(?:%s)%s)" % (_SURE, _SUFFIX)
 ANY_NAME = rb"(?i:(?:%s|token|_key|credentials?|secret_id)%s)" % (_SURE, _SUFFIX)
 
 RULES = (
-    Rule(rb"(?i:%s%s(?:%s))" % (_JOIN, _OPEN, _ANYTHING), _assigned, _SURE_NAME),
+    Rule(rb"(?i:%s%s(?:%s))" % (_JOIN, _OPEN, _ANYTHING), _assigned, _SURE_NAME, one_value=True),
     Rule(
         rb"(?i:(?:(?:token%s|%s)%s%s(?:%s)" % (_SUFFIX, _DOUBTFUL, _JOIN, _OPEN, _RANDOMISH)
         + rb"|(?:%s|key[_-]?(?:data|\d)|[?&]key)%s%s(?:%s)" % (_KEY, _JOIN, _OPEN, _DENSE)
         + rb"|key%s%s[a-z0-9+/]*(?-i:[A-Z])[\w+/]{4}))" % (_JOIN, _OPEN),
         _assigned,
+        one_value=True,
     ),
 )

@@ -65,6 +65,7 @@ FORMATS = (
     _token("password-hash", rb"\$(?:2[abxy]|[156y]|apr1|argon2i?d?|scrypt|pbkdf2[\w-]*)\$[\w./=,+]+\$", rb"[\w./$+=,]{21,}[\w./=]", "$6${16}${86}"),
     _token("password-hash", rb"SCRAM-SHA-256\$|pbkdf2_sha\d+\$|\{S?SHA\}", rb"[\w+/=:$]{24,}", "pbkdf2_sha256$600000${22}${43}"),
 )  # fmt: skip
+_ANY_PREFIX = b"|".join(token.trigger for token in FORMATS)
 
 
 @functools.cache
@@ -75,6 +76,8 @@ def _prefixes() -> Any:
 def kind_of(secret: bytes) -> str:
     if secret.startswith(PRIVATE_KEY):
         return "private-key"
+    if not regex(_ANY_PREFIX).match(secret):  # the usual case, and quicker to see this way
+        return "secret"
     for place in sorted(_prefixes().Match(secret) or ()):
         if regex(FORMATS[place].pattern).fullmatch(secret):
             return FORMATS[place].name

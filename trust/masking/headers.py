@@ -79,7 +79,8 @@ RULES = (
     Rule(
         rb"(?i:authorization)%s[A-Za-z][\w-]+ +(?:[a-z]*[^\sa-z*<\[]|[a-z]{12})" % _JOIN,
         _authorization,
+        one_value=True,
     ),
-    Rule(rb"(?:[Bb]earer|Basic)(?: |%20)[a-z]*[A-Z0-9_+/-][\w+/.~=-]{5}", _scheme),
+    Rule(rb"(?:[Bb]earer|Basic)(?: |%20)[a-z]*[A-Z0-9_+/-][\w+/.~=-]{5}", _scheme, one_value=True),
     Rule(rb"(?i:cookies?)%s[\w.%%$-]+=" % _JOIN, _cookies),
 )

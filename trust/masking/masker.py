@@ -3,6 +3,7 @@
 import functools
 import threading
 from collections.abc import Callable, Iterable, Mapping
+from operator import attrgetter
 
 from trust.masking import commands, values
 from trust.masking.formats import kind_of
@@ -13,7 +14,7 @@ from trust.masking.scanner import Scanner, scanner_for
 
 # A stream is scanned in windows at fixed offsets, so the way it was chunked cannot matter.
 _BEHIND = 1 << 16  # held back after its scan, for rules that look back
-_BLOCK = 1 << 21
+_BLOCK = 1 << 20
 _AHEAD = 3 << 19  # the largest Kubernetes Secret fits, with the `kind` that follows it
 _MOST_PIECES = 10_000  # each costs 200 bytes, however short it is
 
@@ -28,7 +29,7 @@ class Masker:
     def __init__(
         self, key: bytes, environment: Mapping[str, str] = {}, known: Iterable[str] = ()
     ) -> None:
-        self._mask_for = functools.lru_cache(maxsize=256)(functools.partial(mask_for, key=key))
+        self._mask_for = functools.lru_cache(maxsize=256)(functools.partial(mask_for, key))
         given = (value.strip().encode(errors="replace") for value in known)
         self._secrets = frozenset(filter(is_usable, given))
         self._learning = threading.Lock()
@@ -51,14 +52,12 @@ class Masker:
 
 
 class MaskStream:
-    """Holds back up to 4 MB until `finish`. Never adds or removes a newline."""
+    """Holds back up to 3 MB until `finish`. Never adds or removes a newline."""
 
     def __init__(self, scanner: Scanner, mask_for: Callable[[bytes], bytes]) -> None:
         self._scanner = scanner
         self._mask_for = mask_for
-        self._held: list[bytes | memoryview] = [
-            b"\n"
-        ]  # so that the first line starts like any other
+        self._held: list[bytes | memoryview] = [b"\n"]  # the first line starts like any other
         self._size = 1
         self._scanned = 0  # this and the rest are offsets into what is held
         self._written = 1
@@ -83,25 +82,28 @@ class MaskStream:
     def _advance(self, stop: int, behind: int) -> bytes:
         """Scans as far as `stop`, and gives out all but the last `behind` bytes of that."""
         text = b"".join(self._held)
-        view = memoryview(text)
+        view, size = memoryview(text), len(text)
         spans = [*self._spans, *self._scanner.spans(text, self._scanned, stop)]
-        spans.sort(key=lambda span: (span.start, -span.end))
+        spans.sort(key=attrgetter("end"), reverse=True)
+        spans.sort(key=attrgetter("start"))
         cut, written = stop - behind, self._written
-        out: list[bytes | memoryview] = []
+        out = bytearray()
         self._spans = []
         for start, end, secret, quote in spans:
             if start >= cut:
                 self._spans.append(Span(start - cut, end - cut, secret, quote))
                 continue
             if start >= written:  # else it overlaps the last, whose mask serves for both
-                out += view[written:start], quote, self._mask_for(secret), quote
-            written = max(written, end)
-            while b"\x80" <= text[written : written + 1] < b"\xc0":  # never half a character
+                out += view[written:start]
+                out += quote + self._mask_for(secret) + quote
+            if end > written:
+                written = end
+            while written < size and text[written] & 0xC0 == 0x80:  # never half a character
                 written += 1
-        out.append(view[written:cut])
-        self._held, self._size = [view[cut:]], len(text) - cut
+        masked = b"".join((out, view[written:cut]))
+        self._held, self._size = [view[cut:]], size - cut
         self._scanned, self._written = behind, max(0, written - cut)
-        return b"".join(out)
+        return masked
 
 
 def looks_like_secret(token: str) -> bool:

@@ -13,7 +13,7 @@ OPENING = b"[masked:"
 MASK = rb"\[masked:[a-z0-9-]{1,30}:[0-9a-f]{6}\]"
 
 
-def mask_for(secret: bytes, key: bytes) -> bytes:
+def mask_for(key: bytes, secret: bytes) -> bytes:
     """Depends on the secret, never on where it stood. Without the key, no guess can be tried."""
     tag = _keyed_hash(key).copy()
     tag.update(secret)

@@ -74,11 +74,11 @@ def _element(text: bytes, at: int) -> Iterator[Span]:
 
 
 def _flag(text: bytes, at: int) -> Iterator[Span]:
-    """`--token x`, also as two items of a JSON or YAML list."""
+    """`--token x`, also as two items of a JSON or YAML list, or on two lines."""
     _, end, name, level = _name_at(text, at)
-    gap = regex(rb"""%s,\s{0,80}+(?=%s)|["']?\n *- | ++(?![<|>&;])""" % (QUOTE, QUOTE)).match(
-        text, end
-    )
+    gap = regex(
+        rb"""%s,\s{0,80}+(?=%s)|["']?\n *- |\n +(?=\S+\n)| ++(?![<|>&;])""" % (QUOTE, QUOTE)
+    ).match(text, end)
     if not gap or not name.startswith(b"-") or name.endswith(b"-stdin"):
         return
     if quote := regex(QUOTE).match(text, gap.end()):
@@ -97,7 +97,7 @@ def _argument(text: bytes, at: int) -> Iterator[Span]:
     start, end, name, level = _name_at(text, at)
     found = regex(rb"(?:%s, ?b?|\()(%s)" % (QUOTE, QUOTE)).match(text, end)
     if found and (span := quoted(text, found.end(), found[1])):
-        is_call = regex(rb"[(\n]b?%s\Z" % QUOTE).search(text, max(0, start - 10), start)
+        is_call = regex(rb"[(\n] ?b?%s\Z" % QUOTE).search(text, max(0, start - 10), start)
         is_pair = (is_call or text[end] == ord("(")) and values.looks_chosen(span.secret)
         if is_pair and values.is_secret(name, level, span.secret):
             yield span
@@ -157,7 +157,7 @@ RULES = (
     Rule(rb"""["']?(?: \w+="[^"\n]*")?>\s*(?:[^<\s]|<!)""", _element, ANY_NAME),
     Rule(rb"(?:%s, ?b?|\()%s(?i:%s)" % (QUOTE, QUOTE, _WORD), _argument, ANY_NAME),
     Rule(_CELL, _cell, ANY_NAME),
-    Rule(rb"(?:-string)?(?: +[^\s-]|%s,|%s\n *- )" % (QUOTE, _Q), _flag, _FLAG),
+    Rule(rb"(?:-string)?(?: +[^\s-]|%s,|%s\n *- |\n +[^\s-])" % (QUOTE, _Q), _flag, _FLAG),
     Rule(rb"SecureString", _secure_string),
     Rule(rb'SecretString": "\{', _secret_string),
 )

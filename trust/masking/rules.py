@@ -28,9 +28,8 @@ class Span(NamedTuple):
 class Rule(NamedTuple):
     trigger: bytes  # RE2 syntax
     find: Callable[[bytes, int], Iterable[Span]]  # given the text, and where the trigger starts
-    lead: bytes = (
-        b""  # what comes before the trigger; rules that share one keep the automaton small
-    )
+    lead: bytes = b""  # comes before the trigger; rules that share one keep the automaton small
+    one_value: bool = False  # where a lone token follows a name, it looks no further
 
 
 class Pattern(NamedTuple):

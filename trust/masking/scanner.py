@@ -19,6 +19,7 @@ from trust.masking import (
 )
 from trust.masking.engine import any_of, starts_of
 from trust.masking.formats import FORMATS
+from trust.masking.habits import Habits
 from trust.masking.masks import MASK, OPENING
 from trust.masking.rules import Rule, Span, regex
 
@@ -58,7 +59,8 @@ class Scanner:
         """What the triggers that start in text[start:stop] find, which may lie outside it."""
         ahead: list[tuple[int, int]] = []  # found, and not yet passed
         covered = 0
-        while (at := self._next_trigger(text, start, stop)) < stop:
+        habits, unsettled = Habits(), text
+        while (at := self._next_trigger(unsettled, start, stop)) < stop:
             while ahead and ahead[0][0] < at:
                 covered = max(covered, heapq.heappop(ahead)[1])
             start = max(at + 1, covered)
@@ -67,11 +69,23 @@ class Scanner:
             if text.startswith(OPENING, at) and (mask := regex(MASK).match(text, at)):
                 start = mask.end()
                 continue
-            for place in sorted(self._starts.Match(text[at : at + _REACH]) or ()):
-                for span in self._rules[place].find(text, at):
-                    if not span.secret.startswith(OPENING):
-                        heapq.heappush(ahead, span[:2])
-                        yield span
+            found = [span for rule in self._rules_at(text, at) for span in rule.find(text, at)]
+            for span in found:
+                if not span.secret.startswith(OPENING):
+                    heapq.heappush(ahead, span[:2])
+                    yield span
+            habit = habits.notice(text, at, found) if found else None
+            if habit and self._leads_to_one_value(text, found[0].start, len(habit.lead)):
+                spans, unsettled = habit.apply(unsettled, found[0].end, stop + _REACH)
+                yield from spans
+
+    def _rules_at(self, text: bytes, at: int) -> list[Rule]:
+        places = self._starts.Match(text[at : at + _REACH]) or ()
+        return [self._rules[place] for place in sorted(places)]
+
+    def _leads_to_one_value(self, text: bytes, value: int, length: int) -> bool:
+        lead = range(value - length, value)
+        return all(rule.one_value for at in lead for rule in self._rules_at(text, at))
 
     def _next_trigger(self, text: bytes, start: int, stop: int) -> int:
         # RE2 reads on to settle where a match ends. In growing steps, it reads no further than a
