@@ -63,6 +63,7 @@ class Outputs:
             budget=budget,
             redactor=self.masker.stream(command),
             baseline=baseline,
+            parallel=(os.cpu_count() or 1) > 1,
         )
 
     def open(self, cache_id: str) -> CachedOutput:

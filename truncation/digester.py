@@ -2,27 +2,35 @@
 
 import re
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, NamedTuple
+from contextlib import suppress
+from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
 from truncation import binary
 from truncation.clean import Cleaner
 from truncation.detect import kind_of_command, kind_of_content
-from truncation.heading import Gist, Occasion, amount, size_of
+from truncation.draft import Draft, Gist, Ranges
+from truncation.heading import Occasion, amount, size_of
 from truncation.policy import DEFAULT_LIMITS, Policy
 from truncation.redactor import Redactor
 
 # What cuts and summarises is imported on first use: most outputs fit, and need none of it.
 if TYPE_CHECKING:
-    from truncation.survey import Survey
-
-Ranges = tuple[tuple[int, int], ...]
+    from truncation.excerpts import Excerpter
+    from truncation.worker import Worker
 
 _HEAD = 1 << 16
+_PIECE = 1 << 20
 _TRIAL = 1 << 22
+_OVERLAP = 8
+_WORTH_A_WORKER = 3 << 20
 _MOST_BYTES_A_CHARACTER = 4
-_NO_LONGER_JSON = rb"\n(?:(?<=[}\]]\n)[^\s,\]}]|(?!true|false|null)[A-Za-z]{2}.{3}|\d{4}-)"
+_JSON_VALUE = rb'"(?:[^"\\\n]++|\\.)*+"|[-+.\deE]++|true|false|null|NaN|[\]}]'
+_STRETCHES = {  # what any run of a document's lines looks like
+    "JSON": rb"(?:[\s,:\[{]++|-?Infinity|(?:%s)(?=\s*+(?:[,:\]}]|\Z)))*+" % _JSON_VALUE,
+    "YAML": rb"(?:\n(?:[ #-].*|\w+:.*)?)*+",
+}
 
 
 class Digest(Struct, frozen=True):
@@ -40,15 +48,6 @@ class Digest(Struct, frozen=True):
     headline: str  # the one line that does so best; empty if nothing failed
 
 
-class _Draft(NamedTuple):
-    text: str
-    shown: Ranges = ()
-    cut: bool = True
-    gist: Gist = Gist()
-    folded: int = 0
-    strategy: str = ""
-
-
 class Digester:
     def __init__(
         self,
@@ -58,13 +57,16 @@ class Digester:
         budget: int | None = None,
         redactor: Redactor | None = None,
         baseline: Iterable[bytes] | None = None,
+        parallel: bool = False,
     ) -> None:
+        """`parallel` lets a long output take a second process. The digest is the same."""
         self._kind = kind_of_command(command)
         self._policy = policy
         self._budget = budget
         self._largest = max(map(policy.limit, DEFAULT_LIMITS)) if budget is None else budget
         self._redactor = redactor
         self._known = _shapes_of(baseline)
+        self._parallel = parallel
         self._cleaner = Cleaner()
         self._start = b""  # of the raw output
         self._binary = ""
@@ -72,7 +74,7 @@ class Digester:
         self._head = b""  # of the cleaned and masked text
         self._held = bytearray()  # all of that text, while it may yet be needed whole
         self._held_limit = 0
-        self._survey: Survey | None = None
+        self._survey: Excerpter | Worker | None = None
         self._remark = ""
 
     def feed(self, data: bytes) -> None:
@@ -101,7 +103,7 @@ class Digester:
             strategy=draft.strategy or self._policy.strategy(kind),
             budget=budget,
             total_bytes=self._total_bytes,
-            total_lines=self._total_lines(),
+            total_lines=draft.total_lines,
             shown=draft.shown if text == draft.text else (),
             shown_chars=len(text),
             cut=draft.cut,
@@ -118,6 +120,8 @@ class Digester:
         self._held += text
         if len(self._held) <= max(_HEAD, self._largest * _MOST_BYTES_A_CHARACTER):
             return
+        if self._parallel and self._total_bytes < _WORTH_A_WORKER:
+            return
         if not self._held_limit and self._is_structured():
             from truncation.structured import size_limit
 
@@ -126,23 +130,17 @@ class Digester:
         if len(self._held) > self._held_limit:
             self._remark = form and f"digested as text: {form} over {amount(self._held_limit)}"
             self._start_survey()
-        elif form == "JSON" and len(self._held) >= _TRIAL:
-            self._give_up_on_mixed_json(len(self._held) - len(text))
-
-    def _give_up_on_mixed_json(self, checked: int) -> None:
-        """A log may open with a JSON document, and must not be held as if it were one."""
-        if re.compile(_NO_LONGER_JSON).search(self._held, checked - 6 if checked >= _TRIAL else 0):
-            self._remark = "digested as text: it is not one JSON document"
+        elif form and len(self._held) >= _TRIAL and not _ends_like(form, text):
+            self._remark = f"digested as text: it is not one {form} document"
             self._start_survey()
 
     def _document_form(self) -> str:
-        """For an output that is structured. A table has none."""
-        start = self._head.lstrip()
-        if start.startswith((b"{", b"[")):
-            return "JSON"
-        return "YAML" if start.startswith(b"apiVersion:") else ""
+        from truncation.structured import form_of
+
+        return form_of(self._head).removeprefix("table")
 
     def _drain(self) -> None:
+        self._parallel = False  # nothing is left to do meanwhile
         self._binary = binary.name_of_binary(self._start)
         if not self._binary:
             text = self._cleaner.finish()
@@ -150,13 +148,11 @@ class Digester:
                 self._redactor.feed(text) + self._redactor.finish() if self._redactor else text
             )
 
-    def _start_survey(self) -> "Survey":
-        from truncation.survey import Survey
-
-        self._survey = Survey(self._largest, self._known)
-        held, self._held = memoryview(self._held), bytearray()
-        for start in range(0, len(held), 1 << 20):
-            self._survey.feed(bytes(held[start : start + (1 << 20)]))
+    def _start_survey(self) -> "Excerpter | Worker":
+        self._survey = _new_excerpter(self._largest, self._known, self._parallel)
+        while self._held:
+            self._survey.feed(bytes(self._held[:_PIECE]))
+            del self._held[:_PIECE]
         return self._survey
 
     def _is_structured(self) -> bool:
@@ -169,21 +165,19 @@ class Digester:
             return "json"
         return self._kind or kind_of_content(self._head)
 
-    def _total_lines(self) -> int:
-        if self._survey:
-            return self._survey.total
+    def _held_lines(self) -> int:
         return self._held.count(b"\n") + (bool(self._held) and not self._held.endswith(b"\n"))
 
-    def _name_binary(self, occasion: Occasion) -> _Draft | None:
+    def _name_binary(self, occasion: Occasion) -> Draft | None:
         if not self._binary:
             return None
         said = f"[binary output, not shown: {self._binary}, {amount(self._total_bytes)}]\n"
-        return _Draft(occasion.title() + said)
+        return Draft(occasion.title() + said)
 
-    def _whole(self, occasion: Occasion) -> _Draft | None:
+    def _whole(self, occasion: Occasion) -> Draft | None:
         if self._survey or len(self._held) > occasion.room * _MOST_BYTES_A_CHARACTER:
             return None
-        text, total = self._held.decode(errors="replace"), self._total_lines()
+        text, total = self._held.decode(errors="replace"), self._held_lines()
         title = occasion.title("" if text or occasion.exit_code is None else "no output")
         titles = title, occasion._replace(cache_id="").title()
         for body in text, re.sub(r"(?<=\S) {3,}", "  ", re.sub(r"(?<=\S) +\n", "\n", text)):
@@ -191,29 +185,24 @@ class Digester:
                 if len(title) + len(body) <= occasion.room:
                     failed = occasion.exit_code not in (0, None)
                     gist = _gist_of(self._held) if failed else Gist()
-                    return _Draft(title + body, ((1, total),) if total else (), False, gist)
+                    return Draft(title + body, total, ((1, total),) if total else (), False, gist)
         return None
 
-    def _cut(self, occasion: Occasion, kind: str) -> _Draft:
-        from truncation.excerpts import excerpt
-
+    def _cut(self, occasion: Occasion, kind: str) -> Draft:
         summary = None if self._survey else self._summarise(occasion, kind)
         if summary and summary.strategy == "jq outline":
             return summary
-        survey = self._survey or self._start_survey()
-        strategy = self._policy.strategy(kind)
-        made = excerpt(survey, occasion, strategy, self._cleaner.size, self._remark)
-        if summary and made.errors_are_in(summary.text):
-            return summary._replace(gist=made.gist)
-        return _Draft(made.text, made.shown, True, made.gist, made.folded)
+        survey, strategy = self._survey or self._start_survey(), self._policy.strategy(kind)
+        made = survey.finish(occasion, strategy, self._cleaner.size, self._remark)
+        return summary._replace(gist=made.gist) if summary and _serves_for(summary, made) else made
 
-    def _summarise(self, occasion: Occasion, kind: str) -> _Draft | None:
-        """A table of events is a log: it needs its messages ranked, not its columns counted."""
+    def _summarise(self, occasion: Occasion, kind: str) -> Draft | None:
         from truncation.structured import Unstructured, summarise
 
-        if not self._is_structured() or (kind == "log" and self._head[:1].isupper()):
+        if not self._is_structured() or (self._kind == "log" and not self._document_form()):
             return None
-        title = occasion.title(size_of(self._total_lines(), self._cleaner.size))
+        total = self._held_lines()
+        title = occasion.title(size_of(total, self._cleaner.size))
         footer = occasion.footer()
         try:
             summary = summarise(self._held, max(0, occasion.room - len(title + footer) - 1))
@@ -221,7 +210,33 @@ class Digester:
             self._remark = f"digested as text: {reason}" if self._document_form() else ""
             return None
         body = summary.text.removesuffix("\n") + "\n"
-        return _Draft(title + body + footer, summary.shown, strategy=summary.strategy)
+        return Draft(title + body + footer, total, summary.shown, strategy=summary.strategy)
+
+
+def _ends_like(form: str, text: bytes) -> bool:
+    """By its last whole lines. A log may open like a document, and must not be held as one."""
+    end = text.rfind(b"\n")
+    start = text.rfind(b"\n", 0, max(0, end - 4096))
+    return start < 0 or bool(re.compile(_STRETCHES[form]).fullmatch(text, start, end))
+
+
+def _new_excerpter(room: int, known: frozenset[int], parallel: bool) -> "Excerpter | Worker":
+    if parallel and not known:  # another process would hash the baseline's shapes differently
+        from truncation.worker import Worker
+
+        with suppress(OSError):
+            return Worker(room)
+    from truncation.excerpts import Excerpter
+
+    return Excerpter(room, known)
+
+
+def _serves_for(summary: Draft, excerpts: Draft) -> bool:
+    """Whether it shows each kind of error that the excerpts do."""
+    from truncation.lines import plain_words
+
+    there = {tuple(plain_words(row)) for row in summary.text.splitlines()}
+    return all(tuple(plain_words(" ".join(error.split()))) in there for error in excerpts.errors)
 
 
 def _shapes_of(baseline: Iterable[bytes] | None) -> frozenset[int]:

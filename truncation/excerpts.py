@@ -1,15 +1,15 @@
 """The digest of text that does not fit: rank what the survey kept, choose, and lay it out."""
 
 from collections.abc import Container
-from typing import NamedTuple
 
 from truncation.choose import choose
 from truncation.clip import clip
 from truncation.cue import Severity
+from truncation.draft import Draft, Gist
 from truncation.evidence import Evidence
 from truncation.features import Signals
-from truncation.heading import Gist, Occasion, counted, size_of
-from truncation.lines import Line, describe, plain_words
+from truncation.heading import Occasion, counted, size_of
+from truncation.lines import Line, describe
 from truncation.page import Page
 from truncation.policy import FIRST_ONLY
 from truncation.rank import rank
@@ -22,25 +22,25 @@ _LEAST_ROOM_FOR_ERRORS = 800
 _HEADLINE = 290  # bytes, less the marks of its cuts
 
 
-class Excerpts(NamedTuple):
-    text: str
-    shown: tuple[tuple[int, int], ...]
-    gist: Gist
-    folded: int  # progress reports that a shown one replaces
-    errors: list[Line]
+class Excerpter:
+    """Takes cleaned and masked text. A `Worker` is one of these in another process."""
 
-    def errors_are_in(self, other: str) -> bool:
-        """Whether another digest of the output shows each kind of error that this one does."""
-        there = {tuple(plain_words(row)) for row in other.splitlines()}
-        return all(tuple(plain_words(" ".join(e.text.split()))) in there for e in self.errors)
+    def __init__(self, room: int, baseline: frozenset[int] = frozenset()) -> None:
+        self._survey = Survey(room, baseline)
+
+    def feed(self, text: bytes) -> None:
+        self._survey.feed(text)
+
+    def finish(self, occasion: Occasion, strategy: str, size: int, remark: str) -> Draft:
+        return _excerpt(self._survey, occasion, strategy, size, remark)
 
 
-def excerpt(survey: Survey, occasion: Occasion, strategy: str, size: int, remark: str) -> Excerpts:
+def _excerpt(survey: Survey, occasion: Occasion, strategy: str, size: int, remark: str) -> Draft:
     lines = describe(survey)
     facts = size_of(survey.total, size), remark, _LEGEND
     title, footer = occasion.title(*facts, _TRIMMED), occasion.footer()
     if not lines:
-        return Excerpts(title, (), Gist(), 0, [])
+        return Draft(title)
     failed = bool(occasion.exit_code)
     evidence = _weigh(lines, survey.total, failed, listing=strategy == FIRST_ONLY and not failed)
     longest = _errors_in(survey) if occasion.room >= _LEAST_ROOM_FOR_ERRORS else ""
@@ -50,8 +50,9 @@ def excerpt(survey: Survey, occasion: Occasion, strategy: str, size: int, remark
     shown = page.lines.values()
     reports = {line.shape: line.repeats for line in shown if "progress" in line.cues}
     folded = sum(repeats - page.shapes[shape] for shape, repeats in reports.items())
-    errors = [line for line in shown if line.severity >= Severity.ERROR]
-    return Excerpts(text, tuple(page.ranges()), _gist(evidence, page.lines), folded, errors)
+    errors = tuple(line.text for line in shown if line.severity >= Severity.ERROR)
+    gist = _gist(evidence, page.lines)
+    return Draft(text, survey.total, tuple(page.ranges()), gist=gist, folded=folded, errors=errors)
 
 
 def gist_of(text: bytes) -> Gist:

@@ -3,13 +3,6 @@
 from typing import NamedTuple
 
 
-class Gist(NamedTuple):
-    """What explains a failure, for those who will not read the digest."""
-
-    key_lines: tuple[int, ...] = ()
-    headline: str = ""
-
-
 class Occasion(NamedTuple):
     """What the caller knows, and how many characters are left for everything."""
 

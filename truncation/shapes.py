@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection
-from itertools import compress, count, islice
+from itertools import count, islice
 
 from truncation.scan import Scanner
 
@@ -98,11 +98,9 @@ class Tally:
         return len(self._first) > _MOST_SHAPES
 
     def forget_rare(self, spared: Collection[int]) -> None:
-        repeated = list(compress(self.counts, map((1).__lt__, self.counts.values())))
-        repeated.sort(key=self.counts.__getitem__, reverse=True)
+        repeated = [name for name, times in self.counts.items() if times > 1]
+        repeated.sort(key=dict(self.counts).__getitem__, reverse=True)
         kept = self.counts.keys() & {*repeated[: _MOST_SHAPES // 3], *spared}
-        self._first = dict(
-            compress(self._first.items(), map(kept.__contains__, self._first.values()))
-        )
+        self._first = {shape: name for shape, name in self._first.items() if name in kept}
         self.counts = Counter({name: self.counts[name] for name in kept})
         self.last = {name: self.last[name] for name in kept}

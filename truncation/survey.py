@@ -3,6 +3,7 @@
 Work on every line is native. Python touches a line only when its shape is new.
 """
 
+import sys
 from collections import deque
 from collections.abc import Iterable, Iterator
 from itertools import chain
@@ -20,7 +21,9 @@ from truncation.timestamps import lead_of
 _TAIL = 700  # lines
 _MOST_ERRORS = 5_000
 _MOST_KNOWN = 300_000
-_ALLOWANCE, _ALLOWANCE_A_BLOCK = 2_500, 12  # how many alarming lines may be read one by one
+_ALLOWANCE, _ALLOWANCE_A_BLOCK = 2_500, 6  # how many alarming lines may be read one by one
+_MOST_LONERS = 2_000  # lines unlike any other; with more than this, rarity singles nothing out
+_FEW = 60  # new shapes in a block
 
 
 class Survey:
@@ -39,6 +42,7 @@ class Survey:
         self._shaper = Shaper()
         self._scanners = Scanner(GRAVE_WORDS), Scanner(ALARMING_WORDS)
         self._allowance = _ALLOWANCE
+        self._loners = 0
         self._families = Families()
         self._sightings = Sightings(self._families)
         self._blocks_an_end = 2 + room // 50_000
@@ -81,6 +85,8 @@ class Survey:
             new = [name for name in new if name not in self.known]
         self._sightings.enter(block)
         self._allowance += _ALLOWANCE_A_BLOCK
+        if self._loners > _MOST_LONERS and len(new) > 2 * _FEW:
+            new = self._sift(new, [lines[n - start] for n in new])
         if new:
             self._sight(new, [lines[n - start] for n in new], [shapes[n - start] for n in new])
         if self.errors:
@@ -92,8 +98,14 @@ class Survey:
             self.tally.forget_rare({*(one.number for one in self._sightings), *self.errors})
             self.known.intersection_update(self.tally.counts)
 
+    def _sift(self, numbers: list[int], lines: list[bytes]) -> list[int]:
+        """Where any line may be new, only the alarming ones and a sample are worth comparing."""
+        places = {*self._alarming(lines, sys.maxsize), *range(0, len(lines), len(lines) // _FEW)}
+        return [numbers[place] for place in sorted(places)]
+
     def _sight(self, numbers: list[int], lines: list[bytes], shapes: list[bytes]) -> None:
         skeletons, openings, crowds = self._families.add(lines, shapes)
+        self._loners += crowds.count(1)
         rarest = sorted(range(len(lines)), key=crowds.__getitem__)
         severities = {rarest[n]: found for n, found in self._read([lines[n] for n in rarest])}
         share = ODDITIES if self.total < 20_000 else ODDITIES // 20
@@ -105,24 +117,28 @@ class Survey:
 
     def _read(self, lines: list[bytes]) -> Iterator[tuple[int, Severity]]:
         """In a flood of distinct alarms only the gravest are read, and those that come first."""
-        text = b"\n".join(lines) + b"\n"
-        most = 4 * self._allowance  # a line seldom holds more alarming words than that
-        alarming: dict[int, None] = {}
-        for scanner in self._scanners:
-            line = place = 0
-            ends = scanner.ends(text, most)
-            self.exact &= len(ends) < most
-            for end, _ in ends:
-                line += text.count(b"\n", place, end - 1)
-                place = end - 1
-                alarming[line] = None
-        chosen = list(alarming)[: self._allowance]
+        alarming = self._alarming(lines, 4 * self._allowance)  # a line seldom holds more such words
+        chosen = alarming[: self._allowance]
         self._allowance -= len(chosen)
         self.exact &= len(chosen) == len(alarming)
         for line in chosen:
             decoded = lines[line].decode(errors="replace")
             if severity := read_line(decoded, lead_of(decoded)).severity:
                 yield line, severity
+
+    def _alarming(self, lines: list[bytes], most: int) -> list[int]:
+        """The places of the lines with the first `most` grave words, then with alarming ones."""
+        text = b"\n".join(lines) + b"\n"
+        places: dict[int, None] = {}
+        for scanner in self._scanners:
+            place = done = 0
+            ends = scanner.ends(text, most)
+            self.exact &= len(ends) < most
+            for end, _ in ends:
+                place += text.count(b"\n", done, end - 1)
+                done = end - 1
+                places[place] = None
+        return list(places)
 
     def _note_error(self, number: int, line: bytes) -> None:
         self.first_error = self.first_error or (number, line)

@@ -221,3 +221,10 @@ def test_only_a_failure_has_a_headline(text, exit_code, headline):
 def test_a_headline_is_short():
     headline = digest("a " * 900 + "error: no rate" + " b" * 900, exit_code=1).headline
     assert len(headline) <= 300 and "error: no rate" in headline
+
+
+def test_an_error_is_found_among_lines_that_are_all_unlike():
+    r = random.Random(1)
+    lines = ["".join(r.choices("ghijklmnop=:[](){}, ", k=60)) for _ in range(30_000)]
+    lines[20_001] = "ERROR the pool is closed"
+    assert layout(digest(lines).text)[0][20_002] == "ERROR the pool is closed"

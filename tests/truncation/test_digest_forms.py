@@ -2,6 +2,7 @@ import codecs
 import gzip
 import json
 import random
+import tracemalloc
 
 import pytest
 
@@ -146,3 +147,24 @@ def test_broken_json_is_digested_as_text_and_says_so():
     text = digest(json.dumps({"items": NAMES}, indent=1)[:-20]).text
     assert "digested as text" in text
     assert NAMES[-9] in text
+
+
+@pytest.mark.parametrize(
+    ("opening", "line", "form"),
+    [
+        ('{\n "steps": [\n', "  step {} is done,\n", "JSON"),
+        ('{\n "steps": [\n', '  {{"step": {}}}\n', "JSON"),
+        ("apiVersion: v1\nitems:\n- a: 1\n", "step {} is done\n", "YAML"),
+    ],
+)
+def test_lines_that_only_open_like_a_document_are_not_held(opening, line, form):
+    block = "".join(map(line.format, range(10**40, 10**40 + 18_000))).encode()
+    digester = Digester()
+    digester.feed(opening.encode())
+    tracemalloc.start()
+    for _ in range(16):
+        digester.feed(block)
+    held, _ = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert held < 8 * len(block)
+    assert f"not one {form} document" in digester.finish().text
