@@ -3,15 +3,17 @@
 The binary is two processes: a launcher that unpacks the libraries and waits, and this one.
 """
 
+import contextlib
 import ctypes
-import math
 import os
 import signal
 import sys
 import time
+from pathlib import Path
 from types import FrameType
 
-ECHO_SECONDS = 0.1  # shorter than two presses of a key
+WAIT_SECONDS = 0.02
+MOST_WAITS = 100
 PR_SET_PDEATHSIG = 1
 
 
@@ -44,12 +46,25 @@ def _ignore_echoes_of(number: int) -> None:
     handler = signal.getsignal(number)
     if not callable(handler):
         return
-    last = -math.inf
 
     def once(received: int, frame: FrameType | None) -> None:
-        nonlocal last
-        if time.monotonic() - last > ECHO_SECONDS:
-            last = time.monotonic()
-            handler(received, frame)
+        signal.signal(number, lambda *_: None)
+        try:
+            _wait_for_the_launcher()
+        finally:
+            signal.signal(number, once)
+        handler(received, frame)
 
     signal.signal(number, once)
+
+
+def _wait_for_the_launcher() -> None:
+    """Until it sleeps again, which on a busy machine can take long. Only Linux tells."""
+    status = Path(f"/proc/{os.getppid()}/status")
+    for _ in range(MOST_WAITS):
+        is_awake = False
+        with contextlib.suppress(OSError):
+            is_awake = b"\nState:\tR" in status.read_bytes()
+        time.sleep(WAIT_SECONDS)
+        if not is_awake:
+            return

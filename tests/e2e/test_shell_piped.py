@@ -66,11 +66,11 @@ def test_fish_carries_its_directory_and_environment(shello, tmp_path_factory):
     assert "round 1\nround 2" in terminal.run("end")
 
     start(terminal, "sleep 99")
-    [folder] = temporary.iterdir()
+    [folder] = temporary.glob("[!_]*")  # a binary unpacks into _MEI...
     assert folder.stat().st_mode & 0o077 == 0
     terminal.send(CTRL_C)
     terminal.wait_for_prompt()
-    assert list(temporary.iterdir()) == []
+    assert list(temporary.glob("[!_]*")) == []
 
     terminal.run(f"!mkdir {shello.cwd}/sub; cd {shello.cwd}/sub; rmdir $PWD")
     assert "Nothing was run" in terminal.run("touch misplaced")

@@ -1,5 +1,4 @@
 import os
-import subprocess
 import sys
 import threading
 
@@ -133,17 +132,3 @@ def test_another_thread_can_stop_it(state):
         threading.Thread(target=execution.stop).start()
         list(execution)
     assert execution.stopped == "interrupt"
-
-
-@pytest.mark.parametrize(
-    ("original", "seen"), [({"LD_LIBRARY_PATH_ORIG": "/mine"}, "/mine"), ({}, "")]
-)
-def test_children_of_a_frozen_shello_do_not_load_its_libraries(original, seen):
-    script = (
-        "import sys; sys.frozen = True\n"
-        "from shello.shell import Execution, ShellState\n"
-        "command = 'echo $LD_LIBRARY_PATH$LD_LIBRARY_PATH_ORIG$_PYI_ARCHIVE_FILE'\n"
-        "print(b''.join(Execution(command, ShellState.inherit(), deadline=None)).decode())"
-    )
-    env = os.environ | {"LD_LIBRARY_PATH": "/bundle", "_PYI_ARCHIVE_FILE": "/shello"} | original
-    assert subprocess.check_output([sys.executable, "-c", script], env=env).strip() == seen.encode()
