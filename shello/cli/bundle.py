@@ -48,11 +48,11 @@ def _ignore_echoes_of(number: int) -> None:
         return
 
     def once(received: int, frame: FrameType | None) -> None:
-        signal.signal(number, lambda *_: None)
+        outermost = signal.signal(number, lambda *_: None)  # this one, or one that calls it
         try:
             _wait_for_the_launcher()
         finally:
-            signal.signal(number, once)
+            signal.signal(number, outermost)
         handler(received, frame)
 
     signal.signal(number, once)
