@@ -59,7 +59,9 @@ class LiveShell:
         return is_complete(text, self._program)
 
     def idle_output(self) -> bytes:
-        return self._session.idle_output() if self._session else b""
+        # An rc file that is still loading may be asking something, and no prompt can answer it.
+        session = self._session
+        return session.idle_output() if session and session.loaded.is_set() else b""
 
     def close(self) -> None:
         session, self._session = self._session, None
