@@ -1,19 +1,25 @@
 """The user's allowlist and denylist, which apply to each simple command on its own."""
 
 import re
+from itertools import takewhile
 
 from trust.inquiry import Call, Finding
 from trust.rulebook import Program
 from trust.syntax import marks
 from trust.verdict import Level
 
-# Words after which any code may follow, or whose damage lies in the arguments.
-_NEVER_A_KIND = re.compile(
-    r"(ba|z|da|k|fi)?sh|python[\d.]*|node|perl|ruby|php|pwsh|eval|source|exec|run|debug|x|dlx|api"
-    r"|delete\S*|terminate\S*|destroy|remove|uninstall|prune|rm|rmi|reset|clean|push|config"
+# Only everyday changes make a kind. After any other word, the damage may lie in what follows.
+_ROUTINE = re.compile(
+    r"(re)?start|stop|reload|(un)?pause|resume|scale|(un)?cordon|label|annotate|undo|rollback|sync"
+    r"|reconcile|up|build|commit|plan|rerun|(reboot|start|stop)-(db-)?instances?|update-service"
 )
+_RUNS_OR_DELETES = re.compile(r"exec|run|debug|x|dlx|api|ssh|delete|remove|rm|config|s3|storage")
 _RUNNERS = ("npm", "pnpm", "yarn", "bun")
-_WORDS_IN_A_KIND = {"aws": 2, "gcloud": 4, "az": 4, "make": 1, "systemctl": 2}
+# Where the verb does not come first. Elsewhere a later `start` may be just a name.
+_GROUPED = ("aws", "gcloud", "az", "argocd")
+_GROUPS = ("rollout", "compose", "container", "service")
+_CREATORS = ("touch", "mkdir")
+_MOST_LEADING = 5
 
 
 def apply_patterns(call: Call, program: Program, first: int, wraps: bool) -> None:
@@ -37,17 +43,26 @@ def apply_patterns(call: Call, program: Program, first: int, wraps: bool) -> Non
 
 
 def _kind(call: Call, program: Program) -> str:
-    """A program and its subcommand with any arguments, or else just this very command."""
+    """A program and its verb with any arguments, or else just this very command."""
     words = call.words
     line = " ".join(words)
-    if not re.fullmatch(r"[\w./][\w ./:=@,+%-]{0,200}", line) or any(" " in word for word in words):
+    is_plain = re.fullmatch(r"[\w./][\w ./:=@,+%-]{0,200}", line) and " " not in "".join(words)
+    if not is_plain or call.computed:  # a variable's value may be a secret, and is not for saving
         return ""
-    lead = []
-    for word in words[1 : 1 + _WORDS_IN_A_KIND.get(call.name, 2)]:
-        if not re.fullmatch(r"[a-z][a-z0-9:-]*", word):
+    if call.name in _CREATORS:
+        return f"{words[0]} *"
+    lead = list(takewhile(re.compile(r"[a-z][a-z0-9:-]*").fullmatch, words[1 : 1 + _MOST_LEADING]))
+    length = _kind_length(call.name, lead) if any(rule.commands for rule in program.read) else 0
+    return " ".join([words[0], *lead[:length], "*"]) if length else line
+
+
+def _kind_length(name: str, lead: list[str]) -> int:
+    """How many of the leading words name a kind: up to a routine verb, and two if there are."""
+    if name in _RUNNERS and lead[:1] == ["run"] and lead[1:]:
+        return 2
+    for count, word in enumerate(lead, 1):
+        if _RUNS_OR_DELETES.fullmatch(word):
             break
-        lead.append(word)
-    runs_script = call.name in _RUNNERS and lead[:1] == ["run"] and len(lead) == 2
-    risky = any(map(_NEVER_A_KIND.fullmatch, [call.name, *lead])) and not runs_script
-    has_subcommands = any(rule.commands for rule in program.read)
-    return " ".join([words[0], *lead, "*"]) if lead and has_subcommands and not risky else line
+        if _ROUTINE.fullmatch(word) and (count == 1 or name in _GROUPED or lead[0] in _GROUPS):
+            return max(count, 2)
+    return 0

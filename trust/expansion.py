@@ -49,9 +49,9 @@ class Scope(Struct):
             return (marks.COMPUTED + marks.UNSET, marks.COMPUTED)
         return (marks.COMPUTED + value,)
 
-    def assign(self, name: str, values: Values) -> None:
-        """The old values stay possible, since the assignment may be skipped."""
-        merged = union(self.values(name), values)
+    def assign(self, name: str, values: Values, certain: bool = False) -> None:
+        """The old values stay possible, unless the assignment is sure to be made."""
+        merged = union(() if certain else self.values(name), values)
         fits = len(merged) <= _MOST_VARIANTS and max(map(len, merged)) <= _LONGEST_VALUE
         self.variables[name] = merged if fits else UNKNOWN
 

@@ -1,11 +1,14 @@
 """The gate: a verdict for each command, and what to do about it in the user's mode."""
 
+from msgspec.structs import replace
+
 from trust.expansion import Scope
 from trust.inquiry import Call, Inquiry, Patterns
 from trust.paths import OwnFiles
 from trust.patterns import Pattern
 from trust.script import follow
 from trust.syntax import marks
+from trust.variables import only_sets_up_the_shell
 from trust.verdict import Action, Level, Mode, Policy, Situation, Verdict
 
 LONGEST_COMMAND = 256_000
@@ -32,7 +35,9 @@ class Gate:
             follow(inquiry, command, situation.shell, whole.scope)
         except RecursionError:
             whole.critical("is nested too deeply to check")
-        return inquiry.verdict()
+        verdict = inquiry.verdict()
+        stays_in_shell = situation.shell == "bash" and only_sets_up_the_shell(command)
+        return replace(verdict, changes=False) if stays_in_shell else verdict
 
     def judge_path(self, path: str, situation: Situation, *, write: bool) -> Verdict:
         inquiry, call = self._open(path, situation)
@@ -60,5 +65,7 @@ class Gate:
             return Action.RUN
         if mode is Mode.AI and is_safe is False:
             return Action.ASK
-        vouched_for = mode is Mode.AI and is_safe is True and not verdict.production
+        # "It changes nothing" is true of reading a key and of sending it, so it settles neither.
+        needs_person = verdict.production or verdict.reads_credentials or verdict.sends
+        vouched_for = mode is Mode.AI and is_safe is True and not needs_person
         return Action.RUN if verdict.level is Level.AUTO or vouched_for else Action.ASK

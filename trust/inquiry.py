@@ -84,6 +84,7 @@ class Inquiry(Struct):
             follows=self.follows,
             reads_credentials=any(finding.credentials for finding in self.findings),
             forbidden=any(finding.forbidden for finding in self.findings),
+            sends=any(finding.rule == "network" for finding in standing),
             hosts=tuple(self.hosts),
             targets=tuple(self.targets),
             production=self.production,
@@ -135,6 +136,9 @@ class Call(Struct):
     def exposes(self, reason: str) -> None:
         self._add(Finding(Level.ASK, reason, self.part, "credentials", False, True, hinge=EXACTLY))
 
+    def sends(self, reason: str, hinge: str = EXACTLY) -> None:
+        self._add(Finding(Level.ASK, reason, self.part, "network", changes=False, hinge=hinge))
+
     def forbid(self, reason: str, changes: bool) -> None:
         self._add(Finding(Level.ASK, reason, self.part, "own-files", changes, not changes, True))
 
@@ -173,6 +177,11 @@ class Call(Struct):
                 self.exposes(f"reads all of {marks.shown(tree.root)}, which holds credentials")
 
     def may_write(self, path: str) -> None:
+        root, below, name = path.partition(marks.TREE)
+        if below and not self.scope.remote and paths.may_match_secrets(name):
+            trees = map(paths.Tree, paths.resolve(root, self.scope))
+            if any(own for tree in trees for own in self.inquiry.own.under(tree)):
+                self.forbid("could change Shello's own files too: pick a narrower folder", True)
         for form in paths.resolve(path, self.scope):
             if self.inquiry.own.holds(form, write=True) and not self.scope.remote:
                 self.forbid("touches Shello's own files", changes=True)

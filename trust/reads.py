@@ -94,12 +94,20 @@ def _parse(rule: Read, program: Program, args: list[str]) -> flags.Parsed:
         for name in (re.split("[=:]", word)[0] for word in args if word.startswith("-")):
             if rule.unsafe and _is_unsafe(name, rule.unsafe.split()):
                 raise flags.UnknownFlagError(name)
+            if rule.selectors and name.startswith("--") and not _selects(name, rule.selectors):
+                raise flags.UnknownFlagError(name)
         if program.common:
             args = flags.parse(program.common, args, until_operand=True).operands
         return flags.parse_any(args)
     except flags.UnknownFlagError as error:
         reason = f"is not known to be read-only with `{marks.shown(error.flag)}`"
         raise _MisfitError(reason, error.flag.split()[0]) from None
+
+
+def _selects(flag: str, selectors: str) -> bool:
+    """By its last word, which may be a plural."""
+    word = flag.rpartition("-")[2]
+    return not {word, word.removesuffix("s"), word.removesuffix("es")}.isdisjoint(selectors.split())
 
 
 def _is_unsafe(name: str, unsafe: list[str]) -> bool:

@@ -26,6 +26,7 @@ class Read(Rule):
 
     flags: str = ""  # see trust.flags; "*" where the program has no harmful flag but `unsafe`
     unsafe: str = ""  # also in any abbreviation
+    selectors: str = ""  # with "*": a long flag is known only if it ends in one of these words
     needs: str = ""  # one of these flags must be there
     operands: Literal["text", "files", "trees", "hosts"] = "text"
     most: int | None = None  # operands

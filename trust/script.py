@@ -75,15 +75,28 @@ class _Walk:
         scope = scope.child() if group.flow is Flow.SUBSHELL else scope
         visited, output = scope.folders, Stream()
         lines: Values = ()
+        replaced: list[tuple[str, Values]] = []
         for step in group.steps:
-            output = self.step(step, scope, stdin, chained=group.flow is Flow.CHAIN)
+            if isinstance(step, Command) and group.flow is not Flow.BRANCHES and _only_sets(step):
+                replaced += self._replace(step, scope)
+                output = Stream()
+            else:
+                output = self.step(step, scope, stdin, chained=group.flow is Flow.CHAIN)
             lines = union(lines, output.lines) if len(lines) < _MOST_LINES else UNKNOWN
             visited = union(visited, scope.folders)
             if group.flow is Flow.BRANCHES:
                 scope.folders = visited
         if group.flow is Flow.CHAIN:
             scope.folders = visited
+        for name, values in replaced:  # the group may be skipped, or left early
+            scope.assign(name, values)
         return Stream(lines or UNKNOWN, output.text if len(group.steps) == 1 else "")
+
+    def _replace(self, command: Command, scope: Scope) -> list[tuple[str, Values]]:
+        """For an assignment that the rest of its group is sure to see. Returns the old values."""
+        old = [(name, scope.values(name)) for name, _ in command.assignments]
+        self._assignments(command, scope, certain=True)
+        return old
 
     def _loop(self, loop: Group, scope: Scope, stdin: Stream) -> None:
         """A later pass sees what an earlier one set, so go round until nothing is new."""
@@ -134,7 +147,7 @@ class _Walk:
         lines = union(*(output.lines for output in outputs))
         return Stream(lines or UNKNOWN, "\n".join(output.text for output in outputs))
 
-    def _assignments(self, command: Command, scope: Scope) -> Scope:
+    def _assignments(self, command: Command, scope: Scope, certain: bool = False) -> Scope:
         """Returns the scope that the command itself runs in."""
         lasting = not command.words or command.words[0] == ["export"]
         inner = scope
@@ -149,7 +162,7 @@ class _Walk:
             elif name != "IFS" or command.words[0] != ["read"]:
                 check_export(call, name, [value.translate(marks.PLAIN) for value in values])
             if lasting:
-                scope.assign(name, values)
+                scope.assign(name, tuple(map(_computed, values)), certain)
             if command.words or name in scope.env:
                 inner.env = {**inner.env, name: values[0].translate(marks.PLAIN)}
         return inner
@@ -203,6 +216,14 @@ class _Walk:
         if piece.name not in scope.variables and not hides_value and _is_secret(piece.name):
             call.exposes(f"expands the secret ${piece.name}")
         return _operated(piece, scope.values(piece.name))
+
+
+def _computed(value: str) -> str:
+    return marks.COMPUTED + value.removeprefix(marks.COMPUTED)
+
+
+def _only_sets(command: Command) -> bool:
+    return bool(command.assignments) and not (command.words or command.redirects)
 
 
 def _is_secret(name: str) -> bool:

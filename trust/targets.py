@@ -182,6 +182,11 @@ def _copy_host(sources: _Sources) -> str:
     return next((match[1] for match in places if match), "")
 
 
+def _web_host(sources: _Sources) -> str:
+    urls = (re.match(r"https?://(?:[^/]*@)?([\w.-]+)(?::\d+)?(?:[/?]|$)", w) for w in sources.args)
+    return next((match[1] for match in urls if match), "")
+
+
 def _ini(text: str, section: str, key: str) -> str:
     body = re.search(rf"^\[{re.escape(section)}\](.*?)(?=^\[|\Z)", text, re.MULTILINE | re.DOTALL)
     value = body and re.search(rf"^{key}[ \t]*=[ \t]*(\S+)", body[1], re.MULTILINE)
@@ -206,6 +211,7 @@ _FINDERS: dict[str, tuple[str, Callable[[_Sources], str]]] = {
         ("terraform", _terraform, "terraform tofu terragrunt"),
         ("database", _database, "psql dropdb pg_restore mysql mariadb mongosh redis-cli"),
         ("ssh", _copy_host, "scp rsync sftp"),
+        ("host", _web_host, "curl wget"),
     ]
     for program in programs.split()
 }

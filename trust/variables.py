@@ -19,6 +19,16 @@ _HARMLESS = re.compile(
     r"|DOCKER_CONTEXT|HELM_NAMESPACE|TF_WORKSPACE|ETCDCTL_API|COMPOSE_PROJECT_NAME)=[\w.@-]*"
     r"|TZ=[\w+-][\w/+-]*|(\w+_)?PAGER=(cat)?|KUBECONFIG=(/[\w@-][\w.@-]*)*/\.kube/[\w.-]+"
 )
+_SETS_UP = re.compile(
+    r"(?:export|alias|unalias|unset|set|shopt|ulimit|umask|pushd|popd|hash|\w+=)(?:(?<==)|(?!\S))"
+    r"""(?:[\w .,:/@%+~=-]|\$\w|\$\{\w+\}|'[^'\[]*'|"(?:[^"$`\\\[]|\$\w|\$\{\w+\})*+")*+"""
+)
+
+
+def only_sets_up_the_shell(command: str) -> bool:
+    """Such as `export A=b` or `alias k=kubectl`, with nothing after it that it could affect."""
+    is_prefix = re.match(r"\w+=.*\s", command.strip(), re.DOTALL)
+    return not is_prefix and _SETS_UP.fullmatch(command.strip()) is not None
 
 
 def check_assignment(call: Call, name: str) -> None:

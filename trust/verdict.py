@@ -63,6 +63,7 @@ class Verdict(Struct, frozen=True):
     follows: bool = False  # never ends by itself
     reads_credentials: bool = False
     forbidden: bool = False  # touches Shello's own files
+    sends: bool = False  # could carry data to a host, in a request that looks like a read
     hosts: tuple[str, ...] = ()
     targets: tuple[Target, ...] = ()
     production: bool = False  # would change a production target

@@ -193,7 +193,19 @@ def test_a_public_host_asks_until_it_is_named(judge):
         ("rm a.tmp", "rm a.tmp"),
         ("kubectl delete pod a", "kubectl delete pod a"),
         ("rm *.tmp", ""),
-        ("touch a; touch b", ""),
+        ("touch a; touch b", "touch *"),
+        ("touch a; mkdir b", ""),
+        ("docker compose up -d", "docker compose up *"),
+        ("docker compose -f a.yml up", "docker compose -f a.yml up"),
+        ("aws ec2 reboot-instances --instance-ids i-1", "aws ec2 reboot-instances *"),
+        ("aws ec2 --region a reboot-instances", "aws ec2 --region a reboot-instances"),
+        ("gcloud compute instances stop web", "gcloud compute instances stop *"),
+        ("git stash", "git stash"),
+        ("git checkout start", "git checkout start"),
+        ("terraform apply", "terraform apply"),
+        ("pip install six", "pip install six"),
+        ("npm run lint", "npm run lint *"),
+        ("pg_dump $HOME", ""),
         ("cat .env", ""),
         ("kubectl --context prod scale deploy a", ""),
     ],
@@ -201,6 +213,70 @@ def test_a_public_host_asks_until_it_is_named(judge):
 def test_the_pattern_offered_for_next_time_is_narrow_and_works(judge, command, pattern):
     assert judge(command).allow_pattern == pattern
     assert not pattern or judge(command, also_allow=(pattern,)).level is AUTO
+
+
+@pytest.mark.parametrize(
+    ("command", "level"),
+    [
+        ("f=app.log; cat $f", AUTO),
+        ('d=/var/log && f=$d/app.log && tail "$f"', AUTO),
+        ("for n in 1 2; do f=app$n.log; wc -l $f; done", AUTO),
+        ("f=.env; cat $f", ASK),
+        ("f=.env; false && f=app.log; cat $f", ASK),
+        ("f=.env; true || f=app.log && cat $f", ASK),
+        ("f=.env; f=app.log & cat $f", ASK),
+        ("f=.env; f=app.log | true; cat $f", ASK),
+        ("f=.env; (f=app.log); cat $f", ASK),
+        ("f=.env; if false; then { f=app.log; }; fi; cat $f", ASK),
+        ("f=a; for n in 1 2; do cat $f; f=.env; continue; f=b; done", ASK),
+        ("u=http://localhost/; curl $u", ASK),
+        ("d=/; rm -rf $d", CRITICAL),
+    ],
+)
+def test_a_variable_has_the_value_that_it_is_sure_to_have(judge, command, level):
+    assert judge(command).level is level
+
+
+@pytest.mark.parametrize(
+    ("command", "changes"),
+    [
+        *(
+            (c, False)
+            for c in ("clear", "history", "man ls", "alias", "export", "top", "less +F a")
+        ),
+        *((c, False) for c in ('export PATH="$HOME/bin:$PATH"', "alias k='kubectl -n a'")),
+        *((c, False) for c in ("unset AWS_PROFILE", "set -o vi", "pushd /srv", "PAGER=less")),
+        *((c, True) for c in ("export A=$(touch a)", "export A=b > a", "export PATH=/a; ls")),
+        *((c, True) for c in ("A=b touch a", "unset 'a[$(touch a)]'", "exporter", "history -c")),
+    ],
+)
+def test_looking_around_and_setting_up_the_shell_change_nothing(judge, command, changes):
+    assert judge(command).changes == changes
+
+
+@pytest.mark.parametrize(
+    ("command", "forbidden"),
+    [
+        ("find ~ -name '*.yml' -delete", True),
+        ("find ~ -name '*.yml' -exec sed -i s/a/b/ {} +", True),
+        ("find ~ -type f | xargs touch", True),
+        ("find ~ -name '*.tmp' -delete", False),
+        ("find ~/src -name '*.yml' -delete", False),
+    ],
+)
+def test_a_change_to_all_below_a_folder_counts_as_one_to_shellos_files(judge, command, forbidden):
+    assert judge(command).forbidden == forbidden
+
+
+@pytest.mark.parametrize("command", ["cat .env", "curl https://other.example.net", "dig $(id -u)"])
+def test_the_models_word_does_not_cover_credentials_or_sending(judge, command):
+    verdict = judge(command, frozenset())
+    assert Gate(Policy(mode=Mode.AI)).decide(verdict, is_safe=True) is Action.ASK
+
+
+def test_a_request_that_changes_a_production_host_says_so(judge):
+    assert judge("curl -X POST https://api.prod.example.org/flush").production
+    assert not judge("curl -X POST https://api.example.org/live").production
 
 
 def test_a_kind_allowed_elsewhere_still_asks_in_production(judge):

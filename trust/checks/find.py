@@ -58,6 +58,8 @@ def find(call: Call, parsed: Parsed) -> Stream:
             call.ask(f"`find` is not known to be read-only with `{marks.shown(word)}`", hinge=word)
     if any(root.startswith((marks.ANY, marks.UNSET)) for root in roots):
         call.ask("`find` is given an argument that cannot be known beforehand")
+    for found in _found(args) if "-delete" in expression else ():
+        call.may_write(found)
     if "-delete" in expression and not any(map(_NARROWS.match, expression)):
         forms = (form for root in roots for form in paths.resolve(root, call.scope))
         if any(paths.is_vital(form, call.scope) for form in forms):

@@ -15,18 +15,18 @@ _SECRET_PATH = r"(?i)/(actuator/(env|heapdump)|api/v1/(namespaces/[^/]+/)?secret
 
 def reaches(call: Call, place: str) -> None:
     if call.computed or any("://" not in word for word in call.globs):
-        call.ask("sends text that the command does not spell out to the network", changes=False)
+        call.sends("sends text that the command does not spell out to the network")
         return
     host = hosts.host_of(place.replace(marks.NUMBER, "0"))
     if host is None or marks.NUMBER in "/".join(place.split("/")[: 3 if "://" in place else 1]):
-        call.ask(f"it is not clear which host `{marks.shown(place)}` names", changes=False)
+        call.sends(f"it is not clear which host `{marks.shown(place)}` names")
         return
     call.inquiry.hosts[host] = None
     known = call.inquiry.situation.known_hosts
     if hosts.is_metadata(host):
         call.exposes("reaches a cloud metadata service, which hands out credentials")
     elif known is not None and host not in known and hosts.is_public(host):
-        call.ask(f"reaches {marks.shown(host)}, which you have not named", host, changes=False)
+        call.sends(f"reaches {marks.shown(host)}, which you have not named", host)
 
 
 def web(call: Call, parsed: Parsed) -> None:

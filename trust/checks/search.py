@@ -56,6 +56,7 @@ def _search_trees(call: Call, parsed: Parsed, roots: list[str], hidden: bool) ->
 def _names_secret(pattern: str) -> bool:
     if re.search("PRIVATE KEY|BEGIN RSA|AKIA", pattern):
         return True
+    pattern = re.sub(r"(proxy|fastcgi|uwsgi|grpc)_pass\b", "", pattern)  # nginx's directives
     return " " not in pattern and secret_key_in(pattern) != ""
 
 

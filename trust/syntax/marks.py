@@ -28,8 +28,13 @@ CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 HOLE = re.compile(f"[{HOLES}]")
 WILDCARD = re.compile(f"[{STAR}{QUERY}{BRACKET}]")
 
+_LONGEST_SHOWN = 200
+
 
 def shown(text: str, limit: int = 60) -> str:
-    """A word as it reads in a one-line reason."""
-    text = " ".join(CONTROL.sub("…", text[: limit + 1]).split())
-    return text if len(text) <= limit else text[:limit] + "…"
+    """Text as it reads in a one-line reason. No word is cut: a mask would miss half a secret."""
+    words = CONTROL.sub("…", text[: _LONGEST_SHOWN + 1]).split()
+    kept = words[:-1] if len(text) > _LONGEST_SHOWN else words
+    while len(kept) > 1 and len(" ".join(kept)) > limit:
+        kept = kept[:-1]
+    return " ".join(kept if kept == words else [*kept, "…"])
