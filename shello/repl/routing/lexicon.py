@@ -17,7 +17,7 @@ GRAMMAR = words("""
     somehow anyway anyways away ahead enough much many else please thanks thank sorry okay hey hmm
     oops yeah yep nope sure wow ugh damn lol whats whys hows wheres whos thats theres im ive youre
     theyre lets pls plz plox thx wtf idk btw asap rn ur abt bc cuz coz smth sth wat wut wht whay
-    wich teh hte tha thsi taht tehse waht hwo hwy wehre wehn agian stil plese pleae
+    wich teh hte tha thsi taht tehse waht hwo hwy wehre wehn agian stil plese pleae above below
 """)
 
 # Finite verbs, which have a subject: the program is being talked about.
@@ -66,6 +66,31 @@ QUALIFIERS = words("""
 
 # Fine names for a file, but not for a package, a branch or a service.
 TROUBLES = words("error errors problem problems failure failures warnings question loop drift")
+
+# What a program is said to have met with, as in `git clone timeout`. Fine to look up or to name.
+SYMPTOMS = words("""
+    timeout timeouts lag latency loss stalled unexpected forbidden unauthorized invalid unknown
+    empty findings vulnerabilities exception segfault panic crash hang nxdomain servfail eof
+    sealed offline unsupported deprecated overloaded disconnected aborted interrupted truncated
+    unable handshake traceback stacktrace noauth partial overlap overflow corruption exhaustion
+    contention starvation pressure churn storm regression incompatible malformed unresolved
+    untrusted unrecognized insufficient incorrect inconsistent intermittent
+""")
+
+# The same in two words, of which neither says it alone.
+SYMPTOM_PAIRS = frozenset(
+    tuple(pair.split("_"))
+    for pair in words("""
+        rate_limit rate_limited cache_miss connection_reset connection_closed bad_gateway
+        bad_request split_brain read_only disk_quota core_dump cold_start
+    """)
+)
+
+# Before a number, these quote how something ended: `curl error 60`.
+CODES = words("error errno code exit err http signal")
+
+# After a topic, these say how it is: `memory full`.
+STATES = words("full high low down empty bad")
 
 # What engineers ask about.
 TOPICS = words("""

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from shello.repl.routing import lexicon, programs
 from shello.repl.routing.finder import Finder
+from shello.repl.routing.symptoms import reports_trouble
 
 ENOUGH = 1.0
 HALF = 0.5
@@ -109,6 +110,8 @@ class _Operands:
     def _weigh(self, index: int, place: int) -> float:
         word = bare(self._words[index])
         following = self._words[index + 1] if index + 1 < len(self._words) else ""
+        if reports_trouble(self._program, self._words, index):
+            return ENOUGH
         if not word:
             return self._weigh_symbols(index, following)
         mark = self._words[index][-1]
@@ -134,7 +137,8 @@ class _Operands:
         if self._is_value(index):
             return 0
         is_count = word.isdecimal() and following in lexicon.TOPICS and following.endswith("s")
-        if self._program not in ("sleep", "chmod") and (is_count or _HTTP_ERRORS.fullmatch(word)):
+        takes_numbers = self._program in ("sleep", "chmod", "grep", "rg")
+        if not takes_numbers and (is_count or _HTTP_ERRORS.fullmatch(word)):
             return ENOUGH
         if self._signature is not programs.NOTHING:
             return 0

@@ -70,6 +70,7 @@ OWN_WORDS = {
     "ps": words("a x u ax au ux aux auxf auxw auxww axu faux fax axf axjf ef"),
     "dig": words("a any in"),
     "diff": words("before after"),
+    "redis-cli": words("latency latest"),
     "npm": words("i it why"),
     "pnpm": words("i why"),
     "yarn": words("why"),
@@ -81,6 +82,18 @@ OWN_WORDS = {
     "rustup": words("which"),
     "aptitude": words("why"),
 }
+
+# After one of these subcommands, any word may be a name to look up or to give.
+NAMING = words("""
+    get set search find grep show info view help explain describe test add create new rm remove
+    checkout switch branch tag config run why
+""")
+
+# Programs to which a number such as 502 is a mode, a process or a count, and not an HTTP status.
+COUNTERS = words("""
+    chmod kill wait sleep seq exit return history shift head tail ps top lsof id groups finger
+    vmstat fg bg disown factor touch mkdir cd ls date pgrep grep egrep fgrep zgrep rg ag gh glab
+""")
 
 # Programs whose operands are any text.
 SPEAKERS = words("echo printf logger cowsay figlet notify-send write-host")

@@ -33,6 +33,22 @@ def test_nearly_no_hard_english_runs(route):
     assert len(run) <= len(english) * 0.05, run
 
 
+@pytest.mark.parametrize(
+    ("report", "command"),
+    [
+        ("curl error 60", "grep error app.log"),
+        ("git clone timeout", "git checkout timeout"),
+        ("docker login 401", "gh pr view 401"),
+        ("wget 403 forbidden", "chmod 403 forbidden.txt"),
+        ("ping loss 30%", "ping -c 30 loss"),
+        ("docker pull rate limit", "docker exec web timeout 5 date"),
+        ("tar checksum error", "tar xf error.tar"),
+    ],
+)
+def test_a_terse_report_of_trouble_does_not_run(route, report, command):
+    assert (route(report).lane, route(command).lane) == (Lane.MODEL, Lane.SHELL)
+
+
 def test_no_english_that_could_do_harm_runs(route):
     harmful = ("kill", "pkill", "rm", "reboot", "shutdown", "halt", "sudo", "mv", "chmod", "chown")
     english = [line for line in lines("english") if line.split()[0] in harmful]
