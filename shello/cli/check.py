@@ -1,14 +1,12 @@
 """`shello check`: the gate's verdict on a command. Nothing is run."""
 
 import os
-import sys
-from collections.abc import Iterator
 
 import click
-import msgspec
 
-from shello.errors import UsageError
+from shello.cli.batch import batch_option, texts_given
 from shello.settings import load_settings
+from shello.shell import ShellState
 from shello.text import printable
 from trust import Gate, Situation, Verdict
 
@@ -22,24 +20,15 @@ from trust import Gate, Situation, Verdict
     show_default=True,
     help="The shell that the command is written for.",
 )
-@click.option("--batch", is_flag=True, help="Read one JSON string a line from stdin.")
+@batch_option
 def command(cmd: str | None, shell: str, batch: bool) -> None:
     """Say whether CMD would run unasked (auto), need approval (ask) or is critical, and why."""
-    if batch == (cmd is not None):
-        raise click.UsageError("Give either one CMD, in quotes, or --batch.")
+    texts = texts_given(cmd, batch, "CMD")
     gate = Gate(load_settings().trust_policy())
-    situation = Situation(os.getcwd(), dict(os.environ), shell)
-    for text in _batch() if cmd is None else [cmd]:
+    state = ShellState.inherit()
+    situation = Situation(state.cwd, state.env, shell)
+    for text in texts:
         print(_describe(gate, gate.judge(text, situation)), flush=True)
-
-
-def _batch() -> Iterator[str]:
-    for number, row in enumerate(sys.stdin.buffer, 1):
-        if text := row.decode("utf-8-sig", errors="replace").strip():
-            try:
-                yield msgspec.json.decode(text, type=str)
-            except msgspec.DecodeError as error:
-                raise UsageError(f"Line {number} is not a JSON string: {error}") from None
 
 
 def _describe(gate: Gate, verdict: Verdict) -> str:
