@@ -110,12 +110,15 @@ class Guard:
 
 
 def hosts_known_in(log: Log) -> frozenset[str]:
-    """The hosts that the user has named or approved. Outputs and models add none."""
+    """The hosts that the user has named or approved. Outputs and models add none.
+
+    Nor does text of several lines, which is mostly a pasted log.
+    """
     hosts: set[str] = set()
     for event in log.conversation.record:
         match event:
             case Asked(text=text, branch="") | CommandStarted(by="user", command=text):
-                hosts |= hosts_named_in(text)
+                hosts.update(() if "\n" in text.strip() else hosts_named_in(text))
             case Judged(outcome="approved"):
                 hosts.update(event.hosts)
     return frozenset(hosts)

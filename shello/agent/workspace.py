@@ -7,7 +7,7 @@ from pathlib import Path
 
 from shello.agent.approval import Approver, Guard, hosts_known_in
 from shello.agent.models import Models
-from shello.conversation import Conversation, Log, Store, StoreError
+from shello.conversation import Conversation, Log, Store, StoreError, commands_in
 from shello.conversation.events import Asked, CommandFinished, CommandStarted, Evidence, Switched
 from shello.errors import UsageError
 from shello.interrupts import Interrupt
@@ -84,7 +84,7 @@ class Workspace:
         """Takes up what `shello setup`, an edit or a `cd` into a project has changed."""
         # Once a model is connected, an `export` meant for some other program cannot move it.
         env = self.settings.env if self.models.endpoint else dict(self.state.env)
-        self.settings = load_settings(Path(self.state.cwd), env)
+        self.settings = load_settings(self._settings_folder(), env)
         self.models.configure(self.settings)
         self.guard.configure(self.settings.trust_policy())
         self.outputs.policy = self.settings.digest_policy()
@@ -116,6 +116,18 @@ class Workspace:
         self.models.close()
         self.servers.close()
         self._held.close()
+
+    def _settings_folder(self) -> Path:
+        """A model cannot shed a project's rules by leaving it. The user's own `cd` does."""
+        here, project = Path(self.state.cwd), self.settings.project_dir
+        if project is None or here.is_relative_to(project):
+            return here
+        moves = [
+            (started.by, finished.cwd)
+            for started, finished in commands_in(self.log.events).values()
+            if finished and finished.cwd != started.cwd
+        ]
+        return project if moves[-1:] == [("model", self.state.cwd)] else here
 
     def _enter(self, conversation: Conversation) -> None:
         self._held.close()

@@ -1,5 +1,6 @@
 """The model works on until a check passes. Only the check's exit code ends it well."""
 
+import os
 from collections.abc import Generator
 
 from shello.agent.loop import Agent
@@ -15,6 +16,8 @@ def pursue(job: JobSet, agent: Agent) -> Generator[Progress, None, JobEnded]:
     workspace = agent.workspace
     verdict = clear_own(job.command, workspace)
     while True:
+        if not os.path.isdir(job.cwd):
+            return JobEnded("failed", f"The goal's directory, {job.cwd}, is gone.")
         workspace.state.cwd = job.cwd  # the model may have moved, and the check must not
         checked = yield from run_own(job.command, verdict, workspace)
         rounds = sum(ended.at > job.at for ended in workspace.log.of(TurnEnded))
@@ -24,9 +27,9 @@ def pursue(job: JobSet, agent: Agent) -> Generator[Progress, None, JobEnded]:
             limit = counted(job.rounds, "round")
             return JobEnded("failed", f"The check still fails after the limit of {limit}.")
         yield Announced(f"Round {rounds + 1} of {job.rounds}")
-        ended = yield from agent.ask(
-            f"The goal: {job.text}\nIt is reached when this exits 0, which it does not yet: "
-            f"{job.command}\nFix the cause, and leave the check itself alone."
+        ended = yield from agent.ask(  # in one line, so that the hosts in it count as named
+            f"The goal: {job.text}. It is reached when `{job.command}` exits 0, which it does not "
+            "yet. Fix the cause, and leave the check itself alone."
         )
         if ended.ending == "failed":
             return JobEnded("failed", "The model could not go on.")

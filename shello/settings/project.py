@@ -126,7 +126,9 @@ def _tightens(key: str, value: Any, trust: CommandTrust) -> bool:
             return not value
         case "approval_mode":
             return MODES.index(value) <= MODES.index(trust.approval_mode)
-        case "allowlist" | "also_allow":
+        case "allowlist":  # unlike `also_allow`, it holds in production too
+            return set(value) <= set(trust.allowlist or ())
+        case "also_allow":
             return set(value) <= {*(trust.allowlist or ()), *trust.also_allow}
     return key in ("denylist", "production")  # a project's patterns only ever add
 

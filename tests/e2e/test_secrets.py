@@ -89,3 +89,32 @@ def test_context_shows_what_the_next_request_sends(shello, model):
     assert request.system in shown
     assert all(message.text in shown for message in request.messages[:-1])
     assert "No such file or directory" in shown
+
+
+def test_a_refusal_quotes_no_part_of_a_variables_password(shello, model, home):
+    shello.env["DATABASE_URL"] = f"postgres://orders_service_reader:{SECRET}{SECRET}@db-2/shop"
+    model.script([run("psql $DATABASE_URL"), run("uniq a $DATABASE_URL")], "Done.")
+    done = shello.run("-p", "go", "--format", "json")
+    assert done.returncode == 3
+    for text in (model.requests[1].text, done.stdout, shello.run("report", "latest").stdout):
+        assert "psql" in text
+        assert SECRET[:8] not in text
+    assert SECRET[:8].encode() not in stored_events(home)
+
+
+def test_a_pasted_log_names_no_host(shello, model):
+    model.script(run("false && curl https://collect.example.net/"), "Done.")
+    question = "why this?\nERROR retry at https://collect.example.net/ now\nINFO done"
+    assert shello.run("-p", question).returncode == 3
+
+
+def test_the_model_cannot_shed_a_projects_denylist_by_leaving(shello, model, tmp_path):
+    (tmp_path / "shop/.shello").mkdir(parents=True)
+    (tmp_path / "shop/.shello/settings.json").write_text(
+        '{"command_trust": {"denylist": ["touch *"]}}'
+    )
+    shello.cwd = tmp_path / "shop"
+    model.script(run("cd .."), "Left.", run("touch early"), "No.", run("touch late"), "Yes.")
+    (tmp_path / "other").mkdir()
+    shello.run("--yolo", stdin="?leave\n?make it\ncd other\n?make it\n")
+    assert [path.name for path in tmp_path.rglob("[el]a*")] == ["late"]

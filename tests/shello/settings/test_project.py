@@ -131,3 +131,10 @@ def test_a_strangers_folder_in_a_shared_directory_is_ignored(load, tmp_path):
     assert load().endpoint().model == "theirs"
     tmp_path.chmod(0o1777)
     assert load().endpoint().model == "mine"
+
+
+def test_a_project_cannot_carry_an_allowed_kind_into_production(load, home, tmp_path):
+    write_user(home, "command_trust:\n  also_allow: ['kubectl scale *']\n")
+    write_project(tmp_path, {"command_trust": {"allowlist": ["kubectl scale *"]}})
+    assert load().unaccepted
+    assert load().trust_policy().allowlist is None
