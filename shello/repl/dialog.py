@@ -10,6 +10,7 @@ from prompt_toolkit.input.typeahead import clear_typeahead
 from prompt_toolkit.keys import Keys
 from prompt_toolkit.output import create_output
 from rich import box
+from rich.columns import Columns
 from rich.console import Group, RenderableType
 from rich.panel import Panel
 from rich.table import Table
@@ -86,9 +87,10 @@ def _panel(proposal: Proposal, choices: dict[str, str]) -> Panel:
     facts.add_column(overflow="fold")
     for label, value in _facts(proposal):
         facts.add_row(f"{label}:", value)
-    keys = Text("   ").join(
+    labels = [
         Text.assemble((f"[{key.upper()}]", "bold"), f" {label}") for key, label in choices.items()
-    )
+    ]
+    keys = Columns(labels, padding=(0, 3))  # a narrow terminal parts no key from its label
     return Panel(
         Group(*diff_lines(proposal.preview), facts, *_warnings(proposal), "", keys),
         title=Text("⚠ COMMAND APPROVAL REQUIRED", "bold"),

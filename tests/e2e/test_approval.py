@@ -44,6 +44,15 @@ def test_approve_or_deny(shello, model, tmp_path, key, outcome):
     assert [event.outcome for event in Store().events(None, Judged)] == [outcome]
 
 
+def test_a_narrow_dialog_keeps_every_key_with_its_label(shello, model):
+    model.script(run("touch made"), "Done.")
+    terminal = shello.repl(columns=60)
+    terminal.enter("please do the thing")
+    for label in ("[A] Approve", "[R] Deny with a reason", "[E] Edit", "[K] Always allow: touch *"):
+        terminal.wait_for(label)
+    answer(terminal, "d")
+
+
 def test_ctrl_c_denies_and_ends_the_turn(shello, model, tmp_path):
     terminal = propose(shello, model, run("touch made"))
     terminal.send(CTRL_C)
@@ -71,10 +80,9 @@ def test_an_edit_runs_instead_and_the_model_is_told(shello, model, tmp_path):
 
 def test_a_kind_can_be_allowed_for_good(shello, model, tmp_path):
     answer(propose(shello, model, run("mkdir made")), "k")
-    (tmp_path / "made").rmdir()
-    model.script(run("mkdir made"), "Again.")
-    assert shello.run("-p", "once more").returncode == 0
-    assert (tmp_path / "made").is_dir()
+    model.script(run("mkdir other"), run("mkdir more && touch file"), "Again.")
+    assert shello.run("-p", "once more").returncode == 3
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["made", "other"]
 
 
 def test_keys_typed_before_the_dialog_do_not_answer_it(shello, model, tmp_path):
