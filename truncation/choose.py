@@ -13,9 +13,10 @@ from truncation.policy import FIRST_LAST, FIRST_ONLY, LAST_ONLY
 _ROOMY = Style(width=700, tight=False)
 _TIGHT = Style(width=300, tight=True)
 _HEAD_SHARE = {FIRST_ONLY: 1.0, FIRST_LAST: 0.2, LAST_ONLY: 0.0}
-_ALIKE = 0.85  # what a line keeps of its worth for each like it that is already shown
+_ALIKE = 0.93  # what a line keeps of its worth for each like it that is already shown
 _ADRIFT = 0.3  # and what a routine line keeps with no shown line near it
-_MOST_ALIKE = 12
+_LEAST_FOR_CORE, _LEAST_EXPECTED = 800, 400
+_MOST_ALIKE, _EXAMPLES = 12, 3
 _MOST_MISSES = 20
 _RUN = 20  # lines of the output's usual kind that the two ends may hold
 
@@ -45,7 +46,10 @@ def choose(evidence: Evidence, strategy: str, room: int, latest: Mapping[int, by
 def _add_essentials(page: Page, evidence: Evidence) -> None:
     for line in evidence.vital():
         page.add(line)
-    floor = page.room * 3 // 4
+    floor = min(page.room - _LEAST_FOR_CORE, page.room * 3 // 4)
+    for line in evidence.core():
+        page.add(line, max(0, floor))
+    floor = max(0, min(page.room - _LEAST_EXPECTED, page.room * 3 // 4))
     for line in evidence.expected():
         if line.shape not in page.shapes:
             page.add(line, floor)
@@ -70,8 +74,10 @@ def _add_evidence(page: Page, evidence: Evidence, floor: int) -> bool:
     while queue and misses < (_MOST_MISSES if page.style.tight else 1):
         _, place = heappop(queue)
         line, words = lines[place], wordings[place]
-        tiresome = alike[words] >= _MOST_ALIKE and evidence.signals.alike[place] > 4 * FLOOD
-        if tiresome or line.number in page.lines or _is_repeat(page, line, said):
+        if line.number in page.lines or _is_tiresome(page, line) or _is_repeat(page, line, said):
+            continue
+        head = evidence.head_of(place)
+        if not line.severity and head.number not in page.lines and _is_tiresome(page, head):
             continue
         if queue and (now := rate(place)) > queue[0][0]:
             heappush(queue, (now, place))
@@ -84,6 +90,13 @@ def _add_evidence(page: Page, evidence: Evidence, floor: int) -> bool:
         else:
             misses += 1
     return not misses
+
+
+def _is_tiresome(page: Page, line: Line) -> bool:
+    if line.one_of_many and line.severity:
+        return page.kinds[line.kind] >= _EXAMPLES
+    many = FLOOD if line.in_trace or line.commonplace else 4 * FLOOD
+    return page.kinds[line.kind] >= _MOST_ALIKE and line.kind.count > many
 
 
 def _is_repeat(page: Page, line: Line, said: set[str]) -> bool:
@@ -111,19 +124,19 @@ def _widen(page: Page, evidence: Evidence, floor: int) -> None:
 
 def _add_variety(page: Page, evidence: Evidence, floor: int) -> None:
     """Where lines mostly repeat, one of each kind says more than a stretch of them does."""
-    signals, shown, kinds = evidence.signals, set(), dict[str, Line]()
-    for line, words, alike in zip(evidence.lines, signals.wordings, signals.alike, strict=True):
-        kind = words if line.crowd > 100 else str(line.shape)
+    shown, kinds = set(), dict[object, Line]()
+    for line in evidence.lines:
+        kind = line.kind if line.crowd > 100 or line.kind.count > FLOOD else line.shape
         if line.number in page.lines:
             shown.add(kind)
-        telling = alike >= FOLD or line.crowd * 20 < page.total
+        telling = line.kind.count >= FOLD or line.crowd * 20 < page.total
         if telling and line.message[:1].strip() and not (line.superseded or line.in_trace):
             kinds.setdefault(kind, line)
     if len(kinds) * 4 > page.total:
         return
     others = [line for kind, line in kinds.items() if kind not in shown]
-    others.sort(key=attrgetter("repeats"), reverse=True)
-    common = [line for line in others[:8] if line.repeats >= FOLD]
+    others.sort(key=attrgetter("kind.count"), reverse=True)
+    common = [line for line in others[:8] if line.kind.count >= FOLD]
     for line in common + sorted(others, key=lambda line: (line.crowd, line.repeats)):
         if line.shape not in page.shapes:
             page.add(line, floor)
@@ -131,17 +144,22 @@ def _add_variety(page: Page, evidence: Evidence, floor: int) -> None:
 
 def _add_end(page: Page, evidence: Evidence, step: int, share: float, floor: int) -> None:
     """Lines from one end, until the room is spent or they only repeat themselves."""
-    signals, start = evidence.signals, 1 if step > 0 else page.total
-    taken: Counter[str] = Counter()
+    start = 1 if step > 0 else page.total
+    run = 0
     same: Counter[str] = Counter()
     for distance, place in enumerate(range(len(evidence.lines))[::step]):
-        line, words = evidence.lines[place], signals.wordings[place]
+        line = evidence.lines[place]
         same[line.message] += 1
         tiresome = same[line.message] > 2 and line.repeats > (FLOOD if line.message else 10 * FLOOD)
-        if line.superseded or tiresome or (line.folds and line.shape in page.shapes):
+        folded = line.folds and line.shape in page.shapes
+        head = evidence.head_of(place)
+        folded |= head.one_of_many and head.number not in page.lines and _is_tiresome(page, head)
+        if line.superseded or tiresome or folded or place in evidence.echoes:
             continue
-        taken[words] += bool(line.message)
-        usual = taken[words] > _RUN * share and signals.alike[place] * 8 > len(evidence.lines)
+        run += bool(line.message) and (
+            line.commonplace or line.kind.count * 8 > len(evidence.lines)
+        )
+        usual = run > _RUN * share
         if abs(line.number - start) != distance or (usual and not evidence.listing):
             return
         if not page.add(line, floor):

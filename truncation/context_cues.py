@@ -15,10 +15,12 @@ CONTEXT = (
     cue("frame", ROUTINE, {
         r"^(?:\[\w+\])?\s*at \S.*(?:\)|:\d+|\])$": "    at charge (/app/pay.js:8:3)",
         r"(?:^|\s)at [\w$/]+\.[\w.$/<>]+ ?\(": "\tat shop.Cart.total(Cart.java:41)",
-        r"^\s*(?:from |# )?\S+:\d+:in [`']": "\tfrom pay.rb:8:in `charge'",
+        r"^\s*(?:from |# |[\w-]+ \(\S+\) )?\S+:\d+:in [`']": "\tfrom pay.rb:8:in `charge'",
         r"^\s*#\d+ +(?:0x|/|\{main|\[internal)": "#0 /app/Pay.php(8): charge()",
         r"^\s+\S+\.go:\d+(?: \+0x|$)|^[\w./-]+\.[\w.()*]+\(.*\)$": "\t/app/pay.go:8 +0x1d",
-        r"^\s+\d+: +(?:0x|<?\w+::)": "   0: shop::charge",
+        r"^\s+\d+: +(?:0x|<?\w+::|rust_begin)": "   0: shop::charge",
+        r"^\s*--- End of .*stack trace|^created by \S+\.\w": "--- End of stack trace ---",
+        r"^\s+at .*\.\w+:line \d+$": "   at Shop.Pay() in Pay.cs:line 8",
         r"^\s*\.\.\. \d+ (?:more|common)": "\t... 4 more",
     }, unlike="at noon"),
     cue("python_frame", ROUTINE, {
@@ -29,13 +31,19 @@ CONTEXT = (
             "\tat java.lang.Thread.run(Thread.java:1)",
         r"\bat org\.(?:junit|springframework|gradle|codehaus|hibernate|eclipse"
         r"|apache\.(?:catalina|coyote|tomcat|maven))\.": "\tat org.junit.Assert.fail()",
-        r"\bat (?:System|Microsoft)\.": "   at System.Linq.Enumerable.First()",
+        r"\bat (?:com\.(?:zaxxer|fasterxml|mysql|google\.common)|io\.(?:grpc|micrometer)|okhttp3"
+        r"|feign|org\.(?:postgresql|mockito|testng|apache\.(?:commons|http)))\.":
+            "\tat okhttp3.Call.run()",
+        r"\bat (?:System|Microsoft|Npgsql|Newtonsoft|Polly|Xunit|NUnit)\.":
+            "   at System.Linq.Enumerable.First()",
         r"node_modules/|node:internal|\(internal/|/gems/|/vendor/": "at /app/node_modules/a.js:1",
         r"/go/src/(?:runtime|testing|net)/|/rustc/|\d: +(?:std|core)::": "   1: core::panicking",
+        r"/pkg/mod/|/\.cargo/registry/": "\t/go/pkg/mod/grpc/server.go:8",
+        r"^\s*[\w-]+ \(\d[\w.]+\) \S+:\d+:in ": "rack (3.0.8) lib/rack.rb:8:in `call'",
         r"\.\.\. \d+ (?:more$|common)": "\t... 4 more",
     }, unlike="\tat shop.Cart.total(Cart.java:41)"),
     cue("installed", ROUTINE, {
-        r"(?:site|dist)-packages/|/lib/python\d": "/venv/site-packages/web.py",
+        r"(?:site|dist)-packages/|/lib(?:64)?/python\d": "/venv/site-packages/web.py",
     }, unlike="/app/web.py"),
     cue("wrapper", ROUTINE, {
         r", in (?:_*(?:wrap|inner|decorat)\w*|\w*reraise|__(?:call|exit|enter)__)$":
@@ -55,7 +63,7 @@ CONTEXT = (
     }, unlike="a - b"),
     cue("source", ROUTINE, {
         r"^\s*(?:>? ?\d+ )?\s*\| |^\s*--> |^> {3}": " 12 | let x",
-        r"^[\s~]*\^[\s~^]*$": "    ^~~~",
+        r"^[\s~]*\^[\s~^]*$|^\s+~+$": "    ^~~~",
     }, unlike="a | b"),
     cue("numbered", ROUTINE, {r"^\s*\d+[).] \S": "  1) adds two items"}, unlike="1.5 s"),
     cue("advice", ROUTINE, {

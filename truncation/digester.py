@@ -233,7 +233,7 @@ def _new_excerpter(room: int, known: frozenset[int], parallel: bool) -> "Excerpt
 
 def _serves_for(summary: Draft, excerpts: Draft) -> bool:
     """Whether it shows each kind of error that the excerpts do."""
-    from truncation.lines import plain_words
+    from truncation.kinds import plain_words
 
     there = {tuple(plain_words(row)) for row in summary.text.splitlines()}
     return all(tuple(plain_words(" ".join(error.split()))) in there for error in excerpts.errors)

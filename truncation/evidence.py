@@ -1,12 +1,15 @@
 """Which lines are evidence, what each is worth, and which few no ranking may lose."""
 
+from bisect import bisect_left
 from collections.abc import Container, Iterable
+from functools import cached_property
 from heapq import nlargest
 from itertools import groupby
 from math import exp, log
 from operator import attrgetter
 
 from truncation.cue import Severity
+from truncation.failures import core_of, echoes_in
 from truncation.features import Column, Signals
 from truncation.lines import FLOOD, FOLD, UNSEEN, Line
 
@@ -14,7 +17,10 @@ _CONFIDENCE = 0.8  # in the ranking's odds
 _HEDGE = 0.2  # worth shared among the distinct troubles, against 1 for the ranking
 _FIRST_IN_BLOCK, _NEXT_IN_BLOCK = 0.3, 0.85  # worth that a line inherits from the one it continues
 _ENDING = 40  # so many last lines are evidence whenever something went wrong
-_DEEP = log(40)  # library frames below this depth are not
+_LONG_FAILURE = 60
+_DEEP = log(6)  # library frames below this depth in a long failure are not
+_LIKELIEST = 5
+_FEWEST_IN_SURGE, _FASTER = 10, 4
 _LONG_TRACE = 20
 _MOST_ODD = 20
 _KEY_LINES = 6
@@ -32,12 +38,45 @@ class Evidence:
         self.listing = listing
         self._failed = failed
         self._scores = scores
+        self._failures = {place: failure for failure in signals.failures for place in failure}
+        self.echoes = echoes_in(self.lines, signals.failures)
+        self._firsts = {line.shape: n for n, line in reversed(list(enumerate(self.lines)))}
         self.worth = self._appraise(self._errors() if listing else self._near_trouble(failed))
         self._troubles = [
             n
             for n in self.best_first(self.worth)
             if self.lines[n].severity and not self.lines[n].known
         ]
+        self._credit_originals()
+
+    def head_of(self, place: int) -> Line:
+        """The line that opens the failure that a line is part of."""
+        return self.lines[self._failures.get(place, [place])[0]]
+
+    def core(self) -> list[Line]:
+        """Of the likeliest failure that is more than a line."""
+        for place in map(self._original, self._troubles[:_LIKELIEST]):
+            if len(failure := self._failures[place]) > 1:
+                return core_of([self.lines[n] for n in failure if n not in self.echoes])
+        return []
+
+    @cached_property
+    def surge(self) -> Line | None:
+        """Where errors began to come far faster than they had, if they did."""
+        firsts = (self.lines[n] for n in self._firsts.values())
+        errors = [line for line in firsts if line.severity >= Severity.ERROR and not line.known]
+        kinds = sorted({line.kind for line in errors}, key=attrgetter("first"))
+        loudest = max((kind.count for kind in kinds), default=0)
+        for place, kind in enumerate(kinds):
+            if kind.count >= max(_FEWEST_IN_SURGE, loudest // 4):
+                before = sum(
+                    k.count * min(1, (kind.first - k.first) / (k.last - k.first + 1))
+                    for k in kinds[:place]
+                )
+                faster = kind.count / (kind.last - kind.first + 1) > _FASTER * before / kind.first
+                if faster:
+                    return next((line for line in errors if line.number == kind.first), None)
+        return None
 
     def best_first(self, places: Iterable[int]) -> list[int]:
         return sorted(places, key=self._scores.__getitem__, reverse=True)
@@ -46,21 +85,24 @@ class Evidence:
         """The worst line, the likeliest error, and the line that the output ends on."""
         worst = [*self._at_least(Severity.CRITICAL)[:1], *self._at_least(Severity.ERROR)[:1]]
         ends = self._written()[:1] if self.listing else self._written()[-1:]
-        return [*map(self._first_like, worst), *ends]
+        return [*map(self._first_like, worst), *ends, *filter(None, [self.surge])]
 
     def expected(self) -> list[Line]:
         """What an engineer looks for: how it began, how it ended, the loudest, and the rare."""
         errors = sorted(self._at_least(Severity.ERROR), key=attrgetter("number"))
         floods = [line for line in self._at_least(Severity.WARNING) if line.repeats > FLOOD]
+        oddities = self._oddities()
         return [
+            *[line for line in oddities if self.surge and line.number < self.surge.number][-1:],
             *errors[:1],
             *[line for line in errors if "tally" in line.cues][-1:],
             *[line for line in errors if "verdict" in line.cues][-1:],
             *map(self._first_like, nlargest(1, floods, attrgetter("repeats"))),
             *self._at_least(Severity.CRITICAL)[1:2],
             *self._failed_step(),
+            *[line for line in self._written()[:1] if not line.commonplace],
+            *oddities,
             *self._written()[:1],
-            *self._oddities(),
         ]
 
     def key_lines(self, shown: Container[int]) -> tuple[int, ...]:
@@ -97,15 +139,14 @@ class Evidence:
         def counts(place: int, line: Line) -> bool:
             if line.severity or (has_baseline and not line.known):
                 return True
-            if "library" in line.cues and own["depth_in_trace"][place] > _DEEP:
-                return False
-            if (
-                line.repeats > FLOOD
-                and not line.in_trace
-                and line.message[0].strip()
-                and line.timed
-            ):
-                return own["just_before_error"][place] > 0.5 or own["just_after_error"][place] > 0.5
+            if "library" in line.cues and len(self._failures.get(place, ())) > _LONG_FAILURE:
+                return 0 < max(own["depth_in_trace"][place], own["height_in_trace"][place]) < _DEEP
+            if line.commonplace:
+                return any(
+                    other.severity >= Severity.ERROR and other.kind.count < FOLD
+                    for other in self.lines[max(0, place - 1) : place + 2]
+                    if abs(other.number - line.number) == 1
+                )
             return (
                 line.number > ending
                 or own["after_error"][place] > 0.02
@@ -151,6 +192,17 @@ class Evidence:
                 for count, place in enumerate(n for n in own if n in worth):
                     worth[place] = max(worth[place], failure * _NEXT_IN_BLOCK**count)
 
+    def _original(self, place: int) -> int:
+        if place in self.echoes:
+            return self.echoes[place]
+        return self._firsts[self.lines[place].shape] if self.lines[place].folds else place
+
+    def _credit_originals(self) -> None:
+        """What recurs is shown where it first stood, next to whatever set it off."""
+        for place in list(self.worth):
+            if (first := self._original(place)) != place:
+                self.worth[first] = max(self.worth.get(first, 0.0), self.worth.pop(place))
+
     def _at_least(self, severity: Severity) -> list[Line]:
         return [self.lines[n] for n in self._troubles if self.lines[n].severity >= severity]
 
@@ -158,9 +210,10 @@ class Evidence:
         return [line for line in self.lines if line.message]
 
     def _first_like(self, line: Line) -> Line:
-        if line.repeats < FOLD:
-            return line
-        return next(other for other in self.lines if other.shape == line.shape)
+        place = bisect_left(self.lines, line.number, key=attrgetter("number"))
+        return self.lines[
+            self._firsts[line.shape] if line.repeats >= FOLD else self._original(place)
+        ]
 
     def _failed_step(self) -> list[Line]:
         """The last command echoed before the likeliest error, if no gap could hide a later one."""
@@ -182,7 +235,7 @@ class Evidence:
             line
             for line in self._written()
             if line.number == line.shape and line.repeats < FOLD and not line.known
-            if line.crowd * 20 < usual and not line.in_trace
+            if line.crowd * 20 < usual and not line.in_trace and line.kind.count <= FLOOD
         ]
         odd.sort(key=attrgetter("crowd"))
         if len(odd) > _MOST_ODD:  # start-up is full of one-off lines; later ones are events

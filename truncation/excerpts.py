@@ -19,6 +19,7 @@ from truncation.timestamps import time_in
 _LEGEND = "[… N-M] marks omitted lines"
 _TRIMMED = "repeated prefixes left out"
 _LEAST_ROOM_FOR_ERRORS = 800
+_SAME_MOMENT = 10  # lines
 _HEADLINE = 290  # bytes, less the marks of its cuts
 
 
@@ -43,10 +44,10 @@ def _excerpt(survey: Survey, occasion: Occasion, strategy: str, size: int, remar
         return Draft(title)
     failed = bool(occasion.exit_code)
     evidence = _weigh(lines, survey.total, failed, listing=strategy == FIRST_ONLY and not failed)
-    longest = _errors_in(survey) if occasion.room >= _LEAST_ROOM_FOR_ERRORS else ""
+    longest = _errors_in(survey, evidence) if occasion.room >= _LEAST_ROOM_FOR_ERRORS else ""
     page = choose(evidence, strategy, occasion.room - len(title + longest + footer), survey.errors)
     title = title if page.style.tight else occasion.title(*facts)
-    text = title + (longest and _errors_in(survey, page)) + page.text() + footer
+    text = title + (longest and _errors_in(survey, evidence, page)) + page.text() + footer
     shown = page.lines.values()
     reports = {line.shape: line.repeats for line in shown if "progress" in line.cues}
     folded = sum(repeats - page.shapes[shape] for shape, repeats in reports.items())
@@ -76,16 +77,26 @@ def _weigh(lines: list[Line], total: int, failed: bool, listing: bool) -> Eviden
     return Evidence(signals, rank(signals), failed=failed, listing=listing)
 
 
-def _errors_in(survey: Survey, page: Page | None = None) -> str:
+def _errors_in(survey: Survey, evidence: Evidence, page: Page | None = None) -> str:
     """With no page yet, the longest that this can come to."""
-    if not survey.first_error:
+    firsts = {line.number: line for line in evidence.lines if line.number in survey.errors}
+    errors = survey.errors.keys() - {n for n, line in firsts.items() if not line.severity}
+    if not errors:
         return ""
-    counts, (first, text) = survey.tally.counts, survey.first_error
     about = "" if survey.exact else "at least "
-    total = sum(counts[shape] for shape in survey.errors)
-    time = time_in(text.decode(errors="replace"))
+    total = sum(survey.tally.counts[shape] for shape in errors)
+    kinds = {line.kind for line in evidence.lines if line.severity >= Severity.ERROR}
+    total = total if survey.exact else max(total, sum(kind.count for kind in kinds))
+    first = min(errors)
+    time = time_in(firsts[first].text) if first in firsts else ""
     began = f"errors began at {time} (line {first})" if time else f"the first is line {first}"
+    surge = evidence.surge
+    if surge and surge.number > first + _SAME_MOMENT and (later := time_in(surge.text)):
+        began += f", and surged at {later} (line {surge.number})"
     said = f"{about}{counted(total, 'error line')}; {began}"
-    if unshown := len(survey.errors.keys() - (page.shapes if page else ())):
-        said += f"; {about}{counted(unshown, 'more distinct error')} not shown"
+    if page:
+        folded = {line.kind for line in page.lines.values() if line.one_of_many}
+        errors -= {*page.shapes, *(shape for kind in folded for shape in kind.shapes)}
+    if errors:
+        said += f"; {about}{counted(len(errors), 'more distinct error')} not shown"
     return f"[{said}]\n"

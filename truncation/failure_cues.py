@@ -56,7 +56,7 @@ FAILURES = (
         r"^\s*\*\* \([\w.]*(?:Error|EXIT|exit)\)": "** (KeyError) no rate",
     }, unlike="class KeyError(Base)"),
     cue("cause", ERROR, {
-        r"\bCaused by:": "Caused by: the pool is closed",
+        r"\bCaused by:|\[cause\]: ": "Caused by: the pool is closed",
         r"direct cause of the|During handling of the above": "was the direct cause of the next",
         r"---> [\w.]+Exception": " ---> System.FormatException",
     }, unlike="caused by rain"),
@@ -72,6 +72,7 @@ FAILURES = (
     }, unlike="on_error: retry"),
     cue("test_failed", ERROR, {
         r"(?:^|[\s\[(])FAIL(?:ED|URES?)?(?:$|[\s:!\]),.])": "--- FAIL: TestRefund (0.01s)",
+        r"(?:\.{4}|\*{3}) ?Failed\b": "3/9 Test #3: refunds .......***Failed",
         r"^\s*not ok\b": "not ok 3 refunds",
         r"✗|✘|✖|✕|❌|^\s*(?:×|●) \S+ [^-]": "  ✕ refunds a card",
         r"^\s*(?:Fail(?:ures?|ed)?|fail|Failed (?:tests|examples)):|Failure/Error": "Failures:",
@@ -83,7 +84,7 @@ FAILURES = (
         r"^E {3}": "E   assert 3 == 4",
     }, unlike="assert ready"),
     cue("verdict", ERROR, {
-        r"(?i)\bexit(?:ed)?(?: with)?(?: (?:exit|error))?(?: code| status| value)?"
+        r"(?i)\bexit(?:ed|ing)?(?: with)?(?: (?:exit|error))?(?: code| status| value)?"
         r"[ :=]+[1-9]\d*(?:$|[\s.,)])": "the job exited with code 2",
         r"(?i)non-zero (?:exit|code|status)": "returned a non-zero code",
         r"(?i)\bbuild fail(?:ed|ure)|\baborted!": "BUILD FAILURE",

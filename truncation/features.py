@@ -3,11 +3,13 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import cached_property
+from itertools import zip_longest
 from math import exp, log
 
 from truncation.cue import Severity
 from truncation.failure_cues import FAILURES
-from truncation.lines import Line, wording
+from truncation.failures import failures_in
+from truncation.lines import Line
 
 Column = list[float]
 
@@ -18,12 +20,13 @@ class Signals:
     def __init__(self, lines: Sequence[Line], total: int) -> None:
         self.lines = lines
         self.total = total
-        self.wordings = [wording(line) for line in lines]
+        self.wordings = [line.wording for line in lines]
         alike = Counter(self.wordings)
         self.alike = [
             max(alike[words], line.repeats)
             for words, line in zip(self.wordings, lines, strict=True)
         ]
+        self.failures = list(failures_in(lines))
         self.steps = list(_steps(lines))
         self._decays: dict[float, Column] = {}
 
@@ -47,19 +50,22 @@ class Signals:
         lines, total = self.lines, self.total
         errors, warnings = self.heat(Severity.ERROR), self.heat(Severity.WARNING)
         verdicts = [float("verdict" in line.cues) for line in lines]
-        end = max((line.number for line in lines if "verdict" in line.cues), default=total)
+        ends = [line.number for line in lines if "verdict" in line.cues] or [total]
+        end = ends[-1]
+        commands = [float("command" in line.cues and line.number < end) for line in lines]
         service = (
             sum("level_info" in line.cues and line.lead.length > 0 for line in lines)
             > len(lines) / 5
         )
         kinds = Counter(line.cues for line in lines)
         distance = [log(1 + abs(end - line.number) / 10) for line in lines]
-        return {
+        return self._in_failures() | {
             "error": errors,
             "trouble": warnings,
             "piled_cues": [max(0, len(line.cues & _FAILURE_CUES) - 1) for line in lines],
             "repeats": [log(line.repeats) for line in lines],
             "alike": [log(alike) for alike in self.alike],
+            "of_its_kind": [log(line.kind.count) for line in lines],
             "first_of_shape": [float(line.number == line.shape) for line in lines],
             "last_of_shape": [float(line.number == line.last) for line in lines],
             "earlier_alike": [log(seen) for seen in _running_count(self.wordings)],
@@ -68,6 +74,8 @@ class Signals:
             "indented": [float(line.message.startswith((" ", "\t"))) for line in lines],
             "distance_to_end": distance,
             "distance_in_service_log": distance if service else [0.0] * len(lines),
+            "distance_to_first_verdict": [log(1 + abs(ends[0] - n.number) / 10) for n in lines],
+            "later_commands": [log(1 + count) for count in _running_sum(commands[::-1])][::-1],
             "past_the_verdict": [float(line.number > end) for line in lines],
             "place": [line.number / total for line in lines],
             "among_last_errors": [3 / (3 + heat) for heat in _running_sum(errors[::-1])][::-1],
@@ -94,6 +102,17 @@ class Signals:
                 float("level_info" in line.cues and not line.severity) for line in lines
             ],
         }
+
+    def _in_failures(self) -> dict[str, Column]:
+        opens, within, innermost = ([0.0] * len(self.lines) for _ in range(3))
+        for failure in self.failures:
+            opens[failure[0]] = float(len(failure) > 1)
+            grave = any(self.lines[place].severity >= Severity.ERROR for place in failure)
+            within[failure.start + 1 : failure.stop] = [float(grave)] * (len(failure) - 1)
+            frames = [place for place in failure if "python_frame" in self.lines[place].cues]
+            for place, below in zip_longest(frames, frames[1:], fillvalue=len(self.lines) + 3):
+                innermost[place] = float(below - place > 3)
+        return {"opens_failure": opens, "within_failure": within, "innermost_frame": innermost}
 
     def _decay(self, reach: float) -> Column:
         if reach not in self._decays:

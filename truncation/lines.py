@@ -1,13 +1,15 @@
 """The lines that a survey kept, each with what is known about it."""
 
 import re
-from itertools import groupby
+from itertools import groupby, pairwise
 from operator import attrgetter
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 from truncation.cue import Severity
+from truncation.kinds import Kind, package_of, plain_words, remarks_in
 from truncation.severity import read_line
+from truncation.shapes import Shaper, codes_in
 from truncation.survey import Survey
 from truncation.timestamps import Lead, lead_of, time_in
 
@@ -17,7 +19,9 @@ FLOOD = 50
 UNSEEN = 1 << 62  # the crowd of a shape that the survey found unremarkable
 
 _SPELLED_COLOUR = re.compile(r"\^\[\[[\d;]*m")  # as `gh run view --log` prints them
-_PLAIN_WORD = re.compile(r"(?<![\w./-])[A-Za-z]+(?![\w/-]|\.\w)")
+_FILE_ALONE = re.compile(r"\s+(?:at )?\S+\.(?:go|rs):\d")
+_MANY_SHAPES = 10
+_TEST_LOG = re.compile(r" +\w+_test\.go:\d+: ")
 
 
 class Line(Struct, gc=False):
@@ -32,6 +36,8 @@ class Line(Struct, gc=False):
     last: int
     crowd: int  # grows with how many other shapes resemble this one
     known: bool  # a good run has this shape too
+    wording: str = ""
+    kind: Kind = field(default_factory=lambda: Kind(0))
 
     @property
     def in_trace(self) -> bool:
@@ -50,6 +56,23 @@ class Line(Struct, gc=False):
             self.cues.isdisjoint(("location", "test_failed")) and self.timed
         )
 
+    @property
+    def one_of_many(self) -> bool:
+        """It floods the output under many names, so that a few examples and a count will do."""
+        if len(self.kind.shapes) < _MANY_SHAPES or self.kind.count <= FLOOD:
+            return False
+        if not self.severity:
+            return self.commonplace
+        return self.severity == Severity.WARNING or (self.kind.count > 4 * FLOOD and self.timed)
+
+    @property
+    def commonplace(self) -> bool:
+        """One more request served, file built or test passed."""
+        if self.severity or self.kind.count <= FLOOD or self.in_trace:
+            return False
+        usual = not self.cues.isdisjoint(("passed", "chore", "progress", "level_info"))
+        return usual or (bool(self.message[:1].strip()) and self.timed)
+
     def continues(self, above: "Line") -> bool:
         indented = self.in_trace or self.message.startswith((" ", "\t"))
         apart = not self.cues.isdisjoint(("passed", "library", "frame_source"))
@@ -62,65 +85,92 @@ class Line(Struct, gc=False):
 
 
 def describe(survey: Survey) -> list[Line]:
-    kept, tally, known = survey.finish(), survey.tally, survey.known
     lines: list[Line] = []
-    for number, (raw, shape) in kept.items():
-        text = raw.decode(errors="replace").rstrip()
-        if "^[[" in text:
-            text = _SPELLED_COLOUR.sub("", text)
-        lead = lead_of(text)
-        message = text[lead.length :]
-        cues, severity = read_line(text, lead)
-        if lines and _is_source_of(lines[-1], number, message):
-            cues, severity = frozenset({"frame_source"}), Severity.ROUTINE
-        repeats, last = tally.counts.get(shape, 1), tally.last.get(shape, number)
-        crowd = survey.crowds.get(shape, UNSEEN)
-        lines.append(
-            Line(
-                number,
-                text,
-                lead,
-                message,
-                cues,
-                severity,
-                shape,
-                repeats,
-                last,
-                crowd,
-                shape in known,
-            )
-        )
+    for number, (raw, shape) in survey.finish().items():
+        line = _line(survey, number, raw, shape)
+        if lines and _is_source_of(lines[-1], line):
+            line.cues, line.severity = frozenset({"frame_source"}), Severity.ROUTINE
+        lines.append(line)
     _mark_libraries(lines)
+    _excuse_passing_tests(lines)
+    kept = {line.shape for line in lines}
+    others = [_line(survey, n, raw, n) for n, raw in survey.errors.items() if n not in kept]
+    _sort_into_kinds([*lines, *others])
     return lines
 
 
-def plain_words(text: str) -> list[str]:
-    """Without the names, paths and numbers."""
-    return _PLAIN_WORD.findall(text, 0, 300)
+def _line(survey: Survey, number: int, raw: bytes, shape: int) -> Line:
+    text = raw.decode(errors="replace").rstrip()
+    if "^[[" in text:
+        text = _SPELLED_COLOUR.sub("", text)
+    lead, tally = lead_of(text), survey.tally
+    return Line(
+        number,
+        text,
+        lead,
+        text[lead.length :],
+        *read_line(text, lead),
+        shape=shape,
+        repeats=tally.counts.get(shape, 1),
+        last=tally.last.get(shape, number),
+        crowd=survey.crowds.get(shape, UNSEEN),
+        known=shape in survey.known,
+    )
 
 
-def wording(line: Line) -> str:
-    """Coarser than a shape: one complaint about many files, pods or users has one wording."""
-    words = plain_words(line.message)
-    return " ".join(words) if len(words) > 2 and not line.in_trace else str(line.shape)
+def _sort_into_kinds(lines: list[Line]) -> None:
+    for line in lines:
+        words = () if line.in_trace else plain_words(line.message)
+        line.wording = " ".join(words) if len(words) > 2 else str(line.shape)
+    firsts = list({line.shape: line for line in reversed(lines)}.values())
+    messages = [line.message[:300] for line in firsts]
+    shapes = Shaper().shapes("".join(f"{message}\n" for message in messages).encode())
+    kinds: dict[object, Kind] = {}
+    by_shape = {}
+    for line, remark, shape in zip(firsts, remarks_in(messages), shapes, strict=True):
+        said: object = remark if len(remark) > (2 if line.severity else 0) else line.shape
+        if "passed" in line.cues:
+            said = "passed"
+        elif line.in_trace:
+            said = package_of(line.message) or line.shape
+        key = said, line.severity, codes_in(shape)
+        kind = by_shape[line.shape] = kinds.setdefault(key, Kind(line.shape))
+        kind.add(line.shape, line.repeats, line.last)
+    for line in lines:
+        line.kind = by_shape[line.shape]
+
+
+def _excuse_passing_tests(lines: list[Line]) -> None:
+    """What a Go test logs on its way to passing is no failure."""
+    passing = 0
+    for line in reversed(lines):
+        if line.message.startswith("--- PASS"):
+            passing = line.number
+        elif line.number == passing - 1 and _TEST_LOG.match(line.message):
+            passing, line.cues, line.severity = line.number, frozenset({"passed"}), Severity.ROUTINE
 
 
 def _mark_libraries(lines: list[Line]) -> None:
     """An installed package is a library, unless the whole application is installed too."""
     for in_trace, run in groupby(lines, attrgetter("in_trace")):
         trace = list(run) if in_trace else []
-        if any("python_frame" in line.cues and "installed" not in line.cues for line in trace):
+        files = [line for line in trace if "python_frame" in line.cues and '"<' not in line.message]
+        if any("installed" not in line.cues for line in files):
             library = False
             for line in trace:
                 library = "installed" in line.cues or (library and "frame_source" in line.cues)
                 if library:
                     line.cues = line.cues - {"installed"} | {"library"}
+        for call, place in pairwise(trace):  # Go and Rust give a frame's file a line of its own
+            if "library" in place.cues and _FILE_ALONE.match(place.message):
+                call.cues |= {"library"} if "location" not in call.cues else set()
 
 
-def _is_source_of(previous: Line, number: int, message: str) -> bool:
+def _is_source_of(previous: Line, line: Line) -> bool:
+    marks = "frame_source" in previous.cues and not line.message.strip(" ~^")
     return (
-        "python_frame" in previous.cues
-        and previous.number == number - 1
-        and message.startswith("    ")
-        and 'File "' not in message
+        ("python_frame" in previous.cues or marks)
+        and previous.number == line.number - 1
+        and line.message.startswith("    ")
+        and 'File "' not in line.message
     )

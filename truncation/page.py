@@ -2,10 +2,12 @@
 
 import re
 from bisect import bisect_left
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from truncation.clip import clip
+from truncation.kinds import Kind
 from truncation.lines import FLOOD, FOLD, Line
 from truncation.timestamps import Lead, time_in
 
@@ -32,6 +34,10 @@ def _what_changed(above: Lead, lead: Lead) -> str:
     return "" if above.clock == lead.clock else f"{lead.clock} {lead.logger}"
 
 
+def _counted_with(line: Line) -> int | Kind:
+    return line.kind if line.one_of_many and line.repeats * 5 < line.kind.count else line.shape
+
+
 class Page:
     def __init__(self, total: int, room: int, style: Style, latest: Mapping[int, bytes]) -> None:
         """`latest` holds the last line of each error's shape, for its time."""
@@ -40,9 +46,10 @@ class Page:
         self.room = room - len(gap(1, total))
         self.lines: dict[int, Line] = {}
         self.shapes: dict[int, int] = {}  # how many lines of each are shown
+        self.kinds: Counter[Kind] = Counter()
         self._latest = latest
         self._numbers: list[int] = []
-        self._notes: dict[int, str] = {}
+        self._notes: dict[int | Kind, str] = {}
         self._messages: dict[int, str] = {}
 
     def cost(self, line: Line) -> int:
@@ -61,9 +68,10 @@ class Page:
         if self.room - cost < floor:
             return False
         self.room -= cost
-        self._notes.setdefault(line.shape, self._note(line))
+        self._notes.setdefault(_counted_with(line), self._note(line))
         self._numbers.insert(bisect_left(self._numbers, line.number), line.number)
         self.lines[line.number] = line
+        self.kinds[line.kind] += 1
         self.shapes[line.shape] = self.shapes.get(line.shape, 0) + 1
         return True
 
@@ -73,7 +81,7 @@ class Page:
 
     def widen(self, line: Line, width: int) -> None:
         """Shows more of a clipped line, if there is room."""
-        wider = self._shorten(line.message, width)
+        wider = self._shorten(line, width)
         growth = len(wider) - len(self._message(line))
         if 0 < growth <= self.room:
             self.room -= growth
@@ -85,8 +93,8 @@ class Page:
         for number in self._numbers:
             line = self.lines[number]
             note = (
-                notes.pop(line.shape, "")
-                if line.message and self.shapes[line.shape] < line.repeats
+                notes.pop(_counted_with(line), "")
+                if line.message and (self.shapes[line.shape] < line.repeats or line.one_of_many)
                 else ""
             )
             parts += self._join(above, line), self._message(line), note, "\n"
@@ -111,18 +119,24 @@ class Page:
 
     def _message(self, line: Line) -> str:
         if line.number not in self._messages:
-            self._messages[line.number] = self._shorten(line.message, self.style.width)
+            self._messages[line.number] = self._shorten(line, self.style.width)
         return self._messages[line.number]
 
-    def _shorten(self, message: str, width: int) -> str:
-        if "   " in message and self.style.tight:
+    def _shorten(self, line: Line, width: int) -> str:
+        message = line.message
+        if "   " in message and self.style.tight and "source" not in line.cues:  # carets must point
             message = _PADDING.sub("  ", message)
         if len(message) > 80 and self.style.tight:
             message = _RULE.sub(r"\1\1\1[…]", _LONG_CONTEXT.sub(r"\1[…]", message))
         return clip(message.encode(), width).decode() if len(message) > width else message
 
     def _note(self, line: Line) -> str:
-        if line.shape in self.shapes or not line.message or line.repeats < self._fewest_noted(line):
+        if (kind := _counted_with(line)) in self._notes:
+            return ""
+        if isinstance(kind, Kind):
+            wanted = line.severity or not (self.style.tight or self.style.listing)
+            return f" [≥{kind.count:,} alike, lines {kind.first}-{kind.last}]" if wanted else ""
+        if not line.message or line.repeats < self._fewest_noted(line):
             return ""
         latest = b"" if self.style.tight else self._latest.get(line.shape, b"")
         until = time_in(latest.decode(errors="ignore"))

@@ -22,16 +22,26 @@ _CODES = {
     r"(?:[,:=] |\n|found |with )[1-9]\d* (?:error|fail)": 0,
     r"(?:errors|failures|failed)[=:] ?[1-9]": 0,
 }
-_WIDTHS = tuple(_CODES.values())
-_PIN = bytes.maketrans(b"0123456789", bytes(range(14, 24)))  # cleaned text has none of these
+# Words that the loss of a to f would confuse (failed with idle, sda with sdb), and their lengths.
+_WORDS = {
+    r'fai.ed[\s",.]': 7,
+    r'[ ="](?:dead|died)[\s",.:]': 6,
+    r'[ ="]bad[\s",.:]': 5,
+    r"[ /\[(=x][svh]d[a-f][\s\d\]:,)]": 5,
+}
 _CONTEXT = 12  # bytes, from the end of a code backward
+_SIZES = [(_CONTEXT, width) for width in _CODES.values()] + [(size, 3) for size in _WORDS.values()]
+_PIN = bytes.maketrans(  # to control characters, of which cleaned text has none
+    b"0123456789abcdefABCDEF", bytes([*range(14, 24), *range(2, 8), *range(2, 8)])
+)
+_NOT_A_CODE = bytes(set(range(256)) - set(range(14, 24)))
 _MOST_CODES = 32  # after the same words; a number with more values than this is a counter
 _MOST_SHAPES = 30_000
 
 
 class Shaper:
     def __init__(self) -> None:
-        self._scanner = Scanner(*_CODES)
+        self._scanner = Scanner(*_CODES, *_WORDS)
         self._codes: dict[bytes, set[bytes]] = {}
         self._usual: dict[bytes, bytes] = {}
 
@@ -43,15 +53,18 @@ class Shaper:
 
     def _pin_codes(self, block: bytes) -> bytes:
         """Respells each code, so that it outlives the other numbers."""
-        for code, pinned in self._usual.items():  # natively, where most lines have one
-            block = block.replace(code, pinned)
+        for code, pinned in list(self._usual.items()):  # natively, while most lines have one
+            before, block = block, block.replace(code, pinned)
+            if block == before:
+                del self._usual[code]
         if not (ends := self._scanner.ends(block)):
             return block
         text, seen = bytearray(block), []
         for end, which in ends:
-            start = max(0, end - _CONTEXT)
+            context, width = _SIZES[which]
+            start = max(0, end - context)
             code = bytes(text[start:end])
-            text[start:end] = pinned = self._pin(code, _WIDTHS[which])
+            text[start:end] = pinned = self._pin(code, width)
             seen.append((code, pinned))
         for (code, pinned), times in Counter(seen).most_common(6 - len(self._usual)):
             if times > 300:
@@ -69,6 +82,10 @@ class Shaper:
             return code
         values.add(value)
         return code[: -width - 1] + value.translate(_PIN) + code[-1:]
+
+
+def codes_in(shape: bytes) -> str:
+    return shape.translate(None, _NOT_A_CODE).decode()
 
 
 def skeletons(lines: list[bytes]) -> list[bytes]:

@@ -124,11 +124,15 @@ class Sightings:
     def thin(self, counts: Mapping[int, int], first_error: int) -> None:
         """Keeps the grave, rare and recent alarms, and the rarest and commonest of the rest."""
         end, crowd = self._block.start + len(self._block.lines), self._families.crowd
+        newest_first = sorted(self._alarms, reverse=True)
+        onsets = set({(one.skeleton, one.severity): one.number for one in newest_first}.values())
 
         def dullness(alarm: Sighting) -> float:
             age = 0 if alarm.number == first_error else log2(700 + end - alarm.number)
             loudness = log2(counts[alarm.number]) / 4
-            return log2(crowd(alarm)) / 2 + age - loudness - 5 * alarm.severity
+            likeness = 0 if alarm.number in onsets else log2(crowd(alarm)) / 2
+            traced = len(alarm.around.lines) > _BEFORE + _AFTER + 1
+            return likeness + age - loudness - 5 * alarm.severity - 4 * traced
 
         self._alarms = [
             alarm._replace(around=alarm.surroundings(place // 3))  # it may yet move up

@@ -3,6 +3,7 @@
 import re
 import string
 
+from truncation.shapes import codes_in
 from truncation.timestamps import lead_of
 
 _VERSION = r"(?<![\w.:])(v?\d+\.\d+\.\d+)(?![\w:]|\.\d)"
@@ -21,25 +22,20 @@ _NAMES = re.compile(
     rf"|(?<=\w )(?i:{_SUBJECTS}) [\w.-]++"
 )
 _PUNCTUATION = str.maketrans(dict.fromkeys(string.punctuation + "█░━…", " "))
-_NOT_A_CODE = bytes(set(range(256)) - set(range(14, 24)))  # a shape respells the digits of codes
 _FEWEST_WORDS = 3
 
 
 def template_of(line: str, shape: bytes) -> str:
     """The line less its times, ids and measurements. Versions, statuses and error codes stay."""
-    return " ".join(_words(line)) + _codes(shape)
+    return " ".join(_words(line)) + codes_in(shape)
 
 
 def complaint_of(line: str, shape: bytes) -> str:
     """Coarser: one complaint about many pods, files or users, unless a name is most of it."""
     message = line[lead_of(line).length :]
     words = _words(_NAMES.sub(r"\1 ", message))
-    return " ".join(words if len(words) >= _FEWEST_WORDS else _words(message)) + _codes(shape)
+    return " ".join(words if len(words) >= _FEWEST_WORDS else _words(message)) + codes_in(shape)
 
 
 def _words(text: str) -> list[str]:
     return " ".join(filter(None, _IDS_AND_TIMES.split(text))).translate(_PUNCTUATION).split()
-
-
-def _codes(shape: bytes) -> str:
-    return shape.translate(None, _NOT_A_CODE).decode()
