@@ -46,7 +46,7 @@ def measure(pods: int = 200, rounds: int = 2) -> Iterator[Row]:
 def _run(argv: list[str], env: dict[str, str]) -> tuple[str, tuple[float, float, float]]:
     """What it printed; its seconds, the CPU seconds of all that took part, and its peak MB."""
     start, cpu, peak = time.perf_counter(), _cpu_so_far(), 0
-    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
     with psutil.Popen(argv, env=env, cwd=env["HOME"], text=True, **pipes) as process:
         while process.status() != psutil.STATUS_ZOMBIE:
             peak = max(peak, process.memory_info().rss)
