@@ -11,3 +11,7 @@ class UsageError(ShelloError):
     """Wrong arguments or settings."""
 
     exit_code = 2
+
+
+def in_words(error: OSError) -> str:
+    return ": ".join(str(part) for part in (error.filename, error.strerror or error) if part)

@@ -1,11 +1,49 @@
-"""Ctrl-C, held back while a command runs so that it is stopped in order and on record."""
+"""Ctrl-C, held back where it would leave a command, the record or the screen half done."""
 
 import contextlib
 import signal
 import threading
 import time
-from collections.abc import Iterator
-from typing import Protocol
+from collections.abc import Callable, Iterator
+from types import CodeType
+from typing import Protocol, TypeVar
+
+from shello.errors import ShelloError
+
+F = TypeVar("F", bound=Callable[..., object])
+UNBROKEN: set[CodeType] = set()
+
+
+def unbroken(function: F) -> F:
+    """The command line's handler holds a signal back until this function has returned."""
+    UNBROKEN.add(function.__code__)
+    return function
+
+
+@contextlib.contextmanager
+def signal_first() -> Iterator[None]:
+    """What fails in the clean-up after a signal, such as a terminal that is gone, is no news."""
+    try:
+        yield
+    except ShelloError:
+        raise
+    except Exception as error:
+        cause: BaseException | None = error
+        while cause and not isinstance(cause, KeyboardInterrupt | SystemExit):
+            cause = cause.__context__
+        if cause:
+            raise cause from None
+        raise
+
+
+@contextlib.contextmanager
+def ctrl_c_as_a_key() -> Iterator[None]:
+    """For a line editor: one that comes as a signal was meant for what ran before."""
+    previous = signal.signal(signal.SIGINT, lambda *_: None)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, previous)
 
 
 class Stoppable(Protocol):
@@ -28,7 +66,8 @@ class Interrupt:
         """Returns once no other thread has a command running."""
         self.requested = True
         while self._deferring - {threading.get_ident()}:
-            time.sleep(0.02)
+            with contextlib.suppress(KeyboardInterrupt):  # to leave now would leave them running
+                time.sleep(0.02)
 
     @contextlib.contextmanager
     def deferred(self) -> Iterator[None]:

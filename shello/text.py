@@ -26,3 +26,8 @@ def one_line(text: str, limit: int) -> str:
 
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def encodable(text: str) -> str:
+    """Bytes that are not UTF-8, in an argument or a path, become question marks."""
+    return text.encode(errors="replace").decode()

@@ -2,6 +2,7 @@
 
 import fnmatch
 import re
+from collections.abc import Callable
 
 
 class PatternError(ValueError):
@@ -15,13 +16,10 @@ class Pattern:
             raise PatternError("a pattern is empty")
         self.is_regex = self.text.startswith("^")
         self.is_open = bool(re.search(r"[*+{]" if self.is_regex else r"\*", self.text))
-        try:
-            self._regex = re.compile(self.text if self.is_regex else _wildcard(self.text))
-        except (re.error, OverflowError) as error:
-            raise PatternError(f"{text!r} is not a valid regular expression: {error}") from None
+        self._match = _regex(self.text) if self.is_regex else re.compile(_wildcard(self.text)).match
 
     def matches(self, text: str) -> bool:
-        return self._regex.match(text) is not None
+        return self._match(text) is not None
 
     def names(self, word: str) -> bool:
         """Whether its author must have had `word` in mind, rather than left it to a wildcard."""
@@ -30,6 +28,23 @@ class Pattern:
 
 def check_pattern(pattern: str) -> None:
     Pattern(pattern)
+
+
+def _regex(pattern: str) -> Callable[[str], object]:
+    """RE2 takes linear time, so that no pattern can hang the gate."""
+    import re2
+
+    options = re2.Options()
+    options.log_errors = False
+    try:
+        regex = re2.compile(pattern.encode(errors="replace"), options)
+    except re2.error as error:
+        cause = error.args[0].decode(errors="replace")
+        raise PatternError(
+            f"{pattern!r} is not a valid regular expression: {cause}. "
+            "There is no look-around and no back-reference"
+        ) from None
+    return lambda text: regex.match(text.encode(errors="replace"))
 
 
 def _wildcard(text: str) -> str:

@@ -66,7 +66,7 @@ class Agent:
             ended = yield from self._investigate()
         except ShelloError as error:
             ended = TurnEnded("failed", str(error))
-        except (KeyboardInterrupt, GeneratorExit):
+        except (KeyboardInterrupt, SystemExit, GeneratorExit):
             log.append(TurnEnded("interrupted"))
             raise
         yield log.append(ended)

@@ -1,20 +1,25 @@
 """One command on record, whoever ran it: logged before it starts, cached, and digested."""
 
 import contextlib
+from typing import Self
 
 from shello.agent.marking import overhead
 from shello.agent.progress import Digested
 from shello.agent.workspace import Workspace
 from shello.conversation import Log, commands_in
 from shello.conversation.events import Actor, CommandFinished, CommandStarted, Evidence
+from shello.interrupts import unbroken
 from shello.notes.reminders import Recogniser
 from truncation import CacheError, Digest
 from trust import Verdict
 
 LONGEST_QUESTION = 12_000
+CUT_SHORT = "Shello was stopped as this ran. Its outcome is unknown: check the state first."
 
 
 class Recording:
+    """As a context manager, it keeps what was printed even if Shello is told to end."""
+
     def __init__(
         self,
         workspace: Workspace,
@@ -30,7 +35,15 @@ class Recording:
         notes, cwd = workspace.notes, workspace.state.cwd
         self._recogniser = Recogniser(notes, cwd) if notes.has_lessons(cwd) else None
         started = _started(self._capture.id, command, cwd, by, verdict, call_id)
+        self._is_open = True
         self.started = workspace.log.append(started)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self._is_open:
+            self.finish(None, stopped="interrupt", note=CUT_SHORT)
 
     @property
     def problem(self) -> str:
@@ -41,7 +54,9 @@ class Recording:
         if self._recogniser:
             self._recogniser.feed(data)
 
+    @unbroken
     def finish(self, exit_code: int | None, *, stopped: str = "", note: str = "") -> Digested:
+        self._is_open = False
         cache_id = self.started.cache_id
         hint = f'More: get_cached_output(cache_id="{cache_id}", lines="A-B" or grep="RE")'
         reminders = self._reminders()

@@ -1,6 +1,7 @@
 """`shello -p`: the answer goes to stdout, and all else to stderr."""
 
 import json
+import os
 import sys
 import threading
 from collections.abc import Sequence
@@ -84,16 +85,16 @@ def _take_stdin(workspace: Workspace, screen: Screen) -> None:
     )
     reminder.daemon = True
     reminder.start()
-    chunk = sys.stdin.buffer.read(1)
+    chunk = os.read(sys.stdin.fileno(), CHUNK)
     reminder.cancel()
     if not chunk:
         return
     threading.Thread(target=workspace.models.warm, daemon=True).start()
-    recording = Recording(workspace, "(piped input)", by="pipe")
-    while chunk:
-        recording.write(chunk)
-        chunk = sys.stdin.buffer.read(CHUNK)
-    end = recording.finish(None)
+    with Recording(workspace, "(piped input)", by="pipe") as recording:
+        while chunk:
+            recording.write(chunk)
+            chunk = os.read(sys.stdin.fileno(), CHUNK)  # a buffer would lose it at a signal
+        end = recording.finish(None)
     if workspace.models.endpoint is None:
         screen.say(end.digest.text)
     if end.finished.lessons:

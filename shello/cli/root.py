@@ -1,10 +1,12 @@
 """`shello` itself: the REPL, one question, or the way to a subcommand."""
 
+import sys
 from importlib import import_module
 
 import click
 
 from shello import __version__
+from shello.cli.signals import disregard
 
 SUBCOMMANDS = (
     *("setup", "config", "doctor", "completion"),
@@ -71,4 +73,6 @@ def shello(
         raise click.UsageError("--format goes with -p.")
     from shello.repl.loop import start
 
+    if sys.stdin.isatty():
+        disregard("SIGTSTP", "SIGQUIT")  # as any shell does: Ctrl-Z and Ctrl-\ are for commands
     return start(yolo=yolo, resume=resume, model=model)

@@ -27,10 +27,11 @@ def command(budget: int | None, words: tuple[str, ...]) -> int:
         (shell.program.path, "/c" if shell.dialect == "cmd" else "-c", line) if is_line else words
     )
     outputs, interrupt = standalone_outputs(), Interrupt()
-    with interrupt.deferred():
-        with Execution(argv, state, deadline=None, inherits=True) as execution:
-            capture = outputs.capture(line, budget=budget)
+    with interrupt.deferred(), Execution(argv, state, deadline=None, inherits=True) as execution:
+        capture = outputs.capture(line, budget=budget)
+        try:
             for chunk in interrupt.stopping(execution):
                 capture.write(chunk)
-        print_digest(capture, execution.exit_code)
+        finally:  # a job that runs out of time is the one whose output is wanted
+            print_digest(capture, execution.exit_code)
     return execution.exit_code or 0

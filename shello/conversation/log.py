@@ -12,7 +12,9 @@ from msgspec.structs import replace
 
 from shello.conversation.events import CommandStarted, Event, Evidence
 from shello.conversation.store import Store, StoreError
+from shello.interrupts import unbroken
 from shello.messages import Replay
+from shello.text import encodable
 
 E = TypeVar("E", bound=Event)
 
@@ -25,6 +27,7 @@ class Log:
         self.branch = branch
         self.events = [] if branch else [e for e in conversation.record if not e.branch]
 
+    @unbroken
     def append(self, event: E) -> E:
         """Returns the event unmasked, since the user's screen keeps the real text."""
         event = replace(event, branch=self.branch)
@@ -102,7 +105,7 @@ def masked(
     """Every string is masked, so that a new field is safe without anyone thinking of it."""
     match value:
         case str():
-            return mask(value.encode(errors="replace").decode())
+            return mask(encodable(value))
         case _ if isinstance(value, spared):  # masked before it was cut; signed by its provider
             return value
         case Struct():

@@ -17,7 +17,7 @@ from shello.conversation.events import Asked, CommandStarted, Event
 from shello.conversation.lease import is_running, this_process
 from shello.errors import ShelloError, UsageError
 from shello.paths import data_dir, private_dir
-from shello.text import one_line
+from shello.text import encodable, one_line
 
 FORMAT_VERSION = 1
 FILE_NAME = "conversations.db"
@@ -99,7 +99,7 @@ class Store:
 
     def conversations(self, containing: str = "", limit: int = -1) -> list[Stored]:
         """Newest first."""
-        needle = msgspec.json.encode(containing).decode()[1:-1]
+        needle = msgspec.json.encode(encodable(containing)).decode()[1:-1]
         for wildcard in "!%_":
             needle = needle.replace(wildcard, "!" + wildcard)
         with self._reading() as db:
@@ -121,7 +121,7 @@ class Store:
         else:
             with self._reading() as db:
                 query = "SELECT id FROM conversations WHERE instr(id, ?) = 1 LIMIT 2"
-                matches = [row[0] for row in db.execute(query, (name,))] if name else []
+                matches = [row[0] for row in db.execute(query, (encodable(name),))] if name else []
         if len(matches) != 1:
             problem = "More than one conversation starts with" if matches else "No conversation"
             raise UsageError(f"{problem} '{name}'. `shello sessions` lists them.")
@@ -201,9 +201,8 @@ class Store:
             with self._lock:
                 yield self._db
         except (OSError, sqlite3.OperationalError) as error:
-            cause = getattr(error, "strerror", None) or error
-            raise StoreError(f"Cannot use {self.path}: {cause}.") from error
-        except (sqlite3.DatabaseError, msgspec.DecodeError) as error:
+            raise StoreError(f"Cannot use {self.path}: {_cause(error)}.") from error
+        except (sqlite3.DatabaseError, msgspec.DecodeError, UnicodeDecodeError) as error:
             raise StoreError(
                 f"{self.path} is damaged ({error}). Move it aside, and Shello starts a new one."
             ) from error
@@ -224,12 +223,20 @@ class Store:
         db = sqlite3.connect(
             self.path, timeout=BUSY_SECONDS, isolation_level=None, check_same_thread=False
         )
+        db.text_factory = bytes.decode  # SQLite's own error for bad UTF-8 does not say damage
         db.executescript("PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON")
         if _version(db) > FORMAT_VERSION:
             raise StoreError(f"{self.path} was written by a newer Shello. Upgrade to open it.")
         if _version(db) == 0:
             _create(db)
         return db
+
+
+def _cause(error: Exception) -> object:
+    """With no room for its index file, SQLite says only "disk I/O error"."""
+    if getattr(error, "sqlite_errorname", "") == "SQLITE_IOERR_SHMSIZE":
+        return "the disk is full"
+    return getattr(error, "strerror", None) or error
 
 
 def _create(db: sqlite3.Connection) -> None:

@@ -7,7 +7,7 @@ import subprocess
 import sys
 import time
 from collections import deque
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 
 import msgspec
@@ -108,7 +108,8 @@ def serve() -> None:
 def cancel(workspace: Workspace, job: Job) -> None:
     """As Ctrl-C would, so that a running command is stopped in order."""
     if job.owner:
-        os.kill(job.owner, signal.SIGINT)
+        with suppress(ProcessLookupError):  # it has just ended
+            os.kill(job.owner, signal.SIGINT)
     give_up = time.monotonic() + CANCEL_SECONDS
     while workspace.store.owner(job.id) and time.monotonic() < give_up:
         time.sleep(POLL_SECONDS / 4)
@@ -138,6 +139,8 @@ def _wait_for_a_person(proposal: Proposal, workspace: Workspace) -> Decision:
     ticket = os.urandom(8).hex()
     shown = replace(proposal, editable=False)
     workspace.log.append(JobWaiting(ticket, msgspec.to_builtins(shown)))
+    if problem := workspace.conversation.problem:
+        raise ShelloError(f"Not run: nobody can be asked for approval. {problem}")
     while not (reply := workspace.store.reply(workspace.conversation.id, ticket)):
         time.sleep(POLL_SECONDS)
     return msgspec.json.decode(reply, type=Decision)

@@ -10,6 +10,8 @@ from msgspec import Struct
 from shello.messages import AssistantMessage, ToolCall, Usage
 
 CUT_OFF = "it was cut off before its end"
+DEEPEST_ARGUMENTS = 64
+TOO_DEEP = f"its arguments are nested over {DEEPEST_ARGUMENTS} levels deep"
 
 # Why a service stops a model that has not finished, under every wire's name for it.
 _LIMIT = "it reached the limit on output tokens (`max_output_tokens`)"
@@ -110,6 +112,19 @@ def valid_json(value: Any) -> Any:
 def _parse(call_id: str, partial: PartialCall) -> ToolCall:
     name, text = valid(partial.name), valid("".join(partial.fragments))
     try:
-        return ToolCall(call_id, name, msgspec.json.decode(text.strip() or "{}", type=dict))
-    except (msgspec.DecodeError, RecursionError) as error:
+        arguments = msgspec.json.decode(text.strip() or "{}", type=dict)
+    except msgspec.DecodeError as error:
         return ToolCall(call_id, name, {}, f"its arguments are not a whole JSON object ({error})")
+    except RecursionError:
+        return ToolCall(call_id, name, {}, TOO_DEEP)
+    if not _is_within(arguments, DEEPEST_ARGUMENTS):
+        return ToolCall(call_id, name, {}, TOO_DEEP)
+    return ToolCall(call_id, name, arguments)
+
+
+def _is_within(value: object, levels: int) -> bool:
+    """What merely parses may still be too deep to mask, to store and to send back."""
+    if not isinstance(value, dict | list):
+        return True
+    items = value.values() if isinstance(value, dict) else value
+    return levels > 0 and all(_is_within(item, levels - 1) for item in items)

@@ -32,7 +32,7 @@ LOWER_LIMIT = (
 )
 
 # Events are read as plain JSON, so one of another shape surfaces as one of these.
-MISSHAPEN = (LookupError, TypeError, AttributeError, ValueError)
+MISSHAPEN = (LookupError, TypeError, AttributeError, ValueError, RecursionError)
 
 Fragments = Generator[str, None, None]
 

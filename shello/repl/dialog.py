@@ -17,6 +17,7 @@ from rich.table import Table
 from rich.text import Text
 
 from shello.agent.approval import Decision, Proposal
+from shello.interrupts import ctrl_c_as_a_key
 from shello.repl.drawing import Screen
 from shello.repl.drawing.edits import diff_lines
 from shello.text import clip, visible
@@ -24,6 +25,7 @@ from trust import Level
 
 POLL_SECONDS = 0.02
 QUIET_SECONDS = 0.7
+LONGEST_IN_PANEL = 2000
 
 
 class Dialog:
@@ -36,6 +38,8 @@ class Dialog:
         keyboard = create_input()
         with keyboard.raw_mode():
             panel = _panel(proposal, choices)
+            if len(proposal.action) > LONGEST_IN_PANEL:  # laying it out would take seconds
+                self._screen.say(visible(proposal.action), "bold")
             _discard_typing(keyboard)
             self._screen.draw(panel)
             key = _wait_for(keyboard, choices)
@@ -62,7 +66,8 @@ def confirm(screen: Screen, question: str) -> bool:
 def read_line(prompt: str, default: str = "") -> str:
     session: PromptSession[str] = PromptSession(output=create_output(always_prefer_tty=True))
     try:
-        return session.prompt(prompt, default=default).strip()
+        with ctrl_c_as_a_key():
+            return session.prompt(prompt, default=default, handle_sigint=False).strip()
     except EOFError:
         return ""
 
@@ -102,7 +107,10 @@ def _panel(proposal: Proposal, choices: dict[str, str]) -> Panel:
 
 def _facts(proposal: Proposal) -> Iterator[tuple[str, Text]]:
     verdict = proposal.verdict
-    yield "Command", Text(visible(proposal.action), "bold")
+    if len(proposal.action) > LONGEST_IN_PANEL:
+        yield "Command", Text(f"all {len(proposal.action):,} characters above", "bold")
+    else:
+        yield "Command", Text(visible(proposal.action), "bold")
     yield "Directory", Text(visible(proposal.cwd))
     if verdict.part and verdict.part != proposal.action.strip():
         yield "Part", Text(visible(clip(verdict.part, 400)), "yellow")

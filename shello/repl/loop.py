@@ -3,6 +3,8 @@
 import contextlib
 import functools
 import gc
+import io
+import signal
 import sys
 import threading
 from typing import TYPE_CHECKING
@@ -76,16 +78,27 @@ class Repl:
         status, typeahead = Status(model=model, mode=self._policy.mode), ""
         if self._options.resume:
             status = self._status()
+        # Ctrl-C is let through only inside the `try`, so that holding it down cannot end Shello.
+        caught, unwind = False, signal.getsignal(signal.SIGINT)
+        if callable(unwind):
+            signal.signal(signal.SIGINT, lambda number, frame: caught and unwind(number, frame))
         while True:
-            with contextlib.suppress(KeyboardInterrupt):  # between two prompts it stops nothing
+            try:
+                caught = True
                 self._show_idle_output()
                 route = prompt.read(status, typeahead)
                 self._session.handle(route)
                 status, typeahead = self._status(), self._session.typeahead
+            except KeyboardInterrupt:
+                typeahead = ""
+            finally:
+                caught = False
 
     def _read_script(self) -> None:
         """Each line of stdin is handled as if typed."""
         session = self._session
+        if isinstance(sys.stdin, io.TextIOWrapper):  # a file's name need not be UTF-8
+            sys.stdin.reconfigure(errors="surrogateescape")
         while text := sys.stdin.readline():
             route = self._router.route(text.rstrip("\r\n"), answering=session.answering)
             while route.lane is Lane.SHELL and not self._shell.is_complete(route.text):

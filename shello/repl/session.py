@@ -2,7 +2,7 @@
 
 import contextlib
 import sys
-from collections.abc import Generator, Sequence
+from collections.abc import Callable, Generator, Sequence
 
 from shello.agent.approval import Proposal
 from shello.agent.loop import Agent
@@ -14,8 +14,8 @@ from shello.agent.tools import standard_toolbox
 from shello.agent.workspace import Workspace
 from shello.conversation import commands_in
 from shello.conversation.events import Asked, CommandStarted, Replied
-from shello.errors import ShelloError, UsageError
-from shello.interrupts import Interrupt
+from shello.errors import ShelloError, UsageError, in_words
+from shello.interrupts import Interrupt, signal_first
 from shello.jobs.status import job_named
 from shello.repl.bugs import report_bug
 from shello.repl.commands import run_slash_command
@@ -51,24 +51,19 @@ class Session:
         self.typeahead = ""
         self.workspace.interrupt = Interrupt()  # work that was given up keeps the old one
         try:
-            match route.lane:
-                case Lane.SHELL:
-                    self.run(route.text, private=route.private)
-                case Lane.MODEL:
-                    self.ask(route.text)
-                case Lane.SLASH:
-                    run_slash_command(route.text, self)
-                case Lane.NOWHERE if route.reason:
-                    self.screen.warn(route.reason)
-                    self.typeahead = route.suggestion
+            with signal_first():
+                self._send_on(route)
         except ShelloError as error:
             self.screen.error(str(error))
         except KeyboardInterrupt:
             if not self.options.interactive:
                 raise
             self.screen.warn("\nInterrupted.")
-        except EOFError:
+        except (EOFError, BrokenPipeError):
             raise
+        except OSError as error:  # if it is the screen that fails, saying so ends Shello
+            self.outcome.failed = True
+            self.screen.error(in_words(error))
         except Exception as error:  # noqa: BLE001 - a bug must not cost the user their shell
             self.outcome.failed = True
             self.screen.error(report_bug(error, self.workspace.masker.mask))
@@ -85,17 +80,13 @@ class Session:
             self.outcome.refused = True
             raise ShelloError(f"Not run. It is CRITICAL, and needs approval: {verdict.reason}")
 
-        recording = None if private else Recording(workspace, command, by="user", verdict=verdict)
-        typed = self.shell.run(command, recording.write if recording else lambda _: None)
-        self.exit_code, self.typeahead = typed.exit_code, typed.typeahead
-        workspace.masker.learn(state.env)
-        if typed.line_open:
-            self.screen.say()
-        if typed.notice:
-            self.screen.warn(typed.notice)
-        if recording:
-            self._sum_up(recording.finish(typed.exit_code))
-            self.warn_once(recording.problem)
+        if private:
+            self._run_typed(command, lambda _: None)
+            return
+        with Recording(workspace, command, by="user", verdict=verdict) as recording:
+            self._run_typed(command, recording.write)
+            self._sum_up(recording.finish(self.exit_code))
+        self.warn_once(recording.problem, recording.problem.partition(": ")[2])
 
     def ask(self, question: str) -> None:
         self.refresh_settings()
@@ -130,9 +121,9 @@ class Session:
         if request := self.workspace.settings.unaccepted:
             self.warn_once(request.warning())
 
-    def warn_once(self, warning: str) -> None:
-        if warning and warning not in self._warned:
-            self._warned.add(warning)
+    def warn_once(self, warning: str, cause: str = "") -> None:
+        if warning and (cause or warning) not in self._warned:
+            self._warned.add(cause or warning)
             self.screen.warn(warning)
 
     def choose(self, noun: str, options: Sequence[str], current: str = "") -> str:
@@ -162,6 +153,29 @@ class Session:
 
     def close(self) -> None:
         self.workspace.close()
+
+    def _send_on(self, route: Route) -> None:
+        match route.lane:
+            case Lane.SHELL | Lane.SLASH if "\0" in route.text:
+                raise UsageError("Not run: the line holds a NUL byte, which no command can take.")
+            case Lane.SHELL:
+                self.run(route.text, private=route.private)
+            case Lane.MODEL:
+                self.ask(route.text)
+            case Lane.SLASH:
+                run_slash_command(route.text, self)
+            case Lane.NOWHERE if route.reason:
+                self.screen.warn(route.reason)
+                self.typeahead = route.suggestion
+
+    def _run_typed(self, command: str, sink: Callable[[bytes], None]) -> None:
+        typed = self.shell.run(command, sink)
+        self.exit_code, self.typeahead = typed.exit_code, typed.typeahead
+        self.workspace.masker.learn(self.workspace.state.env)
+        if typed.line_open:
+            self.screen.say()
+        if typed.notice:
+            self.screen.warn(typed.notice)
 
     def _report_jobs(self) -> None:
         for name, shown in self.jobs.items():

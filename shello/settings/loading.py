@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, get_args
 
 import msgspec
 
+from shello.errors import UsageError
 from shello.paths import NOTE_FOLDERS, data_dir
 from shello.settings import project
 from shello.settings.endpoint import Endpoint, from_environment, preset_name, resolve
@@ -157,6 +158,8 @@ class Settings:
         model = model or next(iter(self.models(provider)), None)
         if not model:
             return None
+        if not model.isprintable():
+            raise UsageError(f"{model!a} cannot be the name of a model.")
         return resolve(provider, self.provider_config(provider), model, self.env)
 
     def role(self, name: str, provider: str | None = None) -> Endpoint | None:

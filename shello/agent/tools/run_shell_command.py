@@ -52,8 +52,10 @@ def execute(
     note: str = "",
 ) -> Generator[Progress, None, CommandFinished]:
     """Runs a command that the gate has cleared. It is on record before it starts."""
-    with workspace.interrupt.deferred():
-        recording = Recording(workspace, command, by=by, verdict=verdict, call_id=call_id)
+    with (
+        workspace.interrupt.deferred(),
+        Recording(workspace, command, by=by, verdict=verdict, call_id=call_id) as recording,
+    ):
         yield recording.started
         try:
             execution = Execution(command, workspace.state, deadline=deadline)

@@ -1,14 +1,16 @@
 """A model's Markdown, drawn as it streams."""
 
 import re
+import time
+from collections import Counter
 from collections.abc import Iterator
 from itertools import chain
 
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
-from rich.console import Console, ConsoleOptions, RenderableType, RenderResult
+from rich.console import Console, ConsoleOptions, Group, RenderableType, RenderResult
 from rich.markdown import CodeBlock, Heading, Markdown
-from rich.segment import Segments
+from rich.segment import Segment, Segments
 from rich.syntax import Syntax
 from rich.text import Text
 
@@ -16,6 +18,7 @@ from shello.repl.drawing.screen import Screen, plain
 from shello.text import printable
 
 PREVIEW_CHARS = 600
+STALLED_SECONDS = 3
 FENCE = re.compile(r"\s*(`{3,}|~{3,})")
 # With HTML on, `kubectl logs <pod>` would lose its last word.
 PARSER = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"])
@@ -47,7 +50,8 @@ class _Prose(Markdown):
 def draw_markdown(screen: Screen, text: str) -> None:
     """Blocks stand one empty line apart. Code has no frame and is not wrapped, to be copied."""
     console = screen.console
-    for place, tokens in enumerate(_blocks(text)):
+    source = printable(text)
+    for place, tokens in enumerate(_blocks(source)):
         if place:
             screen.say()
         if tokens[0].type in ("fence", "code_block"):
@@ -56,13 +60,25 @@ def draw_markdown(screen: Screen, text: str) -> None:
             continue
         lines = console.render_lines(_Prose(tokens), pad=False, new_lines=True)
         filled = [n for n, line in enumerate(lines) if any(part.text.strip() for part in line)]
-        if filled:
+        if _loses_text(tokens, lines):
+            screen.say("\n".join(source.split("\n")[slice(*tokens[0].map or (0, 0))]).rstrip())
+        elif filled:
             console.print(Segments(chain.from_iterable(lines[filled[0] : filled[-1] + 1])))
+
+
+def _loses_text(tokens: list[Token], lines: list[list[Segment]]) -> bool:
+    """The parser drops what is nested too deeply, and a narrow screen crops a table or a list."""
+    if any(token.level >= PARSER.options["maxNesting"] - 1 for token in tokens):
+        return True
+    parts = chain.from_iterable(token.children or () for token in tokens)
+    wanted = "".join(part.content for part in parts if part.type in ("text", "code_inline"))
+    drawn = "".join(segment.text for line in lines for segment in line)
+    return any(not c.isspace() for c in Counter(wanted) - Counter(drawn))
 
 
 def _blocks(text: str) -> Iterator[list[Token]]:
     block = []
-    for token in PARSER.parse(printable(text)):
+    for token in PARSER.parse(text):
         block.append(token)
         if token.level == 0 and token.nesting <= 0:
             yield block
@@ -84,8 +100,10 @@ class AnswerStream:
         self._block: list[str] = []
         self._line = ""
         self._fence = ""
+        self._fed_at = time.monotonic()
 
     def feed(self, text: str) -> list[str]:
+        self._fed_at = time.monotonic()
         *ends, rest = text.split("\n")
         blocks = []
         for end in ends:
@@ -103,6 +121,12 @@ class AnswerStream:
         return [block for block in blocks if block.strip()]
 
     def __rich__(self) -> RenderableType:
+        silent = int(time.monotonic() - self._fed_at)
+        if silent < STALLED_SECONDS:
+            return self._preview()
+        return Group(self._preview(), plain(f"no more text for {silent} s · Ctrl-C stops", "cyan"))
+
+    def _preview(self) -> RenderableType:
         """The block that is still being written."""
         text = "\n".join([*self._block[-8:], self._line[-PREVIEW_CHARS:]])
         if len(self._block) <= 8 and len(text) < PREVIEW_CHARS:

@@ -55,7 +55,7 @@ def draw_history(screen: Screen, events: Sequence[Event]) -> None:
 
 def warn_of_unknown_outcomes(screen: Screen, events: Sequence[Event]) -> None:
     for started, finished in commands_in(events).values():
-        if finished is None:
+        if finished is None or (finished.stopped and finished.exit_code is None):
             screen.warn(
                 f"⚠ {started.cache_id} never finished, so its outcome is unknown. "
                 f"It has not been run again: {clip(started.command, 300)}"

@@ -107,4 +107,7 @@ def _cropped(line: str, style: str = "") -> Text:
 
 
 def _login() -> str:
-    return f"{getpass.getuser()}@{platform.node()}"
+    try:
+        return f"{getpass.getuser()}@{platform.node()}"
+    except (KeyError, OSError):  # a container's user may have no name
+        return platform.node()

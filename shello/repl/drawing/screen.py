@@ -5,6 +5,7 @@ from rich.live import Live
 from rich.table import Table
 from rich.text import Text
 
+from shello.interrupts import unbroken
 from shello.text import printable
 
 
@@ -21,6 +22,7 @@ class Screen:
     def draw(self, renderable: RenderableType) -> None:
         self.console.print(renderable)
 
+    @unbroken
     def animate(self, renderable: RenderableType) -> None:
         """Keeps redrawing it below all else, until the next one or `settle`."""
         self.settle()
@@ -34,7 +36,10 @@ class Screen:
                 redirect_stderr=False,
             )
             self._live.start()
+            if self.console.stderr:  # `shello -p` can be suspended, with no chance to show it
+                self.console.show_cursor()
 
+    @unbroken
     def settle(self) -> None:
         live, self._live = self._live, None
         if live:

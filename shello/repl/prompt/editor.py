@@ -29,6 +29,7 @@ from prompt_toolkit.lexers import Lexer
 from prompt_toolkit.output import ColorDepth, create_output
 from prompt_toolkit.output.vt100 import Vt100_Output
 
+from shello.interrupts import ctrl_c_as_a_key
 from shello.repl.prompt import look
 from shello.repl.prompt.keys import key_bindings
 from shello.repl.prompt.line import Line
@@ -63,11 +64,14 @@ class Editor:
         # Keys that followed an Enter came before the prefill. As a paste, it cannot submit itself.
         keys = self._typed_ahead + ([KeyPress(Keys.BracketedPaste, prefill)] if prefill else [])
         try:
-            return self._app.run(
-                pre_run=lambda: self._app.key_processor.feed_multiple(keys),
-                set_exception_handler=False,
-            )
+            with ctrl_c_as_a_key():
+                return self._app.run(
+                    pre_run=lambda: self._app.key_processor.feed_multiple(keys),
+                    set_exception_handler=False,
+                    handle_sigint=False,
+                )
         finally:
+            self._app.renderer.reset()  # after a signal in the first drawing, nothing else does
             # Kept here, where they cannot answer a dialog that opens before the next prompt.
             self._typed_ahead = get_typeahead(self._app.input)
 

@@ -34,7 +34,6 @@ def _add_ending(keys: KeyBindings, line: Line, is_finished: Callable[[str], bool
             line.buffer.insert_text("\n")
 
     @keys.add("c-c")
-    @keys.add("<sigint>")
     def abandon(event: KeyPressEvent) -> None:
         line.reset()
         event.app.exit(result="")
