@@ -228,3 +228,12 @@ def test_an_error_is_found_among_lines_that_are_all_unlike():
     lines = ["".join(r.choices("ghijklmnop=:[](){}, ", k=60)) for _ in range(30_000)]
     lines[20_001] = "ERROR the pool is closed"
     assert layout(digest(lines).text)[0][20_002] == "ERROR the pool is closed"
+
+
+@pytest.mark.parametrize(
+    ("usual", "rare"), [("idle", "failed"), ("bad", "dead"), ("on sda", "on sdb"), ("id", "died")]
+)
+def test_words_that_look_like_parts_of_hex_ids_tell_lines_apart(usual, rare):
+    lines = [f"{clock(n)} volume {n * 7919:08x} {usual} since {n}" for n in range(9000)]
+    lines[4000] = lines[4000].replace(usual, rare)
+    assert layout(digest(lines).text)[0][4001] == lines[4000]
