@@ -1,12 +1,15 @@
-import gzip
 import sys
 import zlib
 from collections.abc import Iterator
+from typing import IO, TYPE_CHECKING
 
 import click
 
 from shello.cli.standalone import budget_option, print_digest, standalone_outputs
 from shello.errors import ShelloError
+
+if TYPE_CHECKING:
+    from gzip import GzipFile
 
 CHUNK = 1 << 20
 STDIN = "-"
@@ -41,11 +44,17 @@ def command(
 
 def _read(path: str) -> Iterator[bytes]:
     try:
-        with (
-            gzip.open(path) if path.lower().endswith(".gz") else click.open_file(path, "rb") as file
-        ):
+        with _open(path) as file:
             while chunk := file.read(CHUNK):
                 yield chunk
     except (OSError, EOFError, zlib.error) as error:
         cause = getattr(error, "strerror", None) or error
         raise ShelloError(f"Cannot read {path}: {cause}") from error
+
+
+def _open(path: str) -> "IO[bytes] | GzipFile":
+    if not path.lower().endswith(".gz"):
+        return click.open_file(path, "rb")
+    from gzip import GzipFile
+
+    return GzipFile(path)

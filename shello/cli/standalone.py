@@ -1,5 +1,6 @@
 """What `digest` and `run` share: a conversation of their own, and how a digest is printed."""
 
+import gc
 import sys
 
 import click
@@ -8,6 +9,7 @@ from shello.outputs import Capture, Outputs, open_cache, open_masker
 from shello.settings import load_settings
 
 CONVERSATION = "standalone"
+_SELDOM = 200_000  # new objects between collections: a digest makes many, and no cycles
 
 budget_option = click.option(
     "--budget",
@@ -18,6 +20,7 @@ budget_option = click.option(
 
 
 def standalone_outputs() -> Outputs:
+    gc.set_threshold(_SELDOM)
     settings = load_settings()
     return Outputs(
         CONVERSATION, open_cache(settings), open_masker(settings), settings.digest_policy()
@@ -28,5 +31,6 @@ def print_digest(capture: Capture, exit_code: int | None) -> None:
     hint = f"Whole output: shello show {capture.id} --conversation {CONVERSATION}"
     text = capture.finish(exit_code, hint=hint, reserve=len("\n")).text
     sys.stdout.buffer.write(text.removesuffix("\n").encode() + b"\n")
+    gc.freeze()  # the program ends here, and need not search what it has loaded for garbage
     if capture.problem:
         click.echo(f"shello: {capture.problem}", err=True)

@@ -5,7 +5,6 @@ masked unasked. Nothing is ever left unmasked on the strength of a habit.
 """
 
 import re
-import string
 from collections import Counter
 from itertools import accumulate, repeat
 from operator import add
@@ -22,7 +21,7 @@ _LEAD = rb"""\W[\w.-]{2,60}+[\\"':= ]{1,20}+(?:[A-Za-z]{3,12} )?"""
 _TOKEN = rb"(?=\w)(?=[T0-9]{%d})[T]*+[0-9][T0-9]*+(?<!\.)".replace(b"T", rb"A-Za-z_.~+/=\-")
 _SEQUEL = rb"[^\s=:]{0,40}+[\s=:]"  # enough to show that the value has ended
 _NO_NEW_VALUE = rb"(?![-=]> )"  # as in a plan, where a second secret follows
-_BLANK = bytes.maketrans(string.ascii_letters.encode(), b"z" * 52)
+_BLANK = re.sub(rb"[A-Za-z]", b"z", bytes(range(256)))
 
 
 class Habit(NamedTuple):
