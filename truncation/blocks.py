@@ -36,12 +36,21 @@ class Blocks:
             yield self._block(self._waiting.removesuffix(b"\n") + b"\n")
 
     def _block(self, text: bytes) -> Block:
-        text, self._giant = self._giant + text, b""
+        text, self._giant = _with_long_lines_clipped(self._giant + text), b""
         lines = text.split(b"\n")
-        if max(map(len, lines)) > LONGEST_LINE:
-            lines = [
-                line if len(line) <= LONGEST_LINE else clip(line, LONGEST_LINE) for line in lines
-            ]
-            text = b"\n".join(lines)
         lines.pop()
         return text, lines
+
+
+def _with_long_lines_clipped(text: bytes) -> bytes:
+    """Strides over as many lines at a time as could be one long one."""
+    parts: list[bytes] = []
+    done = start = 0
+    while start < len(text):
+        end = text.rfind(b"\n", start, start + LONGEST_LINE + 1)
+        if end < 0:
+            end = text.index(b"\n", start)
+            parts += text[done:start], clip(text[start:end], LONGEST_LINE)
+            done = end
+        start = end + 1
+    return b"".join([*parts, text[done:]])

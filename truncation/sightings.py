@@ -71,10 +71,7 @@ class Families:
         openings = [hash(shape[: len(shape) // 2]) for shape in shapes]
         self._skeletons.update(outlines)
         self._openings.update(openings)
-        sizes = (
-            map(self._skeletons.__getitem__, outlines),
-            map(self._openings.__getitem__, openings),
-        )
+        sizes = map(self._skeletons.get, outlines), map(self._openings.get, openings)
         return outlines, openings, list(map(mul, *sizes))
 
     def crowd(self, sighting: Sighting) -> int:
