@@ -4,13 +4,14 @@ python -m bench.digest             speed, start-up, and memory on 500 MB
 python -m bench.digest --memory N  memory alone, on N gigabytes of lines that never repeat
 """
 
-import os
 import random
 import string
-import subprocess
 import sys
 from collections.abc import Callable, Iterator
 from pathlib import Path
+from subprocess import DEVNULL, PIPE
+
+import psutil
 
 from bench.corpus import cases
 from bench.harness import Row, command, race, report, sandbox
@@ -61,6 +62,14 @@ def one_line(r: random.Random, n: int) -> str:
     return f"id={r.getrandbits(64):016x};route={r.choice(ROUTES)};n={n};"
 
 
+def tokens(r: random.Random, n: int) -> str:
+    token = "".join(r.choices(string.ascii_letters + string.digits, k=32))
+    return (
+        f'10.0.0.{r.randrange(255)} - - [{_time(n)}] "GET /{r.choice(ROUTES)}/{r.getrandbits(20)}'
+        f'?access_token={token}&page=2 HTTP/1.1" 200 {r.randrange(9000)} "-" "Mozilla/5.0 (X11)"\n'
+    )
+
+
 def never_repeating(megabytes: int) -> Iterator[bytes]:
     alphabet = (string.ascii_letters + " " * 9 + ":=,").encode() * 4
     alphabet = alphabet[:253] + b"\n" * 3
@@ -71,10 +80,16 @@ def never_repeating(megabytes: int) -> Iterator[bytes]:
 
 SAMPLES: dict[str, Writer] = {
     "One service's log": service,
+    "An access log with a new token on each line": tokens,
     "JSON lines": json_lines,
     "Nothing but errors": errors,
     "Progress redraws": redraws,
     "One single line": one_line,
+}
+SMALL: dict[str, tuple[Writer, int]] = {
+    "Digest of a file that fits": (service, 40),
+    "Digest of a 40 KB log": (service, 360),
+    "Digest of a 100 KB log full of secrets": (tokens, 680),
 }
 
 
@@ -93,32 +108,36 @@ def _against_gzip(case: str, path: Path, env: dict[str, str], target: str) -> Ro
 
 
 def peak_memory(megabytes: int) -> Row:
-    with sandbox() as (_, env):
-        child = subprocess.Popen(
-            [SHELLO, "digest"], stdin=subprocess.PIPE, stdout=subprocess.DEVNULL, env=env
-        )
-        with child.stdin as pipe:
-            pipe.writelines(never_repeating(megabytes))
-        _, status, usage = os.wait4(child.pid, 0)
-    if status:
-        raise SystemExit(f"shello digest ended with wait status {status}")
-    peak = usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e6 / 1024)
-    return Row(f"Peak memory, {megabytes:,} MB of distinct lines", peak, "limit", 150, "≤ 1×", "MB")
+    """Of both processes together, looked at after each megabyte."""
+    peak = 0
+    with (
+        sandbox() as (_, env),
+        psutil.Popen([SHELLO, "digest"], stdin=PIPE, stdout=DEVNULL, env=env) as child,
+    ):
+        for chunk in never_repeating(megabytes):
+            child.stdin.write(chunk)
+            peak = max(peak, sum(one.memory_info().rss for one in (child, *child.children())))
+    if child.returncode:
+        raise SystemExit(f"shello digest ended with status {child.returncode}")
+    case = f"Peak memory, {megabytes:,} MB of distinct lines"
+    return Row(case, peak / 1e6, "limit", 150, "≤ 1×", "MB")
 
 
 def measure() -> Iterator[Row]:
-    yield peak_memory(500)  # first: a child's peak starts from its parent's
+    yield peak_memory(500)
     with sandbox() as (home, env):
         path = home / "sample"
-        for case, count in ("Digest of a file that fits", 40), ("Digest of a 40 KB log", 360):
+        for case, (writer, count) in SMALL.items():
             r = random.Random(1)
-            path.write_text("".join(service(r, n) for n in range(count)))
+            path.write_text("".join(writer(r, n) for n in range(count)))
             lines = f"{SHELLO} digest {path}", f"{sys.executable} -c pass"
             ours, bare = race(*(command(line, env) for line in lines), rounds=10)
             yield Row(case, ours, "python -c pass", bare, "≤ +100 ms")
-        if logs := cases():
-            path.write_bytes(b"".join(case.log() for case in logs))
-            yield _against_gzip("Digest of all the real logs, joined", path, env, "≤ 1.5×")
+        if logs := [case.log() for case in cases()]:
+            for order in "joined", "shuffled":
+                path.write_bytes(b"".join(logs))
+                yield _against_gzip(f"Digest of all the real logs, {order}", path, env, "≤ 1.5×")
+                random.Random(1).shuffle(logs)
         for case, writer in SAMPLES.items():
             write_sample(path, writer)
             yield _against_gzip(f"{case}, 100 MB", path, env, "≤ 3×")
