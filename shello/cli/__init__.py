@@ -12,9 +12,7 @@ def main() -> None:
 
         unwind_on_signals()
         try:
-            if getattr(sys, "frozen", False) and sys.argv[1:] != [
-                "_jq"
-            ]:  # that child has no launcher
+            if getattr(sys, "frozen", False) and sys.argv[1:] != ["_jq"]:  # jq has no launcher
                 from shello.cli.bundle import hide_the_launcher
 
                 hide_the_launcher()
