@@ -5,6 +5,7 @@ import sys
 
 import pytest
 
+from tests.support.manual import readme_commands
 from tests.support.program import OUTER_ENVIRONMENT, ROOT
 
 pytestmark = [pytest.mark.rig, pytest.mark.timeout(900)]
@@ -33,3 +34,19 @@ def test_it_works_outside_the_checkout(shello, tmp_path, way):
     assert "disk full" in installed("digest", stdin="ok\n" * 9000 + "ERROR disk full\n")
     assert installed("check", "kubectl get pods").startswith("auto")
     assert installed("route", "find all the large files").startswith("model")
+
+
+def test_make_sets_up_a_fresh_checkout_as_the_readme_says(shello, tmp_path):
+    install, run, test = readme_commands()[0]
+    assert install == "pipx install ."  # which the test above runs
+    subprocess.run(["git", "clone", "-q", ROOT, tmp_path / "fresh"], check=True)
+    env = OUTER_ENVIRONMENT | {"HOME": shello.env["HOME"], "PYTHON": sys.executable}
+    env |= {"ARGS": "tests/e2e/test_manual.py", "MAKEFLAGS": "-s"}
+
+    def in_the_checkout(line, stdin=""):
+        return subprocess.check_output(
+            line, shell=True, input=stdin, text=True, cwd=tmp_path / "fresh", env=env
+        )
+
+    assert in_the_checkout(run, "echo $((6 * 7))\n") == "42\n"
+    assert " passed" in in_the_checkout(test)
