@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 _START = "import sys; sys.path[:] = sys.argv[2:]; from truncation.worker import serve; serve()"
 _READY = b"!"
 _PIECE = 1 << 20
-_BACKLOG = 8  # pieces
+_BACKLOG = 4  # pieces
 _LOST = "[no digest: the process that was reading this output was killed]\n"
 
 
