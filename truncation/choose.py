@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from heapq import heapify, heappop, heappush
+from itertools import chain, zip_longest
 from operator import attrgetter
 
 from truncation.evidence import Evidence
@@ -17,6 +18,7 @@ _ALIKE = 0.93  # what a line keeps of its worth for each like it that is already
 _ADRIFT = 0.3  # and what a routine line keeps with no shown line near it
 _LEAST_FOR_CORE, _LEAST_EXPECTED = 800, 400
 _MOST_ALIKE, _EXAMPLES = 12, 3
+_READABLE, _AMPLE = 160, 4_000  # characters, of a line and of a page
 _MOST_MISSES = 20
 _RUN = 20  # lines of the output's usual kind that the two ends may hold
 
@@ -44,15 +46,27 @@ def choose(evidence: Evidence, strategy: str, room: int, latest: Mapping[int, by
 
 
 def _add_essentials(page: Page, evidence: Evidence) -> None:
-    for line in evidence.vital():
+    vital, cores = evidence.vital(), evidence.cores()
+    for line in vital:
         page.add(line)
-    floor = min(page.room - _LEAST_FOR_CORE, page.room * 3 // 4)
-    for line in evidence.core():
-        page.add(line, max(0, floor))
-    floor = max(0, min(page.room - _LEAST_EXPECTED, page.room * 3 // 4))
+    for line in vital:
+        if line.severity and line.number in page.lines:
+            page.widen(line, min(_READABLE, page.style.width + page.room))
+    floor = _floor(page, least=_LEAST_FOR_CORE)
+    for line in chain(*cores[:1]):
+        page.add(line, floor)
+    floor = _floor(page, least=_LEAST_EXPECTED)
     for line in evidence.expected():
         if line.shape not in page.shapes:
             page.add(line, floor)
+    floor = page.room // 2 if page.room > _AMPLE else page.room
+    for line in filter(None, chain(*zip_longest(*cores[1:]))):
+        page.add(line, floor)
+
+
+def _floor(page: Page, least: int) -> int:
+    """What stays free for later: three quarters of the room, unless a quarter is too little."""
+    return max(0, min(page.room - least, page.room * 3 // 4))
 
 
 def _add_evidence(page: Page, evidence: Evidence, floor: int) -> bool:
@@ -76,8 +90,7 @@ def _add_evidence(page: Page, evidence: Evidence, floor: int) -> bool:
         line, words = lines[place], wordings[place]
         if line.number in page.lines or _is_tiresome(page, line) or _is_repeat(page, line, said):
             continue
-        head = evidence.head_of(place)
-        if not line.severity and head.number not in page.lines and _is_tiresome(page, head):
+        if not line.severity and _is_in_folded_failure(page, evidence, place):
             continue
         if queue and (now := rate(place)) > queue[0][0]:
             heappush(queue, (now, place))
@@ -97,6 +110,11 @@ def _is_tiresome(page: Page, line: Line) -> bool:
         return page.kinds[line.kind] >= _EXAMPLES
     many = FLOOD if line.in_trace or line.commonplace else 4 * FLOOD
     return page.kinds[line.kind] >= _MOST_ALIKE and line.kind.count > many
+
+
+def _is_in_folded_failure(page: Page, evidence: Evidence, place: int) -> bool:
+    head = evidence.head_of(place)
+    return bool(head.severity) and head.number not in page.lines and _is_tiresome(page, head)
 
 
 def _is_repeat(page: Page, line: Line, said: set[str]) -> bool:
@@ -144,23 +162,20 @@ def _add_variety(page: Page, evidence: Evidence, floor: int) -> None:
 
 def _add_end(page: Page, evidence: Evidence, step: int, share: float, floor: int) -> None:
     """Lines from one end, until the room is spent or they only repeat themselves."""
-    start = 1 if step > 0 else page.total
-    run = 0
+    lines, start = evidence.lines, 1 if step > 0 else page.total
+    usual = 0
     same: Counter[str] = Counter()
-    for distance, place in enumerate(range(len(evidence.lines))[::step]):
-        line = evidence.lines[place]
+    for distance, place in enumerate(range(len(lines))[::step]):
+        line = lines[place]
         same[line.message] += 1
         tiresome = same[line.message] > 2 and line.repeats > (FLOOD if line.message else 10 * FLOOD)
-        folded = line.folds and line.shape in page.shapes
-        head = evidence.head_of(place)
-        folded |= head.one_of_many and head.number not in page.lines and _is_tiresome(page, head)
-        if line.superseded or tiresome or folded or place in evidence.echoes:
+        if line.superseded or tiresome or (line.folds and line.shape in page.shapes):
             continue
-        run += bool(line.message) and (
-            line.commonplace or line.kind.count * 8 > len(evidence.lines)
-        )
-        usual = run > _RUN * share
-        if abs(line.number - start) != distance or (usual and not evidence.listing):
+        if not evidence.listing:
+            if place in evidence.echoes or _is_in_folded_failure(page, evidence, place):
+                continue
+            usual += bool(line.message) and (line.commonplace or line.kind.count * 8 > len(lines))
+        if abs(line.number - start) != distance or usual > _RUN * share:
             return
         if not page.add(line, floor):
             return

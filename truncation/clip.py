@@ -23,7 +23,8 @@ def clip(line: bytes, width: int) -> bytes:
     head = width // 4 if width >= _WIDE else width * 5 // 9
     window = width - head - tail
     tiers = [_CRITICAL, _ERROR, (MESSAGE_FIELD,), *[_WARNING] * (width >= _WIDE)]
-    error = _worst_error(line, head, tiers)
+    root_cause = line.rfind(b"Caused by: ", head) if width >= _WIDE else -1
+    error = root_cause if root_cause > 0 else _worst_error(line, head, tiers)
     start = head if error is None else min(error - window // 4, len(line) - tail - window)
     if start <= head:
         parts = [line[: width - tail], line[len(line) - tail :]]

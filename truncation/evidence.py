@@ -2,7 +2,6 @@
 
 from bisect import bisect_left
 from collections.abc import Container, Iterable
-from functools import cached_property
 from heapq import nlargest
 from itertools import groupby
 from math import exp, log
@@ -12,6 +11,7 @@ from truncation.cue import Severity
 from truncation.failures import core_of, echoes_in
 from truncation.features import Column, Signals
 from truncation.lines import FLOOD, FOLD, UNSEEN, Line
+from truncation.surge import first_of_flood
 
 _CONFIDENCE = 0.8  # in the ranking's odds
 _HEDGE = 0.2  # worth shared among the distinct troubles, against 1 for the ranking
@@ -19,8 +19,7 @@ _FIRST_IN_BLOCK, _NEXT_IN_BLOCK = 0.3, 0.85  # worth that a line inherits from t
 _ENDING = 40  # so many last lines are evidence whenever something went wrong
 _LONG_FAILURE = 60
 _DEEP = log(6)  # library frames below this depth in a long failure are not
-_LIKELIEST = 5
-_FEWEST_IN_SURGE, _FASTER = 10, 4
+_LIKELIEST, _MOST_CORES = 5, 8
 _LONG_TRACE = 20
 _MOST_ODD = 20
 _KEY_LINES = 6
@@ -31,7 +30,9 @@ _SIGNPOSTS = frozenset({"trace_start", "verdict", "tally"})  # they say that it 
 class Evidence:
     """Lines go by their place in `signals.lines`."""
 
-    def __init__(self, signals: Signals, scores: Column, *, failed: bool, listing: bool) -> None:
+    def __init__(
+        self, signals: Signals, scores: Column, *, failed: bool, listing: bool, quickening: int = 0
+    ) -> None:
         """In a `listing`, such as search results, alarming words are mostly just data."""
         self.signals = signals
         self.lines = signals.lines
@@ -48,42 +49,28 @@ class Evidence:
             if self.lines[n].severity and not self.lines[n].known
         ]
         self._credit_originals()
+        self.surge = self._find_surge(quickening)
 
     def head_of(self, place: int) -> Line:
         """The line that opens the failure that a line is part of."""
         return self.lines[self._failures.get(place, [place])[0]]
 
-    def core(self) -> list[Line]:
-        """Of the likeliest failure that is more than a line."""
-        for place in map(self._original, self._troubles[:_LIKELIEST]):
-            if len(failure := self._failures[place]) > 1:
-                return core_of([self.lines[n] for n in failure if n not in self.echoes])
-        return []
-
-    @cached_property
-    def surge(self) -> Line | None:
-        """Where errors began to come far faster than they had, if they did."""
-        firsts = (self.lines[n] for n in self._firsts.values())
-        errors = [line for line in firsts if line.severity >= Severity.ERROR and not line.known]
-        kinds = sorted({line.kind for line in errors}, key=attrgetter("first"))
-        loudest = max((kind.count for kind in kinds), default=0)
-        for place, kind in enumerate(kinds):
-            if kind.count >= max(_FEWEST_IN_SURGE, loudest // 4):
-                before = sum(
-                    k.count * min(1, (kind.first - k.first) / (k.last - k.first + 1))
-                    for k in kinds[:place]
-                )
-                faster = kind.count / (kind.last - kind.first + 1) > _FASTER * before / kind.first
-                if faster:
-                    return next((line for line in errors if line.number == kind.first), None)
-        return None
+    def cores(self) -> list[list[Line]]:
+        """Of the likeliest failure that is more than a line, then of others that are long."""
+        places = map(self._original, self._troubles)
+        failures = list(dict.fromkeys(self._failures[place] for place in places))
+        likeliest = [failure for failure in failures[:_LIKELIEST] if len(failure) > 1][:1]
+        long = [failure for failure in failures if len(failure) > _LONG_FAILURE][:_MOST_CORES]
+        blocks = ([self.lines[n] for n in one if n not in self.echoes] for one in likeliest + long)
+        return list(map(core_of, blocks))
 
     def best_first(self, places: Iterable[int]) -> list[int]:
         return sorted(places, key=self._scores.__getitem__, reverse=True)
 
     def vital(self) -> list[Line]:
         """The worst line, the likeliest error, and the line that the output ends on."""
-        worst = [*self._at_least(Severity.CRITICAL)[:1], *self._at_least(Severity.ERROR)[:1]]
+        errors = sorted(self._at_least(Severity.ERROR), key=lambda line: "trace_start" in line.cues)
+        worst = [*self._at_least(Severity.CRITICAL)[:1], *errors[:1]]
         ends = self._written()[:1] if self.listing else self._written()[-1:]
         return [*map(self._first_like, worst), *ends, *filter(None, [self.surge])]
 
@@ -127,6 +114,14 @@ class Evidence:
         if self._troubles and (self._failed or self._at_least(Severity.ERROR)):
             return self.lines[max(self._troubles, key=claim)]
         return self._written()[-1] if self._failed and self._written() else None
+
+    def _find_surge(self, quickening: int) -> Line | None:
+        """A new kind of error marks it exactly. Failing that, the old ones came faster."""
+        errors = {line.number: line for line in self._at_least(Severity.ERROR)}
+        flood = first_of_flood({line.kind for line in errors.values()})
+        if flood in errors and (flood > min(errors) or not quickening):
+            return errors[flood]
+        return errors[quickening] if quickening in errors and errors[quickening].timed else None
 
     def _errors(self) -> list[int]:
         return [n for n, line in enumerate(self.lines) if line.severity >= Severity.ERROR]

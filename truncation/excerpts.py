@@ -1,6 +1,6 @@
 """The digest of text that does not fit: rank what the survey kept, choose, and lay it out."""
 
-from collections.abc import Container
+from collections.abc import Container, Sequence
 
 from truncation.choose import choose
 from truncation.clip import clip
@@ -19,7 +19,7 @@ from truncation.timestamps import time_in
 _LEGEND = "[… N-M] marks omitted lines"
 _TRIMMED = "repeated prefixes left out"
 _LEAST_ROOM_FOR_ERRORS = 800
-_SAME_MOMENT = 10  # lines
+_NEAR = 10  # lines
 _HEADLINE = 290  # bytes, less the marks of its cuts
 
 
@@ -43,7 +43,7 @@ def _excerpt(survey: Survey, occasion: Occasion, strategy: str, size: int, remar
     if not lines:
         return Draft(title)
     failed = bool(occasion.exit_code)
-    evidence = _weigh(lines, survey.total, failed, listing=strategy == FIRST_ONLY and not failed)
+    evidence = _weigh(lines, survey, failed, listing=strategy == FIRST_ONLY and not failed)
     longest = _errors_in(survey, evidence) if occasion.room >= _LEAST_ROOM_FOR_ERRORS else ""
     page = choose(evidence, strategy, occasion.room - len(title + longest + footer), survey.errors)
     title = title if page.style.tight else occasion.title(*facts)
@@ -62,7 +62,7 @@ def gist_of(text: bytes) -> Gist:
     survey.feed(text)
     if not (lines := describe(survey)):
         return Gist()
-    evidence = _weigh(lines, survey.total, failed=True, listing=False)
+    evidence = _weigh(lines, survey, failed=True, listing=False)
     return _gist(evidence, range(1, survey.total + 1))
 
 
@@ -72,31 +72,43 @@ def _gist(evidence: Evidence, shown: Container[int]) -> Gist:
     return Gist(evidence.key_lines(shown), headline)
 
 
-def _weigh(lines: list[Line], total: int, failed: bool, listing: bool) -> Evidence:
-    signals = Signals(lines, total)
-    return Evidence(signals, rank(signals), failed=failed, listing=listing)
+def _weigh(lines: list[Line], survey: Survey, failed: bool, listing: bool) -> Evidence:
+    signals = Signals(lines, survey.total)
+    return Evidence(
+        signals, rank(signals), failed=failed, listing=listing, quickening=survey.quickening
+    )
 
 
 def _errors_in(survey: Survey, evidence: Evidence, page: Page | None = None) -> str:
     """With no page yet, the longest that this can come to."""
-    firsts = {line.number: line for line in evidence.lines if line.number in survey.errors}
-    errors = survey.errors.keys() - {n for n, line in firsts.items() if not line.severity}
+    errors = survey.errors.keys() - {line.shape for line in evidence.lines if not line.severity}
     if not errors:
         return ""
-    about = "" if survey.exact else "at least "
-    total = sum(survey.tally.counts[shape] for shape in errors)
-    kinds = {line.kind for line in evidence.lines if line.severity >= Severity.ERROR}
-    total = total if survey.exact else max(total, sum(kind.count for kind in kinds))
-    first = min(errors)
-    time = time_in(firsts[first].text) if first in firsts else ""
-    began = f"errors began at {time} (line {first})" if time else f"the first is line {first}"
-    surge = evidence.surge
-    if surge and surge.number > first + _SAME_MOMENT and (later := time_in(surge.text)):
-        began += f", and surged at {later} (line {surge.number})"
-    said = f"{about}{counted(total, 'error line')}; {began}"
+    about, total = "", sum(survey.tally.counts[shape] for shape in errors)
+    if not survey.exact:
+        kinds = {line.kind for line in evidence.lines if line.severity >= Severity.ERROR}
+        about, total = "at least ", max(total, sum(kind.count for kind in kinds))
+    said = f"{about}{counted(total, 'error line')}; {_onset(evidence, min(errors))}"
     if page:
         folded = {line.kind for line in page.lines.values() if line.one_of_many}
         errors -= {*page.shapes, *(shape for kind in folded for shape in kind.shapes)}
     if errors:
         said += f"; {about}{counted(len(errors), 'more distinct error')} not shown"
     return f"[{said}]\n"
+
+
+def _onset(evidence: Evidence, first: int) -> str:
+    if not (time := _time_of(evidence.lines, first)):
+        return f"the first is line {first}"
+    began = f"errors began at {time} (line {first})"
+    surge = evidence.surge.number if evidence.surge else 0
+    if surge - first > _NEAR + evidence.signals.total // 100:
+        later = _time_of(evidence.lines, surge)
+        return f"{began}, and surged at {f'{later} (line {surge})' if later else f'line {surge}'}"
+    return began
+
+
+def _time_of(lines: Sequence[Line], number: int) -> str:
+    """A trace has no time of its own, but the record above it has."""
+    near = (line for line in reversed(lines) if 0 <= number - line.number < _NEAR)
+    return next(filter(None, (time_in(line.text) for line in near)), "")

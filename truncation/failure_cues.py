@@ -57,12 +57,12 @@ FAILURES = (
     }, unlike="class KeyError(Base)"),
     cue("cause", ERROR, {
         r"\bCaused by:|\[cause\]: ": "Caused by: the pool is closed",
-        r"direct cause of the|During handling of the above": "was the direct cause of the next",
         r"---> [\w.]+Exception": " ---> System.FormatException",
     }, unlike="caused by rain"),
     cue("trace_start", ERROR, {
         r"Traceback \(most recent": "Traceback (most recent call last):",
         r"(?i)\b(?:stack ?(?:back)?trace|backtrace|traceback|call trace):": "stack backtrace:",
+        r"direct cause of the|During handling of the above": "was the direct cause of the next",
         r"^goroutine \d+ \[running": "goroutine 1 [running]:",
     }, unlike="goroutine 9 [select]:"),
     cue("error_label", ERROR, {

@@ -27,7 +27,7 @@ def failures_in(lines: Sequence[Line]) -> Iterator[range]:
 def echoes_in(lines: Sequence[Line], failures: Sequence[range]) -> dict[int, int]:
     """For each line of a trace that has been printed before, the place where it was."""
     earlier: dict[str, int] = {}
-    echoes = {}
+    echoes: dict[int, int] = {}
     for failure in failures:
         frames = [lines[n].message for n in failure if lines[n].in_trace]
         if len(frames) > 1 and all(frame in earlier for frame in frames):

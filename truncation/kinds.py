@@ -2,33 +2,30 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from msgspec import Struct
 
 _PLAIN_WORD = re.compile(r"(?<![\w./-])[A-Za-z]+(?![\w/-]|\.\w)")
 _PACKAGE = re.compile(r"\s*at ((?:org\.apache\.|(?:com|org|io|net)\.)?\w+)\.[\w.$]+[(<`\[]")
 _FIELD = re.compile(r"""\b(\w+(?:=|": ?"(?=[\w-]+")))([\w-]+)""")
+_TOKEN = re.compile(r"\b[A-Za-z][\w./-]*")
 _TELLING = re.compile(r"(?i)msg|message|event|reason|err|exception")
 _FEWEST_WORDS, _MOST_WORDS = 4, 24
+_RARE = 20  # one in so many
 _NAMED_VALUES = 10
 _NAMES = 6  # so many different words in one place are names
 
 Wording = tuple[str, ...]
 
 
-class Kind(Struct, eq=False, gc=False):
+class Kind(Struct, frozen=True, eq=False, gc=False):
     """Of the shapes that the survey kept, so each figure is a lower bound."""
 
+    shapes: list[int]
+    count: int
     first: int
-    last: int = 0
-    count: int = 0
-    shapes: list[int] = []
-
-    def add(self, shape: int, count: int, last: int) -> None:
-        self.first, self.last = min(self.first, shape), max(self.last, last)
-        self.count += count
-        self.shapes.append(shape)
+    last: int
 
 
 def plain_words(text: str) -> list[str]:
@@ -57,6 +54,18 @@ def remarks_in(messages: Sequence[str]) -> list[Wording]:
     wordings = [tuple(plain_words(message)) for message in messages]
     blanked = _without_names(set(wordings))
     return [blanked.get(words, words) for words in wordings]
+
+
+def strays_among(counts: Mapping[str, int]) -> set[str]:
+    """Of one kind's messages, those that are far rarer than most, or differ where most agree."""
+    total = sum(counts.values())
+    typical = sum(count * count for count in counts.values()) / total
+    tokens = {message: set(_TOKEN.findall(message)) for message in counts}
+    sharing = Counter[str]()
+    for message, count in counts.items():
+        sharing.update(dict.fromkeys(tokens[message], count) if count > 1 else tokens[message])
+    agreed = {token for token, count in sharing.items() if (total - count) * _RARE < total}
+    return {m for m, count in counts.items() if count * _RARE < typical or not agreed <= tokens[m]}
 
 
 def _without_names(wordings: Iterable[Wording]) -> dict[Wording, Wording]:

@@ -1,16 +1,17 @@
 """The lines that a survey kept, each with what is known about it."""
 
 import re
-from itertools import groupby, pairwise
+from collections import defaultdict
+from itertools import chain, groupby, pairwise
 from operator import attrgetter
 
-from msgspec import Struct, field
+from msgspec import Struct
 
 from truncation.cue import Severity
-from truncation.kinds import Kind, package_of, plain_words, remarks_in
+from truncation.kinds import Kind, Wording, package_of, plain_words, remarks_in, strays_among
 from truncation.severity import read_line
 from truncation.shapes import Shaper, codes_in
-from truncation.survey import Survey
+from truncation.survey import LATEST, Survey
 from truncation.timestamps import Lead, lead_of, time_in
 
 FRAMES = frozenset({"frame", "python_frame", "frame_source"})
@@ -20,6 +21,7 @@ UNSEEN = 1 << 62  # the crowd of a shape that the survey found unremarkable
 
 _SPELLED_COLOUR = re.compile(r"\^\[\[[\d;]*m")  # as `gh run view --log` prints them
 _FILE_ALONE = re.compile(r"\s+(?:at )?\S+\.(?:go|rs):\d")
+_CLASS_NAME = re.compile(r"(?:\w+\.)*[A-Z][a-z]\w+(?:: |$)")
 _MANY_SHAPES = 10
 _TEST_LOG = re.compile(r" +\w+_test\.go:\d+: ")
 
@@ -37,7 +39,7 @@ class Line(Struct, gc=False):
     crowd: int  # grows with how many other shapes resemble this one
     known: bool  # a good run has this shape too
     wording: str = ""
-    kind: Kind = field(default_factory=lambda: Kind(0))
+    kind: Kind = Kind([], 1, 0, 0)  # until all the lines are known
 
     @property
     def in_trace(self) -> bool:
@@ -45,7 +47,7 @@ class Line(Struct, gc=False):
 
     @property
     def timed(self) -> bool:
-        return bool(self.lead.length or time_in(self.text))
+        return bool(self.lead.clock or time_in(self.text))
 
     @property
     def folds(self) -> bool:
@@ -90,13 +92,27 @@ def describe(survey: Survey) -> list[Line]:
         line = _line(survey, number, raw, shape)
         if lines and _is_source_of(lines[-1], line):
             line.cues, line.severity = frozenset({"frame_source"}), Severity.ROUTINE
+        elif lines and _is_raised_from(lines[-1], line):
+            line.cues, line.severity = line.cues | {"exception"}, max(line.severity, Severity.ERROR)
         lines.append(line)
     _mark_libraries(lines)
     _excuse_passing_tests(lines)
     kept = {line.shape for line in lines}
-    others = [_line(survey, n, raw, n) for n, raw in survey.errors.items() if n not in kept]
+    others = [
+        _line(survey, survey.tally.last[shape], latest, shape)
+        for shape, latest in survey.errors.items()
+        if shape not in kept
+    ]
     _sort_into_kinds([*lines, *others])
-    return lines
+    return sorted([*lines, *_unrepresented(others, lines)], key=attrgetter("number"))
+
+
+def _unrepresented(errors: list[Line], lines: list[Line]) -> list[Line]:
+    """Logged errors that the survey let go in a flood, though each is of a kind of its own."""
+    kinds = {line.kind for line in lines}
+    whole = (line for line in errors if line.timed and len(line.text.encode()) < LATEST - 20)
+    lost = {line.kind: line for line in whole if line.kind not in kinds}
+    return list(lost.values()) if len(lost) <= FLOOD else []
 
 
 def _line(survey: Survey, number: int, raw: bytes, shape: int) -> Line:
@@ -125,19 +141,32 @@ def _sort_into_kinds(lines: list[Line]) -> None:
     firsts = list({line.shape: line for line in reversed(lines)}.values())
     messages = [line.message[:300] for line in firsts]
     shapes = Shaper().shapes("".join(f"{message}\n" for message in messages).encode())
-    kinds: dict[object, Kind] = {}
-    by_shape = {}
+    groups = defaultdict(list)
     for line, remark, shape in zip(firsts, remarks_in(messages), shapes, strict=True):
-        said: object = remark if len(remark) > (2 if line.severity else 0) else line.shape
-        if "passed" in line.cues:
-            said = "passed"
-        elif line.in_trace:
-            said = package_of(line.message) or line.shape
-        key = said, line.severity, codes_in(shape)
-        kind = by_shape[line.shape] = kinds.setdefault(key, Kind(line.shape))
-        kind.add(line.shape, line.repeats, line.last)
+        groups[_gist_of(line, remark), line.severity, codes_in(shape)].append(line)
+    kinds: dict[int, Kind] = {}
+    for group in chain.from_iterable(map(_with_strays_apart, groups.values())):
+        names = [line.shape for line in group]
+        count, last = sum(line.repeats for line in group), max(line.last for line in group)
+        kinds |= dict.fromkeys(names, Kind(names, count, min(names), last))
     for line in lines:
-        line.kind = by_shape[line.shape]
+        line.kind = kinds[line.shape]
+
+
+def _gist_of(line: Line, remark: Wording) -> object:
+    if "passed" in line.cues:
+        return "passed"
+    if line.in_trace:
+        return package_of(line.message) or line.shape
+    return remark if len(remark) > (2 if line.severity else 0) else line.shape
+
+
+def _with_strays_apart(group: list[Line]) -> list[list[Line]]:
+    if not group[0].severity or len(group) < _MANY_SHAPES:
+        return [group]
+    strays = strays_among({line.message: line.repeats for line in group})
+    apart = [line for line in group if line.message in strays]
+    return list(filter(None, [[line for line in group if line.message not in strays], apart]))
 
 
 def _excuse_passing_tests(lines: list[Line]) -> None:
@@ -164,6 +193,12 @@ def _mark_libraries(lines: list[Line]) -> None:
         for call, place in pairwise(trace):  # Go and Rust give a frame's file a line of its own
             if "library" in place.cues and _FILE_ALONE.match(place.message):
                 call.cues |= {"library"} if "location" not in call.cues else set()
+
+
+def _is_raised_from(previous: Line, line: Line) -> bool:
+    """A Python trace ends in its exception, whatever that is called."""
+    follows = "frame_source" in previous.cues and previous.number == line.number - 1
+    return follows and bool(_CLASS_NAME.match(line.message))
 
 
 def _is_source_of(previous: Line, line: Line) -> bool:

@@ -14,6 +14,7 @@ from truncation.timestamps import Lead, time_in
 _PADDING = re.compile(r"(?<=\S) {3,}")
 _LONG_CONTEXT = re.compile(r"^((?:\W{0,3}\w*\W{0,6}[A-Z]{4,5} +)?\[[^][]{12})[^][]{24,}(?=\] )")
 _RULE = re.compile(r"([-=_*~.─━])\1{80,}")
+_NARROWEST_NOTED = 40  # below this a count would push out the lines themselves
 
 
 class Style(NamedTuple):
@@ -131,10 +132,10 @@ class Page:
         return clip(message.encode(), width).decode() if len(message) > width else message
 
     def _note(self, line: Line) -> str:
-        if (kind := _counted_with(line)) in self._notes:
+        if (kind := _counted_with(line)) in self._notes or self.style.width < _NARROWEST_NOTED:
             return ""
         if isinstance(kind, Kind):
-            wanted = line.severity or not (self.style.tight or self.style.listing)
+            wanted = not self.style.listing and (line.severity or not self.style.tight)
             return f" [≥{kind.count:,} alike, lines {kind.first}-{kind.last}]" if wanted else ""
         if not line.message or line.repeats < self._fewest_noted(line):
             return ""

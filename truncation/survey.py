@@ -16,10 +16,12 @@ from truncation.scan import Scanner
 from truncation.severity import read_line
 from truncation.shapes import Shaper, Tally
 from truncation.sightings import ODDITIES, Families, Sightings, Stretch
+from truncation.surge import Pace
 from truncation.timestamps import lead_of
 
 _TAIL = 700  # lines
 _MOST_ERRORS = 5_000
+LATEST = 400  # bytes kept of an error's latest line
 _MOST_KNOWN = 300_000
 _ALLOWANCE, _ALLOWANCE_A_BLOCK = 2_500, 6  # how many alarming lines may be read one by one
 _MOST_LONERS = 2_000  # lines unlike any other; with more than this, rarity singles nothing out
@@ -32,10 +34,12 @@ class Survey:
         self.total = 0
         self.tally = Tally()
         self.errors: dict[int, bytes] = {}  # each error's shape, and its latest line
-        self.first_error: tuple[int, bytes] | None = None
+        self._first_error = 0
         self.exact = True  # every error is in `errors`
         self.known: set[int] = set()  # shapes that the baseline has too
         self.crowds: dict[int, int] = {}  # for each sighted shape, once the survey is finished
+        self.quickening = 0  # the line where errors began to come faster, once finished
+        self._pace = Pace()
         self._baseline = baseline
         self._room = room
         self._blocks = Blocks()
@@ -69,6 +73,9 @@ class Survey:
             self._sightings.stretches(),
         ):
             kept |= stretch.by_number()
+        if quickening := self._pace.quickening():
+            self.quickening = quickening.start
+            kept |= quickening.by_number()
         return dict(sorted(kept.items()))
 
     def _add(self, text: bytes, lines: list[bytes]) -> None:
@@ -90,8 +97,9 @@ class Survey:
         if new:
             self._sight(new, [lines[n - start] for n in new], [shapes[n - start] for n in new])
         if self.errors:
-            for name in self.errors.keys() & names:
-                self.errors[name] = lines[self.tally.last[name] - start][:400]
+            self._pace.add(block, errors := self.errors.keys() & names)
+            for name in errors:
+                self.errors[name] = lines[self.tally.last[name] - start][:LATEST]
         if self._sightings.full:
             self._thin()
         if self.tally.full:
@@ -141,14 +149,14 @@ class Survey:
         return list(places)
 
     def _note_error(self, number: int, line: bytes) -> None:
-        self.first_error = self.first_error or (number, line)
+        self._first_error = self._first_error or number
         if len(self.errors) < _MOST_ERRORS:
             self.errors[number] = line
         else:
             self.exact = False
 
     def _thin(self) -> None:
-        self._sightings.thin(self.tally.counts, self.first_error[0] if self.first_error else 0)
+        self._sightings.thin(self.tally.counts, self._first_error)
 
 
 def shapes_in(chunks: Iterable[bytes]) -> frozenset[int]:

@@ -24,6 +24,7 @@ _LEAD = re.compile(
     r"(?:\d{4}-\d\d-\d\d[T ]\d\d:\S+ )?"  # the program's own time, after its runtime's
     r"(?P<logger>\d+ [A-Z]{4,8} \w+\.[\w.]+ |[\w.-]+ [\w./-]+(?:\[\d+\]|(?<=kernel)): )?"
 )
+_CONTAINER = re.compile(r"[\w.-]+[-_]\d+ +\| |\[pod/\S+ ")  # before a line with no time
 _REACH = 300
 
 
@@ -44,4 +45,7 @@ def time_in(line: str) -> str:
 
 def lead_of(line: str) -> Lead:
     found = _LEAD.match(line)
-    return Lead(found.end(), *found.groups("")) if found else Lead()
+    if found:
+        return Lead(found.end(), *found.groups(""))
+    found = _CONTAINER.match(line)
+    return Lead(found.end(), found[0]) if found else Lead()

@@ -6,7 +6,7 @@ import re
 from truncation import Digester
 
 GAP = re.compile(r"\[… (\d+)(?:-(\d+))?\]")
-NOTE = re.compile(r" \[×[\d,]+, lines \d+-\d+(?:, last at [^]]+)?\]$")
+NOTE = re.compile(r" \[[×≥][\d,]+(?: alike)?, lines \d+-\d+(?:, last at [^]]+)?\]$")
 
 
 def digest(output, command="", *, exit_code=None, chunk=1 << 20, **options):
