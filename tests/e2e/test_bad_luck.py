@@ -84,7 +84,7 @@ def test_a_full_disk_is_named_once_and_the_record_catches_up(shello):
 
 
 def test_a_goal_does_not_spend_rounds_in_a_deleted_directory(shello, model):
-    script = b"mkdir gone; cd gone; rmdir ../gone\n/goal fix it --check true\n"
+    script = b"mkdir v1; cd v1; rmdir ../v1\n/goal fix it --check true\n"
     assert in_bash(shello, "shello", stdin=script).returncode == 1
     assert not model.requests
 
