@@ -156,7 +156,7 @@ def _add_variety(page: Page, evidence: Evidence, floor: int) -> None:
     others.sort(key=attrgetter("kind.count"), reverse=True)
     common = [line for line in others[:8] if line.kind.count >= FOLD]
     for line in common + sorted(others, key=lambda line: (line.crowd, line.repeats)):
-        if line.shape not in page.shapes:
+        if line.shape not in page.shapes and page.room - floor > min(len(line.message), 100):
             page.add(line, floor)
 
 

@@ -12,13 +12,14 @@ _TYPES = {
     "test": """pytest, unittest, tox, nox, jest, vitest, mocha, rspec, phpunit, ctest, bats,
         go test, cargo test, cargo nextest, npm test, yarn test, pnpm test, bun test, deno test,
         mvn test, mvn verify, gradle test, dotnet test, make test, make check, mix test, rake test,
-        bazel test""",
+        bazel test, npm t""",
     "install": """npm install, npm i, npm ci, yarn install, yarn add, pnpm install, pnpm add,
         pip install, uv install, uv sync, uv add, poetry install, apt install, apt upgrade,
         apt-get install, apt-get upgrade, dnf install, yum install, apk add, brew install,
         gem install, bundle install, cargo install, conda install, composer install, helm install,
         choco install, winget install""",
     "build": """make, cmake, ninja, mvn, gradle, msbuild, gcc, g++, clang, tsc, webpack, rpmbuild,
+        rustc, javac, go vet, cargo check, cargo clippy,
         mock, cargo build, go build, npm build, yarn build, pnpm build, docker build, podman build,
         buildah build, dotnet build, bazel build""",
     "search": """grep, egrep, fgrep, zgrep, rg, ag, ack, find, fd, locate, findstr, select-string,
@@ -33,6 +34,7 @@ _PROGRAMS = {row[0] for _, row in _ROWS}
 _WRAPPERS = {"sudo", "doas", "env", "time", "nice", "ionice", "nohup", "timeout", "stdbuf", "watch"}
 _WRAPPERS |= {"command", "exec", "xargs", "ssh", "npx", "python", "py", "bash", "sh", "zsh"}
 _RUNNERS = {"uv", "poetry", "pipenv", "bundle", "kubectl", "docker", "podman"}  # with run or exec
+_OWNER_FLAGS = {"-u", "-g"}  # what follows is a user, even if it is called git
 _READERS = {"cat", "zcat", "tail", "head", "less", "more", "type", "get-content"}
 _ALIASES = {"gradlew": "gradle", "mvnw": "mvn", "k": "kubectl", "gmake": "make"}
 
@@ -73,6 +75,8 @@ def _candidates(words: list[str]) -> Iterator[tuple[str, list[str]]]:
     for place, word in enumerate(words):
         name = re.split(r"[/\\]", word)[-1].removesuffix(".exe").rstrip("0123456789.")
         name, rest = _ALIASES.get(name, name), words[place + 1 :]
+        if wrapped and words[place - 1] in _OWNER_FLAGS and words[0] in ("sudo", "doas"):
+            continue
         if name in _WRAPPERS or (name in _RUNNERS and {"run", "exec"} & set(rest[:4])):
             wrapped = True
         elif name in _PROGRAMS or name in _READERS:

@@ -235,8 +235,8 @@ def _serves_for(summary: Draft, excerpts: Draft) -> bool:
     """Whether it shows each kind of error that the excerpts do."""
     from truncation.kinds import plain_words
 
-    there = {tuple(plain_words(row)) for row in summary.text.splitlines()}
-    return all(tuple(plain_words(" ".join(error.split()))) in there for error in excerpts.errors)
+    there = {plain_words(row) for row in summary.text.splitlines()}
+    return all(plain_words(" ".join(error.split())) in there for error in excerpts.errors)
 
 
 def _shapes_of(baseline: Iterable[bytes] | None) -> frozenset[int]:

@@ -72,12 +72,12 @@ def _read(line: bytes, shape: bytes) -> Mark | None:
     if severity < Severity.ERROR:
         return None
     message, role = text[lead.length :].strip(), Role.ALONE
-    if "trace_start" in cues and message.endswith(":"):
+    if "trace_start" in cues and "above exception" in message:
+        role = Role.CHAIN
+    elif "trace_start" in cues and message.endswith(":"):
         role = Role.TRACEBACK if TRACEBACK in line else Role.FRAMES
     elif "cause" in cues and message.startswith(("Caused by", "--->")):
         role = Role.CAUSE
-    elif "cause" in cues and "above exception" in message:
-        role = Role.CHAIN
     elif "exception" in cues and EXCEPTION.match(message) and not time_in(message):
         role = Role.ALONE if any(cue.startswith("level_") for cue in cues) else Role.RAISED
     return Mark(role, complaint_of(text, shape))

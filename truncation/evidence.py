@@ -24,6 +24,7 @@ _LONG_TRACE = 20
 _MOST_ODD = 20
 _KEY_LINES = 6
 _LOUD = 1.5  # how much more an error that recurs counts for in a headline
+_CAUSES = frozenset({"exception", "cause"})
 _SIGNPOSTS = frozenset({"trace_start", "verdict", "tally"})  # they say that it failed, not why
 
 
@@ -107,7 +108,10 @@ class Evidence:
 
         def claim(place: int) -> tuple[bool, bool, float]:
             line = self.lines[place]
-            loudness = _LOUD * log(line.repeats) if line.folds or "exception" in line.cues else 0
+            names_cause = not line.cues.isdisjoint(_CAUSES)
+            repeats = line.kind.count if line.one_of_many else line.repeats
+            recurs = line.folds or line.one_of_many or names_cause
+            loudness = _LOUD * (recurs * log(repeats) + names_cause)
             tells = line.cues.isdisjoint(_SIGNPOSTS)
             return line.severity >= Severity.ERROR, tells, self._scores[place] + loudness
 
@@ -132,7 +136,7 @@ class Evidence:
         has_baseline = any(line.known for line in self.lines)
 
         def counts(place: int, line: Line) -> bool:
-            if line.severity or (has_baseline and not line.known):
+            if line.severity or (has_baseline and not (line.known or line.commonplace)):
                 return True
             if "library" in line.cues and len(self._failures.get(place, ())) > _LONG_FAILURE:
                 return 0 < max(own["depth_in_trace"][place], own["height_in_trace"][place]) < _DEEP

@@ -2,7 +2,9 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from functools import lru_cache
+from itertools import chain
 
 from msgspec import Struct
 
@@ -11,7 +13,7 @@ _PACKAGE = re.compile(r"\s*at ((?:org\.apache\.|(?:com|org|io|net)\.)?\w+)\.[\w.
 _FIELD = re.compile(r"""\b(\w+(?:=|": ?"(?=[\w-]+")))([\w-]+)""")
 _TOKEN = re.compile(r"\b[A-Za-z][\w./-]*")
 _TELLING = re.compile(r"(?i)msg|message|event|reason|err|exception")
-_FEWEST_WORDS, _MOST_WORDS = 4, 24
+_SENTENCE = range(4, 25)  # words
 _RARE = 20  # one in so many
 _NAMED_VALUES = 10
 _NAMES = 6  # so many different words in one place are names
@@ -28,9 +30,10 @@ class Kind(Struct, frozen=True, eq=False, gc=False):
     last: int
 
 
-def plain_words(text: str) -> list[str]:
+@lru_cache(8192)
+def plain_words(text: str) -> Wording:
     """Without the names, paths and numbers."""
-    return _PLAIN_WORD.findall(text, 0, 300)
+    return tuple(_PLAIN_WORD.findall(text, 0, 300))
 
 
 def package_of(frame: str) -> str:
@@ -51,7 +54,7 @@ def remarks_in(messages: Sequence[str]) -> list[Wording]:
     ]
     if named:
         messages = re.sub(rf"\b(?:{'|'.join(named)})[\w-]+", "", "\n".join(messages)).split("\n")
-    wordings = [tuple(plain_words(message)) for message in messages]
+    wordings = list(map(plain_words, messages))
     blanked = _without_names(set(wordings))
     return [blanked.get(words, words) for words in wordings]
 
@@ -70,15 +73,18 @@ def strays_among(counts: Mapping[str, int]) -> set[str]:
 
 def _without_names(wordings: Iterable[Wording]) -> dict[Wording, Wording]:
     """Blanks the word in which many otherwise equal wordings differ."""
-    blanked = {words: list(_blanks(words)) for words in wordings}
-    variants = Counter(blank for blanks in blanked.values() for blank in blanks)
-    best = {
-        words: max(blanks, key=variants.__getitem__) for words, blanks in blanked.items() if blanks
-    }
-    return {words: blank for words, blank in best.items() if variants[blank] >= _NAMES}
+    rests = {words: _rests(words) for words in wordings if len(words) in _SENTENCE}
+    variants = Counter(chain.from_iterable(rests.values()))
+    blanked = {}
+    for words, keys in rests.items():
+        counts = list(map(variants.__getitem__, keys))
+        if (most := max(counts)) >= _NAMES:
+            place = counts.index(most)
+            blanked[words] = (*words[:place], "", *words[place + 1 :])
+    return blanked
 
 
-def _blanks(words: Wording) -> Iterator[Wording]:
-    if _FEWEST_WORDS <= len(words) <= _MOST_WORDS:
-        for place in range(len(words)):
-            yield (*words[:place], "", *words[place + 1 :])
+def _rests(words: Wording) -> list[int]:
+    """For each word, a hash of all the others."""
+    marks = list(map(hash, enumerate(words)))
+    return list(map(sum(marks).__sub__, marks))

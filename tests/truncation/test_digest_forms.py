@@ -20,6 +20,8 @@ NAMES = [f"item {word(n)}" for n in range(9000)]
         ("cd /srv && RUST_LOG=debug /usr/bin/cargo test 2>&1 | tail -n 9000", "test", 15_000),
         ("timeout 60 python3.12 -m pytest -x", "test", 15_000),
         ("uv run pytest", "test", 15_000),
+        ("sudo -u git ls /srv", "list", 5000),
+        ("cargo clippy", "build", 8000),
         ("kubectl -n shop logs web-1", "log", 15_000),
         ("kubectl exec web-1 -- tail /var/log/app", "log", 15_000),
         ("ssh web1 'find / -name core'", "search", 10_000),

@@ -67,9 +67,12 @@ def test_a_trace_takes_its_time_from_the_record_above():
 def test_a_flood_under_many_names_folds_and_the_rare_line_before_it_stays(budget):
     lines = busy(flood=(8000, 4, "ERROR the cart of {name} was not saved"))
     lines[7950] = f"{clock(7950)} INFO promoted replica db-2 to primary"
-    text = digest(lines, budget=budget).text
+    lines[11_900] = f"{clock(11_900)} ERROR avatars timed out"
+    made = digest(lines, budget=budget)
+    text = made.text
+    assert "was not saved" in made.headline
     assert "promoted replica" in text
-    assert "8001: " in text and "[≥1,000 alike, lines 8001-11997]" in text
+    assert "8001: " in text and "[≥999 alike, lines 8001-11997]" in text
     assert text.count("was not saved") <= 3
     assert len(text) < 4000
 
@@ -160,6 +163,15 @@ def test_what_a_passing_go_test_logs_is_no_failure():
     text = digest(tests, "go test -v", exit_code=1).text
     assert "totals differ" in text and "[1 error line;" in text
     assert len(text) < 2000
+
+
+def test_requests_are_no_news_just_because_a_baseline_has_other_ids():
+    good = ["\n".join([*busy(2000), "ready"]).replace("req=", "req=z").encode()]
+    lines = ["ready", *busy()]
+    lines[5000] = f"{clock(5000)} INFO using the fallback resolver"
+    text = digest(lines, baseline=good, exit_code=1).text
+    assert "fallback resolver" in text
+    assert text.count(" GET ") < 25
 
 
 def test_search_results_are_listed_from_the_start_without_folding():
