@@ -10,7 +10,7 @@ import pytest
 
 from tests.support.mcp import eventually, is_gone
 from tests.support.model_server import Say, Stall
-from tests.support.program import SHELLO
+from tests.support.program import INSTALLED, SHELLO
 from tests.support.scripts import run
 from tests.support.terminal import CTRL_C, CTRL_D, CTRL_Z
 
@@ -97,14 +97,13 @@ def test_a_stalled_answer_says_so_and_the_keys_for_commands_do_nothing(shello, m
     terminal.wait_for_prompt()
 
 
+@pytest.mark.skipif(str(INSTALLED) != SHELLO, reason="the binary does not read PYTHONPATH")
 def test_ctrl_c_in_an_import_lets_it_finish(shello, tmp_path):
     (tmp_path / "gzip.py").write_text(
         "import os, signal\nos.kill(os.getpid(), signal.SIGINT)\nprint('loaded')\n"
     )
     shello.env["PYTHONPATH"] = str(tmp_path)
-    done = shello.run("digest", stdin="text\n")
-    if done.stdout == "text\n":
-        pytest.skip("the one-file binary does not read PYTHONPATH")
+    done = shello.run("digest", "app.log.gz")
     assert (done.returncode, done.stdout, done.stderr.strip()) == (130, "loaded\n", "")
 
 

@@ -35,3 +35,13 @@ def test_each_rule_has_examples_on_both_sides(name):
 def test_every_check_is_named_by_a_rule_and_exists():
     named = {rule.check for name in FAMILIES for rule in rulebook.family(name).read}
     assert named - {""} == set(checks.READS)
+
+
+@pytest.mark.parametrize("name", FAMILIES)
+def test_no_rule_backtracks_over_a_long_word(name):
+    """One that does never returns."""
+    situation = Situation(shell=name if name in ("powershell", "cmd") else "bash")
+    for rule in rules_of(name):
+        for command in [*rule.auto, *rule.ask, *rule.critical][:1]:
+            for word in ("a" * 60, "-a" * 60):
+                assert Gate().judge(f"{command} {word} % -w", situation).reason
