@@ -13,7 +13,17 @@ def printable(text: str) -> str:
 
 def visible(text: str) -> str:
     """The text with nothing dropped and nothing hidden: for what a person must approve."""
-    return "".join(c if c.isprintable() or c == "\n" else ascii(c)[1:-1] for c in text)
+    return "\n".join(map(escaped, text.split("\n")))
+
+
+def escaped(text: str) -> str:
+    """As `visible`, but a newline is written as an escape too."""
+    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
+
+
+def blotted(text: str) -> str:
+    """For where an escape would take too much room: a question mark stands in its place."""
+    return text if text.isprintable() else "".join(c if c.isprintable() else "?" for c in text)
 
 
 def clip(text: str, limit: int) -> str:

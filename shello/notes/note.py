@@ -6,7 +6,7 @@ from typing import Any, Literal, NamedTuple
 
 from shello.errors import ShelloError
 from shello.settings.files import read_text
-from shello.text import printable
+from shello.text import encodable, printable
 
 Kind = Literal["note", "agent", "lesson"]
 
@@ -98,7 +98,7 @@ def _text(path: Path, fields: dict[str, Any], key: str) -> str:
     value = fields.get(key, "")
     if not isinstance(value, str):
         raise ShelloError(f"{path}: `{key}` must be text; put quotes around it")
-    return " ".join(printable(value).encode(errors="replace").decode().split())
+    return " ".join(encodable(printable(value)).split())
 
 
 def _title(body: str) -> str:

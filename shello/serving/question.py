@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 import mcp_types as types
 
 from shello.agent.approval import Decision, Proposal
-from shello.text import clip, visible
+from shello.text import clip, escaped, visible
 from trust import Level
 
 # A required field, since some clients accept a form that has none without showing it.
@@ -54,4 +54,4 @@ def _facts(proposal: Proposal) -> Iterator[tuple[str, str]]:
 
 
 def _in_a_line(text: str) -> str:
-    return clip(visible(text).replace("\n", r"\n"), 400)
+    return clip(escaped(text), 400)

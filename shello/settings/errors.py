@@ -1,6 +1,7 @@
 """What can be wrong with settings. No message repeats a value, since any may be a secret."""
 
 from shello.errors import UsageError
+from shello.text import escaped
 
 Place = tuple[str | int, ...]
 
@@ -24,13 +25,8 @@ class BadValue(Exception):
 
 
 def dotted(place: Place) -> str:
-    parts = (f"[{part}]" if isinstance(part, int) else f".{printable(part)}" for part in place)
+    parts = (f"[{part}]" if isinstance(part, int) else f".{escaped(part)}" for part in place)
     return "".join(parts).removeprefix(".")
-
-
-def printable(text: str) -> str:
-    """`text` with what a terminal would obey or hide written as escapes."""
-    return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
 
 
 def suggest(word: str, choices: list[str]) -> str | None:

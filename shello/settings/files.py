@@ -8,8 +8,9 @@ from pathlib import Path
 from msgspec import Struct
 
 from shello.paths import data_dir
-from shello.settings.errors import BadSyntax, BadValue, Place, SettingsError, printable
+from shello.settings.errors import BadSyntax, BadValue, Place, SettingsError
 from shello.settings.validation import Data, check_document
+from shello.text import escaped
 
 MAX_BYTES = 1_000_000
 
@@ -85,4 +86,4 @@ def read_text(path: Path, limit: int = MAX_BYTES) -> str:
 
 
 def _error(path: Path, line: int | None, problem: str) -> SettingsError:
-    return SettingsError(printable(f"{path}{f':{line}' if line else ''}: {problem}"))
+    return SettingsError(escaped(f"{path}{f':{line}' if line else ''}: {problem}"))

@@ -11,11 +11,12 @@ from msgspec import Struct
 
 from shello.errors import ShelloError
 from shello.paths import data_dir, private_dir
-from shello.settings.errors import SettingsError, dotted, printable
+from shello.settings.errors import SettingsError, dotted
 from shello.settings.files import Source, read_text
 from shello.settings.schema import PROVIDER_SUFFIX, CommandTrust, Document
 from shello.settings.secrets import hide_for_review
 from shello.settings.validation import Data
+from shello.text import escaped
 
 MAX_INSTRUCTION_BYTES = 200_000
 MODES = ["read_only", "user_driven", "ai_driven"]  # strictest first
@@ -66,7 +67,7 @@ def _is_planted(folder: Path) -> bool:
 def read_instructions(path: Path) -> str:
     # The text goes to a model, so a link must not turn it into one of the user's own files.
     if not Path(os.path.realpath(path)).is_relative_to(os.path.realpath(path.parents[1])):
-        raise SettingsError(f"{printable(str(path))}: links out of the project; copy the text in")
+        raise SettingsError(f"{escaped(str(path))}: links out of the project; copy the text in")
     return read_text(path, MAX_INSTRUCTION_BYTES).strip()
 
 
@@ -136,4 +137,4 @@ def _tightens(key: str, value: Any, trust: CommandTrust) -> bool:
 def _shown(place: tuple[str, ...], value: Any) -> str:
     import json
 
-    return printable(json.dumps(hide_for_review({place[-1]: value})[place[-1]], ensure_ascii=False))
+    return escaped(json.dumps(hide_for_review({place[-1]: value})[place[-1]], ensure_ascii=False))

@@ -10,6 +10,7 @@ from prompt_toolkit.utils import get_cwidth
 
 from shello.repl.prompt.status import Status
 from shello.repl.routing import Lane, Route
+from shello.text import blotted
 
 if TYPE_CHECKING:
     from trust import Target
@@ -35,12 +36,12 @@ def header(
     failure: StyleAndTextTuples = (
         [("", " "), ("ansired bold", f"✗ {exit_code}")] if exit_code else []
     )
-    start: StyleAndTextTuples = [("", "🌊 "), ("ansigreen bold", shown(user)), ("", " [")]
-    directory = shown(_from_home(cwd))
+    start: StyleAndTextTuples = [("", "🌊 "), ("ansigreen bold", blotted(user)), ("", " [")]
+    directory = blotted(_from_home(cwd))
     room = width - 2 - _width(start + failure)
     badges: StyleAndTextTuples = []
     for target in sorted(targets, key=lambda target: not target.production):
-        name = shown(f"{target.kind}:{target.name}")
+        name = blotted(f"{target.kind}:{target.name}")
         if target.production:
             reserved = min(get_cwidth(directory), _SHORTEST_DIRECTORY)
             name = _tail(name, max(room - _width(badges) - reserved - len("  PROD  "), 0))
@@ -58,7 +59,7 @@ def toolbar(route: Route, status: Status, width: int) -> StyleAndTextTuples:
         if route.private and route.lane is not Lane.NOWHERE:
             left.append(("ansiyellow", " (private)"))
         if route.suggestion:
-            left.append(("", f" · Tab: {shown(route.suggestion)}"))
+            left.append(("", f" · Tab: {blotted(route.suggestion)}"))
         elif route.lane is Lane.NOWHERE:
             left.append((GREY, f" · {route.reason.partition(',')[0]}"))
         elif route.lane is not Lane.SLASH:
@@ -69,17 +70,12 @@ def toolbar(route: Route, status: Status, width: int) -> StyleAndTextTuples:
     room = width - 1 - _width(left + mode)
     if room < _SHORTEST_MODEL:
         return left
-    model = _tail(shown(status.model or "no model"), room - 2)
+    model = _tail(blotted(status.model or "no model"), room - 2)
     return [*left, ("", " " * (room - get_cwidth(model))), (GREY, model), *mode]
 
 
 def search_bar(query: str, is_failing: bool) -> StyleAndTextTuples:
-    return [("ansiyellow", "no match: " if is_failing else "history: "), ("bold", shown(query))]
-
-
-def shown(text: str) -> str:
-    """A name from outside, with nothing in it that a terminal would act on."""
-    return text if text.isprintable() else "".join(c if c.isprintable() else "?" for c in text)
+    return [("ansiyellow", "no match: " if is_failing else "history: "), ("bold", blotted(query))]
 
 
 def _from_home(cwd: str) -> str:

@@ -7,6 +7,7 @@ from shello.repl.routing.finder import Finder
 from shello.repl.routing.passwords import is_password
 from shello.repl.routing.reading import Reading, read
 from shello.repl.routing.route import Lane, Route
+from shello.text import blotted, clip
 
 _ANSWERS = lexicon.words("""
     y n yes no ok okay sure continue wait stop go skip cancel abort true false both all none next
@@ -59,5 +60,4 @@ def _not_found(text: str, reading: Reading, finder: Finder) -> Route:
 
 
 def _quote(word: str) -> str:
-    shown = word if len(word) <= _LONGEST_QUOTE else word[: _LONGEST_QUOTE - 1] + "…"
-    return "“" + "".join(char if char.isprintable() else "?" for char in shown) + "”"
+    return f"“{blotted(clip(word, _LONGEST_QUOTE))}”"
