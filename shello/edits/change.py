@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from shello.edits.diff import diff_of
-from shello.edits.files import MAX_BYTES, EditError, Text
+from shello.edits.files import MAX_BYTES, EditError, FileText
 from truncation import Redactor, clean_stream
 from trust.masking import masks
 
@@ -31,7 +31,7 @@ def change_of(
         chunks = clean_stream([plain.encode(errors="surrogateescape")])
         return (b"".join(map(stream.feed, chunks)) + stream.finish()).decode(errors="replace")
 
-    text = Text(content or b"")
+    text = FileText(content or b"")
     plain, seen = text.plain, shown(text.plain)
     old, new = old.replace("\r\n", "\n"), new.replace("\r\n", "\n")
     _check(content, plain, old, new)

@@ -50,7 +50,7 @@ def swap(path: Path, expected: bytes | None, content: bytes | None) -> None:
         raise EditError(f"it cannot be replaced: {error.strerror}") from None
 
 
-class Text:
+class FileText:
     """A file as `plain` text with LF ends, and the way back to its own bytes."""
 
     def __init__(self, content: bytes):

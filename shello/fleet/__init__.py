@@ -1,5 +1,5 @@
 """The command lines that reach many hosts or pods, through the user's own ssh and kubectl."""
 
-from shello.fleet.request import Remote, Request
+from shello.fleet.request import FleetRequest, Remote
 
-__all__ = ["Remote", "Request"]
+__all__ = ["FleetRequest", "Remote"]

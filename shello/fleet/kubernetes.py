@@ -3,7 +3,7 @@
 import re
 
 from shello.errors import ShelloError
-from shello.fleet.request import Remote, Request, check_count
+from shello.fleet.request import FleetRequest, Remote, check_count
 
 CURRENT_CONTEXT = ("kubectl", "config", "current-context")
 
@@ -20,12 +20,12 @@ _LISTED = rf"(?m)^pod\|({_NAME})\|({_NAME})\|(.*)\|({_NAME}(?: {_NAME})*)\r?$"
 _OWN_FAILURE = rb"(?:error: |Error from server|Unable to connect to|The connection to the server)"
 
 
-def listing(request: Request) -> tuple[str, ...]:
+def listing(request: FleetRequest) -> tuple[str, ...]:
     scope = _flags(context=request.context, namespace=request.namespace, selector=request.selector)
     return "kubectl", "get", "pods", *scope, f"--output=jsonpath={_TEMPLATE}"
 
 
-def in_pods(listed: str, request: Request) -> list[Remote]:
+def in_pods(listed: str, request: FleetRequest) -> list[Remote]:
     """Each line names its context, namespace and container, so no later change can redirect it."""
     pods = re.findall(_LISTED, listed)
     if not pods:
@@ -47,7 +47,7 @@ def in_pods(listed: str, request: Request) -> list[Remote]:
     return remotes
 
 
-def did_not_connect(request: Request, exit_code: int, ending: bytes) -> bool:
+def did_not_connect(request: FleetRequest, exit_code: int, ending: bytes) -> bool:
     """kubectl exits with 1 when it fails itself, and has a set phrase for a command that did."""
     if not (exit_code and request.command):
         return bool(exit_code)

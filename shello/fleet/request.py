@@ -28,7 +28,7 @@ class Remote(NamedTuple):
         return shlex.join(self.argv)
 
 
-class Request(Struct, frozen=True):
+class FleetRequest(Struct, frozen=True):
     """Also the arguments of the model's tool."""
 
     command: Annotated[str, Meta(description="Shell line to run on each. Omit for pod logs")] = ""

@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from shello.errors import UsageError
-from shello.fleet.request import MOST_PARALLEL, PARALLEL, Request
+from shello.fleet.request import MOST_PARALLEL, PARALLEL, FleetRequest
 from shello.text import clip
 from truncation import clean_stream
 
@@ -39,12 +39,12 @@ OPTIONS: list[click.Parameter] = [
 
 def request_of(
     cwd: str, words: tuple[str, ...], hosts: tuple[str, ...], hosts_file: str | None, **rest: Any
-) -> Request:
+) -> FleetRequest:
     """One word is a shell line. Several are a program and its arguments, and are quoted."""
     listed = _hosts_in(Path(cwd, os.path.expanduser(hosts_file))) if hosts_file else ()
     command = words[0] if len(words) == 1 else shlex.join(words)
     given = {name: value for name, value in rest.items() if value}
-    return Request(command, (*hosts, *listed), **given)
+    return FleetRequest(command, (*hosts, *listed), **given)
 
 
 def _hosts_in(path: Path) -> tuple[str, ...]:

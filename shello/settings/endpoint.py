@@ -7,13 +7,13 @@ from msgspec import Struct
 
 from shello.settings.errors import SettingsError
 from shello.settings.formats import FORMATS
-from shello.settings.presets import CLI_WIRES, PRESETS, Preset, Wire
+from shello.settings.presets import CLI_WIRES, PRESETS, Preset, WireName
 from shello.settings.schema import ProviderConfig
 
 
 class Endpoint(Struct, frozen=True):
     provider: str
-    wire: Wire
+    wire: WireName
     model: str
     base_url: str | None = None
     local: bool = False
@@ -103,7 +103,7 @@ def _server_url(host: str, preset: Preset) -> str:
     return host.rstrip("/").removesuffix("/v1") + "/v1"
 
 
-def _usual_wire(preset: Preset, url: str | None) -> Wire:
+def _usual_wire(preset: Preset, url: str | None) -> WireName:
     if preset.wire == "responses" and not same_server(url, preset.base_url):
         return "chat"
     return preset.wire

@@ -23,7 +23,7 @@ from shello.settings.layers import (
     spelled_out,
     unknown_provider,
 )
-from shello.settings.presets import CLI_WIRES, PRESETS, Wire
+from shello.settings.presets import CLI_WIRES, PRESETS, WireName
 from shello.settings.schema import (
     PROVIDER_SUFFIX,
     Document,
@@ -125,8 +125,8 @@ class Settings:
             raise SettingsError(unknown_provider(provider, list(provider_sections(self.data))))
         section = self.data.get(provider + PROVIDER_SUFFIX, {})
         if provider == self.provider and (wire := self.env.get("SHELLO_WIRE")):
-            if wire not in get_args(Wire):
-                wires = ", ".join(get_args(Wire))
+            if wire not in get_args(WireName):
+                wires = ", ".join(get_args(WireName))
                 raise SettingsError(f"the variable SHELLO_WIRE: expected one of {wires}")
             section = section | {"wire": wire}
         return msgspec.convert(section, ProviderConfig)

@@ -4,7 +4,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-Wire = Literal["chat", "responses", "anthropic", "bedrock", "claude", "codex", "opencode"]
+WireName = Literal["chat", "responses", "anthropic", "bedrock", "claude", "codex", "opencode"]
 
 # These wires run a vendor's own program, under the user's subscription. Each is named after it.
 CLI_WIRES = ("claude", "codex", "opencode")
@@ -12,7 +12,7 @@ CLI_WIRES = ("claude", "codex", "opencode")
 
 class Preset(Struct, frozen=True):
     title: str
-    wire: Wire = "chat"
+    wire: WireName = "chat"
     base_url: str | None = None
     key_variable: str | None = None
     url_variable: str | None = None

@@ -8,7 +8,7 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, Struct, field
 
-from shello.settings.presets import Wire
+from shello.settings.presets import WireName
 
 FORMAT_VERSION = 1
 PROVIDER_SUFFIX = "_config"
@@ -19,7 +19,7 @@ SHORTHAND["model"] = "default_model"
 Count = Annotated[int, Meta(ge=1)]
 Dollars = Annotated[float, Meta(ge=0)]
 Name = Annotated[str, Meta(title="name")]
-Provider = Annotated[str, Meta(title="provider")]
+ProviderName = Annotated[str, Meta(title="provider")]
 Key = Annotated[str, Meta(title="key")]
 Url = Annotated[str, Meta(title="url")]
 Variable = Annotated[str, Meta(title="variable")]
@@ -37,7 +37,8 @@ def about(description: str, example: object = None) -> Meta:
 
 class ProviderConfig(Struct, frozen=True):
     provider_type: Annotated[
-        Provider | None, about("The preset that it builds on. By default, the section's own name.")
+        ProviderName | None,
+        about("The preset that it builds on. By default, the section's own name."),
     ] = None
     base_url: Annotated[Url | None, about("The API's address. By default, the preset's.")] = None
     default_model: Annotated[
@@ -50,7 +51,9 @@ class ProviderConfig(Struct, frozen=True):
     api_key_env: Annotated[
         Variable | None, about("The variable that holds the key. By default, the preset's.")
     ] = None
-    wire: Annotated[Wire | None, about("The protocol to speak. By default, the preset's.")] = None
+    wire: Annotated[WireName | None, about("The protocol to speak. By default, the preset's.")] = (
+        None
+    )
     context_window: Annotated[
         Count | None, about("Tokens that the model can read. By default, the preset's guess.")
     ] = None
@@ -116,7 +119,7 @@ class McpServer(Struct, frozen=True):
 
 class Role(Struct, frozen=True):
     model: Annotated[Name | None, about("By default, the provider's default model.")] = None
-    provider: Annotated[Provider | None, about("By default, the current provider.")] = None
+    provider: Annotated[ProviderName | None, about("By default, the current provider.")] = None
 
 
 class Price(Struct, frozen=True):
@@ -132,7 +135,8 @@ class Document(Struct, frozen=True):
 
     version: Annotated[Count, about("The format of this file.")] = FORMAT_VERSION
     provider: Annotated[
-        Provider | None, about("The provider to start with. By default, the first with a model.")
+        ProviderName | None,
+        about("The provider to start with. By default, the first with a model."),
     ] = None
     output_management: Annotated[
         OutputManagement, about("How much of a command's output the model reads.")

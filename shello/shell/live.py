@@ -6,7 +6,7 @@ import re
 from shello.errors import ShelloError
 from shello.shell import terminal
 from shello.shell.choice import Program
-from shello.shell.session import Session
+from shello.shell.session import ShellSession
 from shello.shell.state import ShellState, changes_between
 from shello.shell.stream import Text
 from shello.shell.typed import POSIX_WORDS, Sink, Typed, directory_gone, from_gone_directory
@@ -28,7 +28,7 @@ class LiveShell:
         self._rc_files = not _started_by_rc_file(state)
         self._restarted = False
         self._words = ("", frozenset(POSIX_WORDS.split()))
-        self._session: Session | None = None
+        self._session: ShellSession | None = None
         self._start()
 
     def run(self, command: str, sink: Sink) -> Typed:
@@ -68,11 +68,11 @@ class LiveShell:
         if session:
             session.close()
 
-    def _start(self) -> Session:
+    def _start(self) -> ShellSession:
         cwd, env = self._state.nearest_directory(), self._state.env | {_LOADING: str(os.getpid())}
         self._report = Report(version="", cwd=cwd, words="", aliases="", env=env)
         try:
-            self._session = Session(
+            self._session = ShellSession(
                 self._program,
                 cwd,
                 env,
@@ -84,7 +84,7 @@ class LiveShell:
             raise ShelloError(f"Cannot start {self._program.path}: {error.strerror}.") from error
         return self._session
 
-    def _restart(self) -> Session:
+    def _restart(self) -> ShellSession:
         self.close()
         self._restarted = True
         return self._start()
@@ -137,7 +137,7 @@ class LiveShell:
             code = 2 if error_in(command, self._program) else 0  # `eval` in bash 3.2 may say 0
         return Typed(code, typeahead, notice, session.relay.last_line.is_open)
 
-    def _wait_for_rc(self, session: Session) -> bool:
+    def _wait_for_rc(self, session: ShellSession) -> bool:
         if session.replaced:
             return False
         with session.attended():
@@ -148,7 +148,7 @@ class LiveShell:
                 session.relay.deliver(Text(note, note), None)
             return session.wait_for_rc(_RC_LIMIT)
 
-    def _skip_rc_files(self, stuck: Session) -> str:
+    def _skip_rc_files(self, stuck: ShellSession) -> str:
         cause = "exited or ran `exec`" if stuck.replaced else "did not finish in time"
         if self._rc_files:
             if self._interactive and stuck.relay.last_line.is_open:

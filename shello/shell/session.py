@@ -26,7 +26,7 @@ _PATIENCE = 0.5  # for a mark that should come at once
 _IDLE_LIMIT = 1 << 18
 
 
-class Session:
+class ShellSession:
     """Between commands a thread reads its output, so that rc files and jobs never block."""
 
     def __init__(

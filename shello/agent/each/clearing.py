@@ -13,7 +13,7 @@ from shello.agent.tools.tool import ToolError
 from shello.agent.workspace import Workspace
 from shello.conversation.events import Actor, Judged
 from shello.errors import ShelloError
-from shello.fleet import Remote, Request, kubernetes, ssh
+from shello.fleet import FleetRequest, Remote, kubernetes, ssh
 from shello.shell import Execution
 from shello.text import clip, counted
 from trust import Level, Situation, Target, Verdict
@@ -29,7 +29,7 @@ TYPED = Caller()
 
 
 class Cleared(NamedTuple):
-    request: Request
+    request: FleetRequest
     remotes: list[Remote]
     verdict: Verdict
 
@@ -39,7 +39,7 @@ class NotCleared(ShelloError):
 
 
 def clear(
-    request: Request, caller: Caller, workspace: Workspace
+    request: FleetRequest, caller: Caller, workspace: Workspace
 ) -> Generator[Progress, None, Cleared]:
     request.check()
     if request.hosts:
@@ -113,8 +113,8 @@ def _put_to_gate(
 
 
 def _find_pods(
-    request: Request, caller: Caller, workspace: Workspace
-) -> Generator[Progress, None, tuple[Request, list[Remote]]]:
+    request: FleetRequest, caller: Caller, workspace: Workspace
+) -> Generator[Progress, None, tuple[FleetRequest, list[Remote]]]:
     asking = caller._replace(is_safe=None)
     if not request.context:
         exit_code, said = yield from _ask(kubernetes.CURRENT_CONTEXT, asking, workspace)

@@ -16,7 +16,7 @@ from shello.agent.tools.run_shell_command import deadline_for
 from shello.agent.workspace import Workspace
 from shello.conversation import Log
 from shello.conversation.events import CommandFinished, Evidence
-from shello.fleet import Request
+from shello.fleet import FleetRequest
 from shello.fleet.request import PARALLEL
 from truncation import CacheError
 from truncation.many import Member, Sources, compare_many, digest_many, merge_by_time
@@ -26,7 +26,7 @@ _MOST_SPARED = 12
 
 
 def sweep(
-    request: Request, workspace: Workspace, caller: Caller = TYPED
+    request: FleetRequest, workspace: Workspace, caller: Caller = TYPED
 ) -> Generator[Progress, None, CommandFinished]:
     """The sweep is one command of the dialogue. Each target's is on record in a branch of it."""
     cleared = yield from clear(request, caller, workspace)
@@ -116,7 +116,7 @@ def _merge(
 def _conclude(
     whole: QuietRecording,
     visits: Sequence[Visit],
-    request: Request,
+    request: FleetRequest,
     workspace: Workspace,
     merged: str,
 ) -> CommandFinished:

@@ -9,10 +9,10 @@ from shello.agent.each.clearing import Caller
 from shello.agent.progress import Progress
 from shello.agent.tools.tool import define
 from shello.agent.workspace import Workspace
-from shello.fleet import Request
+from shello.fleet import FleetRequest
 
 
-class Arguments(Request, frozen=True):
+class Arguments(FleetRequest, frozen=True):
     is_safe: Annotated[bool, Meta(description="true only if it changes nothing")] | None = None
 
 
@@ -20,7 +20,7 @@ def run(arguments: Arguments, call_id: str, workspace: Workspace) -> Iterator[Pr
     fields = asdict(arguments)
     fields["hosts"] = tuple(filter(None, arguments.hosts))  # some models fill in every argument
     caller = Caller("model", call_id, fields.pop("is_safe"))
-    yield from sweep(Request(**fields), workspace, caller)
+    yield from sweep(FleetRequest(**fields), workspace, caller)
 
 
 TOOL = define(
