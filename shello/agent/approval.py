@@ -7,7 +7,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from shello.conversation import Log
-from shello.conversation.events import Asked, CommandStarted, Judged, Outcome
+from shello.conversation.events import Asked, CommandStarted, Judged, Ruling
 from shello.settings import remember_allowed
 from trust import Action, Gate, Level, Mode, Policy, Verdict, hosts_named_in
 
@@ -80,7 +80,7 @@ class Guard:
             log.append(_judged(proposal, outcome))
         return not clearance.refusal
 
-    def _settle(self, action: Action, proposal: Proposal) -> tuple[Outcome, Clearance]:
+    def _settle(self, action: Action, proposal: Proposal) -> tuple[Ruling, Clearance]:
         verdict = proposal.verdict
         if action is Action.RUN:
             return "unasked", Clearance()
@@ -96,7 +96,7 @@ class Guard:
             )
         return self._follow(self.approver(proposal), verdict)
 
-    def _follow(self, decision: Decision, verdict: Verdict) -> tuple[Outcome, Clearance]:
+    def _follow(self, decision: Decision, verdict: Verdict) -> tuple[Ruling, Clearance]:
         if decision.choice == "deny":
             reason = f" Their reason: {decision.text}" if decision.text else ""
             return "denied", Clearance(f"The user denied this, and it was not run.{reason}")
@@ -124,7 +124,7 @@ def hosts_known_in(log: Log) -> frozenset[str]:
     return frozenset(hosts)
 
 
-def _judged(proposal: Proposal, outcome: Outcome) -> Judged:
+def _judged(proposal: Proposal, outcome: Ruling) -> Judged:
     verdict = proposal.verdict
     return Judged(
         action=proposal.action,

@@ -12,7 +12,7 @@ from msgspec import Struct, field
 from shello.messages import AssistantMessage, Usage
 
 Actor = Literal["user", "model", "pipe"]
-Outcome = Literal["unasked", "approved", "edited", "denied", "refused", "unattended"]
+Ruling = Literal["unasked", "approved", "edited", "denied", "refused", "unattended"]
 Ending = Literal["answered", "limit", "failed", "interrupted"]
 
 
@@ -37,7 +37,7 @@ class Citation(Struct, frozen=True):
         return f"[{self.cache_id}:{span}]"
 
 
-class Step(Struct, frozen=True):
+class PlanStep(Struct, frozen=True):
     purpose: str
     command: str
     check: str
@@ -75,7 +75,7 @@ class Judged(Event, frozen=True):
     action: str
     level: str
     reason: str
-    outcome: Outcome
+    outcome: Ruling
     rule: str = ""
     targets: tuple[str, ...] = ()
     hosts: tuple[str, ...] = ()
@@ -194,7 +194,7 @@ class Spent(Event, frozen=True):
 
 
 class Planned(Event, frozen=True):
-    steps: tuple[Step, ...]
+    steps: tuple[PlanStep, ...]
 
 
 class JobSet(Event, frozen=True):

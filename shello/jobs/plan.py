@@ -12,7 +12,14 @@ from shello.agent.tools.tool import ToolError, define
 from shello.agent.tools.toolbox import CORE_TOOLS
 from shello.agent.workspace import Workspace
 from shello.conversation import Command, commands_in
-from shello.conversation.events import CommandFinished, JobEnded, Planned, Step, Told, ToolReturned
+from shello.conversation.events import (
+    CommandFinished,
+    JobEnded,
+    Planned,
+    PlanStep,
+    Told,
+    ToolReturned,
+)
 from shello.errors import UsageError
 from trust import holds_mask
 
@@ -25,7 +32,7 @@ BRIEF = (
 
 
 class Arguments(Struct):
-    steps: Annotated[tuple[Step, ...], Meta(min_length=1, max_length=MOST_STEPS)]
+    steps: Annotated[tuple[PlanStep, ...], Meta(min_length=1, max_length=MOST_STEPS)]
 
 
 def _write(arguments: Arguments, call_id: str, workspace: Workspace) -> Iterator[Progress]:
@@ -57,7 +64,7 @@ def latest_plan(workspace: Workspace) -> Planned:
     return plan
 
 
-def steps_left(workspace: Workspace) -> list[tuple[int, Step]]:
+def steps_left(workspace: Workspace) -> list[tuple[int, PlanStep]]:
     past = _past_runs(workspace)
     numbered = enumerate(latest_plan(workspace).steps, 1)
     return [(number, step) for number, step in numbered if not _passed(past.get(f"check {number}"))]
@@ -83,7 +90,7 @@ def carry_out(workspace: Workspace) -> Generator[Progress, None, JobEnded]:
     return JobEnded("done", "Every step is done, and its check passes.")
 
 
-def _take(number: int, step: Step, workspace: Workspace) -> Generator[Progress, None, str]:
+def _take(number: int, step: PlanStep, workspace: Workspace) -> Generator[Progress, None, str]:
     """Returns what went wrong. A command that has run, or may have, is only checked."""
     way_back = f"\nThe way back: {step.undo}"
     earlier = _past_runs(workspace).get(f"step {number}")

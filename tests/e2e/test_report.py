@@ -61,7 +61,7 @@ def test_approvals_plans_edits_side_inquiries_and_unknown_outcomes(shello):
         e.Told("check the disks", branch="inquiry 1"),
         e.Replied(AssistantMessage("They are fine."), "p", "m", branch="inquiry 1"),
         e.TurnEnded("answered", branch="inquiry 1"),
-        e.Planned((e.Step("free space", "trim", "df", "nothing can"),)),
+        e.Planned((e.PlanStep("free space", "trim", "df", "nothing can"),)),
         judged("reboot", "denied", "a"),
         judged("Edit app.ini", "approved", "b"),
         e.Edited(1, "/etc/app.ini", "-pool=1\n+pool=9\n", call_id="b"),
