@@ -11,7 +11,7 @@ from shello.settings.project import ProjectRequest
 from shello.settings.schema import McpServer, Price
 
 if TYPE_CHECKING:
-    from shello.settings.editing import remember_allowed, set_value
+    from shello.settings.editing import remember_allowed
     from shello.settings.keys import api_key
 
 __all__ = [
@@ -26,10 +26,9 @@ __all__ = [
     "api_key",
     "load_settings",
     "remember_allowed",
-    "set_value",
 ]
 
-_LAZY = {"api_key": "keys", "remember_allowed": "editing", "set_value": "editing"}
+_LAZY = {"api_key": "keys", "remember_allowed": "editing"}
 
 
 def __getattr__(name: str) -> object:

@@ -22,16 +22,12 @@ from shello.settings.formats import is_url
 from shello.settings.keys import store_key
 from shello.settings.layers import usual_address
 from shello.settings.loading import Settings
+from shello.settings.lock import writing
 from shello.settings.schema import PROVIDER_SUFFIX, SHORTHAND
-from shello.settings.storage import writing
 from shello.settings.template import template
 from shello.settings.validation import Data, check_value
 
 Changes = dict[tuple[str, ...], Any]  # None removes a key
-
-
-def set_value(dotted_key: str, value: object) -> None:
-    change({place_of(dotted_key): value})
 
 
 def remember_allowed(pattern: str) -> None:

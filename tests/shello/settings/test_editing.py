@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from shello.settings import SettingsError, api_key, load_settings, remember_allowed, set_value
+from shello.settings import SettingsError, api_key, editing, load_settings, remember_allowed
 from shello.settings.template import reference, template
 from tests.support.program import ROOT
 from tests.support.settings import write_user
@@ -27,6 +27,10 @@ command_trust: {enabled: yes}
 roles:
 # end
 """
+
+
+def set_value(key, value):
+    editing.change({editing.place_of(key): value})
 
 
 @pytest.mark.parametrize(
