@@ -1,7 +1,7 @@
 """The lines that Shello sends to a live bash or zsh, and the reports that come back. No I/O.
 
-Each is one line for the shell's own top level. A `while read` loop would not do: Ctrl-C, Ctrl-Z
-or a stray `break` escapes it.
+Each is one line for the shell's own top level. Inside a `while read` loop, a signal from the
+keyboard or the user's own `break` would end the loop too.
 """
 
 import os
@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from shello.shell.state import Changes
 
-HOOKS_INSTALLED, RC_LOADED = 0, 1  # the serials of the first two marks
+RC_LOADED = 1  # the serial of the second mark; the first says that the hooks are installed
 
 OPTIONS = {
     "bash": ["--norc", "--noediting", "-i"],

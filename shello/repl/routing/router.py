@@ -69,7 +69,7 @@ class Router:
         from shello.repl.routing.passwords import is_password
         from shello.repl.routing.reading import read
 
-        # With a space, `!` is also the shell's own negation.
+        # `! grep x f` negates an exit code, so that `!` stays in the command.
         command = text if text[1].isspace() else text[1:]
         finder = self._finder(0)
         is_lone = len(command.split(maxsplit=1)) == 1
