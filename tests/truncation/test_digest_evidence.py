@@ -143,7 +143,7 @@ def test_a_baseline_pushes_the_usual_errors_down():
     assert news not in digest(run, budget=1000, exit_code=1).text
 
 
-def test_a_digest_that_has_said_all_there_is_stops_early():
+def test_a_digest_leaves_spare_budget_unused():
     assert len(digest(["heartbeat"] * 50_000).text) < 400
     assert len(digest(requests(50_000), "kubectl logs web").text) < 4000
 
