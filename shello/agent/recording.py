@@ -14,6 +14,7 @@ from truncation import CacheError, Digest
 from trust import Verdict
 
 LONGEST_QUESTION = 12_000
+HOW_TO_LOOK_UP = "More: get_cached_output"
 CUT_SHORT = "Shello was stopped as this ran. Its outcome is unknown: check the state first."
 
 
@@ -58,7 +59,7 @@ class Recording:
     def finish(self, exit_code: int | None, *, stopped: str = "", note: str = "") -> Digested:
         self._is_open = False
         cache_id = self.started.cache_id
-        hint = f'More: get_cached_output(cache_id="{cache_id}", lines="A-B" or grep="RE")'
+        hint = f'{HOW_TO_LOOK_UP}(cache_id="{cache_id}", lines="A-B" or grep="RE")'
         reminders = self._reminders()
         note = "\n".join([note, *reminders.values()]).strip()
         reserve = overhead(self._workspace.masker.mask(note), cache_id)

@@ -1,7 +1,8 @@
 """The input of a command that judges one text, or many with `--batch`."""
 
+import shlex
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 import click
 import msgspec
@@ -11,10 +12,13 @@ from shello.errors import UsageError
 batch_option = click.option("--batch", is_flag=True, help="Read one JSON string a line from stdin.")
 
 
-def texts_given(text: str | None, batch: bool, metavar: str) -> Iterable[str]:
-    if batch == (text is not None):
+def texts_given(words: Sequence[str], batch: bool, metavar: str) -> Iterable[str]:
+    """One word is a whole line. Several are quoted again, as the caller's shell has split them."""
+    if batch == bool(words):
         raise click.UsageError(f"Give either one {metavar}, in quotes, or --batch.")
-    return _from_stdin() if text is None else [text]
+    if batch:
+        return _from_stdin()
+    return words if len(words) == 1 else [shlex.join(words)]
 
 
 def _from_stdin() -> Iterator[str]:

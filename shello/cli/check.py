@@ -12,7 +12,7 @@ from trust import Gate, Situation, Verdict
 
 
 @click.command("check", context_settings={"ignore_unknown_options": True})
-@click.argument("cmd", required=False)
+@click.argument("words", nargs=-1, metavar="[CMD]")
 @click.option(
     "--shell",
     type=click.Choice(["bash", "powershell", "cmd"], case_sensitive=False),
@@ -21,9 +21,9 @@ from trust import Gate, Situation, Verdict
     help="The shell that the command is written for.",
 )
 @batch_option
-def command(cmd: str | None, shell: str, batch: bool) -> None:
+def command(words: tuple[str, ...], shell: str, batch: bool) -> None:
     """Say whether CMD would run unasked (auto), need approval (ask) or is critical, and why."""
-    texts = texts_given(cmd, batch, "CMD")
+    texts = texts_given(words, batch, "CMD")
     gate = Gate(load_settings().trust_policy())
     state = ShellState.inherit()
     situation = Situation(state.cwd, state.env, shell)

@@ -39,6 +39,8 @@ def get(key: str) -> None:
         _say(splice.block(value, -2).strip())
     elif value is not None:
         _say(value if isinstance(value, str) else splice.inline(value))
+    else:
+        click.echo(f"{dotted(place)} is not set.", err=True)
 
 
 @command.command("set", context_settings={"ignore_unknown_options": True})

@@ -17,10 +17,18 @@ from shello.agent.tools import standard_toolbox
 from shello.agent.workspace import Workspace
 from shello.conversation import commands_in
 from shello.conversation.cost import cost_of
-from shello.conversation.events import Citation, Cited, Event, Judged, Replied, TurnEnded
+from shello.conversation.events import (
+    Citation,
+    Cited,
+    CommandFinished,
+    Event,
+    Judged,
+    Replied,
+    TurnEnded,
+)
 from shello.errors import UsageError
 from shello.repl.drawing import Screen, TurnView
-from shello.repl.drawing.history import warn_of_unknown_outcomes
+from shello.repl.drawing.history import draw_digest, draw_last_failure, warn_of_unknown_outcomes
 from shello.repl.drawing.output import draw_citations
 from shello.settings import load_settings
 from shello.shell import ShellState
@@ -49,7 +57,9 @@ def answer(
                 screen.warn(warning)
             warn_of_unknown_outcomes(screen, workspace.conversation.record)
         start = len(workspace.conversation.record)
-        _take_stdin(workspace, screen)
+        piped = _take_stdin(workspace, screen)
+        if workspace.models.endpoint is None:
+            _show_unaided(workspace, screen, piped)
         workspace.models.current()
 
         outcome = Outcome()
@@ -75,9 +85,9 @@ def terminal_approver(screen: Screen) -> Approver | None:
     return Dialog(screen)
 
 
-def _take_stdin(workspace: Workspace, screen: Screen) -> None:
+def _take_stdin(workspace: Workspace, screen: Screen) -> CommandFinished | None:
     if sys.stdin.isatty():
-        return
+        return None
     reminder = threading.Timer(
         PATIENCE_SECONDS,
         screen.note,
@@ -88,17 +98,25 @@ def _take_stdin(workspace: Workspace, screen: Screen) -> None:
     chunk = os.read(sys.stdin.fileno(), CHUNK)
     reminder.cancel()
     if not chunk:
-        return
+        return None
     threading.Thread(target=workspace.models.warm, daemon=True).start()
     with Recording(workspace, "(piped input)", by="pipe") as recording:
         while chunk:
             recording.write(chunk)
             chunk = os.read(sys.stdin.fileno(), CHUNK)  # a buffer would lose it at a signal
         end = recording.finish(None)
-    if workspace.models.endpoint is None:
-        screen.say(end.digest.text)
     if end.finished.lessons:
         screen.warn(end.finished.note)
+    return end.finished
+
+
+def _show_unaided(workspace: Workspace, screen: Screen, piped: CommandFinished | None) -> None:
+    """With no model, the user reads what it would have read."""
+    if piped:
+        draw_digest(screen, piped)
+    if cache_id := piped.cache_id if piped else draw_last_failure(screen, workspace.log.events):
+        show = f"shello show {cache_id} --conversation {workspace.conversation.id}"
+        screen.say(f"Whole output: {show}", "dim")
 
 
 def _final_answer(turn: Sequence[Event]) -> str:

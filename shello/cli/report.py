@@ -10,7 +10,7 @@ from shello.settings import load_settings
 
 
 @click.command(short_help="Write a conversation up as an incident report.")
-@click.argument("name", metavar="ID|latest")
+@click.argument("name", metavar="[ID|latest]", default="latest")
 @click.option("-o", "--output", "file", metavar="FILE", default="-", help="[default: print it]")
 @click.option(
     "--format",

@@ -29,6 +29,20 @@ class LazyGroup(click.Group):
         command: click.Command = import_module(f"shello.cli.{cmd_name}").command
         return command
 
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        if args[0] in SUBCOMMANDS + INTERNAL or ctx.resilient_parsing:
+            return super().resolve_command(ctx, args)
+        if args == ["help"]:
+            click.echo(ctx.get_help())
+            ctx.exit()
+        import difflib
+
+        close = difflib.get_close_matches(args[0], SUBCOMMANDS, n=1, cutoff=0.75)
+        hint = f"Did you mean '{close[0]}'?" if close else 'To ask a question: shello -p "TEXT"'
+        raise click.UsageError(f"No such command {args[0]!r}. {hint}", ctx)
+
 
 @click.group(
     cls=LazyGroup,

@@ -14,11 +14,11 @@ _RC_PATIENCE = 5.0
 
 
 @click.command("route", context_settings={"ignore_unknown_options": True})
-@click.argument("line", required=False)
+@click.argument("words", nargs=-1, metavar="[LINE]")
 @batch_option
-def command(line: str | None, batch: bool) -> None:
+def command(words: tuple[str, ...], batch: bool) -> None:
     """Say whether LINE would run in the shell or go to the model, and why."""
-    texts = texts_given(line, batch, "LINE")
+    texts = texts_given(words, batch, "LINE")
     state = ShellState.inherit()
     with contextlib.closing(open_user_shell(state, interactive=False)) as shell:
         # The rc files get one wait in all, not one a line.

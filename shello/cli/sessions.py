@@ -9,13 +9,40 @@ from shello.text import printable
 
 LISTED = 50
 all_option = click.option("--all", "every", is_flag=True, help=f"Not only the newest {LISTED}.")
+SYNONYMS = {
+    **dict.fromkeys(["ls", "--list"], "list"),
+    **dict.fromkeys(["find", "--search"], "search"),
+    **dict.fromkeys(["rm", "remove", "--delete"], "delete"),
+}
 
 
-@click.group(invoke_without_command=True, short_help="List, search and delete conversations.")
+class Sessions(click.Group):
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        """Words that name no subcommand are searched for."""
+        first, *rest = args[0].split("=", 1) + args[1:] if args[0].startswith("--") else args
+        name = SYNONYMS.get(first, first)
+        words = [name, *rest] if name in self.commands else ["search", *args]
+        if ctx.params.get("every") and name != "delete":
+            words.insert(1, "--all")
+        return super().resolve_command(ctx, words)
+
+
+@click.group(
+    cls=Sessions,
+    invoke_without_command=True,
+    context_settings={"ignore_unknown_options": True},
+    subcommand_metavar="[TEXT | COMMAND [ARGS]...]",
+    short_help="List, search and delete conversations.",
+)
 @all_option
 @click.pass_context
 def command(context: click.Context, every: bool) -> None:
-    """List the stored conversations, newest first. `shello --resume ID` goes on with one."""
+    """List the stored conversations, newest first, or those that hold TEXT.
+
+    `shello --resume ID` goes on with one.
+    """
     if not context.invoked_subcommand:
         _print("", every)
 

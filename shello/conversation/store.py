@@ -112,6 +112,18 @@ class Store:
             )
             return [Stored(*row) for row in rows]
 
+    def latest_by_hand(self, apart_from: str = "") -> str | None:
+        """The newest that a person asked or typed in: not a job's, nor one served over MCP."""
+        query = """SELECT id FROM conversations WHERE id != ?
+            AND NOT EXISTS (
+                SELECT 1 FROM events WHERE conversation = id AND number = 0 AND kind = 'JobSet')
+            AND (question IS NOT NULL OR EXISTS (
+                SELECT 1 FROM events WHERE conversation = id AND instr(body, '"by":"user"')))
+            ORDER BY updated DESC LIMIT 1"""
+        with self._reading() as db:
+            row = db.execute(query, (apart_from,)).fetchone()
+        return str(row[0]) if row else None
+
     def resolve(self, name: str) -> str:
         """The id that `name` means: `latest`, an id, or the start of only one."""
         if name == "latest":

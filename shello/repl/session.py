@@ -12,7 +12,6 @@ from shello.agent.progress import Digested, Progress
 from shello.agent.recording import Recording
 from shello.agent.tools import standard_toolbox
 from shello.agent.workspace import Workspace
-from shello.conversation import commands_in
 from shello.conversation.events import Asked, CommandStarted, Replied
 from shello.errors import ShelloError, UsageError, in_words
 from shello.interrupts import Interrupt, signal_first
@@ -21,7 +20,7 @@ from shello.repl.bugs import report_bug
 from shello.repl.commands import run_slash_command
 from shello.repl.dialog import Dialog, read_line
 from shello.repl.drawing import Screen, TurnView, output
-from shello.repl.drawing.history import draw_history, warn_of_unknown_outcomes
+from shello.repl.drawing.history import draw_history, draw_last_failure, warn_of_unknown_outcomes
 from shello.repl.options import Options
 from shello.repl.routing import Lane, Route
 from shello.settings import Settings
@@ -93,11 +92,8 @@ class Session:
         if self.workspace.models.endpoint:
             self.follow(self.agent.ask(question))
             return
-        commands = commands_in(self.workspace.log.events).values()
-        failures = [command for command in commands if command.finished and command.finished.failed]
-        if failures and (finished := failures[-1].finished):
-            self.screen.say(f"The last failure was {failures[-1].in_a_line()}", "bold")
-            self.screen.say(finished.evidence.text)
+        if cache_id := draw_last_failure(self.screen, self.workspace.log.events):
+            self.screen.note(f"/errors {cache_id} and /show {cache_id} --grep RE need no model.")
         self.screen.warn(HOW_TO_CONNECT)
 
     def follow(self, events: Generator[Progress, None, object]) -> None:

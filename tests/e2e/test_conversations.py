@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from shello.conversation import Store
-from shello.conversation.events import Asked
+from shello.conversation.events import Asked, CommandStarted, JobSet
 from tests.support.model_server import Say, Tokens, overflow
 from tests.support.scripts import ERROR, look_up, run, write_log
 
@@ -53,6 +53,30 @@ def test_sessions_lists_searches_and_deletes(shello, model):
     shello.run("sessions", "delete", disk[:6])
     assert shello.run("--resume", disk).returncode == 2
     assert shello.run("show", "cmd_001", "--conversation", disk).returncode == 1
+
+
+def test_sessions_takes_the_forms_that_people_guess(shello):
+    for word in ("disk", "network"):
+        shello.run(stdin=f"echo {word}\n")
+    network, disk = shello.run("sessions", "ls").stdout.splitlines()
+    for form in (["disk"], ["--search", "disk"], ["--search=disk"], ["--all", "echo", "disk"]):
+        assert shello.run("sessions", *form).stdout.splitlines() == [disk]
+    assert shello.run("sessions", "--purge").returncode == 2
+    shello.run("sessions", "--delete", disk.split()[0])
+    assert shello.run("sessions").stdout.splitlines() == [network]
+    shello.run("sessions", "rm", network.split()[0])
+    assert not shello.run("sessions").stdout
+
+
+@pytest.mark.parametrize(
+    ("arguments", "lines"), [(("--resume", "latest"), ""), ((), "/resume latest\n")]
+)
+def test_latest_is_the_users_own(shello, arguments, lines):
+    shello.run(stdin="echo mine\n")
+    own = Store().resolve("latest")
+    Store().append("job", 0, [JobSet("goal", "/", "fix it"), Asked("fix it", "/")])
+    Store().append("served", 0, [CommandStarted("cmd_001", 'echo "by":"user"', "/", "model")])
+    assert f"Resuming conversation {own}" in shello.run(*arguments, stdin=lines).stdout
 
 
 def test_old_conversations_expire(shello, model):

@@ -57,6 +57,12 @@ def test_one_digest_and_a_place_in_the_cache_for_each(shello, fleet):
     assert len(fleet.calls) == 5
 
 
+def test_with_no_id_show_and_errors_mean_the_sweep_and_not_its_last_target(shello, fleet):
+    shown = shello.run(stdin="/each -H web1,web2 -- cat disk\n/show\n/errors\n").stdout
+    assert len(re.findall(r"web[12] +cmd_00[23] +exit code 0", shown)) == 2
+    assert "/show cmd_001 lists their ids" in shown
+
+
 def test_words_stay_words_and_hosts_can_come_from_a_file(shello, fleet, tmp_path):
     (tmp_path / "hosts").write_text("# web\r\nweb1\r\n\r\nweb2 # spare\r\n", encoding="utf-16")
     result = shello.run("each", "--hosts-file", "hosts", "--", "echo", "a;  touch b", "$HOST")

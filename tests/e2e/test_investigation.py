@@ -71,6 +71,15 @@ def test_with_no_model_a_question_shows_the_last_failure(shello):
     assert terminal.wait_for_exit() == 0
 
 
+def test_with_no_model_and_no_failure_a_question_shows_the_last_errors(shello, tmp_path):
+    write_log(tmp_path / "app.log", 2000)
+    shown = shello.run(stdin="cat app.log\npwd\nwhy is it so slow?\n").stdout
+    answer = shown.partition("The last errors were in cmd_001")[2]
+    assert ERROR in answer and "/errors cmd_001" in answer
+    assert "get_cached_output" not in answer
+    assert ERROR in shello.run("--resume", "latest", "-p", "why?").stderr
+
+
 def test_new_forgets_the_conversation_and_its_ids(shello, model):
     model.script("First answer.", run("echo again"), "Second answer.")
     terminal = shello.repl()

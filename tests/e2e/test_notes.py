@@ -1,6 +1,7 @@
 """Runbooks, skills and sub-agents that are written as notes."""
 
 import json
+import re
 
 import pytest
 
@@ -34,6 +35,14 @@ def test_only_titles_are_sent_until_a_note_is_loaded(shello, model, tmp_path, ho
     assert "note:queue: About queue" in first and "note:disk-full: When a disk fills" in first
     assert "Drain." not in first and "Rotate" not in first
     assert "Drain." in second and "Rotate" in second and SECRET not in second
+
+
+def test_tools_lists_a_note_and_can_hide_it(shello, model, home):
+    write(home / ".shello_cli/skills/queue/SKILL.md", skill("queue"))
+    model.script("Done.")
+    shown = shello.run(stdin="/tools\n/tools hide queue\n? help\n").stdout
+    assert re.search("note:queue +on demand +About queue", shown)
+    assert "note:queue" not in model.requests[0].text
 
 
 def test_the_prompt_is_bounded_and_the_rest_can_be_found(shello, model, home):

@@ -96,6 +96,8 @@ def test_with_no_model_it_exits_2_and_still_shows_the_digest(shello):
     assert (done.returncode, done.stdout) == (2, "")
     assert ERROR in done.stderr
     assert "shello setup" in done.stderr
+    show = done.stderr.partition("Whole output: shello ")[2].splitlines()[0]
+    assert shello.run(*show.split()).stdout == ERROR
 
 
 def test_lines_on_stdin_are_handled_as_if_typed(shello, model):

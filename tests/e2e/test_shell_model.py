@@ -45,6 +45,14 @@ def test_nothing_waits_for_a_person(shello, model):
     assert "first entry" in follower and "Stopped after 1 s" in follower
 
 
+def test_a_follow_mode_is_stopped_after_ten_seconds(shello, model):
+    (shello.cwd / "app.log").write_text("first entry\n")
+    model.script(shell("tail -f app.log"), "Done.")
+    assert shello.run("-p", "what is it logging?").returncode == 0
+    result = model.conversation().last.text
+    assert "first entry" in result and "Stopped after 10 s" in result
+
+
 def test_ctrl_c_ends_a_change_that_no_clock_would(shello, model):
     terminal = shello.repl("--yolo")
     change = "sleep 0.5; touch half; sh -c 'echo $$ >pid; exec sleep 99' | cat"

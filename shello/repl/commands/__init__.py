@@ -68,13 +68,16 @@ SECTIONS = {
     },
 }
 SLASH_COMMANDS = {name: slash for section in SECTIONS.values() for name, slash in section.items()}
+# What other programs call them. A synonym runs; a lookalike is only pointed out.
+SYNONYMS = {"/exit": "/quit", "/q": "/quit", "/h": "/help"}
+LOOKALIKES = {"/clear": "/new", "/reset": "/new", "/sessions": "/resume", "/provider": "/switch"}
 
 
 def find(name: str) -> Slash:
     if name not in SLASH_COMMANDS:
         import difflib
 
-        close = difflib.get_close_matches(name, SLASH_COMMANDS, n=1)
+        close = difflib.get_close_matches(LOOKALIKES.get(name, name), SLASH_COMMANDS, n=1)
         hint = f"Did you mean {close[0]}?" if close else "/help lists them."
         raise UsageError(f"There is no command {name}. {hint}")
     return SLASH_COMMANDS[name]
@@ -86,6 +89,7 @@ def usage(name: str) -> str:
 
 def run_slash_command(line: str, session: "Session") -> None:
     name, *rest = line.split(maxsplit=1)
+    name = SYNONYMS.get(name, name)
     slash = find(name)
     if rest and not slash.arguments:
         raise UsageError(f"{name} takes no arguments.")

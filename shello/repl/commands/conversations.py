@@ -19,14 +19,13 @@ def do_new(session: Session, _: str) -> None:
 
 
 def do_resume(session: Session, name: str) -> None:
-    recent = session.workspace.store.conversations(limit=OFFERED + 1)
-    others = [stored for stored in recent if stored.id != session.workspace.conversation.id][
-        :OFFERED
-    ]
+    workspace = session.workspace
+    recent = workspace.store.conversations(limit=OFFERED + 1)
+    others = [stored for stored in recent if stored.id != workspace.conversation.id][:OFFERED]
     if name in ("", "latest") and not others:
         raise UsageError("There is no other conversation to go back to.")
     if name == "latest":
-        name = others[0].id
+        name = workspace.store.latest_by_hand(workspace.conversation.id) or others[0].id
     elif not name:
         options = [
             f"{stored.id}  {time.strftime('%d %b %H:%M', time.localtime(stored.updated))}  "

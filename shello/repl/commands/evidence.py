@@ -19,6 +19,11 @@ def do_errors(session: Session, arguments: str) -> None:
         raise UsageError("Use: /errors [ID]")
     try:
         output = session.workspace.outputs.open(names[0] if names else latest_id(session))
+        if any(event.branch == output.id for event in session.workspace.conversation.record):
+            raise UsageError(
+                f"{output.id} ran on several targets, each with an output of its own. "
+                f"/show {output.id} lists their ids, and /errors ID reads one."
+            )
         draw_errors(session.screen, output, truncation.errors_in(output))
     except CacheError as error:
         raise ShelloError(str(error)) from error
@@ -56,7 +61,7 @@ def do_report(session: Session, arguments: str) -> None:
 
 
 def _run_before_latest(session: Session) -> str:
-    commands = [c.started for c in commands_in(session.workspace.conversation.record).values()]
+    commands = [c.started for c in commands_in(session.workspace.log.events).values()]
     same = [started for started in commands if started.command == commands[-1].command]
     if len(same) < 2:
         raise UsageError("The last command has run only once. Name two outputs: /diff A B")

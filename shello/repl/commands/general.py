@@ -9,7 +9,7 @@ def do_help(session: Session, name: str) -> None:
         screen.say(f"{usage(name)}\n{find(name).summary}")
         return
     screen.say("Type a command to run it, or a question to ask the model.")
-    screen.note("! forces the shell and ? the model. A leading space is private.")
+    screen.note("! forces the shell and ? the model.\nA line that starts with a space is private.")
     for title, section in SECTIONS.items():
         screen.say(f"\n{title}", "bold")
         for command, slash in section.items():

@@ -2,6 +2,7 @@ from shello.agent.models import HOW_TO_CONNECT
 from shello.conversation.events import Switched
 from shello.errors import UsageError
 from shello.repl.session import Session
+from shello.settings.presets import PRESETS
 
 
 def do_switch(session: Session, name: str) -> None:
@@ -12,7 +13,9 @@ def do_switch(session: Session, name: str) -> None:
     current = session.workspace.models.endpoint
     if not name:
         session.screen.say("🔄 Switch Provider:")
-        name = session.choose("provider", providers, current.provider if current else "")
+        names = {_title(provider): provider for provider in providers}
+        title = session.choose("provider", list(names), _title(current.provider) if current else "")
+        name = names.get(title, title)
     if name:
         _adopt(session, name, None)
 
@@ -27,6 +30,12 @@ def do_model(session: Session, name: str) -> None:
         name = session.choose("model", list(dict.fromkeys([current.model, *listed])), current.model)
     if name:
         _adopt(session, current.provider, name)
+
+
+def _title(provider: str) -> str:
+    if provider == "openai":  # with a base URL, it is any server that speaks that API
+        return "OpenAI-compatible API (openai)"
+    return f"{PRESETS[provider].title} ({provider})" if provider in PRESETS else provider
 
 
 def _adopt(session: Session, provider: str, model: str | None) -> None:

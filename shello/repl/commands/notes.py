@@ -35,7 +35,7 @@ def do_notes(session: Session, words: str) -> None:
         more = f"{counted(len(found), 'note')} in all. " if found[MOST_LISTED:] else ""
         screen.note(f"{more}/notes NAME shows one, and /notes WORDS finds some.")
     elif not (words or problems):
-        screen.say(HOW_TO_START)
+        screen.tell(HOW_TO_START)
     for problem in problems:
         screen.warn(f"Not in use: {problem}")
     if words and not found:

@@ -3,6 +3,7 @@ import re
 import shlex
 from collections.abc import Iterable
 
+from shello.conversation.events import CommandStarted
 from shello.errors import ShelloError, UsageError
 from shello.repl.commands import usage
 from shello.repl.session import Session
@@ -23,9 +24,10 @@ def do_show(session: Session, arguments: str) -> None:
 
 
 def latest_id(session: Session) -> str:
-    if not (ids := session.workspace.outputs.ids()):
+    """Of the main dialogue: not that of one target of /each, or of a sub-agent."""
+    if not (started := session.workspace.log.last(CommandStarted)):
         raise ShelloError("Nothing is cached in this conversation yet.")
-    return ids[-1]
+    return started.cache_id
 
 
 def split_words(arguments: str) -> list[str]:

@@ -1,6 +1,7 @@
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+from shello.agent.tools.notes import key_of
 from shello.agent.tools.outside_call import judge
 from shello.agent.tools.shelf import RARE_TOOLS
 from shello.agent.tools.toolbox import CORE_TOOLS
@@ -21,7 +22,7 @@ class Row(NamedTuple):
     name: str
     state: str
     summary: str
-    short: str = ""  # what its own server calls it
+    short: str = ""  # its name without the prefix
 
 
 def do_tools(session: Session, arguments: str) -> None:
@@ -70,6 +71,10 @@ def _rows(session: Session) -> list[Row]:
     rows.append(Row("load", "offered", "Fetch what is on demand"))
     rows += (
         Row(name, "on demand", title[:1].upper() + title[1:]) for name, title in RARE_TOOLS.items()
+    )
+    notes = session.workspace.notes.at(session.workspace.state.cwd).by_name.values()
+    rows += (
+        Row(key_of(n), "on demand", n.description, n.name) for n in notes if n.kind != "lesson"
     )
     for server in session.workspace.servers:
         rows += _server_rows(session, server)

@@ -4,10 +4,12 @@ from collections.abc import Sequence
 
 from rich.text import Text
 
+from shello.agent.recording import HOW_TO_LOOK_UP
 from shello.conversation import Command, commands_in
 from shello.conversation.events import (
     Asked,
     Cited,
+    CommandFinished,
     CommandStarted,
     Edited,
     Event,
@@ -62,10 +64,33 @@ def warn_of_unknown_outcomes(screen: Screen, events: Sequence[Event]) -> None:
             )
 
 
+def draw_last_failure(screen: Screen, events: Sequence[Event]) -> str:
+    """The last command that failed, or else the last that printed an error. Returns its id."""
+    ended = [(c, c.finished) for c in commands_in(events).values() if c.finished]
+    failed = [pair for pair in ended if pair[1].failed]
+    if not (troubled := failed or [pair for pair in ended if pair[1].headline]):
+        return ""
+    command, finished = troubled[-1]
+    what = "failure was" if failed else "errors were in"
+    screen.say(f"The last {what} {command.in_a_line()}", "bold")
+    draw_digest(screen, finished)
+    return finished.cache_id
+
+
+def draw_digest(screen: Screen, finished: CommandFinished) -> None:
+    screen.say("\n".join(_digest_lines(finished)))
+
+
+def _digest_lines(finished: CommandFinished) -> list[str]:
+    """Without the line that only a model can act on."""
+    lines = finished.evidence.text.splitlines()
+    return [line for line in lines if not line.startswith(HOW_TO_LOOK_UP)]
+
+
 def _draw_past_command(screen: Screen, command: Command) -> None:
     started, finished = command
     draw_command(screen, clip(started.command, 2000), started.cwd)
     if finished:
-        for line in finished.evidence.text.splitlines()[-LIVE_LINES:]:
-            screen.note(clip(line, 200))
+        for line in _digest_lines(finished)[-LIVE_LINES:]:
+            screen.say(clip(line, 200), "dim")
     screen.note(f"{command.status} · {started.cache_id}")

@@ -79,12 +79,14 @@ def draw_summary(screen: Screen, digest: Digest, cache_id: str) -> None:
     shown = f"{counted(len(digest.text), 'char')} ({counted(shown_lines, 'line')})"
     screen.note(rule)
     screen.say("📊 OUTPUT SUMMARY", "bold")
-    screen.say(f"Total: {total} | Shown: {shown}")
+    sizes = f"Total: {total} | Shown: {shown}"
+    is_narrow = screen.console.is_terminal and len(sizes) > screen.console.width
+    screen.say(sizes.replace(" | ", "\n") if is_narrow else sizes)
     strategy = STRATEGIES.get(digest.strategy, digest.strategy)
-    screen.say(f"Strategy: {strategy}, with errors kept")
+    screen.tell(f"Strategy: {strategy}, errors kept")
     if digest.progress_lines_saved:
         saved = counted(digest.progress_lines_saved, "line")
-        screen.say(f"Optimizations: Progress bars compressed (saved {saved})")
+        screen.tell(f"Optimizations: Progress bars compressed (saved {saved})")
     screen.say(f"💾 Cache ID: {cache_id}")
     screen.note(f"💡 /show {cache_id} --lines -100 prints the last 100 lines")
     screen.note(rule)

@@ -1,4 +1,5 @@
 from collections.abc import Iterable, Mapping, Sequence
+from textwrap import TextWrapper
 
 from rich.console import Console, RenderableType
 from rich.live import Live
@@ -50,17 +51,25 @@ class Screen:
         """The terminal wraps long lines, so that they can be copied whole."""
         self.console.print(plain(text, style), soft_wrap=True)
 
+    def tell(self, text: str, style: str = "") -> None:
+        """Shello's own sentences, which break between words. A long path stays whole."""
+        if self.console.is_terminal:
+            width = max(self.console.width - 1, 1)  # a symbol may take two columns
+            wrapper = TextWrapper(width, break_long_words=False, break_on_hyphens=False)
+            text = "\n".join(map(wrapper.fill, printable(text).split("\n")))
+        self.say(text, style)
+
     def note(self, text: str) -> None:
-        self.say(text, "dim")
+        self.tell(text, "dim")
 
     def done(self, text: str) -> None:
-        self.say(f"✓ {text}", "green")
+        self.tell(f"✓ {text}", "green")
 
     def warn(self, text: str) -> None:
-        self.say(text, "yellow")
+        self.tell(text, "yellow")
 
     def error(self, text: str) -> None:
-        self.say(f"✗ {text}", "red")
+        self.tell(f"✗ {text}", "red")
 
     def menu(self, meanings: Mapping[str, str], current: str) -> None:
         marks = {name: "✓" if name == current else " " for name in meanings}

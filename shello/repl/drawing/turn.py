@@ -154,7 +154,8 @@ class TurnView:
             self._refused_call = event.call_id
             critical = " CRITICAL." if event.level == "critical" else ""
             action = visible(one_line(event.action, 300))
-            self._screen.warn(f"✗ {refusal}: {action}\n {critical} {event.reason}")
+            self._screen.say(f"✗ {refusal}: {action}", "yellow")
+            self._screen.warn(f" {critical} {event.reason}")
 
     @show.register
     def _started(self, event: CommandStarted) -> None:
