@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from functools import partial
 
 import truncation
-from shello.paths import cache_dir, private_dir
+from shello.paths import cache_dir, private_dir, private_opener
 from shello.settings import Settings
 from truncation import CachedOutput, Digest, Digester, OutputCache, Policy
 from trust import Masker
@@ -23,21 +23,23 @@ def open_masker(settings: Settings) -> Masker:
     return Masker(_mask_key(), os.environ, settings.secrets())
 
 
+def open_outputs(conversation: str, settings: Settings) -> "Outputs":
+    return Outputs(
+        conversation, open_cache(settings), open_masker(settings), settings.digest_policy()
+    )
+
+
 def _mask_key() -> bytes:
     """The key keeps a mask's tag from being matched against guesses at the secret."""
     fresh = os.urandom(KEY_BYTES)
     try:
-        with open(private_dir() / "mask.key", "a+b", opener=_for_owner) as file:
+        with open(private_dir() / "mask.key", "a+b", opener=private_opener) as file:
             if file.tell() < KEY_BYTES:
                 file.write(fresh)
             file.seek(0)  # of two first runs at once, both take the key that landed first
             return file.read(KEY_BYTES)
     except OSError:
         return fresh  # tags then hold for this run only
-
-
-def _for_owner(path: str, flags: int) -> int:
-    return os.open(path, flags, 0o600)
 
 
 class Outputs:

@@ -1,5 +1,6 @@
 """Where Shello keeps what it stores."""
 
+import os
 from pathlib import Path
 
 from shello.errors import UsageError
@@ -30,8 +31,12 @@ def private_dir(*parts: str) -> Path:
     return path
 
 
+def private_opener(path: str, flags: int) -> int:
+    """For `open`: a file that it makes is closed to other users."""
+    return os.open(path, flags, 0o600)
+
+
 def from_home(path: str) -> str:
     """The path as a prompt shows it."""
-    if not Path(path).is_relative_to(Path.home()):
-        return path
-    return str("~" / Path(path).relative_to(Path.home()))
+    home = str(Path.home())
+    return "~" + path[len(home) :] if (path + os.sep).startswith(home + os.sep) else path

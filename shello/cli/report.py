@@ -4,7 +4,7 @@ from pathlib import Path
 import click
 
 from shello.conversation import Store
-from shello.outputs import Outputs, open_cache, open_masker
+from shello.outputs import open_outputs
 from shello.report import FORMATS, format_of, render, save
 from shello.settings import load_settings
 
@@ -22,9 +22,7 @@ def command(name: str, file: str, form: str | None) -> None:
     """Write the findings, cited lines, timeline and changes of a conversation, masked."""
     settings, store = load_settings(), Store()
     conversation = store.resolve(name)
-    outputs = Outputs(
-        conversation, open_cache(settings), open_masker(settings), settings.digest_policy()
-    )
+    outputs = open_outputs(conversation, settings)
     text = render(store.events(conversation), outputs, form or format_of(file))
     if file in ("-", "/dev/stdout"):
         sys.stdout.buffer.write(text.encode())

@@ -5,7 +5,7 @@ import sys
 
 import click
 
-from shello.outputs import Capture, Outputs, open_cache, open_masker
+from shello.outputs import Capture, Outputs, open_outputs
 from shello.settings import load_settings
 
 CONVERSATION = "standalone"
@@ -21,10 +21,7 @@ budget_option = click.option(
 
 def standalone_outputs() -> Outputs:
     gc.set_threshold(_SELDOM)
-    settings = load_settings()
-    return Outputs(
-        CONVERSATION, open_cache(settings), open_masker(settings), settings.digest_policy()
-    )
+    return open_outputs(CONVERSATION, load_settings())
 
 
 def print_digest(capture: Capture, exit_code: int | None) -> None:

@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import NamedTuple, Protocol
 
 from msgspec import Struct
-from msgspec.structs import astuple
 
 from shello.messages import ToolSpec, Usage
 from shello.providers.failures import ProviderError
@@ -41,8 +40,7 @@ class Step(Struct):
     stop: str = ""
 
     def count(self, usage: Usage) -> None:
-        pairs = zip(astuple(self.usage or Usage()), astuple(usage), strict=True)
-        self.usage = Usage(*(before + more for before, more in pairs))
+        self.usage = (self.usage or Usage()) + usage
 
 
 class Vendor(Protocol):

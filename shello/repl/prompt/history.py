@@ -8,7 +8,7 @@ import contextlib
 import os
 from collections.abc import Iterator
 
-from shello.paths import data_dir, private_dir
+from shello.paths import data_dir, private_dir, private_opener
 
 _FILE = "history"
 _LINE_BREAK = "\x1e"  # stands for a newline inside an entry
@@ -84,12 +84,11 @@ def _read() -> bytes:
 
 def _append(entry: bytes) -> None:
     # A full disk or a read-only home is when a shell is needed most.
-    with contextlib.suppress(OSError), open(private_dir() / _FILE, "a+b", opener=_private) as file:
+    with (
+        contextlib.suppress(OSError),
+        open(private_dir() / _FILE, "a+b", opener=private_opener) as file,
+    ):
         if file.tell():
             file.seek(-1, os.SEEK_END)
             entry = entry if file.read(1) == b"\n" else b"\n" + entry
         file.write(entry)
-
-
-def _private(path: str, flags: int) -> int:
-    return os.open(path, flags, 0o600)

@@ -1,13 +1,12 @@
 """The text around the input: the header above it and the toolbar below."""
 
-import os
 from collections.abc import Sequence
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from prompt_toolkit.formatted_text import StyleAndTextTuples
 from prompt_toolkit.utils import get_cwidth
 
+from shello.paths import from_home
 from shello.repl.prompt.status import Status
 from shello.repl.routing import Lane, Route
 from shello.text import blotted
@@ -37,7 +36,7 @@ def header(
         [("", " "), ("ansired bold", f"✗ {exit_code}")] if exit_code else []
     )
     start: StyleAndTextTuples = [("", "🌊 "), ("ansigreen bold", blotted(user)), ("", " [")]
-    directory = blotted(_from_home(cwd))
+    directory = blotted(from_home(cwd))
     room = width - 2 - _width(start + failure)
     badges: StyleAndTextTuples = []
     for target in sorted(targets, key=lambda target: not target.production):
@@ -76,11 +75,6 @@ def toolbar(route: Route, status: Status, width: int) -> StyleAndTextTuples:
 
 def search_bar(query: str, is_failing: bool) -> StyleAndTextTuples:
     return [("ansiyellow", "no match: " if is_failing else "history: "), ("bold", blotted(query))]
-
-
-def _from_home(cwd: str) -> str:
-    home = str(Path.home())
-    return "~" + cwd[len(home) :] if (cwd + os.sep).startswith(home + os.sep) else cwd
 
 
 def _tail(text: str, width: int) -> str:
