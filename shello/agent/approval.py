@@ -109,6 +109,11 @@ class Guard:
         return "approved", Clearance()
 
 
+def why_not_run(verdict: Verdict) -> str:
+    """For the user, when `clear_typed` has said no."""
+    return f"Not run. It is CRITICAL, and needs approval: {verdict.reason}"
+
+
 def hosts_known_in(log: Log) -> frozenset[str]:
     """The hosts that the user has named or approved. Outputs and models add none.
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from shello.agent.approval import Proposal
+from shello.agent.approval import Proposal, why_not_run
 from shello.agent.progress import Progress
 from shello.agent.tools.run_shell_command import LONGEST_SECONDS, deadline_for, execute
 from shello.agent.workspace import Workspace
@@ -60,7 +60,7 @@ def clear_own(command: str, workspace: Workspace) -> Verdict:
     if not workspace.guard.clear_typed(
         Proposal(command, workspace.state.cwd, verdict), workspace.log
     ):
-        raise ShelloError(f"Not run. It is CRITICAL, and needs approval: {verdict.reason}")
+        raise ShelloError(why_not_run(verdict))
     return verdict
 
 

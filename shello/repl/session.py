@@ -4,7 +4,7 @@ import contextlib
 import sys
 from collections.abc import Callable, Generator, Sequence
 
-from shello.agent.approval import Proposal
+from shello.agent.approval import Proposal, why_not_run
 from shello.agent.loop import Agent
 from shello.agent.models import HOW_TO_CONNECT
 from shello.agent.outcome import Outcome
@@ -77,7 +77,7 @@ class Session:
         proposal = Proposal(expanded, state.cwd, verdict)
         if not workspace.guard.clear_typed(proposal, None if private else workspace.log):
             self.outcome.refused = True
-            raise ShelloError(f"Not run. It is CRITICAL, and needs approval: {verdict.reason}")
+            raise ShelloError(why_not_run(verdict))
 
         if private:
             self._run_typed(command, lambda _: None)

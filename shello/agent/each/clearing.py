@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from shello.agent.approval import Proposal
+from shello.agent.approval import Proposal, why_not_run
 from shello.agent.progress import Progress
 from shello.agent.tools.run_shell_command import READ_SECONDS
-from shello.agent.tools.tool import ToolError
+from shello.agent.tools.tool import ToolError, pass_gate
 from shello.agent.workspace import Workspace
 from shello.conversation.events import Actor, Judged
 from shello.errors import ShelloError
@@ -105,11 +105,9 @@ def _put_to_gate(
 ) -> Generator[Progress, None, None]:
     proposal = Proposal(action, workspace.state.cwd, verdict, caller.call_id, caller.is_safe)
     if caller.by == "model":
-        clearance = yield from workspace.guard.clear(proposal, workspace.log)
-        if clearance.refusal:
-            raise ToolError(clearance.refusal)
+        yield from pass_gate(proposal, workspace)
     elif not workspace.guard.clear_typed(proposal, workspace.log):
-        raise NotCleared(f"Not run. It is CRITICAL, and needs approval: {verdict.reason}")
+        raise NotCleared(why_not_run(verdict))
 
 
 def _find_pods(

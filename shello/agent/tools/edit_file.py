@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from shello.agent.approval import Proposal
 from shello.agent.progress import Progress
-from shello.agent.tools.tool import ToolError, define
+from shello.agent.tools.tool import ToolError, define, pass_gate
 from shello.agent.workspace import Workspace
 from shello.edits import files, history
 from shello.edits.change import Change, change_of
@@ -65,9 +65,7 @@ def _clear(
 ) -> Iterator[Progress]:
     action = f"{'Edit' if os.path.exists(path) else 'Create'} {from_home(str(path))}"
     proposal = Proposal(action, workspace.state.cwd, verdict, call_id, preview=preview)
-    clearance = yield from workspace.guard.clear(proposal, workspace.log)
-    if clearance.refusal:
-        raise ToolError(clearance.refusal)
+    yield from pass_gate(proposal, workspace)
 
 
 TOOL = define(

@@ -6,7 +6,7 @@ from msgspec import Meta, Struct, structs
 from shello.agent.approval import Proposal
 from shello.agent.marking import overhead
 from shello.agent.progress import LookingUp, Progress
-from shello.agent.tools.tool import ToolError, define
+from shello.agent.tools.tool import ToolError, define, pass_gate
 from shello.agent.workspace import Workspace
 from shello.conversation import commands_in
 from shello.conversation.events import Evidence, ToolReturned
@@ -48,9 +48,7 @@ def _clear_credentials(cache_id: str, call_id: str, workspace: Workspace) -> Ite
     reason = f"{cache_id} is the output of a command that read credentials"
     verdict = Verdict(Level.ASK, reason, rule="cached credentials", reads_credentials=True)
     proposal = Proposal(f"Look up {command.in_a_line()}", workspace.state.cwd, verdict, call_id)
-    clearance = yield from workspace.guard.clear(proposal, workspace.log)
-    if clearance.refusal:
-        raise ToolError(clearance.refusal)
+    yield from pass_gate(proposal, workspace)
 
 
 TOOL = define(

@@ -9,7 +9,7 @@ from typing import Any
 from shello.agent.approval import Proposal
 from shello.agent.progress import Printed, Progress
 from shello.agent.recording import Recording
-from shello.agent.tools.tool import ToolError
+from shello.agent.tools.tool import pass_gate
 from shello.agent.workspace import Workspace
 from shello.outside import Answer, Server
 from shello.outside.names import tool_name
@@ -46,9 +46,7 @@ def run(
     action = f"{tool_name(server.name, tool.name)} {json.dumps(arguments, ensure_ascii=False)}"
     verdict = judge(server, tool, workspace.guard.policy)
     proposal = Proposal(action, workspace.state.cwd, verdict, call_id)
-    clearance = yield from workspace.guard.clear(proposal, workspace.log)
-    if clearance.refusal:
-        raise ToolError(clearance.refusal)
+    yield from pass_gate(proposal, workspace)
     connection = server.connect(workspace.state.env, workspace.masker)
     with workspace.interrupt.deferred():
         recording = Recording(workspace, action, by="model", verdict=verdict, call_id=call_id)

@@ -6,7 +6,7 @@ from msgspec import Meta, Struct
 from shello.agent.approval import Proposal
 from shello.agent.progress import Printed, Progress
 from shello.agent.recording import Recording
-from shello.agent.tools.tool import ToolError, define
+from shello.agent.tools.tool import ToolError, define, pass_gate
 from shello.agent.workspace import Workspace
 from shello.conversation.events import Actor, CommandFinished
 from shello.errors import ShelloError
@@ -91,9 +91,7 @@ def _clear(
     while True:
         cwd = workspace.state.cwd
         proposal = Proposal(command, cwd, verdict, call_id, arguments.is_safe, editable=True)
-        clearance = yield from guard.clear(proposal, workspace.log)
-        if clearance.refusal:
-            raise ToolError(clearance.refusal)
+        clearance = yield from pass_gate(proposal, workspace)
         if not clearance.edited:
             return command, verdict
         command = clearance.edited

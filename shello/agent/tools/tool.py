@@ -1,11 +1,12 @@
 """What a tool is."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterator
 from typing import Any
 
 import msgspec
 from msgspec import Struct
 
+from shello.agent.approval import Clearance, Proposal
 from shello.agent.progress import Progress
 from shello.agent.workspace import Workspace
 from shello.conversation.events import Evidence
@@ -28,6 +29,14 @@ class Tool(Struct, frozen=True):
     arguments: Any  # the type that msgspec checks them against
     run: Callable[[Any, str, Workspace], Iterator[Progress]]
     takes_masks: bool = False  # only a tool that acts on nothing may
+
+
+def pass_gate(proposal: Proposal, workspace: Workspace) -> Generator[Progress, None, Clearance]:
+    """A refusal ends the call, and is its result."""
+    clearance = yield from workspace.guard.clear(proposal, workspace.log)
+    if clearance.refusal:
+        raise ToolError(clearance.refusal)
+    return clearance
 
 
 def define(
