@@ -1,7 +1,7 @@
 """What can happen in a conversation.
 
 These are the stored format: a class's name is its tag in the store. Add fields only with
-defaults, and rename nothing without a migration in `store.py`.
+defaults, and rename nothing without a migration in `database.py`.
 """
 
 import time

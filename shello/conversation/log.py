@@ -10,8 +10,9 @@ from typing import Any, TypeVar
 from msgspec import Struct
 from msgspec.structs import replace
 
+from shello.conversation.database import StoreError
 from shello.conversation.events import CommandStarted, Event, Evidence
-from shello.conversation.store import Store, StoreError
+from shello.conversation.store import Store
 from shello.interrupts import unbroken
 from shello.messages import Replay
 from shello.text import encodable
