@@ -10,9 +10,9 @@ from shello.agent.consulting import consult
 from shello.agent.context import messages_of, worth_attaching
 from shello.agent.escalation import TurnRoute
 from shello.agent.limits import TurnLimits
+from shello.agent.pasting import without_bulk
 from shello.agent.progress import Progress
 from shello.agent.prompt import system_prompt
-from shello.agent.recording import without_bulk
 from shello.agent.tools import Toolbox
 from shello.agent.workspace import Workspace
 from shello.conversation import commands_in

@@ -13,7 +13,6 @@ from shello.notes.reminders import Recogniser
 from truncation import CacheError, Digest
 from trust import Verdict
 
-LONGEST_QUESTION = 12_000
 HOW_TO_LOOK_UP = "More: get_cached_output"
 CUT_SHORT = "Shello was stopped as this ran. Its outcome is unknown: check the state first."
 
@@ -182,14 +181,3 @@ def _started(
         reads_credentials=bool(verdict and verdict.reads_credentials),
         targets=tuple(map(str, verdict.targets)) if verdict else (),
     )
-
-
-def without_bulk(question: str, workspace: Workspace) -> str:
-    """A pasted log is an output like any other: cached, and sent as its digest."""
-    if len(question) <= LONGEST_QUESTION:
-        return question
-    recording = Recording(workspace, "(pasted text)", by="pipe")
-    recording.write(question.encode(errors="replace"))
-    recording.finish(None)
-    masked, end = workspace.masker.mask(question), LONGEST_QUESTION // 12
-    return f"{masked[:end]}\n[… all of it is in {recording.started.cache_id} …]\n{masked[-end:]}"
