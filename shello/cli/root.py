@@ -71,7 +71,7 @@ def shello(
 ) -> int | None:
     """The shell that on-call engineers debug production in.
 
-    Commands run as in your own shell. English goes to a model that runs commands too.
+    Type a command and it runs. Ask a question, and a model investigates.
     """
     if context.invoked_subcommand:
         if question is not None or output_format or yolo or resume or model:
