@@ -41,11 +41,6 @@ class Pattern:
     def places(self, line: bytes) -> Iterator[tuple[int, int]]:
         return (match.span() for match in self._regex.finditer(line))
 
-    def matches(self, blocks: Iterable[Block]) -> Iterator[Hit]:
-        for block in blocks:
-            for line, start, end in self._matching_lines(block):
-                yield Hit(line, block.text[start:end], True)
-
     def with_context(self, blocks: Iterable[Block]) -> Iterator[Hit]:
         before: list[Hit] = []
         last_match = -CONTEXT
