@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from trust.gate import Gate
     from trust.hosts import hosts_named_in
     from trust.masking import Masker, MaskStream, holds_mask, is_secret_name, looks_like_secret
-    from trust.targets import current_targets
+    from trust.targets import current_targets, named_target
 
 __all__ = [
     "Action",
@@ -30,13 +30,21 @@ __all__ = [
     "hosts_named_in",
     "is_secret_name",
     "looks_like_secret",
+    "named_target",
 ]
 
-_HOMES = {"Gate": "gate", "hosts_named_in": "hosts", "current_targets": "targets"}
+# The gate and the mask load apart, each on first use.
+_HOMES = {
+    "Gate": "gate",
+    "hosts_named_in": "hosts",
+    "current_targets": "targets",
+    "named_target": "targets",
+}
 
 
-def __getattr__(name: str) -> object:
-    """The gate and the mask load apart, each on first use."""
-    if name not in __all__:
-        raise AttributeError(f"module 'trust' has no attribute {name!r}")
-    return getattr(import_module(f"trust.{_HOMES.get(name, 'masking')}"), name)
+if not TYPE_CHECKING:  # or a misspelt import would pass the type check
+
+    def __getattr__(name: str) -> object:
+        if name not in __all__:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return getattr(import_module(f"{__name__}.{_HOMES.get(name, 'masking')}"), name)

@@ -28,10 +28,12 @@ __all__ = [
     "remember_allowed",
 ]
 
-_LAZY = {"api_key": "keys", "remember_allowed": "editing"}
+_HOMES = {"api_key": "keys", "remember_allowed": "editing"}
 
 
-def __getattr__(name: str) -> object:
-    if name not in _LAZY:
-        raise AttributeError(name)
-    return getattr(import_module(f"{__name__}.{_LAZY[name]}"), name)
+if not TYPE_CHECKING:  # or a misspelt import would pass the type check
+
+    def __getattr__(name: str) -> object:
+        if name not in _HOMES:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)

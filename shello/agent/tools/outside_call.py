@@ -14,8 +14,7 @@ from shello.agent.workspace import Workspace
 from shello.outside import Answer, Server
 from shello.outside.names import tool_name
 from shello.outside.records import Listed
-from trust import Level, Policy, Verdict
-from trust.targets import named_target
+from trust import Level, Policy, Verdict, named_target
 
 CHUNK = 1 << 20
 
