@@ -17,8 +17,7 @@ from shello.notes.note import CAUSE_CHARS
 from shello.notes.signs import is_telling
 from shello.providers import Notice, ProviderError
 from shello.text import clip, one_line, printable
-from truncation import CacheError, ErrorCensus
-from truncation.census import DistinctError
+from truncation import CacheError, DistinctError, ErrorCensus
 from trust.masking.masks import MASK
 
 ACCOUNT_CHARS = 3000

@@ -13,7 +13,7 @@ from shello.settings.presets import CLI_WIRES
 from shello.settings.schema import PROVIDER_SUFFIX, SHORTHAND
 from shello.settings.secrets import HIDDEN, hide
 from shello.settings.validation import Data
-from truncation.policy import DEFAULT_LIMITS
+from truncation import DEFAULT_LIMITS
 from trust import Masker
 
 

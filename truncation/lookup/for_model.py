@@ -6,6 +6,7 @@ from contextlib import closing
 from itertools import islice
 
 from truncation.cache import CachedOutput
+from truncation.heading import counted
 from truncation.lookup.excerpt import Excerpt, Row, assemble, cost, fitting, numbered
 from truncation.lookup.grep import Hit, Pattern
 from truncation.lookup.ranges import QueryError, Span
@@ -35,7 +36,7 @@ def look_up(
     spans, window = select(output, lines, since, until)
     pattern = Pattern(grep) if grep else None
     view = View(output, redactor)
-    rows = [Row(f"{output.id}: {_counted(output.total_lines, 'line')} in all. {window}".rstrip())]
+    rows = [Row(f"{output.id}: {counted(output.total_lines, 'line')} in all. {window}".rstrip())]
     if output.caveat:
         withheld = " Lines {}-{} cannot be shown.".format(*view.withheld) if view.withheld else ""
         rows.append(Row(output.caveat + withheld, cut=True))
@@ -111,7 +112,7 @@ def _grep_rows(pattern: Pattern, hits: Iterator[Hit], spans: list[Span], room: i
     if not matches:
         return [Row("No line matches. The pattern is as for grep -E; (?i) in front ignores case.")]
     rows = list(_with_separators(_hit_rows(pattern, near, _width(room // 2, len(matches)))))
-    found = f"{_counted(len(matches), 'matching line')}, the last at {matches[-1]}"
+    found = f"{counted(len(matches), 'matching line')}, the last at {matches[-1]}"
     if len(matches) > _MOST_COUNTED:
         found = f"Over {_MOST_COUNTED:,} matching lines"
     if cost(rows) > room or near[-1].line < matches[-1]:
@@ -185,7 +186,3 @@ def _width(room: int, lines: int) -> int:
     return max(
         20, min(room - 200, max(_LINE_WIDTH, room // max(1, lines) - 40)), room // 4 * (room < 400)
     )
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
