@@ -6,7 +6,7 @@ from pathlib import Path
 import truncation
 from shello.conversation import commands_in
 from shello.errors import ShelloError, UsageError
-from shello.repl.commands.outputs import latest_id, split_words
+from shello.repl.commands.arguments import latest_id, split_words
 from shello.repl.drawing.evidence import draw_difference, draw_errors
 from shello.repl.session import Session
 from shello.report import format_of, is_other_than_a_report, render, save

@@ -5,7 +5,7 @@ from msgspec.structs import replace
 
 from shello.agent.each import sweep
 from shello.errors import UsageError
-from shello.repl.commands.outputs import split_words
+from shello.repl.commands.arguments import split_words
 from shello.repl.each_options import OPTIONS, request_of
 from shello.repl.session import Session
 

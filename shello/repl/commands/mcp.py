@@ -7,8 +7,8 @@ from shello.agent.progress import Progress, Thinking
 from shello.errors import UsageError
 from shello.outside import Server, ServerError
 from shello.outside.names import owner_of
-from shello.repl.commands.outputs import split_words
-from shello.repl.commands.tools import saved, where_set
+from shello.repl.commands.arguments import split_words
+from shello.repl.commands.origins import saved, where_set
 from shello.repl.session import Session
 from shello.settings import editing
 from shello.settings.formats import is_url

@@ -1,11 +1,10 @@
 import codecs
 import re
-import shlex
 from collections.abc import Iterable
 
-from shello.conversation.events import CommandStarted
 from shello.errors import ShelloError, UsageError
 from shello.repl.commands import usage
+from shello.repl.commands.arguments import latest_id, split_words
 from shello.repl.session import Session
 from shello.text import printable
 from truncation import CacheError, QueryError, clean_stream, read_selection
@@ -21,23 +20,6 @@ def do_show(session: Session, arguments: str) -> None:
         _print(read_selection(output, **query, note=session.screen.warn))
     except (CacheError, QueryError) as error:
         raise ShelloError(str(error)) from error
-
-
-def latest_id(session: Session) -> str:
-    """Of the main dialogue: not that of one target of /each, or of a sub-agent."""
-    if not (started := session.workspace.log.last(CommandStarted)):
-        raise ShelloError("Nothing is cached in this conversation yet.")
-    return started.cache_id
-
-
-def split_words(arguments: str) -> list[str]:
-    """As a shell would, but a backslash stays: these words are mostly patterns."""
-    lexer = shlex.shlex(arguments, posix=True)
-    lexer.whitespace_split, lexer.escape, lexer.commenters = True, "", ""
-    try:
-        return list(lexer)
-    except ValueError as error:
-        raise UsageError(f"{error}.") from error
 
 
 def _parse(arguments: str) -> tuple[str, dict[str, str]]:

@@ -1,5 +1,5 @@
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from shello.agent.tools.notes import key_of
 from shello.agent.tools.outside_call import judge
@@ -8,9 +8,9 @@ from shello.agent.tools.toolbox import CORE_TOOLS
 from shello.errors import UsageError
 from shello.outside import Server
 from shello.outside.names import owner_of, tool_name
+from shello.repl.commands.origins import saved, where_set
 from shello.repl.session import Session
 from shello.settings import editing
-from shello.settings.files import user_file
 from shello.text import one_line
 from trust import Level
 
@@ -36,17 +36,6 @@ def do_tools(session: Session, arguments: str) -> None:
             _show(session, [_named(session, word) for word in words])
         case _:
             raise UsageError("Use /tools, /tools hide NAME or /tools show NAME.")
-
-
-def saved(session: Session, place: tuple[str, ...]) -> Any:
-    """The value in the one file that Shello writes."""
-    own = (source for source in session.workspace.settings.sources if source.path == user_file())
-    return next((editing.value_at(source.data, place) for source in own), None)
-
-
-def where_set(session: Session, place: tuple[str, ...]) -> str:
-    sources = session.workspace.settings.sources
-    return " and ".join(str(s.path) for s in sources if editing.value_at(s.data, place))
 
 
 def _list(session: Session) -> None:

@@ -1,0 +1,18 @@
+"""Which file a setting comes from, for the commands that change one."""
+
+from typing import Any
+
+from shello.repl.session import Session
+from shello.settings import editing
+from shello.settings.files import user_file
+
+
+def saved(session: Session, place: tuple[str, ...]) -> Any:
+    """The value in the one file that Shello writes."""
+    own = (source for source in session.workspace.settings.sources if source.path == user_file())
+    return next((editing.value_at(source.data, place) for source in own), None)
+
+
+def where_set(session: Session, place: tuple[str, ...]) -> str:
+    sources = session.workspace.settings.sources
+    return " and ".join(str(s.path) for s in sources if editing.value_at(s.data, place))
