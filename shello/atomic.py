@@ -4,6 +4,7 @@ import os
 import shutil
 import sys
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 PRIVATE = 0o600
@@ -15,7 +16,7 @@ def replace(path: Path, content: bytes, *, mode: int | None = PRIVATE) -> None:
     target = Path(os.path.realpath(path))  # a link into a dotfiles folder stays a link
     temporary = target.with_name(f".{target.name[:50]}.{os.urandom(4).hex()}")
     try:
-        with open(temporary, "xb", opener=lambda *how: os.open(*how, mode or PRIVATE)) as file:
+        with open(temporary, "xb", opener=partial(os.open, mode=mode or PRIVATE)) as file:
             file.write(content)
             file.flush()
             if mode is None:

@@ -25,7 +25,8 @@ class Sources(NamedTuple):
 
     def lines(self, cache_id: str, numbers: Iterable[int]) -> dict[int, bytes]:
         """Those that the cache still has."""
-        wanted, found = set(numbers), {}
+        wanted = set(numbers)
+        found: dict[int, bytes] = {}
         with suppress(CacheError):
             view = self.view(self.open(cache_id))
             for span in _spans(sorted(wanted)):

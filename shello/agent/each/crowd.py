@@ -1,7 +1,7 @@
 """Runs the visits, a bounded number at once."""
 
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 
 from shello.agent.each.visit import Visit
@@ -21,7 +21,7 @@ def visit_all(
     *,
     parallel: int,
     patient: bool,
-) -> Iterator[Advanced]:
+) -> Generator[Advanced, None, None]:
     """However this ends, nothing is left running. Unless `patient`, it gives up on stragglers."""
     with ThreadPoolExecutor(parallel, "each") as pool:
         try:
