@@ -39,7 +39,7 @@ def is_needed(destination):
 
 analysis = Analysis(
     [ROOT / "shello" / "__main__.py"],
-    hiddenimports=list(own_modules()),
+    hiddenimports=[*own_modules(), *(["shellingham.nt"] if sys.platform == "win32" else [])],
     datas=[data for package in PACKAGES for data in collect_data_files(package)],
     excludes=UNUSED,
 )
