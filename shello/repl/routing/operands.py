@@ -54,6 +54,8 @@ def signs(program: str, words: Sequence[str], finder: Finder) -> Iterator[Sign]:
 def _is_usual_alone(program: str, word: str, finder: Finder) -> bool:
     if program in programs.DESCRIBERS:
         return bool(finder.kind(word))
+    if program in programs.PLACE_NAMERS and word in lexicon.DESCRIPTIONS:
+        return not _INFLECTED.fullmatch(word)  # `mkdir slow` is a folder, `mkdir failed` a report
     return program in programs.HARMLESS and word in lexicon.LONE_NAMES
 
 

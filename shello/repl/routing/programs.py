@@ -123,6 +123,7 @@ DESCRIBERS = words("man which type help whatis whereis tldr info")
 POWER = words("reboot shutdown halt poweroff")
 
 HARMLESS = words("ls cd cat less head tail wc stat file mkdir touch vi vim nano")
+PLACE_NAMERS = words("cd pushd mkdir rmdir touch")
 
 # A misreading costs most here, so less doubt is enough.
 DESTROYERS = words("rm rmdir shred truncate unlink pkill killall umount")

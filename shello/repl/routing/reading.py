@@ -79,7 +79,8 @@ class _Reader:
             yield from self._opening(words, command)
         elif words[0] not in _CLOSERS | programs.WRAPPERS and not self._kind(words[0]):
             yield self._unknown_name(words, command)
-        yield from self._invocation(words, command)
+        if is_first or words[0] not in programs.SPEAKERS:
+            yield from self._invocation(words, command)
 
     def _is_question(self, words: Sequence[str]) -> bool:
         last = words[-1]
