@@ -21,7 +21,7 @@ _LONG_FAILURE = 60
 _DEEP = log(6)  # library frames below this depth in a long failure are not
 _LIKELIEST, _MOST_CORES = 5, 8
 _LONG_TRACE = 20
-_MOST_ODD = 20
+_MOST_ODD, _FEW_TESTS = 20, 8
 _KEY_LINES = 6
 _LOUD = 1.5  # how much more an error that recurs counts for in a headline
 _CAUSES = frozenset({"exception", "cause"})
@@ -57,11 +57,11 @@ class Evidence:
         return self.lines[self._failures.get(place, [place])[0]]
 
     def cores(self) -> list[list[Line]]:
-        """Of the likeliest failure that is more than a line, then of others that are long."""
+        """Of the likeliest failure that is more than a line, then of others that are buried."""
         places = map(self._original, self._troubles)
         failures = list(dict.fromkeys(self._failures[place] for place in places))
         likeliest = [failure for failure in failures[:_LIKELIEST] if len(failure) > 1][:1]
-        long = [failure for failure in failures if len(failure) > _LONG_FAILURE][:_MOST_CORES]
+        long = list(filter(self._is_buried, failures))[:_MOST_CORES]
         blocks = ([self.lines[n] for n in one if n not in self.echoes] for one in likeliest + long)
         return list(map(core_of, blocks))
 
@@ -71,7 +71,7 @@ class Evidence:
     def vital(self) -> list[Line]:
         """The worst line, the likeliest error, and the line that the output ends on."""
         errors = sorted(self._at_least(Severity.ERROR), key=lambda line: "trace_start" in line.cues)
-        worst = [*self._at_least(Severity.CRITICAL)[:1], *errors[:1]]
+        worst = [*self._at_least(Severity.CRITICAL)[:1], *map(self._root_cause, errors[:1])]
         ends = self._written()[:1] if self.listing else self._written()[-1:]
         return [*map(self._first_like, worst), *ends, *filter(None, [self.surge])]
 
@@ -79,6 +79,7 @@ class Evidence:
         """What an engineer looks for: how it began, how it ended, the loudest, and the rare."""
         errors = sorted(self._at_least(Severity.ERROR), key=attrgetter("number"))
         floods = [line for line in self._at_least(Severity.WARNING) if line.repeats > FLOOD]
+        tests = [line for line in errors if "test_failed" in line.cues]
         oddities = self._oddities()
         return [
             *[line for line in oddities if self.surge and line.number < self.surge.number][-1:],
@@ -87,6 +88,7 @@ class Evidence:
             *[line for line in errors if "verdict" in line.cues][-1:],
             *map(self._first_like, nlargest(1, floods, attrgetter("repeats"))),
             *self._at_least(Severity.CRITICAL)[1:2],
+            *(tests if len(tests) <= _FEW_TESTS else ()),
             *self._failed_step(),
             *[line for line in self._written()[:1] if not line.commonplace],
             *oddities,
@@ -143,8 +145,8 @@ class Evidence:
             if line.commonplace:
                 return any(
                     other.severity >= Severity.ERROR and other.kind.count < FOLD
-                    for other in self.lines[max(0, place - 1) : place + 2]
-                    if abs(other.number - line.number) == 1
+                    for other in self.lines[max(0, place - 1) : place + 3]
+                    if -1 <= other.number - line.number <= 2
                 )
             return (
                 line.number > ending
@@ -191,6 +193,11 @@ class Evidence:
                 for count, place in enumerate(n for n in own if n in worth):
                     worth[place] = max(worth[place], failure * _NEXT_IN_BLOCK**count)
 
+    def _is_buried(self, failure: range) -> bool:
+        """Whether its few lines that matter stand among far more library frames."""
+        libraries = sum("library" in self.lines[place].cues for place in failure)
+        return len(failure) > _LONG_FAILURE and libraries * 4 > len(failure) * 3
+
     def _original(self, place: int) -> int:
         if place in self.echoes:
             return self.echoes[place]
@@ -208,8 +215,15 @@ class Evidence:
     def _written(self) -> list[Line]:
         return [line for line in self.lines if line.message]
 
+    def _place_of(self, line: Line) -> int:
+        return bisect_left(self.lines, line.number, key=attrgetter("number"))
+
+    def _root_cause(self, line: Line) -> Line:
+        block = (self.lines[place] for place in reversed(self._failures[self._place_of(line)]))
+        return next((other for other in block if "cause" in other.cues and other.severity), line)
+
     def _first_like(self, line: Line) -> Line:
-        place = bisect_left(self.lines, line.number, key=attrgetter("number"))
+        place = self._place_of(line)
         return self.lines[
             self._firsts[line.shape] if line.repeats >= FOLD else self._original(place)
         ]

@@ -9,6 +9,7 @@ from truncation.lines import Line
 
 _LINKS = frozenset({"trace_start", "cause", "source", "diff", "assertion"})
 _TELLING = frozenset({"source", "diff", "comparison", "location"})
+_LONGEST_MESSAGE = 4
 _MESSAGES, _DETAILS, _OWN_FRAMES = 3, 8, 8  # the most that a core has: of messages, at each end
 
 
@@ -40,7 +41,8 @@ def echoes_in(lines: Sequence[Line], failures: Sequence[range]) -> dict[int, int
 def core_of(block: Sequence[Line]) -> list[Line]:
     """What is left of a failure that is too long, with the most telling lines first."""
     messages = [line for line in block if line.severity and "trace_start" not in line.cues]
-    messages = [*messages[:_MESSAGES], *messages[_MESSAGES:][-_MESSAGES:]]
+    root_cause = [line for line in messages if "cause" in line.cues][-1:]
+    messages = [*root_cause, *messages[:_MESSAGES], *messages[_MESSAGES:][-_MESSAGES:]]
     details = [line for line in block if line.message and not (line.severity or line.in_trace)]
     after = [line for line in details[:1] if line.number == block[0].number + 1]
     telling = [line for line in details if not line.cues.isdisjoint(_TELLING)]
@@ -61,6 +63,10 @@ def _own_frames(block: Sequence[Line]) -> list[Line]:
 def _reach(lines: Sequence[Line], start: int, end: int) -> int:
     """How many more lines belong. A blank or a line of source does if the next one does."""
     head, last = lines[start], lines[end - 1]
+    if "exception" in last.cues or "cause" in last.cues:  # its message may run over several lines
+        for step, line in enumerate(lines[end : end + _LONGEST_MESSAGE], 1):
+            if "frame" in line.cues and line.number == last.number + step:
+                return step
     for step, line in enumerate(lines[end : end + 2], 1):
         if line.number != last.number + step or "passed" in line.cues:
             break
@@ -73,6 +79,8 @@ def _reach(lines: Sequence[Line], start: int, end: int) -> int:
 
 def _belongs(line: Line, last: Line, head: Line) -> bool:
     if line.in_trace or line.message.startswith(("  ", "\t")) or not line.cues.isdisjoint(_LINKS):
+        return True
+    if "exception" in line.cues and last is head and "test_failed" in head.cues:
         return True
     ends_trace = last.in_trace and not last.cues.isdisjoint(("python_frame", "frame_source"))
     if ends_trace and (line.severity >= Severity.ERROR or not line.timed):

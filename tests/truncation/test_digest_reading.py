@@ -146,6 +146,22 @@ def test_a_trace_inside_a_json_record_keeps_its_root_cause():
     assert "a dead link" in digest(amid([json.dumps({"level": "error", "stack": stack})])).text
 
 
+def test_the_root_cause_comes_before_the_exceptions_that_wrap_it():
+    frames = [f"\tat org.hibernate.{word(n)}.open(Pool.java:9)" for n in range(30)]
+    trace = [f"a.BeanException: {'cannot create the bean, ' * 9}", *frames]
+    for layer in range(4):
+        trace += [f"Caused by: a.{word(layer)}Exception: {'cannot open it, ' * 9}", *frames]
+    trace += ["Caused by: a.LinkException: it broke", "", "No packet came back.", *frames]
+    trace += ["Caused by: java.net.UnknownHostException: orders-db", *frames]
+    assert "UnknownHostException: orders-db" in digest(amid(trace), budget=500).text
+
+
+def test_a_failed_test_is_named_among_the_errors_that_passing_tests_log():
+    lines = [f"java.lang.{word(n)}Exception: cannot reach {word(n)}" for n in range(300)]
+    lines[70] = "- adds tax *** FAILED ***"
+    assert lines[70] in digest(lines, "sbt test", budget=1500, exit_code=1).text
+
+
 def test_a_caret_still_points_and_a_flood_of_warnings_is_three_examples():
     error = ["pay.c:8:12: error: no 'rate'", "    8 |     return rate;", "      |            ^~~~"]
     warning = "{0}.c:3:9: warning: unused variable '{0}'\n    3 |     int {0};"
