@@ -28,6 +28,12 @@ def command(context: click.Context, edit: bool) -> None:
         _show(load_settings())
 
 
+# The forms that other programs have.
+command.add_command(click.Command("edit", callback=lambda: _edit(), hidden=True))
+for name in ("show", "list"):
+    command.add_command(click.Command(name, callback=lambda: _show(load_settings()), hidden=True))
+
+
 @command.command()
 @click.argument("key")
 def get(key: str) -> None:

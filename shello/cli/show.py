@@ -31,6 +31,8 @@ def command(cache_id: str, conversation: str | None, **query: str | None) -> Non
 
 
 def _conversation(named: str | None, cache: OutputCache) -> str:
+    if named and named != "latest" and not cache.ids(encodable(named)):
+        return _in_full(named)
     chosen = named or os.environ.get(CONVERSATION_VARIABLE)
     if chosen and chosen != "latest":
         return encodable(chosen)
@@ -39,6 +41,16 @@ def _conversation(named: str | None, cache: OutputCache) -> str:
         raise ShelloError("Nothing is cached yet.")
     _note(f"from conversation {last}")
     return last
+
+
+def _in_full(name: str) -> str:
+    """The start of an id will do, as it does everywhere else."""
+    from shello.conversation import Store
+
+    try:
+        return Store().resolve(name)
+    except UsageError as error:  # to `show`, it is one more way for an output to be missing
+        raise ShelloError(str(error)) from error
 
 
 def _note(text: str) -> None:

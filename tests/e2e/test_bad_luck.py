@@ -124,7 +124,7 @@ def test_a_reader_that_leaves_early_ends_the_script_quietly(shello, home):
     [
         ("sessions search", "No conversation matches"),
         ("report", "No conversation"),
-        ("show cmd_001 --conversation", "there is no cmd_001"),
+        ("show cmd_001 --conversation", "No conversation"),
         ("-p why --model", "cannot be the name of a model"),
     ],
 )

@@ -39,6 +39,21 @@ def test_a_setting_with_no_value_says_so(shello):
     assert (done.returncode, done.stdout, done.stderr) == (0, "", "provider is not set.\n")
 
 
+def test_config_takes_the_words_that_other_programs_have(shello):
+    shello.env["EDITOR"] = "echo"
+    assert "user-settings" in shello.run("config", "edit").stdout
+    assert shello.run("config", "list").stdout == shello.run("config").stdout != ""
+
+
+def test_show_takes_the_start_of_a_conversations_id(shello):
+    shello.run(stdin="echo marker\n")
+    start = shello.run("sessions").stdout[:4]
+    assert shello.run("show", "cmd_001", "--conversation", start).stdout == "marker\n"
+    done = shello.run("show", "cmd_001", "--conversation", "nowhere")
+    assert (done.returncode, done.stdout) == (1, "")
+    assert "No conversation 'nowhere'" in done.stderr
+
+
 def test_switch_names_the_providers_in_full(shello, model):
     shello.write_settings("provider: openai\nbedrock_config: {default_model: nova}")
     shown = shello.run(stdin="/switch\nbedrock\n/switch\nc\n").stdout
