@@ -24,6 +24,7 @@ ACCOUNT_CHARS = 3000
 LINE_CHARS = 300
 MOST_LINES = 12
 MOST_ERRORS = 3
+LEAD_LINES = 100  # an error that recurs from earlier than this before the main one is background
 MOST_QUOTES = 5
 OUTPUTS_SEARCHED = 10
 ENTRIES = 12
@@ -103,10 +104,7 @@ def _last_failure(workspace: Workspace) -> list[Found]:
         started, finished = command
         if not finished or started.reads_credentials:
             continue
-        errors = _errors_in(workspace, started.cache_id)
-        if len(errors) > MOST_ERRORS:  # a noisy log: most of its errors are there every day
-            headline = _fingerprints(finished.headline)
-            errors = [max(errors, key=lambda error: error.fingerprint in headline)]
+        errors = _of_the_incident(_errors_in(workspace, started.cache_id), finished.headline)
         numbers = sorted(error.first for error in errors) or [finished.total_lines]
         lines = {n: _line(workspace, started.cache_id, n) for n in numbers if n}
         if errors:
@@ -114,6 +112,17 @@ def _last_failure(workspace: Workspace) -> list[Found]:
         if finished.failed and not fallback:
             fallback = [(command, lines, {})]
     return fallback
+
+
+def _of_the_incident(errors: list[DistinctError], headline: str) -> list[DistinctError]:
+    """Without those that are there every day, which would recall the lesson on a good one."""
+    if not errors:
+        return []
+    telling = _fingerprints(headline)
+    main = max(errors, key=lambda error: error.fingerprint in telling)
+    if len(errors) > MOST_ERRORS:  # a noisy log
+        return [main]
+    return [error for error in errors if error.count == 1 or error.first > main.first - LEAD_LINES]
 
 
 def _errors_in(workspace: Workspace, cache_id: str) -> list[DistinctError]:

@@ -4,6 +4,7 @@ import datetime
 
 import pytest
 
+from tests.support.incident import example
 from tests.support.scripts import run, write_log
 
 CAUSE = "the connection pool was too small"
@@ -100,3 +101,9 @@ def test_a_lesson_holds_no_secret(shello, tmp_path, home):
 def test_with_nothing_to_go_on_it_says_what_is_needed(shello, home):
     shown = shello.run(stdin="/remember\nfalse\n/remember it was DNS\nn\n").stdout
     assert "/remember TEXT" in shown and "will not come up" in shown and not lessons(home)
+
+
+def test_an_error_that_was_there_all_along_does_not_recall_the_lesson(shello):
+    shello.run(stdin=f"{example('database')}\n/remember the primary changed its port\ny\n")
+    assert "changed its port" in shello.run(stdin=example("database")).stdout
+    assert "changed its port" not in shello.run(stdin=example("database", "--healthy")).stdout
