@@ -36,10 +36,6 @@ class Case(NamedTuple):
         """All the logs of one project fall in one fold."""
         return crc32(self.group.encode()) % folds
 
-    @property
-    def held_out(self) -> bool:
-        return self.fold(5) == 0
-
 
 def cases() -> list[Case]:
     return [

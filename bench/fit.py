@@ -1,6 +1,6 @@
 """Fits the ranking's weights, and measures them on projects that they were not fitted to.
 
-python -m bench.fit            recall by cross-validation, and on the held-out projects
+python -m bench.fit            recall by cross-validation
 python -m bench.fit --write    fits to every log, and rewrites truncation/weights.py
 
 It needs numpy, which Shello itself does not.
@@ -9,7 +9,6 @@ It needs numpy, which Shello itself does not.
 import sys
 from collections import Counter
 from pathlib import Path
-from statistics import mean
 
 import numpy as np
 
@@ -97,12 +96,9 @@ def _descend(examples: list[Example], prior: np.ndarray) -> list[float]:
 
 def validate(examples: list[Example]) -> None:
     fitted = [fit([e for e in examples if e.case.fold(FOLDS) != fold]) for fold in range(FOLDS)]
-    tuned = fit([example for example in examples if not example.case.held_out])
     for budget in 8_000, 4_000:
         crossed = ((e.case, e.recall(fitted[e.case.fold(FOLDS)], budget)) for e in examples)
         print(f"{budget} cross-validated: {show(by_source(crossed))}")
-        unseen = [e.recall(tuned, budget) for e in examples if e.case.held_out]
-        print(f"{budget} held out: {mean(unseen):.3f} over {len(unseen)} logs")
 
 
 def write(weights: Weights) -> None:
