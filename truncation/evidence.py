@@ -23,6 +23,7 @@ _LIKELIEST, _MOST_CORES = 5, 8
 _LONG_TRACE = 20
 _MOST_ODD, _FEW_TESTS = 20, 8
 _KEY_LINES = 6
+_SAME_OPENING = 6  # log lines that begin with so many equal words tell of one trouble
 _LOUD = 1.5  # how much more an error that recurs counts for in a headline
 _CAUSES = frozenset({"exception", "cause"})
 _SIGNPOSTS = frozenset({"trace_start", "verdict", "tally"})  # they say that it failed, not why
@@ -96,10 +97,16 @@ class Evidence:
         ]
 
     def key_lines(self, shown: Container[int]) -> tuple[int, ...]:
+        """One line for each trouble, and none that only announces one."""
         best: dict[str, int] = {}
         for place in self._troubles:
-            if self.lines[place].number in shown:
-                best.setdefault(self.signals.wordings[place], self.lines[place].number)
+            line = self.lines[place]
+            line = line if line.number in shown else self.lines[self._original(place)]
+            if line.number in shown and "trace_start" not in line.cues:
+                words = self.signals.wordings[place].split()
+                best.setdefault(
+                    " ".join(words[: _SAME_OPENING if line.timed else None]), line.number
+                )
         ending = [
             line.number for line in self._written()[-1:] if self._failed and line.number in shown
         ]

@@ -4,6 +4,7 @@ import string
 import pytest
 
 from tests.support.digests import amid, clock, digest, layout, requests, text_of, word
+from truncation import Digester
 
 BLOCKS = {
     "python": 'Traceback (most recent call last):\n  File "/app/pay.py", line 8, in charge\n'
@@ -237,3 +238,14 @@ def test_words_that_look_like_parts_of_hex_ids_tell_lines_apart(usual, rare):
     lines = [f"{clock(n)} volume {n * 7919:08x} {usual} since {n}" for n in range(9000)]
     lines[4000] = lines[4000].replace(usual, rare)
     assert layout(digest(lines).text)[0][4001] == lines[4000]
+
+
+def test_key_lines_name_each_trouble_once():
+    lines = [f"2031-03-04T01:00:{n % 60:02}Z INFO served request {n}" for n in range(3000)]
+    for place, user in enumerate(["omar", "li", "ann", "kim", "joy", "sam", "uli"], 1):
+        lines[place * 100] = f"2031-03-04T01:00:00Z ERROR web: the avatar store is slow for {user}"
+    lines[2000] = "2031-03-04T01:00:00Z WARNING db: the primary has moved"
+    digester = Digester()
+    digester.feed("\n".join(lines).encode())
+    told = [lines[number - 1] for number in digester.finish(1).key_lines]
+    assert [line.split()[1] for line in told] == ["ERROR", "WARNING"]
