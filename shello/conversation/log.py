@@ -51,7 +51,7 @@ class Conversation:
     """
 
     def __init__(self, store: Store, mask: Callable[[str], str]):
-        self.id = os.urandom(4).hex()
+        self.id = os.urandom(6).hex()
         self.record: list[Event] = []
         self.problem = ""
         self._store = store
