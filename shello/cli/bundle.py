@@ -39,6 +39,8 @@ def _keep_libraries_to_ourselves() -> None:
         # Children inherit the second kind of directory, and not the first.
         os.add_dll_directory(sys.prefix)
         ctypes.windll.kernel32.SetDllDirectoryW(None)
+        folders = os.environ.get("PATH", "").split(os.pathsep)  # pywin32's hook has added one
+        os.environ["PATH"] = os.pathsep.join(f for f in folders if not f.startswith(sys.prefix))
 
 
 def _ignore_echoes_of(number: int) -> None:

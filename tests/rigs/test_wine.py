@@ -11,6 +11,11 @@ pytestmark = [pytest.mark.rig, pytest.mark.timeout(2400)]
 
 # Wine 8 lacks this library, from which the wheels that are written in Rust take random bytes.
 FORWARDER = "LIBRARY bcryptprimitives.dll\nEXPORTS\nProcessPrng = advapi32.SystemFunction036\n"
+# The binary's launcher opens a hidden window. The desktop process that Wine starts for the first
+# window keeps its starter's stderr open, so something else must have started it.
+KEEP_THE_DESKTOP = """import ctypes, sys
+print(ctypes.windll.user32.GetDesktopWindow(), flush=True)
+sys.stdin.read()"""
 PYTHON = "build/venv/Scripts/python.exe"
 
 
@@ -40,7 +45,11 @@ def wine(home, tmp_path):
     library = home / "wine/drive_c/windows/system32/bcryptprimitives.dll"
     link = ["ld", "-m", "i386pep", "--shared", "-e", "0", "-o", library, home / "forwarder.def"]
     subprocess.run(link, check=True)
-    yield run
+    keeper = ["wine", env["PYTHON"], "-c", KEEP_THE_DESKTOP]
+    pipes = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
+    with subprocess.Popen(keeper, env=env, **pipes) as desktop:
+        desktop.stdout.readline()
+        yield run
     subprocess.run(["wineserver", "-k"], env=env)
 
 
