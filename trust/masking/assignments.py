@@ -16,13 +16,13 @@ _SUFFIX = rb"(?:[_.-](?:%s[\w.-]*|[a-z]|us)|\d|value|string|hash|data|key|base64
 )
 _SURE = (
     rb"pass(?:w(?:or)?d|phrase|code)|secret|(?:[_.-]|db|root|bind|store|key|require|ssh)(?:pass|pw)"
-    rb"|pwd|_psw|(?-i:Pass)|masterauth|jsessionid|phpsessid"
+    rb"|pwd|psk|_psw|(?-i:Pass)|masterauth|jsessionid|phpsessid"
     rb"|(?:api|access|secret|private|licen[sc]e)[ _.-]?key"
     rb"|(?:master|app|account|auth|signing|encryption)[_.-]?key"
     rb"|(?:api|access|auth|refresh|session|bot)[_.-]?token|(?-i:TOKEN)"
 )
 _DOUBTFUL = (
-    rb"(?-i:pass)|pw|auth|authorization|cred(?:ential)?s?|psk|salt|pepper|_pat|bearer|jwt|hmac"
+    rb"(?-i:pass)|pw|auth|authorization|cred(?:ential)?s?|salt|pepper|_pat|bearer|jwt|hmac"
     rb"|sig|signature|cookie|webhook(?:_?url)?|secret[_-]?id|secrets|tokens|passwords"
 )
 # Of the words that end in e or y, cache and idempotency are too common before "key" to let in.
@@ -68,6 +68,8 @@ def _assigned(text: bytes, at: int) -> Iterator[Span]:
     name, name_quote, join, quote = found.groups()
     level = secrecy(name.decode())
     if not level or headers.is_header(name, text, found.end()):
+        return
+    if text.endswith(b"checksum/", 0, start):  # Helm's annotation, which restarts pods on a change
         return
     if quote:
         if name_quote or not _closes_string(text, start, found.end()):

@@ -2,7 +2,7 @@
 
 import functools
 import threading
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from operator import attrgetter
 
 from trust.masking import commands, values
@@ -79,19 +79,23 @@ class MaskStream:
     def finish(self) -> bytes:
         return self._advance(self._size, 0)
 
+    def _carried(self, text: bytes) -> Iterator[Span]:
+        for span in self._spans:
+            yield from span.resume(text, span.start) if span.resume else (span,)
+
     def _advance(self, stop: int, behind: int) -> bytes:
         """Scans as far as `stop`, and gives out all but the last `behind` bytes of that."""
         text = b"".join(self._held)
         view, size = memoryview(text), len(text)
-        spans = [*self._spans, *self._scanner.spans(text, self._scanned, stop)]
+        spans = [*self._carried(text), *self._scanner.spans(text, self._scanned, stop)]
         spans.sort(key=attrgetter("end"), reverse=True)
         spans.sort(key=attrgetter("start"))
         cut, written = stop - behind, self._written
         out = bytearray()
         self._spans = []
-        for start, end, secret, quote in spans:
-            if start >= cut:
-                self._spans.append(Span(start - cut, end - cut, secret, quote))
+        for start, end, secret, quote, resume in spans:
+            if start >= cut or resume:
+                self._spans.append(Span(start - cut, end - cut, secret, quote, resume))
                 continue
             if start >= written:  # else it overlaps the last, whose mask serves for both
                 out += view[written:start]

@@ -57,13 +57,13 @@ _GUARDED = _words("""
     erlang
 """)
 _PASSWORDS = ("password", "passwd", "passphrase", "passcode", "storepass", "keypass", "requirepass")
-_SHORT_PASSWORDS = _words("pass pwd pw pswd psw pword rootpw bindpw dbpass sshpass masterauth")
+_SHORT_PASSWORDS = _words("pass pwd pw pswd psw pword rootpw bindpw dbpass sshpass masterauth psk")
 _SECRETS = (
     "secret", "apikey", "accesskey", "secretkey", "privatekey", "authkey", "masterkey", "appkey",
     "accountkey", "licensekey", "authtoken", "accesstoken", "apitoken", "jsessionid", "phpsessid",
 )  # fmt: skip
 _DOUBTFUL = _words("""
-    auth authorization credential credentials creds secrets passwords tokens keys psk salt pepper
+    auth authorization credential credentials creds secrets passwords tokens keys salt pepper
     pat bearer jwt hmac sig signature cookie otp totp mnemonic webhook
 """)
 _SECRET_AFTER_ALL = (["secret", "id"], ["webhook", "url"], ["auth", "config"], ["auth", "header"])
@@ -95,6 +95,8 @@ def _of_word(word: str, before: str) -> Secrecy:
     if word in _SHORT_PASSWORDS:
         return Secrecy.PASSWORD if before or word not in ("pass", "pw") else Secrecy.IF_RANDOM
     if word.endswith(_SECRETS) or (word in ("key", "cookie") and before in _GUARDED):
+        return Secrecy.SECRET
+    if word.endswith("key") and word[:-3] in _GUARDED:
         return Secrecy.SECRET
     if word.endswith("token"):
         # A client token is an idempotency key to AWS, and a login to Vault.

@@ -15,7 +15,7 @@ _OTHER_FIELD = rb"%s(?i:type|sensitive|description|namespace)%s *[:=] ?[^\n,]{1,
     _Q,
     _BREAK,
 )
-_VALUE_KEY = rb"((?i:(?:parameter_?|option_?|secret_?)?value|default))%s *(?:[:=]|=>) *" % _Q
+_VALUE_KEY = rb"((?i:[a-z]{0,12}_?value|default))%s *(?:[:=]|=>) *" % _Q
 
 
 def _name_at(text: bytes, at: int) -> tuple[int, int, bytes, Secrecy]:
@@ -121,7 +121,7 @@ def _cell(text: bytes, at: int) -> Iterator[Span]:
         if leads_line and ends_line and (len(gap[0]) > 1 or not name.isalpha() or len(name) > 10):
             is_secret = values.looks_chosen(value) or (
                 level == Secrecy.PASSWORD
-                and value.isalnum()
+                and value.replace(b" ", b"").isalnum()
                 and not value.isdigit()
                 and not values.is_prose(value)
             )
@@ -143,9 +143,9 @@ def _is_dense(value: bytes) -> bool:
 _WORD = rb"[^\s=]*(?:[a-z][^\s=]*[0-9!]|[0-9][^\s=]*[a-z])|[a-z]{16}"
 _BEFORE_VALUE = (
     rb"%s(?:: ?\{| \{|:)?(?:[\s,+>-]|\\n|\d+[:-])*%s" % (_Q, _Q)
-    + rb"(?i:(?:parameter|option)?_?value|type|sensitive|description|default)%s *[:=]" % _Q
+    + rb"(?i:[a-z]*_?value|type|sensitive|description|default)%s *[:=]" % _Q
 )
-_CELL = rb"(?:  |\t| ?\|| \xe2)[ \t\x94\x82|]*\S| (?i:%s)| [^\s]+\n" % _WORD
+_CELL = rb"(?:  |\t| ?\|| \xe2)[ \t\x94\x82|]*\S| (?i:%s)| (?:\S+|\"[\w ]+\")\n" % _WORD
 _FLAG = (
     rb"(?i:-(?:store|key|require|api|access)?"
     rb"(?:pass|passw(?:or)?d|passphrase|pwd|secret|token|key|auth))"

@@ -2,6 +2,7 @@
 
 import itertools
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from trust.masking import values
 from trust.masking.names import Secrecy, secrecy
@@ -43,17 +44,33 @@ def _column(text: bytes, at: int) -> Iterator[Span]:
         return
     name = headings[place].secret
     level = Secrecy.PASSWORD if name == b"authentication_string" else secrecy(name.decode())
-    while level and end + 1 < len(text):
-        start, end = end + 1, line_end(text, end + 1)
-        line = text[start:end]
-        if line and not line.strip(b"-+=| "):
-            continue
-        row = _cells(line, pattern)
-        if len(row) != len(headings) or _is_header(line):
-            return
-        cell = row[place]
-        if _is_secret(name, level, cell.secret):
-            yield Span(start + cell.start, start + cell.end, cell.secret)
+    if level:
+        yield from _Column(name, level, pattern, place, len(headings)).rows(text, end + 1)
+
+
+class _Column(NamedTuple):
+    name: bytes
+    level: Secrecy
+    pattern: bytes
+    place: int
+    among: int
+
+    def rows(self, text: bytes, start: int) -> Iterator[Span]:
+        while True:
+            end = line_end(text, start)
+            line = text[start:end]
+            if end == len(text):  # the row, and the table, may go on in the next window
+                yield Span(start, start, b"", resume=self.rows)
+            if not line or line.strip(b"-+=| "):
+                row = _cells(line, self.pattern)
+                if len(row) != self.among or _is_header(line):
+                    return
+                cell = row[self.place]
+                if _is_secret(self.name, self.level, cell.secret):
+                    yield Span(start + cell.start, start + cell.end, cell.secret)
+            if end == len(text):
+                return
+            start = end + 1
 
 
 def _is_secret(name: bytes, level: Secrecy, value: bytes) -> bool:

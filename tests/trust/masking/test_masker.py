@@ -80,10 +80,10 @@ def test_an_everyday_value_does_not_wreck_the_text(value):
 
 
 def test_learning_keeps_what_was_known():
-    knowing = Masker(b"key", {"API_TOKEN": "first" + PLAIN}, known=["given" + PLAIN])
-    knowing.learn({"API_TOKEN": "later" + PLAIN, "RELEASE": "shown" + PLAIN})
-    text = " ".join(word + PLAIN for word in ("first", "given", "later", "shown"))
-    assert re.fullmatch(f"{MASK} {MASK} {MASK} shown{PLAIN}", knowing.mask(text))
+    knowing = Masker(b"key", {"API_TOKEN": "first-value"}, known=["given-value"])
+    knowing.learn({"API_TOKEN": "later-value", "RELEASE": "shown-value"})
+    text = "first-value given-value later-value shown-value"
+    assert re.fullmatch(f"{MASK} {MASK} {MASK} shown-value", knowing.mask(text))
 
 
 @pytest.mark.parametrize("command", [example for _, example in READERS])
@@ -111,6 +111,16 @@ def test_neither_chunks_nor_position_change_the_result(edge, offset, sizes):
         rest = rest[size:]
     is_same = streamed([*chunks, rest]) == before + streamed([secrets]) + after
     assert is_same
+
+
+def test_a_column_of_passwords_is_masked_however_long_the_table():
+    rows = "".join(f"{n},{'x' * 900},cedar{n}!\n" for n in range(7000))
+    result = masker.mask(f"id,note,password\n{rows}\n1,after,birch7!\n")
+    assert (result.count("cedar"), result.count("[masked:"), result.count("birch7!")) == (
+        0,
+        7000,
+        1,
+    )
 
 
 def test_a_byte_at_a_time():
