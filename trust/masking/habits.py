@@ -30,12 +30,13 @@ class Habit(NamedTuple):
     shortest: int
 
     def apply(self, text: bytes, start: int, stop: int) -> tuple[list[Span], bytes]:
-        """Its secrets, and the text as far as `stop` with their names blanked out."""
+        """Its secrets, and the text as far as `stop` with them and their names blanked out."""
         lead, sequel = re.escape(self.lead), re.escape(self.sequel) + _NO_NEW_VALUE
         parts = re.split(b"%s(%s)(?=%s)" % (lead, _TOKEN % self.shortest, sequel), text[start:stop])
         parts[:-1:2] = map(add, parts[:-1:2], repeat(self.lead.translate(_BLANK)))
         ends = list(accumulate(map(len, parts), initial=start))
         spans = list(map(Span, ends[1::2], ends[2::2], parts[1::2]))
+        parts[1::2] = map(bytes.translate, parts[1::2], repeat(_BLANK))
         return spans, b"".join([text[:start], *parts])
 
 

@@ -1,4 +1,4 @@
-"""Runs the rules over a text, in one pass."""
+"""Runs the rules over a text."""
 
 import functools
 import heapq
@@ -15,6 +15,7 @@ from trust.masking import (
     neighbours,
     private_keys,
     sentences,
+    strays,
     tables,
 )
 from trust.masking.engine import any_of, starts_of
@@ -24,6 +25,8 @@ from trust.masking.masks import MASK, OPENING
 from trust.masking.rules import Rule, Span, regex
 
 _REACH = 1024  # the longest that a trigger needs to be
+# More random-looking words than this in one stretch are ids or data, and slow to judge.
+_MOST_STRAYS = 100
 
 RULES = (
     *private_keys.RULES,
@@ -49,7 +52,10 @@ class Scanner:
     def __init__(self, secrets: frozenset[bytes], bare: bool) -> None:
         # Of two rules that find the same stretch, the earlier says what the secret is.
         self._rules = [known.rule_for(secrets), *RULES, *([commands.RULE] if bare else [])]
-        self._triggers = any_of([MASK, *_factored(self._rules)])
+        by_looks = strays.rules_for(self._holds_secret)
+        # Their wildcards would multiply the others' states: two passes take half as long as one.
+        self._automata = any_of([MASK, *_factored(self._rules)]), any_of(_factored(by_looks))
+        self._rules += by_looks
 
     @functools.cached_property
     def _starts(self) -> Any:
@@ -60,7 +66,12 @@ class Scanner:
         ahead: list[tuple[int, int]] = []  # found, and not yet passed
         covered = 0
         habits, unsettled = Habits(), text
-        while (at := self._next_trigger(unsettled, start, stop)) < stop:
+        coming = dict.fromkeys(self._automata, -1)
+        by_looks, strays_met = self._automata[-1], 0
+        while (at := _next_trigger(coming, unsettled, start, stop)) < stop:
+            strays_met += coming[by_looks] == at
+            if strays_met == _MOST_STRAYS:
+                coming[by_looks] = stop
             while ahead and ahead[0][0] < at:
                 covered = max(covered, heapq.heappop(ahead)[1])
             start = max(at + 1, covered)
@@ -79,6 +90,9 @@ class Scanner:
                 spans, unsettled = habit.apply(unsettled, found[0].end, stop + _REACH)
                 yield from spans
 
+    def _holds_secret(self, text: bytes) -> bool:
+        return any(self.spans(b"\n%s\n" % text, 0, len(text) + 1))
+
     def _rules_at(self, text: bytes, at: int) -> list[Rule]:
         places = self._starts.Match(text[at : at + _REACH]) or ()
         return [self._rules[place] for place in sorted(places)]
@@ -87,17 +101,26 @@ class Scanner:
         lead = range(value - length, value)
         return all(rule.one_value for at in lead for rule in self._rules_at(text, at))
 
-    def _next_trigger(self, text: bytes, start: int, stop: int) -> int:
-        # RE2 reads on to settle where a match ends. In growing steps, it reads no further than a
-        # multiple of the way that it has come.
-        step = 512
-        while start < stop:
-            end = min(start + step, stop)
-            hit = self._triggers.search(text, start, end + _REACH)
-            if hit and (at := hit.start()) < end:
-                return int(at)
-            start, step = end, step * 32
-        return stop
+
+def _next_trigger(coming: dict[Any, int], text: bytes, start: int, stop: int) -> int:
+    """`coming` keeps each automaton's next hit, so that none reads a stretch twice."""
+    for automaton, at in coming.items():
+        if at < start:
+            coming[automaton] = _first_hit(automaton, text, start, stop)
+    return min(coming.values())
+
+
+def _first_hit(automaton: Any, text: bytes, start: int, stop: int) -> int:
+    # RE2 reads on to settle where a match ends. In growing steps, it reads no further than a
+    # multiple of the way that it has come.
+    step = 512
+    while start < stop:
+        end = min(start + step, stop)
+        hit = automaton.search(text, start, end + _REACH)
+        if hit and (at := hit.start()) < end:
+            return int(at)
+        start, step = end, step * 32
+    return stop
 
 
 scanner_for = functools.lru_cache(maxsize=8)(Scanner)

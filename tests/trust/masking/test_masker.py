@@ -185,3 +185,11 @@ def test_lone_words():
     assert looks_like_secret(fill("{32}", RNG))
     words = ["kubectl", "./scripts/RunAllTests2", "getUserAccountBalance", "api-7d9f8b6c5d-x2k9p"]
     assert not any(map(looks_like_secret, words))
+
+
+def test_a_flood_of_random_words_is_data_but_a_named_secret_in_it_is_still_masked():
+    rng = random.Random(3)
+    flood = "".join(f"served {fill('{24}', rng)} in 3 ms\n" for _ in range(2000))
+    masked = masker.mask(f"{flood}password={PLAIN}\n")
+    assert PLAIN not in masked
+    assert masked.count("[masked:") <= 101
