@@ -98,11 +98,17 @@ def _in_block(text: bytes, start: int, end: int) -> bool:
     return end - start >= 60 or regex(rb"[\w+/]{56}|.*-----$").match(above[-56:]) is not None
 
 
+def _compares_sums(text: bytes, start: int) -> bool:
+    """`checksum mismatch: got … want …`"""
+    line = text[max(0, start - 200) : start].rpartition(b"\n")[2]
+    return regex(rb"(?i)checksum|digest|integrity|hash mismatch").search(line) is not None
+
+
 def _anywhere(holds_secret: Callable[[bytes], bool], text: bytes, at: int) -> Iterator[Span]:
     found = regex(rb"""(?:.{1,2}?["']?[:=] ?|. (?=["'])|(?s:.))["']?""" + _WORD).match(text, at)
     if not found or len(word := found[1]) < _SHORTEST or not _stands_free(text, *found.span(1)):
         return
-    if _in_block(text, *found.span(1)):
+    if _in_block(text, *found.span(1)) or _compares_sums(text, found.start(1)):
         return
     start, decoded = found.start(1), base64_decoded(word + b"=" * (-len(word) % 4))
     if decoded and decoded.isascii() and kind_of(word) == "secret":
