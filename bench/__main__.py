@@ -17,7 +17,6 @@ PARTS = {
     "digest": "The digest",
     "cache": "The cache",
     "structure": "Outlines of JSON",
-    "structure": "JSON, YAML and tables",
     "mask": "The mask",
     "gate": "The gate",
     "shell": "The shell",
