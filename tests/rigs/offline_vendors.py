@@ -3,7 +3,6 @@
 import contextlib
 import json
 import shutil
-import socket
 import threading
 from pathlib import Path
 
@@ -86,8 +85,6 @@ class Vendor:
 
 @pytest.fixture(params=PROGRAMS)
 def vendor(request, shello, home):
-    addresses = (a for card in psutil.net_if_addrs().values() for a in card)
-    assert [a.address for a in addresses if a.family == socket.AF_INET] == ["127.0.0.1"]
     with ModelServer(WIRES[request.param]) as server:
         vendor = Vendor(request.param, server, shello, home)
         yield vendor

@@ -3,6 +3,7 @@
 import contextlib
 import shutil
 import subprocess
+import sys
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import IO
@@ -42,13 +43,34 @@ def running(
         start_new_session=True,
     )
     try:
-        yield process
+        with _ended_with_shello(process.pid):
+            yield process
     finally:
         with contextlib.suppress(psutil.NoSuchProcess):
             for each in [*process.children(recursive=True), process]:
                 with contextlib.suppress(psutil.NoSuchProcess):
                     each.kill()
         process.wait()
+
+
+@contextlib.contextmanager
+def _ended_with_shello(group: int) -> Iterator[None]:
+    """Were Shello killed, the program would go on spending the subscription. A pipe tells."""
+    if sys.platform == "win32":
+        yield
+        return
+    script = f"read _; kill -s KILL -- -{group}"
+    with subprocess.Popen(
+        ["/bin/sh", "-c", script],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        start_new_session=True,
+    ) as watcher:
+        try:
+            yield
+        finally:
+            watcher.kill()
 
 
 def output_of(program: str, *arguments: str) -> str:
