@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from tests.support.program import SHELLO
+from tests.support.program import OUTER_ENVIRONMENT, SHELLO
 
 
 def test_with_no_option_the_bytes_are_exact(shello):
@@ -34,6 +34,8 @@ def run_under(shello, wrapper, *args, stdin=""):
 
 
 def with_files_up_to(blocks):
+    if "SHELLO" in OUTER_ENVIRONMENT:
+        pytest.skip("a binary cannot unpack itself under such a limit")
     return ["sh", "-c", f'ulimit -f {blocks}; exec "$@"', "sh"]
 
 
