@@ -23,7 +23,6 @@ if TYPE_CHECKING:
 _HEAD = 1 << 16
 _PIECE = 1 << 20
 _TRIAL = 1 << 22
-_OVERLAP = 8
 _WORTH_A_WORKER = 3 << 20
 _MOST_BYTES_A_CHARACTER = 4
 _JSON_VALUE = rb'"(?:[^"\\\n]++|\\.)*+"|[-+.\deE]++|true|false|null|NaN|[\]}]'
