@@ -1,6 +1,6 @@
 """`shello digest` against `gzip -1` on the same bytes, with start-up, masking and caching.
 
-python -m bench.digest             speed, start-up, and memory on 500 MB
+python -m bench.digest             speed, start-up, and memory on 5 GB
 python -m bench.digest --memory N  memory alone, on N gigabytes of lines that never repeat
 """
 
@@ -108,7 +108,7 @@ def _against_gzip(case: str, path: Path, env: dict[str, str], target: str) -> Ro
 
 
 def peak_memory(megabytes: int) -> Row:
-    """Of both processes together, looked at after each megabyte."""
+    """The resident sizes of both processes added up, so shared libraries count twice."""
     peak = 0
     with (
         sandbox() as (_, env),
@@ -119,12 +119,12 @@ def peak_memory(megabytes: int) -> Row:
             peak = max(peak, sum(one.memory_info().rss for one in (child, *child.children())))
     if child.returncode:
         raise SystemExit(f"shello digest ended with status {child.returncode}")
-    case = f"Peak memory, {megabytes:,} MB of distinct lines"
+    case = f"Peak memory of both processes, {megabytes:,} MB of distinct lines"
     return Row(case, peak / 1e6, "limit", 150, "≤ 1×", "MB")
 
 
 def measure() -> Iterator[Row]:
-    yield peak_memory(500)
+    yield peak_memory(5000)
     with sandbox() as (home, env):
         path = home / "sample"
         for case, (writer, count) in SMALL.items():
