@@ -77,10 +77,11 @@ class Relay:
         yield from self._parser.finish()
 
     def deliver(self, text: Text, sink: Sink | None) -> None:
-        terminal.show(text.shown)
-        self.last_line.feed(text.kept)
+        """What has been shown has been kept, wherever a signal falls."""
         if sink and text.kept:
             sink(text.kept)
+        terminal.show(text.shown)
+        self.last_line.feed(text.kept)
 
     def typeahead(self) -> str:
         self._keys = b""
