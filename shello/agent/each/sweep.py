@@ -1,8 +1,8 @@
 """From a request to its one digest."""
 
+import threading
 from collections.abc import Generator, Iterator, Sequence
-from contextlib import closing, suppress
-from functools import partial
+from contextlib import suppress
 
 from msgspec.structs import replace
 
@@ -56,20 +56,24 @@ def _visit(
     request, verdict = cleared.request, cleared.verdict
     attended = workspace.attended or caller.by == "user"
     deadline = deadline_for(verdict, request.timeout, attended=attended)
-    progress = visit_all(
+    sparing, spared_at = threading.Lock(), 0
+
+    def run(visit: Visit) -> None:
+        nonlocal spared_at
+        visit.run(workspace, branch, caller.by, deadline)
+        with sparing:  # in the worker, so that the next targets cannot fill the cache first
+            size = sum(other.size for other in visits)
+            if size - spared_at > workspace.settings.cache_limit * 2 // 3:
+                spared_at = size
+                _spare_the_telling(visits, workspace)
+
+    yield from visit_all(
         visits,
-        partial(Visit.run, workspace=workspace, log=branch, by=caller.by, deadline=deadline),
+        run,
         workspace.interrupt,
         parallel=request.parallel or PARALLEL,
         patient=verdict.changes or verdict.follows or bool(request.timeout),
     )
-    spared_at = 0
-    with closing(progress):
-        for advanced in progress:
-            if advanced.size - spared_at > workspace.settings.cache_limit * 2 // 3:
-                spared_at = advanced.size
-                _spare_the_telling(visits, workspace)
-            yield advanced
 
 
 def _spare_the_telling(visits: Sequence[Visit], workspace: Workspace) -> None:
