@@ -12,6 +12,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Literal, Self
 
 from shello.errors import ShelloError
+from shello.interrupts import unbroken
 from shello.shell.choice import Program, model_shell
 from shello.shell.process import Child, exit_code, read_pipe, roomy_pipe, stop_tree
 from shello.shell.state import ShellState
@@ -67,7 +68,12 @@ class Execution:
         self._final_directory: Callable[[], str] = lambda: ""
         self._resources = contextlib.ExitStack()
         self._ends_at = time.monotonic() + (float("inf") if deadline is None else deadline)
-        self._start(command)
+        try:
+            self._start(command)
+        except (KeyboardInterrupt, SystemExit):  # no `with` block has begun that would stop it
+            if hasattr(self, "_child"):
+                self.stop()
+            raise
 
     def __enter__(self) -> Self:
         return self
@@ -93,6 +99,7 @@ class Execution:
             if self.exit_code is None:
                 self._finish()
 
+    @unbroken
     def _start(self, command: str | Sequence[str]) -> None:
         cwd = self._started_in
         if not os.path.isdir(cwd):

@@ -1,7 +1,9 @@
 """Several models: escalation, fail-over, review, council and sub-agents."""
 
+import contextlib
 import threading
 
+import psutil
 import pytest
 
 from shello.conversation import Store
@@ -143,9 +145,16 @@ def test_sub_agents_read_at_once_in_fresh_contexts_and_share_the_cache(shello, m
 def test_ctrl_c_ends_sub_agents_that_wait_or_run(shello, model):
     model.script(Call("investigate", inquiries=["one", "two"]), Stall(), run("sleep 50"), "Back.")
     terminal = shello.repl()
+    process = psutil.Process(terminal.process.pid)
+
+    def is_sleeping():
+        with contextlib.suppress(psutil.NoSuchProcess):
+            return any(child.name() == "sleep" for child in process.children(recursive=True))
+
     terminal.enter("please look into it")
-    terminal.wait_for("$ sleep 50")
+    terminal.wait_until(is_sleeping)
     terminal.send(CTRL_C)
     terminal.wait_for_prompt()
     assert "Back." in terminal.run("are you still there?")
     assert len(model.requests) == 4
+    assert not is_sleeping()
