@@ -75,6 +75,10 @@ class Guard:
         """What the user types runs unasked, unless it is critical."""
         if not self.policy.enabled or proposal.verdict.level < Level.CRITICAL:
             return True
+        return self.confirm(proposal, log)
+
+    def confirm(self, proposal: Proposal, log: Log | None) -> bool:
+        """For what needs a person in every mode."""
         outcome, clearance = self._settle(Action.ASK, proposal)
         if log:
             log.append(_judged(proposal, outcome))

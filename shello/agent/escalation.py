@@ -123,12 +123,12 @@ class TurnRoute:
 
 def may_send_to(endpoint: Endpoint, workspace: Workspace) -> bool:
     """A conversation that runs on a local model leaves the machine only with the user's word."""
-    models, approver = workspace.models, workspace.guard.approver
+    models, guard = workspace.models, workspace.guard
     if endpoint.local or not models.current().local or models.may_leave_machine:
         return True
-    if approver:
+    if guard.approver:
         action = f"Send this conversation to {endpoint.model} at {endpoint.provider}"
         verdict = Verdict(Level.ASK, "so far it has stayed on this machine")
-        decision = approver(Proposal(action, workspace.state.cwd, verdict))
-        models.may_leave_machine = decision.choice == "approve"
+        proposal = Proposal(action, workspace.state.cwd, verdict)
+        models.may_leave_machine = guard.confirm(proposal, workspace.log)
     return models.may_leave_machine

@@ -7,7 +7,7 @@ import psutil
 import pytest
 
 from shello.conversation import Store
-from shello.conversation.events import CommandStarted
+from shello.conversation.events import CommandStarted, Judged
 from tests.support.model_server import Call, Fail, ModelServer, Stall
 from tests.support.scripts import ERROR, look_up, run, write_log
 from tests.support.terminal import CTRL_C
@@ -76,6 +76,24 @@ def test_a_local_turn_never_leaves_the_machine_unasked(shello, model):
         done = shello.run("--yolo", "-p", "why?")
     assert (done.returncode, proxy.requests) == (1, [])
     assert "off this machine" in done.stderr
+
+
+def test_at_a_terminal_leaving_the_machine_is_asked_and_logged(shello, model):
+    with ModelServer() as proxy:
+        shello.env |= {"HTTP_PROXY": proxy.origin, "NO_PROXY": "127.0.0.1"}
+        shello.write_settings(
+            "provider: openai\nfar_config: {base_url: 'http://models.invalid/v1', api_key: k}\n"
+            "roles:\n  leader: {provider: far, model: other}\n"
+        )
+        model.respond_with(Fail(503))
+        terminal = shello.repl("--yolo")
+        terminal.enter("? why")
+        terminal.wait_for("[D] Deny")
+        terminal.send("d")
+        terminal.wait_for_prompt()
+    (judged,) = Store().events(None, Judged)
+    assert (judged.action, judged.outcome) == ("Send this conversation to other at far", "denied")
+    assert proxy.requests == []
 
 
 def test_review_goes_to_another_vendor_with_the_evidence(shello, model, tmp_path):
