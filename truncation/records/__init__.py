@@ -1,0 +1,1 @@
+"""Reads lines of a log as records: time, level, source, message and fields."""

@@ -1,0 +1,134 @@
+"""Chooses how to cut a sample of lines into fields, by vote."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from truncation.records import levels
+from truncation.records.parsers.delimited import find_delimited
+from truncation.records.formats import FORMATS, PREFIXES, LogFormat
+from truncation.records.infer import infer_template, infer_trailing_columns
+from truncation.records.parsers.json_lines import JsonParser
+from truncation.records.parsers.pairs import PairParser
+from truncation.records.parsers.base import LineParser
+from truncation.records.parsers.template import TemplateParser, required_text
+from truncation.times.forms import FoundTime, TimeForm, find_time
+
+_PREFIXED_SHARE = 0.6
+_ROW_SHARE = 0.5  # of the lines whose time has the same form
+
+
+class DetectedFormat(NamedTuple):
+    name: str
+    parser: LineParser
+    form: TimeForm | None = None  # of a template's {time}
+    duration: tuple[str, str] | None = None
+    wraps: bool = False
+    loose: str = ""  # a template for the lines of this log that `parser` misses
+
+
+def detect_table(lines: Sequence[str]) -> DetectedFormat | None:
+    """`lines` must follow one another, from the start of an output."""
+    parser = find_delimited(lines)
+    return DetectedFormat("delimited", parser) if parser else None
+
+
+def detect_format(sample: Sequence[str], own: Sequence[LogFormat], *, text: bool) -> DetectedFormat | None:
+    """Returns the commonest format in a sample. The user's `own` come first.
+
+    Without `text`, only JSON is looked for.
+    """
+    objects = [line for line in sample if line[:1] == "{" and '":' in line.replace('" :', '":')]
+    if text and (found := _own_format(sample, own) or _prefix(sample)):
+        return found
+    if objects and (not text or len(objects) * 2 >= len(sample)):
+        return DetectedFormat("JSON lines", JsonParser())
+    if not text:
+        return None
+    timed = [(line, at) for line in sample if line[:1] != "{" and (at := find_time(line))]
+    found = _known_format(timed, FORMATS) or _pairs(sample) or _inferred(timed, len(sample))
+    return found or (DetectedFormat("JSON lines", JsonParser()) if objects else None)
+
+
+def _own_format(sample: Sequence[str], own: Sequence[LogFormat]) -> DetectedFormat | None:
+    for row in own:
+        forms = Counter(at.form for at in map(find_time, sample) if at)
+        for form in (
+            [form for form, _ in forms.most_common(3)] if "{time}" in row.template else [None]
+        ):
+            if _matching(row, form, sample):
+                return _from_row(row, form, sample)
+    return None
+
+
+def _prefix(sample: Sequence[str]) -> DetectedFormat | None:
+    for row in PREFIXES:
+        lines = _matching(row, None, sample)
+        if len(lines) >= _PREFIXED_SHARE * len(sample):
+            sources = TemplateParser(row.template, None).parse(lines, ["source"]).columns["source"]
+            is_repeated = len(set(sources)) * 2 <= len(sources) or len(sources) < 4
+            is_numbered = all(re.search(r"[-_]\d+$|/", source) for source in sources)
+            if (is_repeated or is_numbered) and not levels.are_words(sources):
+                return _from_row(row, None, lines)
+    return None
+
+
+def _known_format(timed: list[tuple[str, FoundTime]], rows: Sequence[LogFormat]) -> DetectedFormat | None:
+    if not timed:
+        return None
+    form = Counter(at.form for _, at in timed).most_common(1)[0][0]
+    lines = [line for line, at in timed if at.form == form]
+    matches = [(_matching(row, form, lines), row) for row in rows]
+    most = max(len(found) for found, _ in matches)
+    if most < _ROW_SHARE * len(lines):
+        return None
+    found, row = next(match for match in matches if len(match[0]) >= 0.9 * most)
+    return _from_row(row, form, found)
+
+
+def _matching(row: LogFormat, form: TimeForm | None, sample: Sequence[str]) -> list[str]:
+    """Returns the lines that are of a row's format. Most rows are ruled out uncompiled."""
+    lines = list(sample)
+    for piece in required_text(row.template):
+        lines = [line for line in lines if piece in line]
+    if len(lines) and row.template.count(" ") > max(line.count(" ") for line in lines) + 3:
+        return []
+    lines = list(filter(re.compile(row.hint).match, lines)) if row.hint and lines else lines
+    if not lines:
+        return []
+    matched, columns = TemplateParser(row.template, form).parse(lines, ["level"])
+    stated = columns.get("level", ["info"] * len(lines))
+    verdicts = zip(lines, matched, stated, strict=True)
+    return [line for line, fits, level in verdicts if fits and levels.from_word(level)]
+
+
+def _from_row(row: LogFormat, form: TimeForm | None, lines: Sequence[str]) -> DetectedFormat:
+    template = row.template
+    if "{rest}" in template and not row.duration:
+        rests = TemplateParser(template, form).parse(lines, ["rest"]).columns["rest"]
+        if added := infer_trailing_columns(rests):
+            template = template.replace("{rest}", f"{{?{added}?}}{{rest}}")
+    start = re.match(r"\W?\{time\}\W??(?= )", template)
+    loose = f"{start[0]} {{message}}" if start else ""
+    return DetectedFormat(row.name, TemplateParser(template, form), form, row.duration, row.wraps, loose)
+
+
+def _pairs(sample: Sequence[str]) -> DetectedFormat | None:
+    for name, tabbed, start in (
+        ("logfmt", False, r"[\w.@-]+=\S* +[\w.]+="),
+        ("LTSV", True, r"\w+:.*\t\w+:"),
+    ):
+        lines = list(filter(re.compile(start).match, sample))
+        if len(lines) * 2 >= len(sample) and not any(
+            re.match(r"\w+=\S+ time=\d\d:", line) for line in lines
+        ):
+            return DetectedFormat(name, PairParser(tabbed=tabbed))
+    return None
+
+
+def _inferred(timed: list[tuple[str, FoundTime]], sampled: int) -> DetectedFormat | None:
+    if not (found := infer_template(timed, sampled)):
+        return None
+    parser = TemplateParser(found.template, found.form)
+    return DetectedFormat("inferred", parser, found.form, loose=found.loose)

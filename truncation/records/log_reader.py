@@ -1,0 +1,106 @@
+"""Reads an output that may hold several files, each with formats and clocks of its own."""
+
+import re
+from collections.abc import Collection, Iterator, Sequence
+
+from truncation.times.clock import Clock
+from truncation.records.columns import Assembly, filled
+from truncation.records.formats import LogFormat
+from truncation.records.parsers.base import Columns
+from truncation.records.reader import STARTS, RecordReader
+from truncation.records.roles import ROLES
+from truncation.text.sections import HEADING
+
+FILE = "file"
+_MAX_READERS = 200
+_ROTATION = re.compile(r"(?:\.\d{1,3}|[-_.]\d{8,10}|[-_.]\d{4}-\d\d-\d\d)?(?:\.(?:gz|bz2|xz|zst))?$")
+_HEADING = re.compile(HEADING.pattern.decode(), re.MULTILINE)
+
+
+class LogReader:
+    """Gives the columns of `RecordReader`, and `file`. A `==> name <==` line starts a new file."""
+
+    def __init__(self, name: str = "", formats: Sequence[LogFormat] = ()) -> None:
+        self._formats = formats
+        self._first_name = self._name = name
+        self._readers: dict[str, RecordReader] = {}
+
+    @property
+    def names(self) -> list[str]:
+        found = dict.fromkeys(name for one in self._readers.values() for name in one.names)
+        return [*filter(found.__contains__, ROLES), *(name for name in found if name not in ROLES)]
+
+    @property
+    def format_names(self) -> list[str]:
+        return list(dict.fromkeys(n for one in self._readers.values() for n in one.format_names))
+
+    @property
+    def clocks(self) -> list[Clock]:
+        return [clock for reader in self._readers.values() for clock in reader.clocks]
+
+    @property
+    def time_notes(self) -> list[str]:
+        """What had to be assumed in reading the times."""
+        notes = [note for clock in self.clocks for note in clock.notes]
+        walls = [clock for clock in self.clocks if clock.form.kind != "uptime"]
+        if len({clock.states_zone for clock in walls}) > 1:
+            notes.append(f"times with no zone are read as {Clock.local_zone_name()}")
+        return list(dict.fromkeys(notes))
+
+    @property
+    def unit_notes(self) -> list[str]:
+        return list(dict.fromkeys(n for one in self._readers.values() for n in one.unit_notes))
+
+    @property
+    def was_revised(self) -> bool:
+        """Whether a later date has shown that earlier ones were misread. `rewind`, and read again."""
+        return any(clock.was_revised for clock in self.clocks)
+
+    def rewind(self) -> None:
+        self._name = self._first_name
+        for clock in self.clocks:
+            clock.rewind()
+
+    def begin(self, name: str) -> None:
+        """Says that the next lines are those of another file."""
+        self._name = name
+
+    def learn(self, lines: Sequence[str]) -> None:
+        """Looks closely at lines of the current file for formats and fields."""
+        self._reader().learn(lines)
+
+    def read(self, lines: Sequence[str], wanted: Collection[str]) -> Columns:
+        assembly = Assembly(lines)
+        for start, end in self._files_in(lines):
+            part = self._reader().read(lines[start:end], wanted)
+            names = [self._name] * (end - start)
+            if "source" in wanted:
+                part["source"] = filled(part["source"], names)
+            if FILE in wanted:
+                part[FILE] = names
+            assembly.put(part, range(start, end))
+        return {name: assembly.columns.get(name) or [None] * len(lines) for name in wanted}
+
+    def _files_in(self, lines: Sequence[str]) -> Iterator[tuple[int, int]]:
+        """Yields the runs of lines between headings, with each one's file as the current one."""
+        start = 0
+        if "==> " in "".join(lines):
+            for place, line in enumerate(lines):
+                if line[:4] == "==> " and (heading := _HEADING.match(line)):
+                    if place > start:
+                        yield start, place
+                    start, self._name = place + 1, heading[1]
+        if start < len(lines):
+            yield start, len(lines)
+
+    def _reader(self) -> RecordReader:
+        """The rotated files of one log share a reader, and so a reading of their dates."""
+        key = _ROTATION.sub("", self._name, count=1)
+        if key not in self._readers:
+            if len(self._readers) >= _MAX_READERS:
+                del self._readers[list(self._readers)[-1]]
+            self._readers[key] = RecordReader(self._formats)
+        return self._readers[key]
+
+
+__all__ = ["FILE", "STARTS", "LogReader"]

@@ -1,0 +1,1 @@
+"""Cuts lines into fields: one parser for each family of formats."""

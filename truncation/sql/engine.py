@@ -1,0 +1,205 @@
+"""The process that runs a query: it loads what the query names, locks DuckDB down, and answers."""
+
+import contextlib
+import os
+import re
+import sys
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
+
+import msgspec
+
+from truncation.sql.extract import STANDARD, WantedColumns
+from truncation.sql.messages import ResultColumns, SqlFailure, Loaded, Message, SqlRequest, ResultColumn, ResultRows, TableSource
+from truncation.sql.tables import Extracted, StoredTable, TableStore, identifier, literal, tidy_store
+from truncation.text.inputs import InputError
+
+if TYPE_CHECKING:
+    from duckdb import DuckDBPyConnection, DuckDBPyRelation
+
+MEMORY_MB = 400  # DuckDB goes to disk past this
+DISK_GB = 8
+_BATCH = 2_000  # rows
+_TOKEN = re.compile(r"""'(?:[^']|'')*'|--.*|/\*(?s:.*?)\*/|"((?:[^"]|"")+)"|([^\W\d][\w$]*(?:\.[\w$]+)*)""")
+_EVERYTHING = re.compile(
+    r"(?i)(?:select|distinct|[,.])\s*\*|\bcolumns\s*\(|(?:^|\()\s*(?:describe|summarize|show|from|table|pivot|unpivot)\b"
+    r"|\bnatural\b"
+)
+_NUMERIC = re.compile(r"U?(?:TINY|SMALL|BIG|HUGE)?INT(?:EGER)?$|DOUBLE$|FLOAT$|DECIMAL\([\d,]+\)$")
+
+
+class _Refusal(Exception):
+    """The message says why the query cannot be run."""
+
+
+def serve_sql() -> None:
+    """Reads one request from stdin, and writes messages to stdout."""
+    os.umask(0o077)
+    request = msgspec.json.decode(sys.stdin.buffer.readline(), type=SqlRequest)
+    encoder = msgspec.json.Encoder(enc_hook=str, decimal_format="number")
+    with contextlib.suppress(BrokenPipeError):
+        for message in _answer(request):
+            sys.stdout.buffer.write(encoder.encode(message) + b"\n")
+            sys.stdout.buffer.flush()
+
+
+def names_in(sql: str) -> frozenset[str]:
+    """Returns each word that may name a table or a column, in lower case."""
+    names = set()
+    for quoted, plain in _TOKEN.findall(sql.lower()):
+        parts = plain.split(".")
+        names |= {quoted.replace('""', '"'), *parts, plain, ".".join(parts[1:])}
+    return frozenset(names - {""})
+
+
+def _answer(request: SqlRequest) -> Iterator[Message]:
+    try:
+        store = TableStore(request.store, request.formats)
+        with store.scratch:
+            try:
+                yield from _run(request, store)
+            finally:
+                tidy_store(request.store, request.store_limit)
+    except (_Refusal, InputError) as error:
+        yield SqlFailure(str(error))
+    except OSError as error:
+        yield SqlFailure(f"The query could not use {error.filename or request.store}: {error.strerror}")
+
+
+def _run(request: SqlRequest, store: TableStore) -> Iterator[Message]:
+    wanted = _wanted_by(request)
+    for surely in (False, True):
+        sources = dict.fromkeys(source for many in request.tables.values() for source in many)
+        found = {source: store.find(source, wanted, surely=surely) for source in sources}
+        import duckdb  # only now: its threads must not be there when extraction forks
+
+        with _connect(store.scratch.name) as db:
+            tables: dict[TableSource, StoredTable] = {}
+            try:
+                for source, one in found.items():
+                    tables[source] = store.save(one, db) if isinstance(one, Extracted) else one
+                if not request.sql:
+                    return
+                _expose(db, request, tables)
+                yield Loaded(_notes(tables, wanted))
+                yield from _results(db, _unquoted_paths(request.sql, tables))
+                return
+            except duckdb.Error as error:
+                is_unknown = isinstance(error, duckdb.BinderException) and "not found" in str(error)
+                if not is_unknown or all(t.serves(wanted, surely=True) for t in tables.values()):
+                    raise _Refusal(_explain(error, request, tables)) from error
+
+
+def _wanted_by(request: SqlRequest) -> WantedColumns:
+    sql = re.sub(r"'(?:[^']|'')*'", "''", request.sql)
+    if not sql:
+        return WantedColumns(frozenset({"time"}), fields=True)
+    if _EVERYTHING.search(sql.strip()):
+        return WantedColumns(names_in(sql) | set(STANDARD), fields=True)
+    merges = any(len(many) > 1 or os.path.isdir(many[0].path) for many in request.tables.values())
+    return WantedColumns(names_in(sql) | ({"time"} if merges else set()))
+
+
+def _connect(scratch: str) -> "DuckDBPyConnection":
+    import duckdb
+
+    settings = {
+        "autoinstall_known_extensions": False,
+        "autoload_known_extensions": False,
+        "python_enable_replacements": False,
+        "allow_persistent_secrets": False,
+        "memory_limit": f"{MEMORY_MB}MB",
+        "threads": min(4, os.cpu_count() or 1),
+        "temp_directory": os.path.join(scratch, "spill"),
+        "max_temp_directory_size": f"{DISK_GB}GB",
+    }
+    return duckdb.connect(config=settings)
+
+
+def _expose(db: "DuckDBPyConnection", request: SqlRequest, tables: dict[TableSource, StoredTable]) -> None:
+    """Makes a view for each table, and then closes every other way to a file."""
+    for name, sources in request.tables.items():
+        parts = [tables[source] for source in sources]
+        selects = [f"SELECT {_columns_of(one)} FROM read_parquet({literal(one.path)})" for one in parts]
+        query = " UNION ALL BY NAME ".join(selects)
+        if sum(one.files for one in parts) > 1 and all("time" in one.loaded for one in parts):
+            query = f"SELECT * FROM ({query}) ORDER BY time, line"
+        db.execute(f"CREATE VIEW {identifier(name)} AS {query}")
+    paths = ", ".join(literal(table.path) for table in tables.values())
+    db.execute(f"SET TimeZone = 'UTC'; SET allowed_paths = [{paths}]")
+    db.execute("SET enable_external_access = false; SET lock_configuration = true")
+
+
+def _columns_of(table: StoredTable) -> str:
+    return ", ".join(identifier(name) for name in table.names if name in table.loaded)
+
+
+def _unquoted_paths(sql: str, tables: dict[TableSource, StoredTable]) -> str:
+    """Quotes a nested field's name, as SQL would take `req.method` for a table's column."""
+    fields = {name.lower() for table in tables.values() for name in table.names if "." in name}
+
+    def quote(token: re.Match[str]) -> str:
+        plain = token[2] or ""
+        table, _, rest = plain.partition(".")
+        if plain.lower() in fields:
+            return identifier(plain)
+        return f"{table}.{identifier(rest)}" if rest.lower() in fields else token[0]
+
+    return _TOKEN.sub(quote, sql)
+
+
+def _notes(tables: dict[TableSource, StoredTable], wanted: WantedColumns) -> list[str]:
+    notes = dict.fromkeys(note for table in tables.values() for note in table.notes)
+    return [note for note in notes if "duration_ms" in wanted.names or "duration_ms" not in note]
+
+
+def _results(db: "DuckDBPyConnection", sql: str) -> Iterator[Message]:
+    import duckdb
+
+    kinds = [statement.type for statement in db.extract_statements(sql)]
+    is_pivot = kinds[-1:] == [duckdb.StatementType.SELECT] and re.match(r"(?is)\s*pivot\b[^;]*;?\s*$", sql)
+    if kinds != [duckdb.StatementType.SELECT] and not is_pivot:
+        raise _Refusal("A query is one SELECT statement. It cannot change anything.")
+    relation = _without_zones(db.sql(sql))
+    types = map(str, relation.types)
+    columns = [ResultColumn(*pair) for pair in zip(relation.columns, map(_kind_of, types), strict=True)]
+    rows = relation.fetchmany(_BATCH)  # most faults show here, before anything is printed
+    yield ResultColumns(columns)
+    while rows:
+        yield ResultRows(rows)
+        rows = relation.fetchmany(_BATCH)
+
+
+def _without_zones(relation: "DuckDBPyRelation") -> "DuckDBPyRelation":
+    """Casts what Python would need more libraries for, or would write in a form of its own."""
+    casts = {"TIMESTAMP WITH TIME ZONE": "::TIMESTAMP", "INTERVAL": "::VARCHAR", "BLOB": "::VARCHAR"}
+    kinds = [str(kind) for kind in relation.types]
+    endings = [casts.get(kind, "::VARCHAR" if "TIME ZONE" in kind else "") for kind in kinds]
+    if not any(endings):
+        return relation
+    pairs = enumerate(zip(endings, relation.columns, strict=True), 1)
+    return relation.project(", ".join(f"#{n}{cast} AS {identifier(name)}" for n, (cast, name) in pairs))
+
+
+def _kind_of(sql_type: str) -> Any:
+    if sql_type.startswith("TIMESTAMP") and "[" not in sql_type:
+        return "time"
+    return "number" if _NUMERIC.match(sql_type) else "text"
+
+
+def _explain(error: Exception, request: SqlRequest, tables: dict[TableSource, StoredTable]) -> str:
+    import duckdb
+
+    text = re.sub(r"^\w[\w ]* Error: ", "", str(error)).strip()
+    if isinstance(error, duckdb.OutOfMemoryException):
+        return f"The query needs more than its {MEMORY_MB} MB of memory. Group or select less."
+    if isinstance(error, duckdb.PermissionException) or re.search("extension", text, re.I):
+        return "A query reads the logs that it was given, and no file, address or extension."
+    if missing := re.search(r"Table with name (\S+) does not exist", text):
+        return f"There is no table {missing[1]}. The tables are: {', '.join(request.tables) or 'none'}."
+    if missing := re.search(r'(?:Referenced (?:column|table)|a column named|Column) "(.+?)"', text):
+        if "not found" in text or "does not" in text:
+            names = dict.fromkeys(name for table in tables.values() for name in table.names)
+            listed = ", ".join(n if re.fullmatch(r"\w+", n) else identifier(n) for n in names)
+            return f"There is no column {missing[1]}. The columns are: {listed}."
+    return f"The query failed: {text}"
