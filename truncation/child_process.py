@@ -38,7 +38,10 @@ def start_child(name: str) -> "Popen[bytes]":
     if sys.platform == "win32":
         flags = subprocess.CREATE_NEW_PROCESS_GROUP | subprocess.CREATE_NO_WINDOW
     return subprocess.Popen(
-        [sys.executable, *([FROZEN_ARGUMENT, name] if getattr(sys, "frozen", False) else arguments)],
+        [
+            sys.executable,
+            *([FROZEN_ARGUMENT, name] if getattr(sys, "frozen", False) else arguments),
+        ],
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         stderr=subprocess.DEVNULL,
@@ -109,6 +112,8 @@ class LimitWatcher:
                 return
             at_start = spent if at_start is None else at_start
             if (is_slow := spent - at_start > self._seconds) or held > self._memory:
-                self.exceeded = f"{self._seconds:g} s" if is_slow else f"{self._memory // 10**6:,} MB"
+                self.exceeded = (
+                    f"{self._seconds:g} s" if is_slow else f"{self._memory // 10**6:,} MB"
+                )
                 self._child.kill()
                 return

@@ -1,5 +1,6 @@
 """Classifies a line: finds its cues, and from them its severity."""
 
+from collections.abc import Sequence
 from functools import cache, lru_cache
 from typing import Any, NamedTuple
 
@@ -7,14 +8,16 @@ import re2
 
 from truncation.classify.context_cues import CONTEXT
 from truncation.classify.cues import Cue, Severity
-from truncation.classify.failure_cues import FAILURES, HARMLESS, LEVELS
-from truncation.text.scanning import compile_bytes, re2_options
+from truncation.classify.failure_cues import ALARMING_WORDS, FAILURES, GRAVE_WORDS, HARMLESS, LEVELS
+from truncation.text.scanning import Scanner, compile_bytes, matched_lines, re2_options
 from truncation.times.prefix import LinePrefix, prefix_of
 
 _TABLES = LEVELS, FAILURES, (*CONTEXT, HARMLESS)
 _HARMLESS_INDEX = len(CONTEXT)
 _FAILURES = {cue.name: cue.severity for cue in FAILURES}
 _LEVELS = {cue.name: cue for cue in LEVELS}
+_LEVEL_NAMES = (None, "warning", "error", "fatal")  # by severity
+_MAX_CLASSIFIED_CHARS = 2_000
 _FRAMES = frozenset({"frame", "python_frame"})
 _OUTRANKS_LOG_LEVEL = frozenset({"crash", "test_failed", "trace_start", "server_error"})
 
@@ -24,21 +27,42 @@ class Classification(NamedTuple):
     severity: Severity
 
 
-def classify_line(text: str, prefix: LinePrefix) -> Classification:
-    """Returns a line's cues and its severity.
+def classify_line(text: str, prefix: LinePrefix, level: str | None = None) -> Classification:
+    """Returns a line's cues and its severity. `level` is that of its record, if it has one.
 
     The message is matched apart from its prefix, since some cues look at how it starts.
     """
     result = _classify_message(text[prefix.length :].encode())
-    if not prefix.logger or result.cues & _FRAMES or text.startswith("    ", prefix.length):
+    if result.cues & _FRAMES or text.startswith("    ", prefix.length):
         return result
-    level = _classify_message(prefix.logger.encode()).cues.intersection(_LEVELS)
-    return _from_cues(result.cues.difference(_LEVELS) | level) if level else result
+    if level:
+        stated = frozenset({f"level_{level}" if f"level_{level}" in _LEVELS else "level_info"})
+        # A record that calls itself an error is one, even if it speaks of what passed.
+        ignored = {*_LEVELS, "passed"} if level in ("error", "fatal") else _LEVELS
+        return _from_cues(result.cues.difference(ignored) | stated)
+    if not prefix.logger:
+        return result
+    stated = _classify_message(prefix.logger.encode()).cues.intersection(_LEVELS)
+    return _from_cues(result.cues.difference(_LEVELS) | stated) if stated else result
 
 
-def severity_of(line: str) -> Severity:
+def levels_by_wording(lines: Sequence[str]) -> list[str | None]:
+    """Returns "warning", "error" or "fatal" for each line whose words say so, and else None."""
+    text = "\n".join(lines).encode(errors="replace") + b"\n"
+    levels: list[str | None] = [None] * len(lines)
+    for index in set(matched_lines(text, _alarm_scanner().ends(text))):
+        levels[index] = _LEVEL_NAMES[severity_of(lines[index][:_MAX_CLASSIFIED_CHARS])]
+    return levels
+
+
+@cache
+def _alarm_scanner() -> Scanner:
+    return Scanner(GRAVE_WORDS, ALARMING_WORDS)
+
+
+def severity_of(line: str, level: str | None = None) -> Severity:
     """Returns how bad a line is, for a caller that needs neither its prefix nor its cues."""
-    return classify_line(line, prefix_of(line)).severity
+    return classify_line(line, prefix_of(line), level).severity
 
 
 def _classify_message(message: bytes) -> Classification:

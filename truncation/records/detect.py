@@ -6,12 +6,12 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from truncation.records import levels
-from truncation.records.parsers.delimited import find_delimited
 from truncation.records.formats import FORMATS, PREFIXES, LogFormat
 from truncation.records.infer import infer_template, infer_trailing_columns
+from truncation.records.parsers.base import LineParser
+from truncation.records.parsers.delimited import find_delimited
 from truncation.records.parsers.json_lines import JsonParser
 from truncation.records.parsers.pairs import PairParser
-from truncation.records.parsers.base import LineParser
 from truncation.records.parsers.template import TemplateParser, required_text
 from truncation.times.forms import FoundTime, TimeForm, find_time
 
@@ -34,7 +34,9 @@ def detect_table(lines: Sequence[str]) -> DetectedFormat | None:
     return DetectedFormat("delimited", parser) if parser else None
 
 
-def detect_format(sample: Sequence[str], own: Sequence[LogFormat], *, text: bool) -> DetectedFormat | None:
+def detect_format(
+    sample: Sequence[str], own: Sequence[LogFormat], *, text: bool
+) -> DetectedFormat | None:
     """Returns the commonest format in a sample. The user's `own` come first.
 
     Without `text`, only JSON is looked for.
@@ -74,7 +76,9 @@ def _prefix(sample: Sequence[str]) -> DetectedFormat | None:
     return None
 
 
-def _known_format(timed: list[tuple[str, FoundTime]], rows: Sequence[LogFormat]) -> DetectedFormat | None:
+def _known_format(
+    timed: list[tuple[str, FoundTime]], rows: Sequence[LogFormat]
+) -> DetectedFormat | None:
     if not timed:
         return None
     form = Counter(at.form for _, at in timed).most_common(1)[0][0]
@@ -111,7 +115,9 @@ def _from_row(row: LogFormat, form: TimeForm | None, lines: Sequence[str]) -> De
             template = template.replace("{rest}", f"{{?{added}?}}{{rest}}")
     start = re.match(r"\W?\{time\}\W??(?= )", template)
     loose = f"{start[0]} {{message}}" if start else ""
-    return DetectedFormat(row.name, TemplateParser(template, form), form, row.duration, row.wraps, loose)
+    return DetectedFormat(
+        row.name, TemplateParser(template, form), form, row.duration, row.wraps, loose
+    )
 
 
 def _pairs(sample: Sequence[str]) -> DetectedFormat | None:

@@ -6,11 +6,11 @@ from truncation.records.columns import fill_all
 from truncation.records.detect import DetectedFormat
 from truncation.records.infer import infer_request_columns
 from truncation.records.layout import Layout
-from truncation.records.parsers.pairs import PairParser
 from truncation.records.parsers.base import Columns
+from truncation.records.parsers.pairs import PairParser
 from truncation.records.parsers.phrases import PhraseParser
-from truncation.records.roles import REQUEST_ROLES
 from truncation.records.parsers.template import TemplateParser
+from truncation.records.roles import REQUEST_ROLES
 
 
 class FreeText:
@@ -26,7 +26,9 @@ class FreeText:
         unwanted = {"level", "duration_ms", *REQUEST_ROLES} - self._roles
         self.layouts = [
             Layout(DetectedFormat("pairs", PairParser()), self._roles),
-            Layout(DetectedFormat("phrases", PhraseParser(unwanted)), self._roles, keeps_fields=False),
+            Layout(
+                DetectedFormat("phrases", PhraseParser(unwanted)), self._roles, keeps_fields=False
+            ),
         ]
         self._has_sampled = False
 

@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 from truncation.records import levels
 from truncation.records.parsers.template import escape
-from truncation.times.forms import FoundTime, TimeForm
 from truncation.records.values import DURATION, IP, METHOD, NUMBER, STATUS, mostly
+from truncation.times.forms import FoundTime, TimeForm
 
 _TIME = "\x01"  # stands for the time while a line is cut into tokens
 _TOKEN = re.compile(
@@ -162,6 +162,8 @@ def _end_of_head(columns: list[_Column], start: int) -> int:
         if column.kind in ("quoted", "pair") or column.looks(f"{STATUS}|{DURATION}|/.*"):
             break
         if column.kind == "word" and (column.looks(f"(?:{IP})(?::\\d+)?") or column.looks(METHOD)):
+            break
+        if level < 0 and levels.are_words([value.partition(":")[0] for value in column.values]):
             break
         is_marked_off = following.gap.strip(" {?}") or following.looks("[-:]+")
         is_label = column.looks(_LABEL) and (level >= 0 or not column.looks(r"[A-Za-z]+:"))

@@ -6,10 +6,11 @@ from itertools import compress
 from truncation.records import levels
 from truncation.records.columns import converted, filled
 from truncation.records.detect import DetectedFormat
+from truncation.records.parsers.base import Column, Columns, ParsedLines
 from truncation.records.parsers.json_lines import JsonParser
 from truncation.records.parsers.pairs import PairParser
-from truncation.records.parsers.base import Column, Columns, ParsedLines
 from truncation.records.parsers.phrases import PhraseParser
+from truncation.records.parsers.template import TemplateParser
 from truncation.records.roles import (
     ROLES,
     UNNAMED,
@@ -19,7 +20,6 @@ from truncation.records.roles import (
     find_time_field,
     roles_as_named,
 )
-from truncation.records.parsers.template import TemplateParser
 from truncation.records.values import MISSING
 
 BODY = "\0body"  # the column with the text that may hold more fields

@@ -3,17 +3,20 @@
 import re
 from collections.abc import Collection, Iterator, Sequence
 
-from truncation.times.clock import Clock
 from truncation.records.columns import Assembly, filled
 from truncation.records.formats import LogFormat
 from truncation.records.parsers.base import Columns
-from truncation.records.reader import STARTS, RecordReader
+from truncation.records.reader import RecordReader
 from truncation.records.roles import ROLES
 from truncation.text.sections import HEADING
+from truncation.times.clock import Clock
+from truncation.times.zones import local_zone_name
 
 FILE = "file"
 _MAX_READERS = 200
-_ROTATION = re.compile(r"(?:\.\d{1,3}|[-_.]\d{8,10}|[-_.]\d{4}-\d\d-\d\d)?(?:\.(?:gz|bz2|xz|zst))?$")
+_ROTATION = re.compile(
+    r"(?:\.\d{1,3}|[-_.]\d{8,10}|[-_.]\d{4}-\d\d-\d\d)?(?:\.(?:gz|bz2|xz|zst))?$"
+)
 _HEADING = re.compile(HEADING.pattern.decode(), re.MULTILINE)
 
 
@@ -44,7 +47,7 @@ class LogReader:
         notes = [note for clock in self.clocks for note in clock.notes]
         walls = [clock for clock in self.clocks if clock.form.kind != "uptime"]
         if len({clock.states_zone for clock in walls}) > 1:
-            notes.append(f"times with no zone are read as {Clock.local_zone_name()}")
+            notes.append(f"times with no zone are read as {local_zone_name()}")
         return list(dict.fromkeys(notes))
 
     @property
@@ -101,6 +104,3 @@ class LogReader:
                 del self._readers[list(self._readers)[-1]]
             self._readers[key] = RecordReader(self._formats)
         return self._readers[key]
-
-
-__all__ = ["FILE", "STARTS", "LogReader"]

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 
-from truncation.records.replies import REPLIES, ReplyError, ReplyForm, ReplyOpener, find_reply
+from truncation.records.replies import REPLIES, ReplyForm, ReplyOpener, find_reply
 from truncation.text import binary
 from truncation.text.clean import clean_stream
 from truncation.text.lines import LineBlock, whole_lines
@@ -25,16 +25,15 @@ class LogText:
             yield from blocks
             return
         opener = ReplyOpener(reply)
-        try:
-            yield from whole_lines(opener.open_all(block.text for block in blocks), 1)
-        except ReplyError as error:
-            self.notes.append(f"{error}, so its records cannot be read")
-        self.notes += filter(None, [opener.remark])
+        yield from whole_lines(opener.open_all(block.text for block in blocks), 1)
+        self.notes += filter(None, [opener.note])
 
 
 def open_text(chunks: Iterator[bytes], replies: Sequence[ReplyForm] = REPLIES) -> LogText:
     """Returns the text of a file's bytes. A binary file has none."""
-    kind, chunks = binary.peek(chunks)
-    text = LogText(() if kind else whole_lines(clean_stream(normalise_newlines(chunks)), 1), replies)
+    kind, chunks = binary.describe_stream(chunks)
+    text = LogText(
+        () if kind else whole_lines(clean_stream(normalise_newlines(chunks)), 1), replies
+    )
     text.notes += [f"it is binary ({kind}), and was not read"] if kind else []
     return text

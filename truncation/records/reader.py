@@ -6,17 +6,17 @@ from collections.abc import Collection, Iterator, Sequence
 from itertools import compress
 
 from truncation.records import levels
-from truncation.times.clock import Clock
 from truncation.records.columns import Assembly, fill_all, filled, spread_sample, varied_sample
-from truncation.records.parsers.delimited import DelimitedParser
 from truncation.records.detect import DetectedFormat, detect_format, detect_table
 from truncation.records.formats import LogFormat
 from truncation.records.free_text import FreeText
 from truncation.records.layout import BODY, HTTP_STATUS, Layout
-from truncation.records.parsers.pairs import PairParser
 from truncation.records.parsers.base import Column, Columns
-from truncation.records.roles import ROLES
+from truncation.records.parsers.delimited import DelimitedParser
+from truncation.records.parsers.pairs import PairParser
 from truncation.records.parsers.template import TemplateParser
+from truncation.records.roles import ROLES
+from truncation.times.clock import Clock
 from truncation.times.forms import TimeForm
 
 # A column that is true where a line starts a record, False where it continues one, and None
@@ -44,7 +44,9 @@ class RecordReader:
     field under its own name.
     """
 
-    def __init__(self, formats: Sequence[LogFormat] = (), outer: Layout | None = None, depth: int = 0):
+    def __init__(
+        self, formats: Sequence[LogFormat] = (), outer: Layout | None = None, depth: int = 0
+    ):
         """`formats` are the user's own. `outer` is the layout whose messages this reader reads."""
         self._formats, self._outer, self._depth = formats, outer, depth
         self._layouts: list[Layout] = []

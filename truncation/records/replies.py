@@ -13,14 +13,11 @@ from msgspec import Raw
 
 MAX_BYTES = 128_000_000  # of one document
 _HEAD = 1 << 16
-_MESSAGE_KEY = re.compile(rb'"(?:@?message|msg|log|stringValue|textPayload)"\s*:|^\[\s*"\d+",\s*')
+_MESSAGE_KEY = re.compile(rb'"(?:@?message|msg|log|stringValue|textPayload)"(?:,\s*"value")?\s*:|^\[\s*"\d+",\s*')
+_NEXT_DOCUMENT = re.compile(rb"\}\n(?=\{)")
 
 Record = dict[str, Any]
 Members = dict[str, Raw]
-
-
-class ReplyError(ValueError):
-    """The message says why a reply cannot be opened."""
 
 
 class ReplyForm(NamedTuple):
@@ -94,7 +91,9 @@ REPLIES = (
         ".hits.hits[]",
         _from_elasticsearch,
     ),
-    ReplyForm("CloudWatch Logs", r'\A[^[]*"events"\s*:\s*\[' + _TIME_AND_TEXT, ".events[]", _as_it_is),
+    ReplyForm(
+        "CloudWatch Logs", r'\A[^[]*"events"\s*:\s*\[' + _TIME_AND_TEXT, ".events[]", _as_it_is
+    ),
     ReplyForm(
         "CloudWatch Logs Insights",
         r'"results"\s*:\s*\[\s*\[\s*\{\s*"field"',
@@ -123,54 +122,69 @@ def find_reply(head: bytes, among: Iterable[ReplyForm] = REPLIES) -> ReplyForm |
 
 
 class ReplyOpener:
-    """Takes a reply's text, or several replies one after another, and gives JSON lines."""
+    """Takes a reply's text, or several replies one after another, and gives JSON lines.
+
+    What cannot be opened passes as it is, and `note` says so.
+    """
 
     def __init__(self, reply: ReplyForm) -> None:
-        self.lines = 0  # given so far
+        self.name = reply.name
+        self.note = ""  # what is missing from the records
         self.is_renumbered = False  # whether any record has had to leave its own line
-        self.remark = ""  # what the reply says is missing from it
         self._reply = reply
         self._held = bytearray()
-        self._searched = 0
-        self._raw_line = 1
+        self._is_too_large = False
+        self._lines = 0  # given so far
+        self._raw_line = 1  # where the held text starts
+
+    def open_all(self, chunks: Iterable[bytes]) -> Iterator[bytes]:
+        for chunk in chunks:
+            yield from self.feed(chunk)
+        yield self.finish()
 
     def feed(self, text: bytes) -> Iterator[bytes]:
-        """A closing bracket at the end of a line ends a document, if the next starts flush left."""
+        searched = max(0, len(self._held) - len("}\n{"))
         self._held += text
-        while end := _NEXT_DOCUMENT.search(self._held, max(0, self._searched - 3)):
-            yield self._open(bytes(self._held[: end.end()]))
-            del self._held[: end.end()]
-            self._searched = 0
-        self._searched = len(self._held)
-        if len(self._held) > MAX_BYTES:
-            raise ReplyError(f"a reply of {self._reply.name} is over {MAX_BYTES // 10**6} MB")
+        while not self._is_too_large and (end := _NEXT_DOCUMENT.search(self._held, searched)):
+            yield self._open(end.end())
+            searched = 0
+        if self._is_too_large or len(self._held) > MAX_BYTES:
+            self._is_too_large = True
+            self.note = f"the reply is over {MAX_BYTES // 10**6} MB, so it is read as plain text"
+            yield bytes(self._held)
+            self._held.clear()
 
     def finish(self) -> bytes:
-        return self._open(bytes(self._held)) if self._held.strip() else b""
+        return self._open(len(self._held)) if self._held.strip() else b""
 
-    def _open(self, document: bytes) -> bytes:
-        steps = re.findall(r"\[\]|\w+", self._reply.path)
-        parts, position, counted, line, found = [], 0, 0, self._raw_line, 0
+    def _open(self, size: int) -> bytes:
+        document = bytes(self._held[:size])
+        del self._held[:size]
         try:
-            for raw, holders in _walk(Raw(document), steps, []):
-                record = self._reply.build(msgspec.json.decode(raw), holders)
-                start = document.find(raw, position)
-                message = _MESSAGE_KEY.search(bytes(raw))
-                place = start + (message.end() if message else 0)
-                line += document.count(b"\n", counted, place)
-                position, counted, found = start + len(raw), place, found + 1
-                self.is_renumbered |= line <= self.lines
-                parts.append(b"\n" * (line - self.lines - 1) + msgspec.json.encode(record) + b"\n")
-                self.lines = max(line, self.lines + 1)
-        except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
-            said = "cut short" if "truncated" in str(error) else "not well formed"
-            raise ReplyError(f"a reply of {self._reply.name} is {said}") from error
+            records = list(self._records_in(document))
+            self.note = _what_is_missing(document, len(records)) or self.note
+        except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
+            records = [(self._raw_line, document.removesuffix(b"\n"))]
+            self.note = "the reply is cut short or damaged, so it is read as plain text"
         self._raw_line += document.count(b"\n")
-        self.remark = _what_is_missing(document, found)
+        parts = []
+        for line, record in records:
+            self.is_renumbered |= line <= self._lines
+            parts += b"\n" * (line - self._lines - 1), record, b"\n"
+            self._lines = max(line, self._lines + 1) + record.count(b"\n")
         return b"".join(parts)
 
-
-_NEXT_DOCUMENT = re.compile(rb"\}\n(?=\{)")
+    def _records_in(self, document: bytes) -> Iterator[tuple[int, bytes]]:
+        """Yields each record as JSON, after the number of the line that holds its message."""
+        steps = re.findall(r"\[\]|\w+", self._reply.path)
+        position, counted, line = 0, 0, self._raw_line
+        for raw, holders in _walk(Raw(document), steps, []):
+            written = bytes(raw)
+            start, message = document.find(written, position), _MESSAGE_KEY.search(written)
+            place = start + (message.end() if message else 0)
+            line += document.count(b"\n", counted, place)
+            position, counted = start + len(written), place
+            yield line, msgspec.json.encode(self._reply.build(msgspec.json.decode(raw), holders))
 
 
 def _walk(

@@ -8,8 +8,8 @@ from statistics import mean, median
 from typing import Any, NamedTuple
 
 from truncation.records import levels, values
-from truncation.times.forms import TimeForm, form_of_value
 from truncation.records.values import DURATION, IP, METHOD, NUMBER, STATUS, mostly
+from truncation.times.forms import TimeForm, form_of_value
 
 REQUEST_ROLES = ("status", "method", "path", "client", "upstream", "duration_ms")
 ROLES = ("time", "level", "source", "message", *REQUEST_ROLES)
@@ -24,7 +24,7 @@ _NAMES = {
     "level": """level loglevel levelname severitytext severity lvl sev l s errorseverity priority pri
         severitynumber levelno status type""",
     "source": """source podname pod containername container systemdunit syslogidentifier program
-        servicename service app application logstreamname job hostname""",
+        servicename service app application logstreamname logstream job hostname""",
     "message": """message msg m mt log body bodystringvalue shortmessage renderedmessage textpayload
         messagetemplate event text line description""",
     "status": """status statuscode responsecode httpstatus responsestatus scstatus downstreamstatus
@@ -67,7 +67,7 @@ def find_time_field(samples: Samples) -> tuple[str, TimeForm] | None:
     most = max(map(len, samples.values()), default=0)
     found = []
     for name, column in samples.items():
-        if len(column) * 2 < most or not (form := _commonest_form(column)):
+        if not column or len(column) * 2 < most or not (form := _commonest_form(column)):
             continue
         rank = _rank("time", name)
         steps = [(a > b) - (a < b) for a, b in pairwise(map(str, column))]
@@ -166,7 +166,9 @@ def _levels(samples: Samples) -> list[FieldRole]:
     if words or numbers:
         return words or numbers[:1]
     unnamed = (name for name, column in samples.items() if levels.are_words(column))
-    return [FieldRole(name, levels.from_word) for name in unnamed if _rank("message", name) is None][:1]
+    return [
+        FieldRole(name, levels.from_word) for name in unnamed if _rank("message", name) is None
+    ][:1]
 
 
 def _messages(samples: Samples) -> list[str]:
@@ -224,7 +226,9 @@ def _addresses(samples: Samples, is_request: bool) -> tuple[list[FieldRole], lis
     )
 
 
-def _duration(samples: Samples, units: Mapping[str, str], status: list[FieldRole]) -> list[FieldRole]:
+def _duration(
+    samples: Samples, units: Mapping[str, str], status: list[FieldRole]
+) -> list[FieldRole]:
     for name, unit in units.items():
         return [FieldRole(name, values.to_milliseconds(values.MILLISECONDS_IN[unit]))]
     amount = rf"{NUMBER}(?:, {NUMBER})*|{DURATION}|\d+:\d\d:\d\d\.\d+"
@@ -271,7 +275,7 @@ def _unnamed_duration(samples: Samples, numeric: list[str], status: str) -> list
         if not is_sorted and (
             has_fraction or skew > 1.3 or (UNNAMED.match(name) and [name] != size)
         ):
-            scores[name] = (has_fraction, [name] != size or len(numeric) > 2 and skew > 1.3, skew)
+            scores[name] = (has_fraction, [name] != size or (len(numeric) > 2 and skew > 1.3), skew)
     scores = {
         n: score
         for n, score in scores.items()

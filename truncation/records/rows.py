@@ -1,7 +1,6 @@
 """Joins lines into records: columns with a value for each line become one for each record."""
 
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from itertools import compress
+from collections.abc import Callable, Collection, Iterable, Iterator
 from typing import Any
 
 from truncation.classify.severity import levels_by_wording
@@ -39,7 +38,9 @@ def read_rows(
         if not all(starts[:end]):
             rows = _joined(rows, starts[:end])
         if "level" in rows and not all(stated := rows["level"]):
-            unrated = [text if not level else "" for level, text in zip(stated, rows["text"], strict=True)]
+            unrated = [
+                text if not level else "" for level, text in zip(stated, rows["text"], strict=True)
+            ]
             rows["level"] = filled(stated, levels_by_wording(unrated))
         if times := rows.get("time"):
             rows["time"] = times = times if all(times) else carried_forward(times, time)

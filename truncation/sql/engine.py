@@ -9,9 +9,26 @@ from typing import TYPE_CHECKING, Any
 
 import msgspec
 
+from truncation.child_process import limit_own_cpu
 from truncation.sql.extract import STANDARD, WantedColumns
-from truncation.sql.messages import ResultColumns, SqlFailure, Loaded, Message, SqlRequest, ResultColumn, ResultRows, TableSource
-from truncation.sql.tables import Extracted, StoredTable, TableStore, identifier, literal, tidy_store
+from truncation.sql.messages import (
+    Loaded,
+    Message,
+    ResultColumn,
+    ResultColumns,
+    ResultRows,
+    SqlFailure,
+    SqlRequest,
+    TableSource,
+)
+from truncation.sql.tables import (
+    Extracted,
+    StoredTable,
+    TableStore,
+    identifier,
+    literal,
+    tidy_store,
+)
 from truncation.text.inputs import InputError
 
 if TYPE_CHECKING:
@@ -20,7 +37,9 @@ if TYPE_CHECKING:
 MEMORY_MB = 400  # DuckDB goes to disk past this
 DISK_GB = 8
 _BATCH = 2_000  # rows
-_TOKEN = re.compile(r"""'(?:[^']|'')*'|--.*|/\*(?s:.*?)\*/|"((?:[^"]|"")+)"|([^\W\d][\w$]*(?:\.[\w$]+)*)""")
+_TOKEN = re.compile(
+    r"""'(?:[^']|'')*'|--.*|/\*(?s:.*?)\*/|"((?:[^"]|"")+)"|([^\W\d][\w$]*(?:\.[\w$]+)*)"""
+)
 _EVERYTHING = re.compile(
     r"(?i)(?:select|distinct|[,.])\s*\*|\bcolumns\s*\(|(?:^|\()\s*(?:describe|summarize|show|from|table|pivot|unpivot)\b"
     r"|\bnatural\b"
@@ -63,7 +82,9 @@ def _answer(request: SqlRequest) -> Iterator[Message]:
     except (_Refusal, InputError) as error:
         yield SqlFailure(str(error))
     except OSError as error:
-        yield SqlFailure(f"The query could not use {error.filename or request.store}: {error.strerror}")
+        yield SqlFailure(
+            f"The query could not use {error.filename or request.store}: {error.strerror}"
+        )
 
 
 def _run(request: SqlRequest, store: TableStore) -> Iterator[Message]:
@@ -81,6 +102,7 @@ def _run(request: SqlRequest, store: TableStore) -> Iterator[Message]:
                 if not request.sql:
                     return
                 _expose(db, request, tables)
+                limit_own_cpu(2 * request.seconds)
                 yield Loaded(_notes(tables, wanted))
                 yield from _results(db, _unquoted_paths(request.sql, tables))
                 return
@@ -116,11 +138,15 @@ def _connect(scratch: str) -> "DuckDBPyConnection":
     return duckdb.connect(config=settings)
 
 
-def _expose(db: "DuckDBPyConnection", request: SqlRequest, tables: dict[TableSource, StoredTable]) -> None:
+def _expose(
+    db: "DuckDBPyConnection", request: SqlRequest, tables: dict[TableSource, StoredTable]
+) -> None:
     """Makes a view for each table, and then closes every other way to a file."""
     for name, sources in request.tables.items():
         parts = [tables[source] for source in sources]
-        selects = [f"SELECT {_columns_of(one)} FROM read_parquet({literal(one.path)})" for one in parts]
+        selects = [
+            f"SELECT {_columns_of(one)} FROM read_parquet({literal(one.path)})" for one in parts
+        ]
         query = " UNION ALL BY NAME ".join(selects)
         if sum(one.files for one in parts) > 1 and all("time" in one.loaded for one in parts):
             query = f"SELECT * FROM ({query}) ORDER BY time, line"
@@ -157,12 +183,16 @@ def _results(db: "DuckDBPyConnection", sql: str) -> Iterator[Message]:
     import duckdb
 
     kinds = [statement.type for statement in db.extract_statements(sql)]
-    is_pivot = kinds[-1:] == [duckdb.StatementType.SELECT] and re.match(r"(?is)\s*pivot\b[^;]*;?\s*$", sql)
+    is_pivot = kinds[-1:] == [duckdb.StatementType.SELECT] and re.match(
+        r"(?is)\s*pivot\b[^;]*;?\s*$", sql
+    )
     if kinds != [duckdb.StatementType.SELECT] and not is_pivot:
         raise _Refusal("A query is one SELECT statement. It cannot change anything.")
     relation = _without_zones(db.sql(sql))
     types = map(str, relation.types)
-    columns = [ResultColumn(*pair) for pair in zip(relation.columns, map(_kind_of, types), strict=True)]
+    columns = [
+        ResultColumn(*pair) for pair in zip(relation.columns, map(_kind_of, types), strict=True)
+    ]
     rows = relation.fetchmany(_BATCH)  # most faults show here, before anything is printed
     yield ResultColumns(columns)
     while rows:
@@ -172,13 +202,19 @@ def _results(db: "DuckDBPyConnection", sql: str) -> Iterator[Message]:
 
 def _without_zones(relation: "DuckDBPyRelation") -> "DuckDBPyRelation":
     """Casts what Python would need more libraries for, or would write in a form of its own."""
-    casts = {"TIMESTAMP WITH TIME ZONE": "::TIMESTAMP", "INTERVAL": "::VARCHAR", "BLOB": "::VARCHAR"}
+    casts = {
+        "TIMESTAMP WITH TIME ZONE": "::TIMESTAMP",
+        "INTERVAL": "::VARCHAR",
+        "BLOB": "::VARCHAR",
+    }
     kinds = [str(kind) for kind in relation.types]
     endings = [casts.get(kind, "::VARCHAR" if "TIME ZONE" in kind else "") for kind in kinds]
     if not any(endings):
         return relation
     pairs = enumerate(zip(endings, relation.columns, strict=True), 1)
-    return relation.project(", ".join(f"#{n}{cast} AS {identifier(name)}" for n, (cast, name) in pairs))
+    return relation.project(
+        ", ".join(f"#{n}{cast} AS {identifier(name)}" for n, (cast, name) in pairs)
+    )
 
 
 def _kind_of(sql_type: str) -> Any:

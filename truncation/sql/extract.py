@@ -48,10 +48,13 @@ class ExtractedPart(NamedTuple):
     lines: int
     names: list[str]  # of all the columns that there are, wanted or not
     notes: list[str]
-    files: int = 1
+    files: int
+    longest: int  # bytes of its longest line
 
 
-def extract(source: TableSource, wanted: WantedColumns, formats: Sequence[LogFormat], folder: Path) -> list[ExtractedPart]:
+def extract(
+    source: TableSource, wanted: WantedColumns, formats: Sequence[LogFormat], folder: Path
+) -> list[ExtractedPart]:
     """Returns the parts in order. A large plain file is shared among processes."""
     reader = LogReader(source.name, formats)
     if len(starts := _split_points(source.path, reader)) > 2:
@@ -60,8 +63,14 @@ def extract(source: TableSource, wanted: WantedColumns, formats: Sequence[LogFor
 
         spans = list(pairwise(starts))
         with ProcessPoolExecutor(len(spans) - 1, get_context("fork")) as pool:
-            jobs = [pool.submit(_extract_span, source, span, reader, wanted, folder) for span in spans[1:]]
-            return [_extract_span(source, spans[0], reader, wanted, folder), *(job.result() for job in jobs)]
+            jobs = [
+                pool.submit(_extract_span, source, span, reader, wanted, folder)
+                for span in spans[1:]
+            ]
+            return [
+                _extract_span(source, spans[0], reader, wanted, folder),
+                *(job.result() for job in jobs),
+            ]
     part = _extract_all(source, reader, wanted, folder)
     if reader.was_revised:
         reader.rewind()
@@ -72,13 +81,20 @@ def extract(source: TableSource, wanted: WantedColumns, formats: Sequence[LogFor
 def _split_points(path: str, reader: LogReader) -> list[int]:
     """Returns offsets at which records start, if each span can be read without those before it."""
     size = os.path.getsize(path) if is_plain_file(path) else 0
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    cores = (
+        len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    )
     count = min(cores, _MAX_WORKERS, size // _BYTES_A_WORKER)
     if count < 2 or not hasattr(os, "fork"):
         return []
     with open(path, "rb") as file:
         head = file.read(4 * _PEEK)
-        if is_utf16(head) or lines_end_in_cr(head) or b"==> " in head or find_reply(head, (*REPLIES, *LISTS)):
+        if (
+            is_utf16(head)
+            or lines_end_in_cr(head)
+            or b"==> " in head
+            or find_reply(head, (*REPLIES, *LISTS))
+        ):
             return []
         reader.learn(_lines_of(head))
         points = [0]
@@ -99,7 +115,13 @@ def _lines_of(raw: bytes) -> list[str]:
     return b"".join(clean_stream([raw])).decode().split("\n")[:-1]
 
 
-def _extract_span(source: TableSource, span: tuple[int, int], reader: LogReader, wanted: WantedColumns, folder: Path) -> ExtractedPart:
+def _extract_span(
+    source: TableSource,
+    span: tuple[int, int],
+    reader: LogReader,
+    wanted: WantedColumns,
+    folder: Path,
+) -> ExtractedPart:
     def chunks() -> Iterator[bytes]:
         with open(source.path, "rb") as file:
             left = span[1] - file.seek(span[0])
@@ -112,8 +134,14 @@ def _extract_span(source: TableSource, span: tuple[int, int], reader: LogReader,
     return writer.finish([])
 
 
-def _extract_all(source: TableSource, reader: LogReader, wanted: WantedColumns, folder: Path) -> ExtractedPart:
-    inputs, writer, notes = InputReader([source.path]), _Writer(folder / "0.json", reader, wanted), []
+def _extract_all(
+    source: TableSource, reader: LogReader, wanted: WantedColumns, folder: Path
+) -> ExtractedPart:
+    inputs, writer, notes = (
+        InputReader([source.path]),
+        _Writer(folder / "0.json", reader, wanted),
+        [],
+    )
     for file in inputs:
         name = source.name if inputs.is_one_file else file.name
         text = open_text(file.chunks, (*REPLIES, *LISTS))
@@ -129,7 +157,7 @@ class _Writer:
     def __init__(self, path: Path, reader: LogReader, wanted: WantedColumns) -> None:
         self._path, self._reader, self._wanted = path, reader, wanted
         self._file = path.open("wb")
-        self._lines = self._files = 0
+        self._lines = self._files = self._longest = 0
         self._sought = set(wanted.names).difference(STANDARD)
 
     def write(self, blocks: Iterable[LineBlock]) -> None:
@@ -138,14 +166,17 @@ class _Writer:
         for rows in read_rows(self._reader, self._counted(blocks), self._columns_for):
             if rows["line"]:
                 rows["line"] = list(rows["line"])
-                self._file.write(msgspec.json.encode(rows) + b"\n")
+                written = self._file.write(msgspec.json.encode(rows) + b"\n")
+                self._longest = max(self._longest, written)
 
     def finish(self, notes: list[str]) -> ExtractedPart:
         self._file.close()
         reader = self._reader
         notes += reader.time_notes if "time" in self._wanted.names else ()
         notes += reader.unit_notes
-        return ExtractedPart(str(self._path), self._lines, reader.names, notes, self._files)
+        return ExtractedPart(
+            str(self._path), self._lines, reader.names, notes, self._files, self._longest
+        )
 
     def _counted(self, blocks: Iterable[LineBlock]) -> Iterator[LineBlock]:
         self._lines = 0

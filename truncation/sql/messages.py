@@ -20,6 +20,7 @@ class SqlRequest(Struct, frozen=True):
     tables: dict[str, list[TableSource]]
     store: str  # a private folder for what has been loaded
     store_limit: int  # bytes that may stay there
+    seconds: int  # of processor time, once the tables are loaded
     formats: tuple[LogFormat, ...] = ()
 
 

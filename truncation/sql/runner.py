@@ -8,7 +8,15 @@ import msgspec
 
 from truncation.child_process import LimitWatcher, start_child, stop_child
 from truncation.lookup.ranges import QueryError
-from truncation.sql.messages import Loaded, Message, ResultColumn, ResultColumns, ResultRows, SqlFailure, SqlRequest
+from truncation.sql.messages import (
+    Loaded,
+    Message,
+    ResultColumn,
+    ResultColumns,
+    ResultRows,
+    SqlFailure,
+    SqlRequest,
+)
 
 if TYPE_CHECKING:
     from subprocess import Popen
@@ -49,7 +57,9 @@ class SqlProcess:
             match decoder.decode(line) if line.endswith(b"\n") else None:
                 case Loaded(notes):
                     self.notes = notes
-                    self._watcher = self._watcher or LimitWatcher(self._child, self._seconds, MAX_MEMORY)
+                    self._watcher = self._watcher or LimitWatcher(
+                        self._child, self._seconds, MAX_MEMORY
+                    )
                 case ResultColumns(columns):
                     self.columns = columns
                     yield []
@@ -59,7 +69,9 @@ class SqlProcess:
                     raise QueryError(message)
         if self._child.wait():
             if self._watcher and (limit := self._watcher.exceeded):
-                raise QueryError(f"The query was stopped at its limit of {limit}. Try a simpler one.")
+                raise QueryError(
+                    f"The query was stopped at its limit of {limit}. Try a simpler one."
+                )
             raise QueryError("The query's process crashed. Try a simpler query.")
 
     def wait(self) -> None:

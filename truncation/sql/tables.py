@@ -22,7 +22,6 @@ _VERSION = 1  # of how records are read: tables from another are not used
 _STANDARD_TYPES = dict.fromkeys(STANDARD, "VARCHAR") | {"line": "BIGINT", "time": "DOUBLE"}
 _STANDARD_TYPES |= {"duration_ms": "DOUBLE"}
 _NUMBER = r"-?(0|[1-9]\d{0,15})(\.\d+)?([eE][-+]?\d+)?"  # longer ones, and 007, are ids
-_MAX_BATCH_BYTES = 1 << 28
 
 
 class StoredTable(Struct):
@@ -54,7 +53,9 @@ class TableStore:
         self._folder, self._formats = Path(folder), formats
         self.scratch = tempfile.TemporaryDirectory(prefix=f"{os.getpid()}-", dir=folder)
 
-    def find(self, source: TableSource, wanted: WantedColumns, *, surely: bool) -> StoredTable | Extracted:
+    def find(
+        self, source: TableSource, wanted: WantedColumns, *, surely: bool
+    ) -> StoredTable | Extracted:
         """Returns a stored table that serves, or else what `save` will make one of."""
         path = self._folder / f"{self._key(source)}.parquet"
         with suppress(OSError, msgspec.DecodeError):
@@ -71,7 +72,9 @@ class TableStore:
         names.sort(key=every.index)
         notes = list(dict.fromkeys(note for part in parts for note in part.notes))
         loaded_now = list(dict.fromkeys(["line", *wanted.among(names)]))
-        table = StoredTable(str(path), loaded_now, names, wanted.names, wanted.fields, parts[0].files, notes)
+        table = StoredTable(
+            str(path), loaded_now, names, wanted.names, wanted.fields, parts[0].files, notes
+        )
         return Extracted(table, parts, source.first_line)
 
     def save(self, extracted: Extracted, db: "DuckDBPyConnection") -> StoredTable:
@@ -80,7 +83,9 @@ class TableStore:
         for part in extracted.parts:
             os.unlink(part.path)
         draft = os.path.join(self.scratch.name, "table")
-        db.execute(f"COPY (SELECT {_typed(table.loaded, db)} FROM loading) TO {literal(draft)} (FORMAT parquet, COMPRESSION lz4)")
+        db.execute(
+            f"COPY (SELECT {_typed(table.loaded, db)} FROM loading) TO {literal(draft)} (FORMAT parquet, COMPRESSION lz4)"
+        )
         db.execute("DROP TABLE loading")
         # The name of the data is its own, so that no reader pairs it with another's description.
         described = Path(table.path).with_suffix(".json")
@@ -93,7 +98,9 @@ class TableStore:
     def _key(self, source: TableSource) -> str:
         """Changes when the source does, or anything that decides how it is read."""
         paths = [source.path]
-        paths += (os.path.join(top, name) for top, _, names in os.walk(source.path) for name in names)
+        paths += (
+            os.path.join(top, name) for top, _, names in os.walk(source.path) for name in names
+        )
         states = [(path, *_state_of(path)) for path in paths]
         facts = _VERSION, source, self._formats, states, os.environ.get("TZ")
         return hashlib.sha256(repr(facts).encode(errors="replace")).hexdigest()[:32]
@@ -137,7 +144,9 @@ def _read_parts(extracted: Extracted) -> str:
     others = "".join(f", unnest({identifier(n)}) AS {identifier(n)}" for n in names if n != "line")
     for part in extracted.parts:
         options = f"columns = {{{types}}}, format = 'newline_delimited', maximum_object_size = {part.longest + 1000}"
-        selects.append(f"SELECT unnest(line) + {offset} AS line{others} FROM read_json({literal(part.path)}, {options})")
+        selects.append(
+            f"SELECT unnest(line) + {offset} AS line{others} FROM read_json({literal(part.path)}, {options})"
+        )
         offset += part.lines
     return " UNION ALL ".join(selects)
 
@@ -152,7 +161,9 @@ def _typed(names: list[str], db: "DuckDBPyConnection") -> str:
     for name, value in present.items():
         kinds = {"BIGINT": r"-?(0|[1-9]\d{0,17})", "DOUBLE": _NUMBER, "BOOLEAN": "true|false"}
         for kind, pattern in kinds.items():
-            misfit = f"SELECT 1 FROM loading WHERE NOT regexp_full_match({value}, '{pattern}') LIMIT 1"
+            misfit = (
+                f"SELECT 1 FROM loading WHERE NOT regexp_full_match({value}, '{pattern}') LIMIT 1"
+            )
             if not db.execute(misfit).fetchone():
                 values[name] = f"{value}::{kind}"
                 break

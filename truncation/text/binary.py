@@ -1,5 +1,8 @@
 """Recognises output that is not text, and says what it is."""
 
+from collections.abc import Iterator
+from itertools import chain
+
 from truncation.text.clean import is_utf16
 
 SAMPLE_BYTES = 4096
@@ -43,6 +46,14 @@ def describe_binary(start: bytes) -> str:
     if controls >= _MIN_CONTROLS and dense and unreadable and not is_utf16(start):
         return "data of an unknown format"
     return ""
+
+
+def describe_stream(chunks: Iterator[bytes]) -> tuple[str, Iterator[bytes]]:
+    """Returns `describe_binary` of a stream's start, and all of the stream."""
+    start = b""
+    while len(start) < SAMPLE_BYTES and (chunk := next(chunks, b"")):
+        start += chunk
+    return describe_binary(start[:SAMPLE_BYTES]), chain([start], chunks)
 
 
 def _wide_encoding(start: bytes) -> str:

@@ -160,6 +160,11 @@ class InputReader:
             self.problems.append(f"{name} is cut short" if cut else f"{name} fails ({cause})")
 
 
+def is_plain_file(path: str) -> bool:
+    """Whether a path is a regular file that is neither packed nor compressed."""
+    return os.path.isfile(path) and not any(_form_of(path))
+
+
 def _check_readable(path: str) -> None:
     try:
         os.stat(path)

@@ -19,6 +19,9 @@ class LineBlock(NamedTuple):
     line: int
     text: bytes
 
+    def lines(self) -> list[str]:
+        return self.text.decode(errors="replace").removesuffix("\n").split("\n")
+
 
 def whole_lines(chunks: Iterable[bytes], line: int) -> Iterator[LineBlock]:
     """Regroups chunks into blocks that end where a line does, numbered from `line`."""

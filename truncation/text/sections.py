@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from itertools import chain
 
 from truncation.text import binary
 from truncation.text.clean import clean_stream
@@ -15,14 +14,12 @@ def join_files(files: Iterable[tuple[str, Iterator[bytes]]]) -> Iterator[bytes]:
     """Yields the files as UTF-8 with LF ends, whatever form each had. Binary ones are named."""
     for name, chunks in files:
         yield b"==> %s <==\n" % " ".join(name.split()).encode(errors="replace")
-        start = b""
-        while len(start) < binary.SAMPLE_BYTES and (chunk := next(chunks, b"")):
-            start += chunk
-        if description := binary.describe_binary(start[: binary.SAMPLE_BYTES]):
+        description, chunks = binary.describe_stream(chunks)
+        if description:
             yield f"[binary file, not shown: {description}]\n".encode()
             continue
         text = b"\n"
-        for text in clean_stream(normalise_newlines(chain([start], chunks))):
+        for text in clean_stream(normalise_newlines(chunks)):
             yield text
         if not text.endswith(b"\n"):
             yield b"\n"

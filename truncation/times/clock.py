@@ -4,7 +4,7 @@ import re
 import time
 from collections.abc import Sequence
 from contextlib import suppress
-from datetime import date, datetime, timedelta, tzinfo
+from datetime import UTC, date, datetime, timedelta, tzinfo
 from itertools import pairwise
 from operator import add
 from typing import Any
@@ -29,6 +29,7 @@ class Clock:
         self.form = form
         self.zone: tzinfo | None = None  # the first that a time states
         self.lacks_year = False
+        self.was_revised = False  # whether times that it has given turned out to be wrong
         self._notes: dict[str, None] = {}
         self._orders: list[str] = []  # those in which every date so far is valid, the best first
         self._dates: dict[str, None] = {}
@@ -51,9 +52,24 @@ class Clock:
                 return [*notes, f"{written} is ambiguous, and is read {order}, as {day}"]
         return notes
 
+    @property
+    def states_zone(self) -> bool:
+        return self.zone is not None or self.form.kind == "epoch"
+
+    def on_the_wall(self, moment: float) -> datetime:
+        """Returns a moment as the log's own clock shows it. Unix times are shown in UTC."""
+        when = datetime.fromtimestamp(moment, UTC)
+        return when if self.form.kind in ("epoch", "uptime") else when.astimezone(self.zone)
+
+    def spell(self, moment: float, *, dated: bool = True) -> str:
+        if self.form.kind == "uptime":
+            return f"{moment:.0f} s"
+        has_date = dated and self.form.kind != "undated"
+        return f"{self.on_the_wall(moment):{'%Y-%m-%d %H:%M:%S' if has_date else '%H:%M:%S'}}"
+
     def rewind(self) -> None:
         """Prepares to read from the start again, with all that has been learnt."""
-        self._latest = None
+        self._latest, self.was_revised = None, False
 
     def read(self, column: Sequence[Any]) -> list[float | None]:
         if self.form.kind in ("epoch", "uptime"):
@@ -140,6 +156,7 @@ class Clock:
         valid = [one for one in before if faults[one] == min(faults.values())]
         self._orders = sorted(valid, key=self._strangeness)
         if self._orders[:1] != before[:1]:
+            self.was_revised |= bool(self._minutes)
             self._minutes.clear()
 
     def _strangeness(self, order: str) -> tuple[int, bool, int]:

@@ -9,8 +9,20 @@ from truncation.times.zones import ZONE
 MONTHS = {
     name: number
     for number, names in enumerate(
-        "jan ene,feb fév fev,mar mär,apr abr avr,may mai,jun,jul,aug ago,sep set,oct okt,nov,"
-        "dec dez déc dic".split(","),
+        [
+            "jan ene",
+            "feb fév fev",
+            "mar mär",
+            "apr abr avr",
+            "may mai",
+            "jun",
+            "jul",
+            "aug ago",
+            "sep set",
+            "oct okt",
+            "nov",
+            "dec dez déc dic",
+        ],
         1,
     )
     for name in names.split()

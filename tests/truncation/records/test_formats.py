@@ -45,13 +45,17 @@ def test_a_prefix_gives_the_source(row):
     assert "api" in record["source"] and record["message"] == "started"
 
 
-@pytest.mark.parametrize(("pattern", "example"), [p for one in PHRASES.values() for p in one.items()])
+@pytest.mark.parametrize(
+    ("pattern", "example"), [p for one in PHRASES.values() for p in one.items()]
+)
 def test_a_phrase_matches_its_example(pattern, example):
     assert re.search(pattern, example)[1]
 
 
 def test_a_format_of_the_users_comes_first():
-    own = LogFormat("till", "till {till} ~ {time} ~ {level} ~ {took} ~ {message}", "", ("took", "s"))
+    own = LogFormat(
+        "till", "till {till} ~ {time} ~ {level} ~ {took} ~ {message}", "", ("took", "s")
+    )
     (record,) = records_of(["till 7 ~ 14.03.2031 09:05:07 ~ E ~ 2 ~ jam"], LogReader("", [own]))
     assert (utc(record), record["level"], record["message"]) == (MOMENT, "error", "jam")
     assert (record["till"], record["duration_ms"]) == ("7", 2000)

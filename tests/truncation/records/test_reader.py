@@ -87,7 +87,10 @@ def test_the_parts_of_a_request_are_inferred(layout):
 
 
 def test_a_w3c_log_is_read_by_its_fields_line():
-    head = ["#Version: 1.0", "#Fields: date time s-ip cs-method cs-uri-stem c-ip sc-status time-taken"]
+    head = [
+        "#Version: 1.0",
+        "#Fields: date time s-ip cs-method cs-uri-stem c-ip sc-status time-taken",
+    ]
     (record,) = records_of([*head, "2031-03-14 09:05:07 10.0.1.13 GET /cart 192.0.2.7 500 250"])
     assert (utc(record), record["line"], record["duration_ms"]) == (MOMENT, 3, 250)
     assert (record["status"], record["client"], record["path"]) == (500, "192.0.2.7", "/cart")
@@ -142,14 +145,19 @@ def test_a_trace_is_whole_across_blocks():
 
 def test_dockers_json_is_opened():
     inner = ['192.0.2.7 - - [14/Mar/2031:09:00:00 +0000] "GET /cart HTTP/1.1" 502 157\n']
-    (record,) = records_of(json.dumps({"log": x, "stream": "stdout", "time": f"{MOMENT:{ISO}}"}) for x in inner)
+    (record,) = records_of(
+        json.dumps({"log": x, "stream": "stdout", "time": f"{MOMENT:{ISO}}"}) for x in inner
+    )
     assert (utc(record), record["status"], record["level"]) == (MOMENT, 502, "error")
 
 
 def test_each_file_has_its_own_reading_and_gives_its_name():
     us, uk = "03/14/2031 09:05:07 INFO up", "14/03/2031 09:05:07 INFO up"
     records = records_of(["==> us.log <==", us, "==> uk.log <==", uk])
-    assert [(one["source"], utc(one)) for one in records] == [("us.log", MOMENT), ("uk.log", MOMENT)]
+    assert [(one["source"], utc(one)) for one in records] == [
+        ("us.log", MOMENT),
+        ("uk.log", MOMENT),
+    ]
 
 
 def test_a_format_that_starts_late_is_learnt():
@@ -173,7 +181,11 @@ REPLIES = {
 @pytest.mark.parametrize("reply", REPLIES.values(), ids=REPLIES)
 def test_each_record_of_a_reply_has_a_line_of_its_own(reply):
     records = records_of(json.dumps(reply))
-    assert [(one["line"], one["level"]) for one in records] == [(1, "info"), (2, "error"), (3, "info")]
+    assert [(one["line"], one["level"]) for one in records] == [
+        (1, "info"),
+        (2, "error"),
+        (3, "info"),
+    ]
     assert {(utc(one), one["source"]) for one in records} == {(MOMENT, "api")}
 
     pretty = json.dumps(reply, indent=2)

@@ -27,7 +27,10 @@ def zone(monkeypatch):
 
 @pytest.mark.parametrize(("pattern", "date"), DATES.items())
 def test_each_date_is_found_by_its_own_row(pattern, date):
-    assert find_time(f"I{date} 09:05:07 up" if len(date) == 4 else f"{date} 09:05:07").form.date == pattern
+    assert (
+        find_time(f"I{date} 09:05:07 up" if len(date) == 4 else f"{date} 09:05:07").form.date
+        == pattern
+    )
 
 
 @pytest.mark.parametrize(
@@ -99,7 +102,9 @@ def test_a_date_in_a_later_block_says_that_the_first_was_misread():
 
 
 @pytest.mark.parametrize("step", [1, -1], ids=["oldest first", "newest first"])
-@pytest.mark.parametrize("written", [["Dec 31 23:59:59", "Jan  1 00:00:01"], ["23:59:59", "00:00:01"]])
+@pytest.mark.parametrize(
+    "written", [["Dec 31 23:59:59", "Jan  1 00:00:01"], ["23:59:59", "00:00:01"]]
+)
 def test_a_missing_year_or_date_carries_over(written, step):
     first, second = times_of(written[::step])[::step]
     assert (second - first).total_seconds() == 2
@@ -118,6 +123,8 @@ def test_a_zone_with_several_meanings_is_the_users_or_is_noted(zone):
     assert times_of(["2031-03-14 17:05:07 CST"]) == [MOMENT]
 
 
-@pytest.mark.parametrize("line", ["mac 00:16:3e:10:20:30 up", "fe80::10:20:30 up", "v1.20.30", "id 19312455071"])
+@pytest.mark.parametrize(
+    "line", ["mac 00:16:3e:10:20:30 up", "fe80::10:20:30 up", "v1.20.30", "id 19312455071"]
+)
 def test_what_only_looks_like_a_time_is_none(line):
     assert find_time(line) is None

@@ -49,7 +49,9 @@ class DelimitedParser:
             date, clock = self._date_and_time
             cells[clock] = tuple(map(" ".join, zip(cells[date], cells[clock], strict=True)))
         columns = zip(self.names, cells, strict=True)
-        return ParsedLines(matched, {name: self._tidy(col) for name, col in columns if name in wanted})
+        return ParsedLines(
+            matched, {name: self._tidy(col) for name, col in columns if name in wanted}
+        )
 
     def _rows(self, lines: Sequence[str]) -> Iterator[list[str] | None]:
         """Yields each line's cells, or None for a header, a comment or the rest of a cell."""

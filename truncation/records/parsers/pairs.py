@@ -43,7 +43,9 @@ class PairParser:
             self._patterns[names] = self._compile(names)
         found = capture_columns(self._patterns[names], lines)
         columns = dict(zip(names, map(_unquoted, found), strict=True))
-        return ParsedLines(columns[self.required] if self.required else [True] * len(lines), columns)
+        return ParsedLines(
+            columns[self.required] if self.required else [True] * len(lines), columns
+        )
 
     def _compile(self, names: tuple[str, ...]) -> re.Pattern[str]:
         """One pass finds the keys in any order, and steps over quoted text."""
