@@ -67,7 +67,7 @@ class DelimitedParser:
                 row = line.split(self._delimiter)
             if len(row) > width and not "".join(row[width:]).strip():
                 row = row[:width]
-            fits = width * 2 < len(row) + 1 <= width + 1 and len(row) > 1 and any(row)
+            fits = width / 2 < len(row) <= width and len(row) > 1 and any(row)
             inside *= fits
             yield row + [""] * (width - len(row)) if fits else None
 
