@@ -7,8 +7,6 @@ from truncation.text.clean import BLOCK_BYTES
 
 MAX_LINE_BYTES = 2_000
 
-SplitBlock = tuple[bytes, list[bytes]]  # the text, and its lines
-
 
 class BlockSplitter:
     """Yields a stream as blocks. Where one ends depends on the text, never on how it was fed."""
@@ -17,7 +15,7 @@ class BlockSplitter:
         self._waiting = b""
         self._giant = b""  # what is kept of a line that has outgrown a block
 
-    def feed(self, text: bytes) -> Iterator[SplitBlock]:
+    def feed(self, text: bytes) -> Iterator[bytes]:
         text = self._waiting + text
         start = 0
         while len(text) - start >= BLOCK_BYTES:
@@ -31,18 +29,17 @@ class BlockSplitter:
             start = end
         self._waiting = text[start:]
 
-    def finish(self) -> Iterator[SplitBlock]:
-        if self._waiting or self._giant:
-            yield self._block(self._waiting.removesuffix(b"\n") + b"\n")
+    def flush(self) -> Iterator[bytes]:
+        waiting, self._waiting = self._waiting, b""
+        if waiting or self._giant:
+            yield self._block(waiting.removesuffix(b"\n") + b"\n")
 
-    def _block(self, text: bytes) -> SplitBlock:
-        text, self._giant = _with_long_lines_clipped(self._giant + text), b""
-        lines = text.split(b"\n")
-        lines.pop()
-        return text, lines
+    def _block(self, text: bytes) -> bytes:
+        text, self._giant = self._giant + text, b""
+        return text
 
 
-def _with_long_lines_clipped(text: bytes) -> bytes:
+def with_long_lines_clipped(text: bytes) -> bytes:
     """Clips each long line. For speed, it skips as many lines at a time as could be a long one."""
     parts: list[bytes] = []
     done = start = 0

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection
+from functools import cache
 from itertools import count, islice
 
 from truncation.text.scanning import Scanner
@@ -35,6 +36,7 @@ _SIZES = [(_CONTEXT_BYTES, width) for width in _CODES.values()] + [
 _PIN = bytes.maketrans(  # to control characters, of which cleaned text has none
     b"0123456789abcdefABCDEF", bytes([*range(14, 24), *range(2, 8), *range(2, 8)])
 )
+_LEVEL_MARKS: dict[str | None, bytes] = {"warning": b"\x18", "error": b"\x19", "fatal": b"\x1a"}
 _NOT_A_CODE = bytes(set(range(256)) - set(range(14, 24)))
 _MAX_CODE_VALUES = 32  # after the same words; a number with more values than this is a counter
 _MAX_CODE_CONTEXTS = 5_000
@@ -90,6 +92,13 @@ class Shaper:
             return code
         values.add(value)
         return code[: -width - 1] + value.translate(_PIN) + code[-1:]
+
+
+@cache
+def record_mark(level: str | None, status: int | None) -> bytes:
+    """Returns what a record's level and status add to its shape. The usual ones add nothing."""
+    code = b"%d" % status if status and status != 200 else b""
+    return _LEVEL_MARKS.get(level, b"") + code.translate(_PIN)
 
 
 def codes_in(shape: bytes) -> str:

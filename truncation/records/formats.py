@@ -32,7 +32,7 @@ PREFIXES = (
         "{source} | {message}",
         "api-1  | started",
         wraps=True,
-        hint=r"[a-z][\w.@/-]* +\|(?: |$)",
+        hint=r"[a-z][\w.@/-]* +\|(?: |$)|[\w.@/-]+ \| \d{4}-\S+Z ",
     ),
     LogFormat(
         "stern",

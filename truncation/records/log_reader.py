@@ -1,7 +1,8 @@
 """Reads an output that may hold several files, each with formats and clocks of its own."""
 
 import re
-from collections.abc import Collection, Iterator, Sequence
+from bisect import bisect_left, bisect_right
+from collections.abc import Collection, Iterator, Mapping, Sequence
 
 from truncation.records.columns import Assembly, filled
 from truncation.records.formats import LogFormat
@@ -14,6 +15,7 @@ from truncation.times.zones import local_zone_name
 
 FILE = "file"
 _MAX_READERS = 200
+_MAX_HEADINGS = 100_000
 _ROTATION = re.compile(
     r"(?:\.\d{1,3}|[-_.]\d{8,10}|[-_.]\d{4}-\d\d-\d\d)?(?:\.(?:gz|bz2|xz|zst))?$"
 )
@@ -23,8 +25,9 @@ _HEADING = re.compile(HEADING.pattern.decode(), re.MULTILINE)
 class LogReader:
     """Gives the columns of `RecordReader`, and `file`. A `==> name <==` line starts a new file."""
 
-    def __init__(self, name: str = "", formats: Sequence[LogFormat] = ()) -> None:
-        self._formats = formats
+    def __init__(self, name: str = "", formats: Sequence[LogFormat] = (), *, reads_free_text: bool = True) -> None:
+        self.headings: dict[int, str] = {}  # the name of each file, by the line of its heading
+        self._formats, self._reads_free_text = formats, reads_free_text
         self._first_name = self._name = name
         self._readers: dict[str, RecordReader] = {}
 
@@ -40,6 +43,11 @@ class LogReader:
     @property
     def clocks(self) -> list[Clock]:
         return [clock for reader in self._readers.values() for clock in reader.clocks]
+
+    @property
+    def clock(self) -> Clock | None:
+        """The clock by which times are shown."""
+        return next(iter(self.clocks), None)
 
     @property
     def time_notes(self) -> list[str]:
@@ -72,9 +80,21 @@ class LogReader:
         """Looks closely at lines of the current file for formats and fields."""
         self._reader().learn(lines)
 
-    def read(self, lines: Sequence[str], wanted: Collection[str]) -> Columns:
+    def read(self, lines: Sequence[str], wanted: Collection[str], number: int = 1) -> Columns:
+        """Returns the wanted columns for the next lines. `number` is that of the first."""
+        return self._read(lines, wanted, self._files_in(lines, number))
+
+    def read_again(self, numbered: Mapping[int, str], wanted: Collection[str]) -> Columns:
+        """Returns the wanted columns for some lines that have been read, given in their order."""
+        current = self._name
+        try:
+            return self._read(list(numbered.values()), wanted, self._files_among(list(numbered)))
+        finally:
+            self._name = current
+
+    def _read(self, lines: Sequence[str], wanted: Collection[str], runs: Iterator[tuple[int, int]]) -> Columns:
         assembly = Assembly(lines)
-        for start, end in self._files_in(lines):
+        for start, end in runs:
             part = self._reader().read(lines[start:end], wanted)
             names = [self._name] * (end - start)
             if "source" in wanted:
@@ -84,7 +104,7 @@ class LogReader:
             assembly.put(part, range(start, end))
         return {name: assembly.columns.get(name) or [None] * len(lines) for name in wanted}
 
-    def _files_in(self, lines: Sequence[str]) -> Iterator[tuple[int, int]]:
+    def _files_in(self, lines: Sequence[str], number: int) -> Iterator[tuple[int, int]]:
         """Yields the runs of lines between headings, with each one's file as the current one."""
         start = 0
         if "==> " in "".join(lines):
@@ -93,8 +113,20 @@ class LogReader:
                     if place > start:
                         yield start, place
                     start, self._name = place + 1, heading[1]
+                    if len(self.headings) < _MAX_HEADINGS:
+                        self.headings[number + place] = self._name
         if start < len(lines):
             yield start, len(lines)
+
+    def _files_among(self, numbers: list[int]) -> Iterator[tuple[int, int]]:
+        """The same for lines that are known by their numbers."""
+        start, self._name = 0, self._first_name
+        for heading, name in self.headings.items():
+            if start < (end := bisect_left(numbers, heading, start)):
+                yield start, end
+            start, self._name = bisect_right(numbers, heading, start), name
+        if start < len(numbers):
+            yield start, len(numbers)
 
     def _reader(self) -> RecordReader:
         """The rotated files of one log share a reader, and so a reading of their dates."""
@@ -102,5 +134,5 @@ class LogReader:
         if key not in self._readers:
             if len(self._readers) >= _MAX_READERS:
                 del self._readers[list(self._readers)[-1]]
-            self._readers[key] = RecordReader(self._formats)
+            self._readers[key] = RecordReader(self._formats, reads_free_text=self._reads_free_text)
         return self._readers[key]

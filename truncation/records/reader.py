@@ -16,6 +16,7 @@ from truncation.records.parsers.delimited import DelimitedParser
 from truncation.records.parsers.pairs import PairParser
 from truncation.records.parsers.template import TemplateParser
 from truncation.records.roles import ROLES
+from truncation.text.clean import without_colours
 from truncation.times.clock import Clock
 from truncation.times.forms import TimeForm
 
@@ -29,7 +30,6 @@ _MAX_LAYOUTS = 12
 _MAX_SOURCES = 24  # kinds of source that have a reader of their own
 _MAX_DEPTH = 3  # envelopes within envelopes
 _REPLICA = re.compile(r"-[b-df-hj-np-tv-z2-9]{5,10}\b|\d+")
-_COLOUR = re.compile(r"\x1b\[[\d;]*m")
 _CONTINUES = re.compile(
     r"\s|$|Caused by: |Traceback \(|During handling of|The above exception|goroutine \d+ \["
     r"|created by |[\w./*()-]+\(.*\)$|(?:[\w$]+\.)*\w*(?:Error|Exception)(?::|$)"
@@ -45,9 +45,13 @@ class RecordReader:
     """
 
     def __init__(
-        self, formats: Sequence[LogFormat] = (), outer: Layout | None = None, depth: int = 0
+        self, formats: Sequence[LogFormat] = (), outer: Layout | None = None, depth: int = 0, *, reads_free_text: bool = True
     ):
-        """`formats` are the user's own. `outer` is the layout whose messages this reader reads."""
+        """`formats` are the user's own. `outer` is the layout whose messages this reader reads.
+
+        Without `reads_free_text`, a line of no format has no fields, which is far quicker.
+        """
+        self._reads_free_text = reads_free_text
         self._formats, self._outer, self._depth = formats, outer, depth
         self._layouts: list[Layout] = []
         self._loose: dict[str, Layout] = {}  # for lines that have a format's time, and no more
@@ -220,6 +224,8 @@ class RecordReader:
     def _read_unmatched(self, lines: Sequence[str], wanted: set[str], closely: bool) -> Columns:
         if self._layouts and isinstance(table := self._layouts[0].parser, DelimitedParser):
             return {STARTS: [None if table.is_heading(line) else False for line in lines]}
+        if not self._reads_free_text and wanted <= {"level", HTTP_STATUS, "time"}:
+            return {}
         self._free_text.learn(varied_sample(lines) if closely else spread_sample(lines, _GLANCE))
         if STARTS not in wanted:
             return self._free_text.read(lines, wanted)
@@ -235,7 +241,7 @@ def _as_lines(bodies: Column) -> tuple[Sequence[str], bool]:
     """Returns each text as one line, with CR for its line ends, and whether any had them."""
     joined = "\0".join(bodies)
     if "\x1b" in joined:
-        bodies = [_COLOUR.sub("", body) for body in bodies]
+        bodies = list(map(without_colours, bodies))
     if "\n" not in joined:
         return bodies, False
     return [body.rstrip("\r\n").replace("\r", "").replace("\n", "\r") for body in bodies], True

@@ -34,8 +34,8 @@ def _as_it_is(record: Any, _holders: list[Members]) -> Record:
 def _from_loki(entry: list[Any], holders: list[Members]) -> Record:
     labels = msgspec.json.decode(holders[-1].get("stream", b"{}"))
     time, message, *more = entry
-    return {"time": time, "message": message} | _without(
-        "time", "message", fields=labels | next(iter(more), {})
+    return {"time": time, "log": message} | _without(
+        "time", "log", fields=labels | next(iter(more), {})
     )
 
 
@@ -46,6 +46,10 @@ def _from_elasticsearch(hit: Record, _holders: list[Members]) -> Record:
 
 def _from_insights(row: list[Record], _holders: list[Members]) -> Record:
     return {cell["field"]: cell.get("value") for cell in row if cell["field"] != "@ptr"}
+
+
+def _from_cloudwatch(event: Record, _holders: list[Members]) -> Record:
+    return {"log": event.get("message")} | _without("message", fields=event)
 
 
 def _from_otlp(record: Record, holders: list[Members]) -> Record:
@@ -92,7 +96,7 @@ REPLIES = (
         _from_elasticsearch,
     ),
     ReplyForm(
-        "CloudWatch Logs", r'\A[^[]*"events"\s*:\s*\[' + _TIME_AND_TEXT, ".events[]", _as_it_is
+        "CloudWatch Logs", r'\A[^[]*"events"\s*:\s*\[' + _TIME_AND_TEXT, ".events[]", _from_cloudwatch
     ),
     ReplyForm(
         "CloudWatch Logs Insights",

@@ -27,7 +27,7 @@ def read_rows(
         lines, first = held + block.lines(), block.line - len(held)
         names = set(wanted(lines))
         by_source = {"source"}.intersection(reader.names)
-        columns = reader.read(lines, (names | by_source | {STARTS}) - {"line", "text"})
+        columns = reader.read(lines, (names | by_source | {STARTS}) - {"line", "text"}, first)
         starts = columns.pop(STARTS)
         end = len(lines) if is_last else _start_of_last(starts)
         held = lines[end:]

@@ -18,6 +18,7 @@ from truncation.group.kinds import (
     words_without_names,
 )
 from truncation.group.shapes import Shaper, codes_in
+from truncation.records.layout import HTTP_STATUS
 from truncation.select.survey import MAX_ERROR_BYTES, Survey
 from truncation.times.prefix import LinePrefix, prefix_of, time_in
 
@@ -47,6 +48,7 @@ class Line(Struct, gc=False):
     last: int  # the number of the last of them
     commonness: int  # grows with how many other shapes resemble this one
     in_baseline: bool  # a good run has this shape too
+    status: int | None = None  # of the request that it logs
     words: str = ""  # its plain words, or its shape id if it has too few
     kind: Kind = Kind([], 1, 0, 0)  # until all the lines are known
 
@@ -101,8 +103,13 @@ class Line(Struct, gc=False):
 def describe_lines(survey: Survey) -> list[Line]:
     """Finishes the survey, and returns the lines that it kept, in order."""
     lines: list[Line] = []
-    for number, (raw, shape) in survey.finish().items():
-        line = _describe_line(survey, number, raw, shape)
+    kept_lines = survey.finish()
+    texts = {number: raw.decode(errors="replace") for number, (raw, _) in kept_lines.items()}
+    records = survey.records.reader.read_again(texts, ("level", HTTP_STATUS))
+    stated = zip(kept_lines.items(), records["level"], records[HTTP_STATUS], strict=True)
+    for (number, (raw, shape)), level, status in stated:
+        line = _describe_line(survey, number, raw, shape, level)
+        line.status = status
         if lines and _is_source_of(lines[-1], line):
             line.cues, line.severity = frozenset({"frame_source"}), Severity.ROUTINE
         elif lines and _is_raised_from(lines[-1], line):
@@ -130,7 +137,7 @@ def _dropped_errors(errors: list[Line], lines: list[Line]) -> list[Line]:
     return list(lost.values()) if len(lost) <= FLOOD_LINES else []
 
 
-def _describe_line(survey: Survey, number: int, raw: bytes, shape: int) -> Line:
+def _describe_line(survey: Survey, number: int, raw: bytes, shape: int, level: str | None = None) -> Line:
     text = raw.decode(errors="replace").rstrip()
     if "^[[" in text:
         text = _SPELLED_COLOUR.sub("", text)
@@ -140,7 +147,7 @@ def _describe_line(survey: Survey, number: int, raw: bytes, shape: int) -> Line:
         text,
         prefix,
         text[prefix.length :],
-        *classify_line(text, prefix),
+        *classify_line(text, prefix, level or survey.levels.get(shape)),
         shape=shape,
         repeats=shape_counts.counts.get(shape, 1),
         last=shape_counts.last.get(shape, number),
@@ -158,7 +165,7 @@ def _sort_into_kinds(lines: list[Line]) -> None:
     shapes = Shaper().shapes("".join(f"{message}\n" for message in messages).encode())
     groups = defaultdict(list)
     for line, words, shape in zip(firsts, words_without_names(messages), shapes, strict=True):
-        groups[_kind_key(line, words), line.severity, codes_in(shape)].append(line)
+        groups[_kind_key(line, words), line.severity, line.status or codes_in(shape)].append(line)
     kinds: dict[int, Kind] = {}
     for group in chain.from_iterable(map(_split_off_outliers, groups.values())):
         shape_ids = [line.shape for line in group]

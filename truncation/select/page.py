@@ -44,8 +44,8 @@ class Page:
         self.shapes: dict[int, int] = {}  # how many lines of each are shown
         self.kinds: Counter[Kind] = Counter()
         self._latest = survey.errors  # the last line of each error's shape, for its time
-        self._headings = survey.headings
-        self._heading_numbers = list(survey.headings)
+        self._headings = survey.records.reader.headings
+        self._heading_numbers = list(self._headings)
         self._numbers: list[int] = []
         self._count_notes: dict[int | Kind, str] = {}
         self._messages: dict[int, str] = {}
@@ -122,7 +122,7 @@ class Page:
         heading = self._heading_numbers[index - 1] if index else 0
         if not after <= heading < number:
             return gap_marker(after, number - 1)
-        named = f"{heading}: {self._headings[heading]}\n"
+        named = f"{heading}: ==> {self._headings[heading]} <==\n"
         return gap_marker(after, heading - 1) + named + gap_marker(heading + 1, number - 1)
 
     def _message(self, line: Line) -> str:

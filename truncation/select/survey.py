@@ -5,19 +5,20 @@ Work on every line is native. Python touches a line only when its shape is new.
 
 import sys
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 
 from truncation.classify.cues import Severity
 from truncation.classify.failure_cues import ALARMING_WORDS, GRAVE_WORDS
 from truncation.classify.severity import severity_of
-from truncation.group.blocks import BlockSplitter
+from truncation.group.record_blocks import RecordBlock, RecordBlocks
+from truncation.records.formats import LogFormat
+from truncation.records.levels import ERROR, FATAL, RANKS, WARNING
 from truncation.group.shapes import ShapeCounts, Shaper
 from truncation.select.candidates import MAX_RARE_LINES, Candidates, LineRun, SimilarityCounts
 from truncation.select.surge import SurgeDetector
 from truncation.text.clean import clean_stream
 from truncation.text.scanning import Scanner, matched_lines
-from truncation.text.sections import HEADING
 
 _MIN_TAIL_LINES = 700
 _MAX_ERROR_SHAPES = 5_000
@@ -26,14 +27,13 @@ _MAX_BASELINE_SHAPES = 300_000
 _CLASSIFY_QUOTA, _CLASSIFY_QUOTA_PER_BLOCK = 2_500, 6  # lines that may be classified
 _MAX_UNIQUE_LINES = 2_000  # with more than this, rarity singles nothing out
 _LONG_OUTPUT_LINES = 20_000  # past this, each block adds fewer rare lines
-_MAX_HEADINGS = 100_000
 _SAMPLE_SHAPES = 60  # of a block's new shapes, once there are too many unique lines
 
 
 class Survey:
     """The counts and the candidate lines of one output, gathered as it arrives."""
 
-    def __init__(self, budget: int, baseline: frozenset[int] = frozenset()) -> None:
+    def __init__(self, budget: int, baseline: frozenset[int] = frozenset(), formats: Sequence[LogFormat] = ()) -> None:
         """Starts a survey that keeps enough of each end to fill `budget` characters."""
         self.total = 0
         self.shape_counts = ShapeCounts()
@@ -43,12 +43,12 @@ class Survey:
         self.in_baseline: set[int] = set()  # shapes that the baseline has too
         self.commonness: dict[int, int] = {}  # for each candidate, once the survey is finished
         self.surge_start = 0  # the line where errors began to come faster, once finished
-        self.headings: dict[int, str] = {}  # the lines that name a file, by number
+        self.levels: dict[int, str] = {}  # of the alarms' shapes, where their format states one
+        self.stated_errors = 0  # lines, counted exactly
+        self.records = RecordBlocks(formats)
         self._surges = SurgeDetector()
         self._baseline = baseline
         self._budget = budget
-        self._blocks = BlockSplitter()
-        self._shaper = Shaper()
         self._scanners = Scanner(GRAVE_WORDS), Scanner(ALARMING_WORDS)
         self._quota = _CLASSIFY_QUOTA
         self._unique_lines = 0
@@ -59,13 +59,13 @@ class Survey:
         self._tail: deque[LineRun] = deque(maxlen=self._blocks_per_end)
 
     def feed(self, text: bytes) -> None:
-        for block, lines in self._blocks.feed(text):
-            self._add(block, lines)
+        for block in self.records.feed(text):
+            self._add(block)
 
     def finish(self) -> dict[int, tuple[bytes, int]]:
         """Returns the lines worth ranking, by number and in order, each with its shape id."""
-        for block, lines in self._blocks.finish():
-            self._add(block, lines)
+        for block in self.records.flush():
+            self._add(block)
         self._prune()
         self.commonness = {one.number: self._similarity.commonness(one) for one in self._candidates}
         forward = chain.from_iterable(part.lines for part in self._head)
@@ -84,13 +84,12 @@ class Survey:
             kept |= surge_start.by_number()
         return dict(sorted(kept.items()))
 
-    def _add(self, text: bytes, lines: list[bytes]) -> None:
-        start = self.total + 1
-        shapes = self._shaper.shapes(text)
+    def _add(self, records: RecordBlock) -> None:
+        start, lines, shapes, levels = records.start, records.lines, records.shapes, records.levels
+        self.stated_errors += levels.count(ERROR) + levels.count(FATAL)
         shape_ids, new = self.shape_counts.add(shapes, start)
         block = LineRun(start, lines, shape_ids)
         self.total += len(lines)
-        self._note_headings(text, start)
         self._tail.append(block)
         if len(self._head) < self._blocks_per_end:
             self._head.append(block)
@@ -102,11 +101,9 @@ class Survey:
         self._candidates.start_block(block)
         self._quota += _CLASSIFY_QUOTA_PER_BLOCK
         if self._unique_lines > _MAX_UNIQUE_LINES and len(new) > 2 * _SAMPLE_SHAPES:
-            new = self._alarms_and_sample(new, [lines[n - start] for n in new])
+            new = self._alarms_and_sample(new, records)
         if new:
-            self._add_candidates(
-                new, [lines[n - start] for n in new], [shapes[n - start] for n in new]
-            )
+            self._add_candidates(new, records)
         if self.errors:
             self._surges.add(block, errors := self.errors.keys() & shape_ids)
             for shape_id in errors:
@@ -118,25 +115,22 @@ class Survey:
             self.shape_counts.forget_rare({*(one.number for one in self._candidates), *self.errors})
             self.in_baseline.intersection_update(self.shape_counts.counts)
 
-    def _note_headings(self, text: bytes, number: int) -> None:
-        done = 0
-        for found in HEADING.finditer(text) if len(self.headings) < _MAX_HEADINGS else ():
-            number += text.count(b"\n", done, found.start())
-            self.headings[number], done = found[0].decode(errors="replace"), found.start()
-
-    def _alarms_and_sample(self, numbers: list[int], lines: list[bytes]) -> list[int]:
+    def _alarms_and_sample(self, numbers: list[int], records: RecordBlock) -> list[int]:
         """Returns the lines worth comparing where any may be new: the alarming, and a sample."""
         indexes = {
-            *self._alarming(lines, sys.maxsize),
-            *range(0, len(lines), len(lines) // _SAMPLE_SHAPES),
+            *self._alarming(numbers, records, sys.maxsize),
+            *range(0, len(numbers), len(numbers) // _SAMPLE_SHAPES),
         }
         return [numbers[index] for index in sorted(indexes)]
 
-    def _add_candidates(self, numbers: list[int], lines: list[bytes], shapes: list[bytes]) -> None:
+    def _add_candidates(self, numbers: list[int], records: RecordBlock) -> None:
+        lines = [records.lines[number - records.start] for number in numbers]
+        shapes = [records.shapes[number - records.start] for number in numbers]
         punctuations, first_halves, commonness = self._similarity.add(lines, shapes)
         self._unique_lines += commonness.count(1)
         rarest = sorted(range(len(lines)), key=commonness.__getitem__)
-        severities = {rarest[n]: found for n, found in self._classify([lines[n] for n in rarest])}
+        classified = self._classify([numbers[n] for n in rarest], records)
+        severities = {rarest[n]: found for n, found in classified}
         share = MAX_RARE_LINES if self.total < _LONG_OUTPUT_LINES else MAX_RARE_LINES // 20
         for index in sorted({*severities, *rarest[:share]}):
             number, severity = numbers[index], severities.get(index, Severity.ROUTINE)
@@ -144,24 +138,30 @@ class Survey:
             if severity >= Severity.ERROR:
                 self._note_error(number, lines[index])
 
-    def _classify(self, lines: list[bytes]) -> Iterator[tuple[int, Severity]]:
+    def _classify(self, numbers: list[int], records: RecordBlock) -> Iterator[tuple[int, Severity]]:
         """Yields the index and severity of each alarm. In a flood, the worst use up the quota."""
-        alarming = self._alarming(lines, 4 * self._quota)  # a line seldom holds more such words
+        alarming = self._alarming(numbers, records, 4 * self._quota)  # words, and so fewer lines
         chosen = alarming[: self._quota]
         self._quota -= len(chosen)
         self.exact &= len(chosen) == len(alarming)
         for index in chosen:
-            if severity := severity_of(lines[index].decode(errors="replace")):
+            offset = numbers[index] - records.start
+            level = records.levels[offset]
+            if severity := severity_of(records.lines[offset].decode(errors="replace"), level):
+                if level and len(self.levels) < 2 * _MAX_ERROR_SHAPES:
+                    self.levels[numbers[index]] = level
                 yield index, severity
 
-    def _alarming(self, lines: list[bytes], limit: int) -> list[int]:
-        """Returns the indexes of the lines with grave words, then of those with alarming ones."""
-        text = b"\n".join(lines) + b"\n"
+    def _alarming(self, numbers: list[int], records: RecordBlock, limit: int) -> list[int]:
+        """Returns the indexes of the lines with grave words or levels, then with milder ones."""
+        text = b"".join(records.lines[number - records.start] + b"\n" for number in numbers)
+        ranks = [RANKS[records.levels[number - records.start]] for number in numbers]
         indexes: dict[int, None] = {}
-        for scanner in self._scanners:
+        for scanner, least in zip(self._scanners, (FATAL, WARNING), strict=True):
             ends = scanner.ends(text, limit)
             self.exact &= len(ends) < limit
             indexes |= dict.fromkeys(matched_lines(text, ends))
+            indexes |= {index: None for index, rank in enumerate(ranks) if rank >= RANKS[least]}
         return list(indexes)
 
     def _note_error(self, number: int, line: bytes) -> None:
@@ -175,17 +175,17 @@ class Survey:
         self._candidates.prune(self.shape_counts.counts, self._first_error)
 
 
-def baseline_shapes(chunks: Iterable[bytes]) -> frozenset[int]:
+def baseline_shapes(chunks: Iterable[bytes], formats: Sequence[LogFormat]) -> frozenset[int]:
     """Returns the hashes of the shapes in a good run's output."""
-    blocks, shaper = BlockSplitter(), Shaper()
+    blocks = RecordBlocks(formats)
     hashes: set[int] = set()
     for text in clean_stream(chunks):
-        for block, _ in blocks.feed(text):
-            hashes.update(map(hash, shaper.shapes(block)))
+        for block in blocks.feed(text):
+            hashes.update(map(hash, block.shapes))
         if len(hashes) > _MAX_BASELINE_SHAPES:
             break
-    for block, _ in blocks.finish():
-        hashes.update(map(hash, shaper.shapes(block)))
+    for block in blocks.flush():
+        hashes.update(map(hash, block.shapes))
     return frozenset(hashes)
 
 

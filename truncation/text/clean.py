@@ -18,6 +18,7 @@ _ESCAPE = re.compile(
 _CRLF = re.compile(rb"\r\n")
 _RETURN_AND_ERASE = re.compile(rb"\r(?:\x1b\[[\d;]*m)*\x1b\[0?[KJ]")
 _MOVE_IN_LINE = re.compile(rb"\x1b\[(\d*)([CDGK])")
+_JOURNAL_BYTES = re.compile(rb'("MESSAGE" ?: ?)\[((?: ?\d{1,3},)*+ ?\d{1,3}) ?\]')
 _C1_CONTROL = re.compile(rb"\xc2[\x80-\x9f]")
 _WIDE_TEXT = re.compile(rb"\0{1,3}(?:[^\0]\0{1,3}){5,}")  # UTF-16 or UTF-32, read as bytes
 _BREAKS = bytes.maketrans(b"\0\v\f", b"   ")  # they separate words, as in `find -print0`
@@ -73,6 +74,8 @@ class Cleaner:
         if b"\r" in text:
             text = _CRLF.sub(b"\n", text)  # twice as quick as `replace`
         self.size += len(text)
+        if b"{" in text and b'"MESSAGE"' in text:
+            text = _JOURNAL_BYTES.sub(_journal_bytes_as_text, text)
         text = _strip_escapes(text)
         return _on_lines_with(b"\r", self._redraw, text)
 
@@ -105,6 +108,19 @@ def clean_stream(chunks: Iterable[bytes]) -> Iterator[bytes]:
         yield from filter(None, cleaner.feed(chunk))
     if rest := cleaner.finish():
         yield rest
+
+
+def without_colours(text: str) -> str:
+    """Strips the escapes from a string that was taken out of JSON."""
+    return _ESCAPE.sub(b"", text.encode(errors="replace")).decode() if "\x1b" in text else text
+
+
+def _journal_bytes_as_text(found: re.Match[bytes]) -> bytes:
+    """journald writes a message that has colours as numbers, which would hide it from the mask."""
+    import json
+
+    data = bytes(int(number) & 0xFF for number in found[2].split(b","))
+    return found[1] + json.dumps(without_colours(data.decode(errors="replace"))).encode()
 
 
 def is_utf16(start: bytes) -> bool:

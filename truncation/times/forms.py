@@ -58,6 +58,11 @@ _YEAR_LAST = rf"(?: {_PARTS['%Y']}\b(?:{ZONE})?)?"  # as `date` and ctime write 
 _EPOCH = r"[12]\d{9}(?:\d{9}|\d{6}|\d{3})?(?:\.\d+)?"
 _UPTIME = r" *\d+\.\d{6}"
 _REACH = 400  # characters of a line that are searched
+# The parts of a time that are words, with any day that stands among them.
+DAY_WORDS = re.compile(
+    rb"(?:(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun),? (?:\d\d? )?)?"
+    rb"(?:Jan|Feb|Ma[ry]|Apr|Ju[nl]|Aug|Sep|Oct|Nov|Dec)(?=[ /-]+\d)|(?<=\d )[AP]M\b"
+)
 
 
 class TimeForm(NamedTuple):
