@@ -53,7 +53,6 @@ if TYPE_CHECKING:
     from truncation.lookup.excerpt import Excerpt as Excerpt
     from truncation.lookup.for_model import look_up as look_up
     from truncation.lookup.for_user import read_selection as read_selection
-    from truncation.lookup.jq_child import serve_jq as serve_jq
     from truncation.lookup.ranges import QueryError as QueryError
     from truncation.lookup.whole import difference_between as difference_between
     from truncation.lookup.whole import errors_in as errors_in
@@ -76,7 +75,6 @@ _MODULES = {
     "QueryError": "lookup.ranges",
     "look_up": "lookup.for_model",
     "read_selection": "lookup.for_user",
-    "serve_jq": "lookup.jq_child",
     "clean_stream": "text.clean",
     "Digest": "digester",
     "Digester": "digester",

@@ -1,7 +1,7 @@
 """Makes the digest of one output, by running the stages from cleaning to rendering."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
@@ -19,6 +19,7 @@ from truncation.text.units import format_bytes, format_size
 
 # What cuts and summarises is imported on first use: most outputs fit, and need none of it.
 if TYPE_CHECKING:
+    from truncation.records.formats import LogFormat
     from truncation.select.truncator import Truncator
     from truncation.select.worker import Worker
 
@@ -63,18 +64,21 @@ class Digester:
         redactor: Redactor | None = None,
         baseline: Iterable[bytes] | None = None,
         parallel: bool = False,
+        formats: "Sequence[LogFormat]" = (),
     ) -> None:
         """Starts a digest of the output of `command`.
 
         `budget` overrides the policy's. `baseline` is the output of a good run. `parallel` lets a
-        long output take a second process, and the digest is the same.
+        long output take a second process, and the digest is the same. `formats` are log
+        formats of the user's own.
         """
         self._command_type = kind_of_command(command)
         self._policy = policy
         self._budget = budget
         self._max_budget = max(map(policy.limit, DEFAULT_LIMITS)) if budget is None else budget
         self._redactor = redactor
-        self._baseline = _baseline_shapes(baseline)
+        self._baseline = _baseline_shapes(baseline, formats)
+        self._formats = formats
         self._parallel = parallel
         self._newlines = NewlineNormaliser()
         self._cleaner = Cleaner()
@@ -182,7 +186,7 @@ class Digester:
             )
 
     def _start_truncator(self) -> "Truncator | Worker":
-        self._truncator = _new_truncator(self._max_budget, self._baseline, self._parallel)
+        self._truncator = _new_truncator(self._max_budget, self._baseline, self._formats, self._parallel)
         while self._held:
             self._truncator.feed(bytes(self._held[:_PIECE_BYTES]))
             del self._held[:_PIECE_BYTES]
@@ -191,9 +195,19 @@ class Digester:
     def _is_structured(self) -> bool:
         from truncation.structured import is_structured
 
-        return self._policy.enabled and is_structured(self._head)
+        return self._policy.enabled and is_structured(self._head) and not self._is_reply()
+
+    def _is_reply(self) -> bool:
+        """Whether it is the reply of a log store, which is digested as the log that it holds."""
+        if self._head.lstrip()[:1] not in (b"{", b"["):
+            return False
+        from truncation.records.replies import find_reply
+
+        return bool(find_reply(self._head))
 
     def _detect_type(self) -> str:
+        if self._is_reply():
+            return "log"
         if self._head.lstrip()[:1] in (b"{", b"[") and self._is_structured():
             return "json"
         return self._command_type or kind_of_content(self._head)
@@ -210,6 +224,10 @@ class Digester:
     def _render_whole(self, context: RenderContext, numbered: bool) -> Rendering | None:
         if self._truncator or len(self._held) > context.budget * _MAX_BYTES_PER_CHAR:
             return None
+        if numbered and self._is_reply():
+            from truncation.records.replies import as_cited
+
+            self._held = bytearray(as_cited(bytes(self._held)))
         text, total = self._held.decode(errors="replace"), self._held_lines()
         title = context.title("" if text or context.exit_code is None else "no output")
         titles = title, context._replace(cache_id="").title()
@@ -263,15 +281,15 @@ def _ends_like(form: str, text: bytes) -> bool:
     return start < 0 or bool(re.compile(_DOCUMENT_LINES[form]).fullmatch(text, start, end))
 
 
-def _new_truncator(budget: int, baseline: frozenset[int], parallel: bool) -> "Truncator | Worker":
+def _new_truncator(budget: int, baseline: frozenset[int], formats: "Sequence[LogFormat]", parallel: bool) -> "Truncator | Worker":
     if parallel and not baseline:  # another process would hash the baseline's shapes differently
         from truncation.select.worker import Worker
 
         with suppress(OSError):
-            return Worker(budget)
+            return Worker(budget, baseline, formats)
     from truncation.select.truncator import Truncator
 
-    return Truncator(budget, baseline)
+    return Truncator(budget, baseline, formats)
 
 
 def _shows_same_errors(summary: Rendering, excerpts: Rendering) -> bool:
@@ -282,12 +300,12 @@ def _shows_same_errors(summary: Rendering, excerpts: Rendering) -> bool:
     return all(plain_words(" ".join(error.split())) in rows for error in excerpts.errors)
 
 
-def _baseline_shapes(baseline: Iterable[bytes] | None) -> frozenset[int]:
+def _baseline_shapes(baseline: Iterable[bytes] | None, formats: "Sequence[LogFormat]") -> frozenset[int]:
     if baseline is None:
         return frozenset()
     from truncation.select.survey import baseline_shapes
 
-    return baseline_shapes(normalise_newlines(baseline))
+    return baseline_shapes(normalise_newlines(baseline), formats)
 
 
 def _highlights_of(text: bytearray) -> Highlights:

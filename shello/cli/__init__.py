@@ -10,6 +10,10 @@ def main() -> None:
 
     Nothing is imported ahead of it, so that an early Ctrl-C is as quiet as a late one.
     """
+    if getattr(sys, "frozen", False) and sys.argv[1:2] == ["_child"]:
+        from truncation.child_process import serve
+
+        return serve(sys.argv[2])
     try:
         from shello.cli.signals import EXIT_SIGNALS, ignore_signals, unwind_on_signals
 
@@ -17,7 +21,7 @@ def main() -> None:
             _restart_in_utf8_mode()
         unwind_on_signals()
         try:
-            if getattr(sys, "frozen", False) and sys.argv[1:] != ["_jq"]:  # jq has no launcher
+            if getattr(sys, "frozen", False):
                 from shello.cli.pyinstaller import hide_the_launcher
 
                 hide_the_launcher()

@@ -16,7 +16,7 @@ def sparkline(counts: Sequence[int]) -> str:
 
 def axis_labels(error_counts: ErrorCounts) -> tuple[str, str]:
     """Returns the times or line numbers that the first and last columns stand for."""
-    if not error_counts.period:
+    if not (error_counts.period and (clock := error_counts.reader.clock)):
         return "line 1", f"line {error_counts.lines:,}"
-    first, last = map(error_counts.clock.spell, error_counts.period)
+    first, last = map(clock.spell, error_counts.period)
     return first, last

@@ -20,7 +20,7 @@ class CachedOutput:
         command: str,
         frames: list[Frame],
         read: Callable[[Frame], bytes],
-        masks: MaskIndex,
+        masks: MaskIndex | None = None,
         *,
         complete: bool,
         running: bool = False,
@@ -33,6 +33,7 @@ class CachedOutput:
         self.complete = complete
         self.running = running
         self.partial = partial
+        self.has_filler = False  # whether its blank lines only keep the others at their numbers
         self._cr_ends = cr_ends
         self._read_exact = read
         self.total_bytes = frames[-1].start + frames[-1].size if frames else 0
@@ -52,6 +53,11 @@ class CachedOutput:
     @cached_property
     def line_ends(self) -> LineEnds:
         return LineEnds.of(self.read(self.parts[0][0]) if self.parts else b"")
+
+    @property
+    def starts_like_json(self) -> bool:
+        start = self.read(self.parts[0][0])[:100] if self.parts else b""
+        return start.lstrip(b" \t\r\n\0\xef\xbb\xbf\xff\xfe")[:1] in (b"{", b"[")
 
     @cached_property
     def gone(self) -> tuple[int, int] | None:

@@ -9,8 +9,7 @@ from msgspec import Struct
 
 from truncation.classify.cues import Severity
 from truncation.classify.severity import classify_line
-from truncation.group.blocks import BlockSplitter, SplitBlock
-from truncation.group.shapes import Shaper
+from truncation.group.record_blocks import RecordBlock, RecordBlocks
 from truncation.group.signatures import line_signature
 from truncation.times.prefix import prefix_of
 
@@ -43,11 +42,11 @@ class _Kind(Struct, gc=False):
 
 def compare(before: Iterable[tuple[int, bytes]], after: Iterable[tuple[int, bytes]]) -> Difference:
     """Each is cleaned text, in pieces that come with the number of their first line."""
-    shaper, old, new = Shaper(), _Inventory(), _Inventory()
-    for number, (text, lines) in _numbered(before):
-        old.add(number, lines, shaper.shapes(text))
-    for number, (text, lines) in _numbered(after):
-        new.add(number, lines, shaper.shapes(text), of_interest=old)
+    old, new = _Inventory(), _Inventory()
+    for block in _numbered(before):
+        old.add(block.start, block.lines, block.shapes)
+    for block in _numbered(after):
+        new.add(block.start, block.lines, block.shapes, of_interest=old)
     # Against an inventory that is not whole, a line that seems new may not be.
     return Difference(
         [] if old.overflowed else new.without(old),
@@ -98,10 +97,9 @@ def _change(kind: _Kind) -> ChangedLine:
     return ChangedLine(text, kind.first, kind.times, classify_line(text, prefix_of(text)).severity)
 
 
-def _numbered(pieces: Iterable[tuple[int, bytes]]) -> Iterator[tuple[int, SplitBlock]]:
+def _numbered(pieces: Iterable[tuple[int, bytes]]) -> Iterator[RecordBlock]:
+    blocks = RecordBlocks()
     for number, text in pieces:
-        blocks = BlockSplitter()
-        for source in blocks.feed(text), blocks.finish():
-            for block in source:
-                yield number, block
-                number += len(block[1])
+        blocks.total = number - 1
+        yield from blocks.feed(text)
+        yield from blocks.flush()

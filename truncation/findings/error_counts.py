@@ -1,6 +1,6 @@
 """Counts the distinct errors of an output as it arrives, by line and by time."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from hashlib import blake2b
 from itertools import compress, count
 from typing import NamedTuple
@@ -16,15 +16,16 @@ from truncation.findings.error_lines import (
     is_indented,
 )
 from truncation.findings.histogram import Histogram
-from truncation.group.blocks import BlockSplitter
+from truncation.group.record_blocks import RecordBlock, RecordBlocks
 from truncation.group.shapes import Shaper
 from truncation.group.signatures import error_signature
+from truncation.records.formats import LogFormat
+from truncation.records.log_reader import LogReader
+from truncation.records.rows import carried_forward
 from truncation.text.clean import Cleaner
-from truncation.times.prefix import time_in
-from truncation.times.timestamps import Clock
+from truncation.text.lines import LineBlock
 
 MAX_DISTINCT_ERRORS = 2_000
-_MAX_LINES_TO_TIME = 100  # searched for the time of a line that has none
 _MAX_LINES_TO_CAUSE = 1_000  # from an exception
 _SAMPLE_LINES = 16  # of each block, to tell a log from an output with a few stray times
 _DIGITS = b"0123456789"
@@ -33,10 +34,11 @@ _DIGITS = b"0123456789"
 class DistinctError(Struct):
     """The error lines that share one signature."""
 
-    text: str  # of its first line
+    text: str  # of its earliest line
     first: int
     fingerprint: str  # the same for this error in any output and any process
     count: int = 0
+    began: int | None = None  # in Unix seconds
     by_line: Histogram = field(default_factory=Histogram)
     by_time: Histogram = field(default_factory=Histogram)
 
@@ -53,21 +55,30 @@ class ErrorCounts:
     A stack trace counts once, with the line that logged it, under its deepest cause.
     """
 
-    def __init__(self) -> None:
-        self.lines = 0
+    def __init__(self, formats: Sequence[LogFormat] = (), reader: LogReader | None = None) -> None:
         self.uncounted = 0  # error lines with no entry, once there are too many distinct ones
-        self.clock = Clock()
         self._by_signature: dict[str, DistinctError] = {}
         self._new: list[DistinctError] = []
-        self._cleaner, self._blocks = Cleaner(), BlockSplitter()
-        self._shaper, self._finder = Shaper(), ErrorFinder()
+        self._cleaner, self._blocks = Cleaner(), RecordBlocks(formats, reader)
+        self.reader = self._blocks.reader
+        self._finder = ErrorFinder()
         self._period: tuple[int, int] | None = None
-        self._timed = self._sampled = 0
+        self._time: int | None = None  # of the error that is being counted
+        self._timed = self._sampled = self._levelled = 0
         self._latest = _Occurrence(None, 0, None)
         self._role, self._role_line = TraceRole.ALONE, -_MAX_LINES_TO_CAUSE
         self._traceback_prefix: bytes | None = None  # None outside a traceback
         self._chained = False
         self._above = b""
+
+    @property
+    def lines(self) -> int:
+        return self._blocks.total
+
+    @property
+    def has_levels(self) -> bool:
+        """Whether any record stated a level or a status, or else only wording was judged."""
+        return bool(self._levelled)
 
     @property
     def errors(self) -> list[DistinctError]:
@@ -76,7 +87,7 @@ class ErrorCounts:
 
     @property
     def period(self) -> tuple[int, int] | None:
-        """The first and last timestamp on `clock`, if the output is a log that spans some time."""
+        """The first and last time, if the output is a log that spans some time."""
         spans = self._period and self._period[0] < self._period[1]
         return self._period if spans and 4 * self._timed >= self._sampled else None
 
@@ -95,6 +106,17 @@ class ErrorCounts:
         self._flush()
         return self.feed(b"")
 
+    def add_all(self, blocks: Iterable[LineBlock]) -> None:
+        """Counts all of a cleaned output, from which lines may be gone."""
+        expected = 1
+        for line, text in blocks:
+            if line != expected:
+                self._flush()
+                self._blocks.total = line - 1
+            self._take([text])
+            expected = line + text.count(b"\n")
+        self._flush()
+
     def histogram(self, error: DistinctError, columns: int) -> list[int]:
         """Returns an error's counts in equal steps across `period`, or else across the lines."""
         if not (period := self.period):
@@ -105,46 +127,48 @@ class ErrorCounts:
 
     def _flush(self) -> None:
         self._take([self._cleaner.finish()])
-        for block in self._blocks.finish():
-            self._add(*block)
-        self._blocks = BlockSplitter()
+        for block in self._blocks.flush():
+            self._add(block)
 
     def _take(self, texts: Iterable[bytes]) -> None:
         for text in texts:
             for block in self._blocks.feed(text):
-                self._add(*block)
+                self._add(block)
 
-    def _add(self, text: bytes, lines: list[bytes]) -> None:
-        shapes = self._shaper.shapes(text)
-        error_lines = self._finder.find(lines, shapes)
-        self._sample(lines[:: len(lines) // _SAMPLE_LINES + 1])
-        if not self.clock.form:
-            self._find_time(lines[:_MAX_LINES_TO_TIME])
-        done = self._follow_traceback(lines, shapes, 0)
-        for index in compress(count(), error_lines):
+    def _add(self, block: RecordBlock) -> None:
+        lines, error_lines = block.lines, self._finder.find(block)
+        indexes = list(compress(count(), error_lines))
+        times = self._times(block, indexes)
+        self._levelled += any(block.levels)
+        done = self._follow_traceback(block, 0)
+        for index in indexes:
             if index >= done and (error_line := error_lines[index]):
-                line = lines[index]
-                if not self._find_time((line,)) and self._timed:
-                    self._find_time(reversed(lines[max(done, index - _MAX_LINES_TO_TIME) : index]))
+                self._time = times[index]
                 above = lines[index - 1] if index else self._above
-                self._add_error(error_line, line, self.lines + index + 1, above)
-                done = self._follow_traceback(lines, shapes, index + 1)
-        self._find_time(reversed(lines[max(done, len(lines) - _MAX_LINES_TO_TIME) :]))
-        self.lines += len(lines)
-        self._above = lines[-1]
+                self._add_error(error_line, lines[index], block.start + index, above)
+                done = self._follow_traceback(block, index + 1)
+        self._time, self._above = times[len(lines) - 1], lines[-1]
 
-    def _sample(self, lines: list[bytes]) -> None:
-        flush_left = [line.decode("latin-1") for line in lines if line[:1].strip()]
+    def _times(self, block: RecordBlock, errors: list[int]) -> dict[int, int | None]:
+        """Reads the times of the errors and of a sample, or all if an error has none of its own."""
+        size = len(block.lines)
+        sample = [*range(0, size, size // _SAMPLE_LINES + 1), size - 1]
+        indexes: Sequence[int] = sorted({*errors, *sample})
+        times = dict(zip(indexes, self._read_times(block, indexes), strict=True))
+        flush_left = [index for index in sample if block.lines[index][:1].strip()]
         self._sampled += len(flush_left)
-        self._timed += sum(map(bool, map(time_in, flush_left)))
+        self._timed += sum(times[index] is not None for index in flush_left)
+        if self._timed and None in map(times.get, errors):
+            times = dict(enumerate(self._read_times(block, range(size))))
+        if known := [time for time in times.values() if time is not None]:
+            known += self._period or ()
+            self._period = min(known), max(known)
+        return dict(zip(times, carried_forward(list(times.values()), self._time), strict=True))
 
-    def _find_time(self, lines: Iterable[bytes]) -> bool:
-        for line in lines:
-            if (timestamp := self.clock.read(line)) is not None:
-                first, last = self._period or (timestamp, timestamp)
-                self._period = min(first, timestamp), max(last, timestamp)
-                return True
-        return False
+    def _read_times(self, block: RecordBlock, indexes: Sequence[int]) -> list[int | None]:
+        numbered = {block.start + index: block.whole_lines[index] for index in indexes}
+        times = self.reader.read_again(numbered, ["time"])["time"]
+        return [None if time is None else int(time) for time in times]
 
     def _add_error(self, error_line: ErrorLine, line: bytes, number: int, above: bytes) -> None:
         role, before, gap = error_line.role, self._role, number - self._role_line
@@ -172,8 +196,9 @@ class ErrorCounts:
                 instead=role is TraceRole.RAISED and logged_above,
             )
 
-    def _follow_traceback(self, lines: list[bytes], shapes: list[bytes], index: int) -> int:
+    def _follow_traceback(self, block: RecordBlock, index: int) -> int:
         """Passes over a traceback's frames and exception, and returns the next index."""
+        lines, shapes = block.lines, block.shapes
         while self._traceback_prefix is not None and index < len(lines):
             line, prefix = lines[index], self._traceback_prefix
             start = len(prefix) if _equal_but_for_digits(line[: len(prefix)], prefix) else 0
@@ -184,7 +209,7 @@ class ErrorCounts:
                 self._traceback_prefix = None
                 break
             else:
-                self._role, self._role_line = TraceRole.RAISED, self.lines + index + 1
+                self._role, self._role_line = TraceRole.RAISED, block.start + index
                 if not self._chained:
                     signature = error_signature(message, shapes[index])
                     self._count(signature, line, self._role_line, start=start, instead=True)
@@ -203,9 +228,11 @@ class ErrorCounts:
                 "", number, _fingerprint(line[start:])
             )
             self._new.append(error)
-        if error and not error.count:
+        is_earlier = error and error.began and self._time and self._time < error.began
+        if error and (is_earlier or not error.count):
             error.text, error.first = line.decode(errors="replace").rstrip(), number
-        self._latest = _Occurrence(error, number, self.clock.latest)
+            error.began = self._time
+        self._latest = _Occurrence(error, number, self._time)
         self._adjust(self._latest, 1)
 
     def _adjust(self, occurrence: _Occurrence, amount: int) -> None:

@@ -5,18 +5,22 @@ Work on every line is native. Python reads one only if it has a new shape and an
 
 import re
 from enum import Enum, auto
+from http import HTTPStatus
 from itertools import count
 from typing import NamedTuple
 
 from truncation.classify.cues import Severity
 from truncation.classify.failure_cues import ALARMING_WORDS, GRAVE_WORDS
 from truncation.classify.severity import classify_line
+from truncation.group.record_blocks import RecordBlock
 from truncation.group.signatures import error_signature
+from truncation.records.levels import ERROR, FATAL
 from truncation.text.scanning import Scanner, matched_lines
 from truncation.times.prefix import prefix_of, time_in
 
 TRACEBACK = b"Traceback (most recent"
 EXCEPTION = re.compile(r"(?:[\w$]+\.)*[A-Za-z_][\w$]*(?::|$| \[| \()")
+_EXPLAINS = re.compile(rb'(?i)\b(?:err|error|exception|reason|cause)"?[=:] ?"?\w')  # its failure
 _MAX_SHAPES = 50_000
 
 
@@ -43,17 +47,18 @@ class ErrorFinder:
         self._scanner = Scanner(GRAVE_WORDS, ALARMING_WORDS)
         self._by_shape: dict[int, ErrorLine | None] = {}
 
-    def find(self, lines: list[bytes], shapes: list[bytes]) -> list[ErrorLine | None]:
+    def find(self, block: RecordBlock) -> list[ErrorLine | None]:
         """Returns, for each line, what error it is, or None if it is none."""
         if len(self._by_shape) > _MAX_SHAPES:
             self._by_shape.clear()
-        keys = list(map(hash, shapes))
+        keys = list(map(hash, block.shapes))
         if unknown := set(keys).difference(self._by_shape):
             indexes = list(map(dict(zip(keys, count())).__getitem__, unknown))
             self._by_shape.update(dict.fromkeys(unknown))
-            for alarming in self._alarming([lines[index] for index in indexes]):
-                index = indexes[alarming]
-                self._by_shape[keys[index]] = _as_error(lines[index], shapes[index])
+            worded = self._alarming([block.lines[index] for index in indexes])
+            stated = (index for index in indexes if block.levels[index] in (ERROR, FATAL))
+            for index in {*map(indexes.__getitem__, worded), *stated}:
+                self._by_shape[keys[index]] = _as_error(block, index)
         return list(map(self._by_shape.__getitem__, keys))
 
     def _alarming(self, lines: list[bytes]) -> set[int]:
@@ -67,10 +72,13 @@ def is_indented(line: bytes) -> bool:
     return text[prefix_of(text).length :][:1] in ("", " ", "\t")
 
 
-def _as_error(line: bytes, shape: bytes) -> ErrorLine | None:
+def _as_error(block: RecordBlock, index: int) -> ErrorLine | None:
+    line, shape, status = block.lines[index], block.shapes[index], block.statuses[index]
+    if status and status >= HTTPStatus.INTERNAL_SERVER_ERROR and not _EXPLAINS.search(line):
+        return ErrorLine(TraceRole.ALONE, f"status {status}")
     text = line.decode(errors="replace")
     prefix = prefix_of(text)
-    cues, severity = classify_line(text, prefix)
+    cues, severity = classify_line(text, prefix, block.levels[index])
     if severity < Severity.ERROR:
         return None
     message, role = text[prefix.length :].strip(), TraceRole.ALONE

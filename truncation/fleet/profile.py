@@ -22,13 +22,15 @@ from truncation.fleet.variables import (
     without_name,
 )
 from truncation.group.blocks import MAX_LINE_BYTES
+from truncation.group.record_blocks import RecordBlock
 from truncation.group.shapes import Shaper
 from truncation.group.signatures import error_signature
 from truncation.text.clean import BLOCK_BYTES, Cleaner
-from truncation.times.prefix import prefix_of, time_in
+from truncation.times.prefix import is_log, prefix_of
 
 _MAX_SHAPES = 300  # after so many, only those of errors and of frequent lines are told apart
 _MAX_EXTRA_SHAPES = 2_000
+_MIN_LOG_LINES = 4
 _SAMPLE_LINES = 9  # of a shape, for its versions and its typical amounts
 _MEASURED_SHAPES = 4  # the commonest
 _WITH_UNITS = (VariableType.AMOUNT, VariableType.PERCENT)
@@ -104,7 +106,9 @@ class Profiler:
         shapes = self._shaper.shapes(text)
         self._counts.update(shapes)
         is_short = not self._lines and len(text) < BLOCK_BYTES // 2
-        self._text = text if is_short and not _is_log(text) else None
+        self._text = (
+            text if is_short and not (len(shapes) >= _MIN_LOG_LINES and is_log(text)) else None
+        )
         if fresh := len(self._counts) - len(self._samples):
             self._admit(list(islice(reversed(self._counts), fresh))[::-1], shapes, text)
         self._lines += len(shapes)
@@ -117,7 +121,10 @@ class Profiler:
         if surplus:
             self._overflowed = True
             examples = dict(zip(shapes, lines, strict=False))
-            error_lines = self._finder.find([examples[shape] for shape in surplus], surplus)
+            firsts, unstated = [examples[shape] for shape in surplus], [None] * len(surplus)
+            error_lines = self._finder.find(
+                RecordBlock(1, b"", firsts, [], surplus, unstated, unstated)
+            )
             admitted += (
                 shape
                 for shape, error_line in zip(surplus, error_lines, strict=True)
@@ -171,8 +178,3 @@ class Profiler:
     def _message(self, line: bytes) -> str:
         text = line.decode(errors="replace")
         return without_name(text[prefix_of(text).length :], self._name)
-
-
-def _is_log(text: bytes) -> bool:
-    lines = [line for line in text[:20_000].decode("latin-1").split("\n")[:40] if line[:1].strip()]
-    return len(lines) >= 4 and 2 * sum(map(bool, map(time_in, lines))) > len(lines)

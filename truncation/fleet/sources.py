@@ -1,6 +1,6 @@
 """Reads back the few lines that are shown, and only ever through the mask."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from functools import partial
 from typing import NamedTuple
@@ -9,6 +9,7 @@ from truncation.cache import CachedOutput, CacheError, MaskRecorder
 from truncation.digester import Digest, Digester
 from truncation.lookup.ranges import Span
 from truncation.lookup.view import View
+from truncation.records.formats import LogFormat
 from truncation.text.policy import Policy
 from truncation.text.redactor import Redactor
 
@@ -21,6 +22,7 @@ class Sources(NamedTuple):
     open: Callable[[str], CachedOutput]  # by cache id
     redactor: Callable[[str], Redactor] | None = None  # for the output of a command
     policy: Policy = Policy()
+    formats: Sequence[LogFormat] = ()
 
     def view(self, output: CachedOutput) -> View:
         return View(output, self.redactor and partial(self.redactor, output.command))
@@ -40,9 +42,11 @@ class Sources(NamedTuple):
         try:
             output = self.open(cache_id)
             redactor = self.redactor and self.redactor(output.command)
-            if redactor and not output.masks.complete and not output.running:
+            if redactor and output.masks and not output.masks.complete and not output.running:
                 redactor = MaskRecorder(redactor, output.masks)
-            digester = Digester(policy=self.policy, budget=budget, redactor=redactor)
+            digester = Digester(
+                policy=self.policy, budget=budget, redactor=redactor, formats=self.formats
+            )
             if output.gone:
                 return None
             for chunk in output.chunks():

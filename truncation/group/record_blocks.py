@@ -3,7 +3,6 @@
 This is how the digest, the error counts and the comparisons all read an output.
 """
 
-import re
 from collections.abc import Iterator, Sequence
 from operator import add
 from typing import NamedTuple
@@ -35,8 +34,11 @@ class RecordBlock(NamedTuple):
 class RecordBlocks:
     """Takes cleaned text. Where a block ends depends on the text, never on how it was fed."""
 
-    def __init__(self, formats: Sequence[LogFormat] = ()) -> None:
-        self.reader = LogReader(formats=formats, reads_free_text=False)
+    def __init__(self, formats: Sequence[LogFormat] = (), reader: LogReader | None = None) -> None:
+        """A `reader` that has read the output before brings what it learnt."""
+        if reader:
+            reader.rewind()
+        self.reader = reader or LogReader(formats=formats, reads_free_text=False)
         self.envelopes = EnvelopeOpener()
         self.total = 0  # lines so far; a caller may add those that it skips
         self._splitter = BlockSplitter()

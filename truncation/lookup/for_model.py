@@ -1,17 +1,19 @@
 """Look-ups for a model: masked, numbered, within a budget, and saying how to get the rest."""
 
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing
 from itertools import islice
 
 from truncation.cache import CachedOutput
+from truncation.lookup.derived import as_records
 from truncation.lookup.excerpt import Excerpt, ExcerptRow, assemble, numbered_row
 from truncation.lookup.grep import NO_MATCH, GrepLine, GrepPattern, compile_grep
 from truncation.lookup.ranges import QueryError, Span
 from truncation.lookup.rows import rows_that_fit, size_of_rows
 from truncation.lookup.view import MAX_SEPARATE_SPANS, View, redacted
 from truncation.lookup.window import select
+from truncation.records.formats import LogFormat
 from truncation.text.lines import whole_lines
 from truncation.text.redactor import Redactor
 from truncation.text.units import counted
@@ -33,6 +35,7 @@ def look_up(
     jq: str | None = None,
     since: str | None = None,
     until: str | None = None,
+    formats: "Sequence[LogFormat]" = (),
     budget: int,
     redactor: Callable[[], Redactor] | None = None,
 ) -> Excerpt:
@@ -40,7 +43,9 @@ def look_up(
 
     `lines`, `since` and `until` narrow the text first, and `grep` filters what `jq` gives.
     """
-    spans, window = select(output, lines, since, until)
+    if since or until or not jq:
+        output = as_records(output, redactor, always=bool(since or until))
+    spans, window = select(output, lines, since, until, formats)
     view = View(output, redactor)
     pattern = compile_grep(grep, lambda: view.blocks(*spans)) if grep else None
     rows = [

@@ -1,12 +1,16 @@
 """Look-ups for the user: unmasked, and with no limit on their length."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing
+from typing import TYPE_CHECKING
 
 from truncation.cache import CachedOutput
 from truncation.lookup.grep import NO_MATCH, GrepLine, GrepPattern, compile_grep
 from truncation.lookup.ranges import Span, parse_lines
 from truncation.lookup.view import View
+
+if TYPE_CHECKING:
+    from truncation.records.formats import LogFormat
 
 
 def read_selection(
@@ -17,6 +21,7 @@ def read_selection(
     jq: str | None = None,
     since: str | None = None,
     until: str | None = None,
+    formats: "Sequence[LogFormat]" = (),
     note: Callable[[str], object] = lambda text: None,
 ) -> Iterator[bytes]:
     """Yields the selected part of an output. With no filter, the bytes are exact.
@@ -24,10 +29,14 @@ def read_selection(
     `lines`, `since` and `until` narrow the text first, and `grep` filters what `jq` gives. `note`
     is told of lines that are gone or were skipped.
     """
+    if since or until or ((lines or grep) and not jq and output.starts_like_json):
+        from truncation.lookup.derived import as_records
+
+        output = as_records(output, None, always=bool(since or until))
     if since or until:
         from truncation.lookup.window import select  # a plain range should not wait for it
 
-        spans, window = select(output, lines, since, until)
+        spans, window = select(output, lines, since, until, formats)
     else:
         spans, window = parse_lines(lines, output.total_lines), ""
     view = View(output, None)

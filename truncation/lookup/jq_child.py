@@ -2,7 +2,6 @@
 
 In: one line of JSON with the request, then the output's lines. Out: lines that each start with a
 tag: `LINE RESULT` (LINE is 0 for a whole document), `# NOTE` or `! ERROR`.
-It runs as a bare script, and can import this package only once it has read the request.
 """
 
 import json
@@ -12,6 +11,8 @@ import sys
 from collections.abc import Iterable, Iterator
 from itertools import chain
 from typing import Any
+
+from truncation.child_process import limit_own_cpu
 
 # After a definition, `import` and `include` are syntax errors. The rest is shadowed.
 _SANDBOX = (
@@ -29,17 +30,9 @@ _NumberedLine = tuple[int, str]
 def serve_jq() -> None:
     """Reads one request and its lines from stdin, and writes the answer to stdout."""
     request = json.loads(sys.stdin.buffer.readline())
-    sys.path[:] = request["path"]
     os.environ.clear()
     os.environ["HOME"] = os.devnull  # or libjq would find the real one, and load its .jq
-    if sys.platform != "win32":
-        import resource
-
-        # The parent watches the time. This ends a child whose parent was killed.
-        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-        ceiling = resource.getrlimit(resource.RLIMIT_CPU)[1]
-        if ceiling == resource.RLIM_INFINITY:
-            resource.setrlimit(resource.RLIMIT_CPU, (request["seconds"], request["seconds"]))
+    limit_own_cpu(request["seconds"])
     with open(sys.stdout.fileno(), "w", encoding="utf-8", newline="\n", closefd=False) as out:
         for message in _answer(request["filter"], _numbered(sys.stdin.buffer)):
             out.write(message + "\n")

@@ -2,26 +2,20 @@
 
 import contextlib
 import json
-import os
-import subprocess
-import sys
 import threading
 from collections.abc import Generator, Iterable
-from pathlib import Path
 from typing import IO, NamedTuple
 
 from truncation.cache import CacheError
+from truncation.child_process import LimitWatcher, start_child, stop_child
 from truncation.lookup.ranges import QueryError
 from truncation.text.lines import LineBlock
 
-_BASE_SECONDS = 5  # of processor time, so that a busy machine or a slow reader costs nothing
-_BYTES_A_SECOND = 2_000_000
+_BASE_SECONDS = 5  # of processor time
+_BYTES_PER_SECOND = 2_000_000
 _BASE_MEMORY = 500_000_000
-_MEMORY_A_BYTE = 25
-_MOST_MEMORY = 3_000_000_000
-_WATCH_EVERY = 0.05
-# What an interpreter or a frozen program needs in order to start. The child then drops these too.
-_START_UP_VARIABLES = ("SYSTEMROOT", "LD_LIBRARY_PATH", "_PYI_")
+_MEMORY_PER_BYTE = 25
+_MAX_MEMORY = 3_000_000_000
 
 
 class JqResult(NamedTuple):
@@ -32,51 +26,35 @@ class JqResult(NamedTuple):
 def run_jq(
     source: str, blocks: Iterable[LineBlock], size: int, notes: list[str]
 ) -> Generator[JqResult, None, None]:
-    """One line of JSON a result. Closing the generator stops the child."""
-    seconds = _BASE_SECONDS + size // _BYTES_A_SECOND
-    memory = min(_MOST_MEMORY, _BASE_MEMORY + size * _MEMORY_A_BYTE)
-    request = {"filter": source, "path": sys.path, "seconds": seconds + _BASE_SECONDS}
+    """Yields one line of JSON for each result. Closing the generator stops the child."""
+    seconds = _BASE_SECONDS + size // _BYTES_PER_SECOND
+    memory = min(_MAX_MEMORY, _BASE_MEMORY + size * _MEMORY_PER_BYTE)
+    request = {"filter": source, "seconds": seconds + _BASE_SECONDS}
     failures: list[Exception] = []
-    done = threading.Event()
-    with _start() as child:
-        assert child.stdin and child.stdout
-        helpers = [
-            threading.Thread(target=_send, args=(child.stdin, request, blocks, failures)),
-            threading.Thread(target=_watch, args=(child, seconds, memory, done, failures)),
-        ]
+    try:
+        child = start_child("jq")
+    except OSError as error:
+        raise QueryError(f"jq could not be started: {error.strerror}.") from error
+    assert child.stdin and child.stdout
+    sender = threading.Thread(target=_send, args=(child.stdin, request, blocks, failures))
+    with contextlib.closing(LimitWatcher(child, seconds, memory)) as watcher:
         try:
-            for helper in helpers:
-                helper.start()
+            sender.start()
             yield from _receive(child.stdout, notes, failures)
             child.wait()
         finally:
-            done.set()
             child.kill()
-            for helper in filter(threading.Thread.is_alive, helpers):
-                helper.join()
+            if sender.is_alive():
+                sender.join()
+            stop_child(child)
     if failures:
         raise failures[0]
+    if watcher.exceeded:
+        raise QueryError(
+            f"jq was stopped at its limit of {watcher.exceeded}. Try a simpler filter."
+        )
     if child.returncode:
         raise QueryError("jq crashed on this filter. Try a simpler one, or grep.")
-
-
-def _start() -> "subprocess.Popen[bytes]":
-    script = ["-I", "-S", str(Path(__file__).with_name("jq_child.py"))]
-    try:
-        return subprocess.Popen(
-            [sys.executable, *(["_jq"] if getattr(sys, "frozen", False) else script)],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.DEVNULL,
-            start_new_session=True,  # or Ctrl-Z would stop it, while its caller waits on
-            env={
-                name: os.environ[name]
-                for name in os.environ
-                if name.startswith(_START_UP_VARIABLES)
-            },
-        )
-    except OSError as error:
-        raise QueryError(f"jq could not be started: {error.strerror}.") from error
 
 
 def _send(
@@ -106,29 +84,3 @@ def _receive(pipe: IO[bytes], notes: list[str], failures: list[Exception]) -> It
             notes.append(text.decode(errors="replace"))
         else:
             yield JqResult(int(tag), text)
-
-
-def _watch(
-    child: "subprocess.Popen[bytes]",
-    seconds: int,
-    memory: int,
-    done: threading.Event,
-    failures: list[Exception],
-) -> None:
-    while not done.wait(_WATCH_EVERY):
-        import psutil
-
-        try:
-            # On Windows, a virtual environment's python.exe is a launcher with a child of its own.
-            root = psutil.Process(child.pid)
-            process = root if os.name == "posix" else (root.children() or [root])[0]
-            spent, held = sum(process.cpu_times()[:2]), process.memory_info().rss
-        except psutil.Error:
-            return
-        if spent > seconds or held > memory:
-            limit = f"{seconds} s" if spent > seconds else f"{memory // 1_000_000:,} MB"
-            failures.append(
-                QueryError(f"jq was stopped at its limit of {limit}. Try a simpler filter.")
-            )
-            child.kill()
-            return

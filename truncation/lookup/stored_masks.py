@@ -13,15 +13,15 @@ from truncation.text.redactor import Redactor
 _WITHHELD = b"[withheld: this line holds a secret that can no longer be located]"
 
 
-def index_masks(output: CachedOutput, redactor: Redactor) -> None:
+def index_masks(output: CachedOutput, masks: MaskIndex, redactor: Redactor) -> None:
     """Masks a whole output that was cached with no masks, or is not finished, and stores them."""
     if output.running:  # its writer will store them
-        output.masks.in_memory = True
+        masks.in_memory = True
     gap = (0, 0)
     if len(output.parts) == 2:
         before, after = output.parts[0][-1].last_line, output.parts[1][0].first_line
         gap = (before, after - before - 1)
-    recorder = MaskRecorder(redactor, output.masks, gap)
+    recorder = MaskRecorder(redactor, masks, gap)
     text = b"\n"
     for part, frames in enumerate(output.parts):
         if not text.endswith(b"\n"):

@@ -76,11 +76,14 @@ class View:
         output = self._output
         if not self._redactor:
             return self._cleaned(frames, first)
-        if not output.masks.complete:
-            index_masks(output, self._redactor())
+        if output.masks and not output.masks.complete:
+            index_masks(output, output.masks, self._redactor())
         first, last = max(frames[0].first_line, first - _CONTEXT_LINES), last + _CONTEXT_LINES
         blocks = _between(self._cleaned(frames, first), first, last)
-        text = redacted(with_stored_masks(blocks, output.masks), self._redactor)
+        known = (
+            with_stored_masks(blocks, output.masks) if output.masks else (b.text for b in blocks)
+        )
+        text = redacted(known, self._redactor)
         breaks_off = not output.complete or frames is not output.parts[-1]
         return whole_lines(_without_open_line(text) if breaks_off else text, first)
 

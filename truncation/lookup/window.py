@@ -1,16 +1,22 @@
-"""The `since` and `until` arguments: which lines fall between two times."""
+"""Finds the lines that fall between two times: the `since` and `until` of a look-up."""
 
 import re
-import time
-from collections.abc import Iterator
+from array import array
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from datetime import UTC, datetime
+from datetime import UTC, date, datetime, timedelta
+from itertools import chain, compress, count
+from operator import ne
 from typing import NamedTuple
 
 from truncation.cache import CachedOutput
 from truncation.lookup.ranges import QueryError, Span, parse_lines
 from truncation.lookup.view import View
-from truncation.times.timestamps import DAY, Clock
+from truncation.records.formats import LogFormat
+from truncation.records.log_reader import LogReader
+from truncation.records.rows import carried_forward
+from truncation.times.clock import DAY, Clock
+from truncation.times.zones import local_zone_name
 
 _FORMS = (
     "Use 03:10, 03:10:05, 2027-01-02T03:10:05Z, or 5m (also 30s, 2h, 1h30m, 1d) "
@@ -23,7 +29,9 @@ _TYPED = re.compile(
     r"(?:(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d)(?:[.,]\d+)?)?"
     r" ?(?P<zone>z|utc|[+-]\d\d(?::?\d\d)?)?)?"
 )
-_MOST_STRETCHES = 200_000
+_MAX_SPANS = 200_000
+_MAX_STEPS = 10_000_000  # places where the second changes
+_BEFORE_ALL, _IN_NO_WINDOW = -(1 << 62), 1 << 62
 
 
 class Window(NamedTuple):
@@ -41,12 +49,30 @@ class _Typed(NamedTuple):
     lasts: int  # `until 03:10` takes in all of that minute
 
 
-def select(output: CachedOutput, lines: str | None, since: str | None, until: str | None) -> Window:
-    """A line with no time has that of the line above."""
+class _Timeline(NamedTuple):
+    """Each run of lines that share one second: its first line, and that second."""
+
+    lines: "array[int]"
+    seconds: "array[int]"
+    reader: LogReader
+
+
+def select(
+    output: CachedOutput,
+    lines: str | None,
+    since: str | None,
+    until: str | None,
+    formats: Sequence[LogFormat] = (),
+) -> Window:
+    """Returns the lines in a range and a window. A line with no time has that of the one above."""
     start, end = _parse("since", since), _parse("until", until)
     if start is None and end is None:
         return Window(parse_lines(lines, output.total_lines), "")
-    clock, first, last = _period(output)
+    timeline = _timeline(output, LogReader(formats=formats, reads_free_text=False))
+    moments = set(timeline.seconds) - {_BEFORE_ALL, _IN_NO_WINDOW}
+    if not moments or not (clock := timeline.reader.clock):
+        raise QueryError(f"No line of {output.id} has a time. Use lines or grep.")
+    first, last = min(moments), max(moments)
     low = _resolve(start, clock, first, last) if start else None
     high = None
     if end:
@@ -56,13 +82,14 @@ def select(output: CachedOutput, lines: str | None, since: str | None, until: st
         raise QueryError(f"since ({clock.spell(low)}) is after until ({clock.spell(high)}).")
     ends = (("from", low), ("to", high))
     asked = " ".join(f"{word} {clock.spell(at)}" for word, at in ends if at is not None)
-    found = list(_stretches(output, low, high))
-    if not found:
+    notes = "".join(f" Note: {note}." for note in _assumptions(timeline.reader, start, end))
+    if not (found := list(_spans(timeline, low, high, output))):
         raise QueryError(
             f"{output.id} has no line {asked}. "
-            f"It starts at {clock.spell(first)} and ends at {clock.spell(last)}."
+            f"It starts at {clock.spell(first)} and ends at {clock.spell(last)}.{notes}"
         )
-    return Window(_narrowed(found, lines, output.total_lines), f"Lines {asked}, by their clock.")
+    spans = _narrowed(found, lines, output.total_lines)
+    return Window(spans, f"Lines {asked}, by their clock.{notes}")
 
 
 def _parse(name: str, typed: str | None) -> _Ago | _Typed | None:
@@ -80,57 +107,75 @@ def _parse(name: str, typed: str | None) -> _Ago | _Typed | None:
     raise QueryError(f"{name} {(typed or '')[:60]!r} is not a time. {_FORMS}")
 
 
-def _period(output: CachedOutput) -> tuple[Clock, int, int]:
-    """The times of the first and last lines that have one, the earlier first."""
-    clock, view, total = Clock(), View(output, None), output.total_lines
-    moments = (clock.read(line) for _, line in view.lines(Span(1, total)))
-    if (first := next((moment for moment in moments if moment is not None), None)) is None:
-        raise QueryError(f"No line of {output.id} has a time. Use lines or grep.")
-    # Only by reading on can days be counted that the lines do not state.
-    reach, last = total if clock.form == "undated" else 200, None
-    while last is None:
-        for _, line in view.lines(Span(max(1, total - reach), total)):
-            last = last if (moment := clock.read(line)) is None else moment
-        reach *= 30
-    return clock, min(first, last), max(first, last)
+def _timeline(output: CachedOutput, reader: LogReader) -> _Timeline:
+    """Reads every line's time, since logs that were joined or merged are out of order."""
+    timeline = _Timeline(array("q"), array("q"), reader)
+    latest = _BEFORE_ALL
+    for block in View(output, None).blocks(Span(1, output.total_lines)):
+        lines = block.lines()
+        times = reader.read(lines, ["time"], block.line)["time"]
+        seconds = list(map(int, times if all(times) else carried_forward(times, latest)))
+        latest = seconds[-1]
+        if output.has_filler:
+            seconds = [
+                at if line else _IN_NO_WINDOW for at, line in zip(seconds, lines, strict=True)
+            ]
+        changes = list(map(ne, seconds, chain(timeline.seconds[-1:] or [None], seconds)))
+        timeline.lines.extend(compress(count(block.line), changes))
+        timeline.seconds.extend(compress(seconds, changes))
+        if len(timeline.lines) > _MAX_STEPS:
+            raise QueryError(f"The times in {output.id} are too far out of order. Use grep.")
+    if reader.was_revised:
+        reader.rewind()
+        return _timeline(output, reader)
+    return timeline
+
+
+def _assumptions(reader: LogReader, *bounds: _Ago | _Typed | None) -> list[str]:
+    notes, clock = reader.time_notes, reader.clock
+    is_zoned = any(isinstance(bound, _Typed) and bound.when.tzinfo for bound in bounds)
+    if is_zoned and clock and not any(one.states_zone for one in reader.clocks):
+        notes.append(f"the lines name no zone, and are read as {local_zone_name()}")
+    return notes
 
 
 def _resolve(
     bound: _Ago | _Typed, clock: Clock, first: int, last: int, after: int | None = None
 ) -> int:
+    """Returns a typed time in Unix seconds. What it leaves out is taken from the log."""
     if isinstance(bound, _Ago):
         return max(last - bound.seconds, -DAY)
-    if clock.form == "uptime":
+    if clock.form.kind == "uptime":
         raise QueryError("These lines count seconds since boot. Use a form such as 5m.")
-    when = bound.when
-    moment = int(when.replace(tzinfo=UTC).timestamp())
-    if (offset := when.utcoffset()) is not None:  # lines that name no zone are in local time
-        local = time.localtime(last if clock.form == "dated" else None).tm_gmtoff
-        moment += (local if clock.zone is None else clock.zone) - int(offset.total_seconds())
-    if bound.dated and clock.form == "dated":
-        return moment
+    when, end = bound.when, datetime.fromtimestamp(last, UTC)
+
+    def on(day: date) -> int:
+        return int(datetime.combine(day, when.time(), when.tzinfo or clock.shown_zone).timestamp())
+
+    if bound.dated and clock.form.kind != "undated":
+        if not clock.lacks_year:
+            return on(when.date())
+        years = range(end.year - 1, end.year + 2) if (when.month, when.day) != (2, 29) else ()
+        moments = [on(when.date().replace(year=year)) for year in years]
+        return min(moments or [on(when.date())], key=lambda moment: abs(moment - last))
     # With no date: the last such time that the output covers, or else the nearest to it.
-    latest = moment + (last - moment) // DAY * DAY
+    moments = [on(end.date() + timedelta(step)) for step in range(-2, 3)]
+    latest = max(moment for moment in moments if moment <= last)
     if latest + bound.lasts <= first and latest + DAY - last < first - latest:
         latest += DAY
     return latest + DAY if after is not None and after - latest > DAY // 2 else latest
 
 
-def _stretches(output: CachedOutput, low: int | None, high: int | None) -> Iterator[Span]:
-    """Logs that were joined or merged are out of order, so every line is read."""
-    window = range(-(1 << 62) if low is None else low, 1 << 62 if high is None else high + 1)
-    read, opened, found = Clock().read, int(low is None), 0
-    for first, text in View(output, None).blocks(Span(1, output.total_lines)):
-        for number, moment in enumerate(map(read, text.split(b"\n")), first):
-            if moment is None or (moment in window) == bool(opened):
-                continue
-            if opened and number > opened:
-                yield Span(opened, number - 1)
-            opened, found = 0 if opened else number, found + 1
-        if found > 2 * _MOST_STRETCHES:
-            raise QueryError(f"The times in {output.id} are too far out of order. Use grep.")
-    if opened:
-        yield Span(opened, output.total_lines)
+def _spans(
+    timeline: _Timeline, low: int | None, high: int | None, output: CachedOutput
+) -> Iterator[Span]:
+    window = range(_BEFORE_ALL if low is None else low, _IN_NO_WINDOW if high is None else high + 1)
+    inside = list(map(window.__contains__, timeline.seconds))
+    edges = list(compress(timeline.lines, map(ne, inside, chain([False], inside))))
+    if len(edges) > 2 * _MAX_SPANS:
+        raise QueryError(f"The times in {output.id} are too far out of order. Use grep.")
+    edges.append(output.total_lines + 1)
+    return (Span(first, after - 1) for first, after in zip(edges[::2], edges[1::2], strict=False))
 
 
 def _narrowed(found: list[Span], lines: str | None, total: int) -> list[Span]:

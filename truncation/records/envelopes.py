@@ -44,8 +44,12 @@ class EnvelopeOpener:
             self._clock = self._clock or Clock(layout.form)
         times = self._clock.read(columns["time"]) if self._clock else absent
         sources = columns.get("source", absent)
-        margins = {source: _margin(source) if "source" in columns else "" for source in set(sources)}
-        parts = zip(lines, matched, columns[BODY], times, sources, columns.get("level", absent), strict=True)
+        margins = {
+            source: _margin(source) if "source" in columns else "" for source in set(sources)
+        }
+        parts = zip(
+            lines, matched, columns[BODY], times, sources, columns.get("level", absent), strict=True
+        )
         return [
             margins[source] + _line(time, level, body) if fits and body else line
             for line, fits, body, time, source, level in parts
@@ -60,7 +64,9 @@ def _line(time: float | None, level: str | None, body: str) -> str:
     text = without_colours(body).rstrip()
     if not text.replace("\t", " ").isprintable():
         text = re.sub(r"[\0-\b\v-\x1f\x7f-\x9f]", "", text).replace("\n", "\\n")
-    if levels.RANKS[level] > levels.RANKS[levels.INFO] and not _STATES_LEVEL.search(text, 0, _REACH):
+    if levels.RANKS[level] > levels.RANKS[levels.INFO] and not _STATES_LEVEL.search(
+        text, 0, _REACH
+    ):
         text = f"{str(level).upper()} {text}"
     if time is None:
         return text

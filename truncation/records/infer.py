@@ -55,7 +55,7 @@ class InferredTemplate(NamedTuple):
 def infer_template(timed: Sequence[tuple[str, FoundTime]], sampled: int) -> InferredTemplate | None:
     """Returns the template of the commonest kind among those sampled lines that have a time."""
     groups = defaultdict(list)
-    for line, (form, start, end) in timed:
+    for line, (form, start, end, _) in timed:
         if not _PROSE_BEFORE.search(line[:start]) or _is_in_column(line[:start]):
             tokens = _tokens(f"{line[:start]}{_TIME}{line[end:]}")
             groups[form, _opening(tokens)].append(tokens)
@@ -195,8 +195,7 @@ def _spell(columns: Sequence[_Column], names: Iterator[str]) -> str:
             body = "".join(f"{escape(piece)}{{{next(names)}}}" for piece in pieces[:-1])
             body += f"{escape(pieces[-1])}{{time}}{escape(after)}"
         elif column.kind in _ENCLOSURES:
-            opener, closer = _ENCLOSURES[column.kind]
-            body = f"{opener}{{{next(names)}}}{closer}"
+            body = f"{{{next(names)}}}".join(_ENCLOSURES[column.kind])
         elif len(set(column.values)) == 1 and re.fullmatch(r"[:,;>=]+|--+", column.values[0]):
             body = column.values[0]
         elif set(column.values) == {"-"}:

@@ -8,7 +8,7 @@ from typing import Any
 TRACE, DEBUG, INFO, WARNING, ERROR, FATAL = LEVELS = (
     "trace", "debug", "info", "warning", "error", "fatal",
 )  # fmt: skip
-RANKS = {None: -1, **{level: rank for rank, level in enumerate(LEVELS)}}
+RANKS = {level: rank for rank, level in enumerate((None, *LEVELS), -1)}
 
 _SPELLINGS = {
     TRACE: "trace trc trce trac verbose verb vrb finest finer silly",

@@ -25,7 +25,9 @@ _HEADING = re.compile(HEADING.pattern.decode(), re.MULTILINE)
 class LogReader:
     """Gives the columns of `RecordReader`, and `file`. A `==> name <==` line starts a new file."""
 
-    def __init__(self, name: str = "", formats: Sequence[LogFormat] = (), *, reads_free_text: bool = True) -> None:
+    def __init__(
+        self, name: str = "", formats: Sequence[LogFormat] = (), *, reads_free_text: bool = True
+    ) -> None:
         self.headings: dict[int, str] = {}  # the name of each file, by the line of its heading
         self._formats, self._reads_free_text = formats, reads_free_text
         self._first_name = self._name = name
@@ -92,7 +94,9 @@ class LogReader:
         finally:
             self._name = current
 
-    def _read(self, lines: Sequence[str], wanted: Collection[str], runs: Iterator[tuple[int, int]]) -> Columns:
+    def _read(
+        self, lines: Sequence[str], wanted: Collection[str], runs: Iterator[tuple[int, int]]
+    ) -> Columns:
         assembly = Assembly(lines)
         for start, end in runs:
             part = self._reader().read(lines[start:end], wanted)

@@ -45,7 +45,12 @@ class RecordReader:
     """
 
     def __init__(
-        self, formats: Sequence[LogFormat] = (), outer: Layout | None = None, depth: int = 0, *, reads_free_text: bool = True
+        self,
+        formats: Sequence[LogFormat] = (),
+        outer: Layout | None = None,
+        depth: int = 0,
+        *,
+        reads_free_text: bool = True,
     ):
         """`formats` are the user's own. `outer` is the layout whose messages this reader reads.
 
@@ -196,7 +201,7 @@ class RecordReader:
         bodies, is_folded = _as_lines(columns.pop(BODY))
         groups = _by_source(columns["source"]) if layout.wraps and "source" in columns else None
         assembly = Assembly(bodies)
-        for source, places in (groups or {"": range(len(bodies))}).items():
+        for source, places in (groups or {"": list(range(len(bodies)))}).items():
             if (layout, source) not in self._inner and len(self._inner) >= _MAX_SOURCES:
                 source = ""
             if (layout, source) not in self._inner:

@@ -13,7 +13,9 @@ from msgspec import Raw
 
 MAX_BYTES = 128_000_000  # of one document
 _HEAD = 1 << 16
-_MESSAGE_KEY = re.compile(rb'"(?:@?message|msg|log|stringValue|textPayload)"(?:,\s*"value")?\s*:|^\[\s*"\d+",\s*')
+_MESSAGE_KEY = re.compile(
+    rb'"(?:@?message|msg|log|stringValue|textPayload)"(?:,\s*"value")?\s*:|^\[\s*"\d+",\s*'
+)
 _NEXT_DOCUMENT = re.compile(rb"\}\n(?=\{)")
 
 Record = dict[str, Any]
@@ -32,7 +34,7 @@ def _as_it_is(record: Any, _holders: list[Members]) -> Record:
 
 
 def _from_loki(entry: list[Any], holders: list[Members]) -> Record:
-    labels = msgspec.json.decode(holders[-1].get("stream", b"{}"))
+    labels: Record = msgspec.json.decode(holders[-1].get("stream", b"{}"))
     time, message, *more = entry
     return {"time": time, "log": message} | _without(
         "time", "log", fields=labels | next(iter(more), {})
@@ -67,7 +69,9 @@ def otlp_attributes(holder: Record, key: str = "attributes") -> Record:
 
 
 def _otlp_value(value: Record) -> Any:
-    kind, inner = next(iter(value.items()), ("", None))
+    kind, inner = next(iter(value.items()), ("", {}))
+    if not kind:
+        return None
     if kind == "kvlistValue":
         return otlp_attributes(inner, "values")
     if kind == "arrayValue":
@@ -96,7 +100,10 @@ REPLIES = (
         _from_elasticsearch,
     ),
     ReplyForm(
-        "CloudWatch Logs", r'\A[^[]*"events"\s*:\s*\[' + _TIME_AND_TEXT, ".events[]", _from_cloudwatch
+        "CloudWatch Logs",
+        r'\A[^[]*"events"\s*:\s*\[' + _TIME_AND_TEXT,
+        ".events[]",
+        _from_cloudwatch,
     ),
     ReplyForm(
         "CloudWatch Logs Insights",
@@ -171,7 +178,7 @@ class ReplyOpener:
             records = [(self._raw_line, document.removesuffix(b"\n"))]
             self.note = "the reply is cut short or damaged, so it is read as plain text"
         self._raw_line += document.count(b"\n")
-        parts = []
+        parts: list[bytes] = []
         for line, record in records:
             self.is_renumbered |= line <= self._lines
             parts += b"\n" * (line - self._lines - 1), record, b"\n"
@@ -189,6 +196,15 @@ class ReplyOpener:
             line += document.count(b"\n", counted, place)
             position, counted = start + len(written), place
             yield line, msgspec.json.encode(self._reply.build(msgspec.json.decode(raw), holders))
+
+
+def as_cited(text: bytes) -> bytes:
+    """Returns a reply with the lines that citations go by: a record a line, if they share lines."""
+    if not (reply := find_reply(text)):
+        return text
+    opener = ReplyOpener(reply)
+    records = b"".join(opener.open_all([text]))
+    return records if opener.is_renumbered else text
 
 
 def _walk(

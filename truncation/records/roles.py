@@ -105,7 +105,7 @@ def find_roles(samples: Samples, units: Mapping[str, str]) -> dict[str, list[Fie
 
 def roles_as_named(names: Sequence[str]) -> dict[str, list[FieldRole]]:
     """Returns the roles of a template's fields, whose names hold whatever a sample shows."""
-    converters = {
+    converters: dict[str, Callable[[Any], Any]] = {
         "level": levels.from_word,
         "source": str,
         "message": str,
@@ -156,7 +156,8 @@ def _by_value(samples: Samples, pattern: str) -> list[str]:
 
 def _levels(samples: Samples) -> list[FieldRole]:
     """Words beat numbers. Of several fields of words, as in a log of a log, all are read."""
-    words, numbers = [], []
+    words: list[FieldRole] = []
+    numbers: list[FieldRole] = []
     for name in _named("level", samples):
         last = _letters(name.rpartition(".")[2])
         if last in ("status", "type", "s", "l") and not levels.are_words(samples[name]):

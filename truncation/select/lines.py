@@ -137,7 +137,9 @@ def _dropped_errors(errors: list[Line], lines: list[Line]) -> list[Line]:
     return list(lost.values()) if len(lost) <= FLOOD_LINES else []
 
 
-def _describe_line(survey: Survey, number: int, raw: bytes, shape: int, level: str | None = None) -> Line:
+def _describe_line(
+    survey: Survey, number: int, raw: bytes, shape: int, level: str | None = None
+) -> Line:
     text = raw.decode(errors="replace").rstrip()
     if "^[[" in text:
         text = _SPELLED_COLOUR.sub("", text)

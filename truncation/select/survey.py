@@ -12,9 +12,9 @@ from truncation.classify.cues import Severity
 from truncation.classify.failure_cues import ALARMING_WORDS, GRAVE_WORDS
 from truncation.classify.severity import severity_of
 from truncation.group.record_blocks import RecordBlock, RecordBlocks
+from truncation.group.shapes import ShapeCounts
 from truncation.records.formats import LogFormat
 from truncation.records.levels import ERROR, FATAL, RANKS, WARNING
-from truncation.group.shapes import ShapeCounts, Shaper
 from truncation.select.candidates import MAX_RARE_LINES, Candidates, LineRun, SimilarityCounts
 from truncation.select.surge import SurgeDetector
 from truncation.text.clean import clean_stream
@@ -33,7 +33,9 @@ _SAMPLE_SHAPES = 60  # of a block's new shapes, once there are too many unique l
 class Survey:
     """The counts and the candidate lines of one output, gathered as it arrives."""
 
-    def __init__(self, budget: int, baseline: frozenset[int] = frozenset(), formats: Sequence[LogFormat] = ()) -> None:
+    def __init__(
+        self, budget: int, baseline: frozenset[int] = frozenset(), formats: Sequence[LogFormat] = ()
+    ) -> None:
         """Starts a survey that keeps enough of each end to fill `budget` characters."""
         self.total = 0
         self.shape_counts = ShapeCounts()

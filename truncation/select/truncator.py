@@ -4,6 +4,8 @@ from collections.abc import Container, Sequence
 
 from truncation.classify.clip import clip
 from truncation.classify.cues import Severity
+from truncation.records.formats import LogFormat
+from truncation.records.replies import ReplyOpener, find_reply
 from truncation.select.choose import choose
 from truncation.select.evidence import RankedLines
 from truncation.select.features import Features
@@ -26,21 +28,32 @@ _MAX_HEADLINE_BYTES = 290  # not counting the marks of its cuts
 class Truncator:
     """Cuts cleaned and masked text down to a budget. A `Worker` runs one in another process."""
 
-    def __init__(self, budget: int, baseline: frozenset[int] = frozenset()) -> None:
-        self._survey = Survey(budget, baseline)
+    def __init__(self, budget: int, baseline: frozenset[int] = frozenset(), formats: Sequence[LogFormat] = ()) -> None:
+        self._survey = Survey(budget, baseline, formats)
+        self._opener: ReplyOpener | None = None
+        self._has_begun = False
 
     def feed(self, text: bytes) -> None:
-        self._survey.feed(text)
+        if not self._has_begun and (reply := find_reply(text)):
+            self._opener = ReplyOpener(reply)
+        self._has_begun = True
+        for piece in self._opener.feed(text) if self._opener else [text]:
+            self._survey.feed(piece)
 
     def finish(self, context: RenderContext, strategy: str, size: int, notice: str) -> Rendering:
         """Renders the digest. The title states `size`, in bytes, and any `notice`."""
-        return _render(self._survey, context, strategy, size, notice)
+        if opener := self._opener:
+            self._survey.feed(opener.finish())
+            context = context._replace(partial=context.partial or opener.note)
+            notice = f"the records of {opener.name}, one a line"
+        lines = describe_lines(self._survey)
+        lines = [line for line in lines if line.text] if opener else lines  # the rest is filler
+        return _render(self._survey, lines, context, strategy, size, notice)
 
 
 def _render(
-    survey: Survey, context: RenderContext, strategy: str, size: int, notice: str
+    survey: Survey, lines: list[Line], context: RenderContext, strategy: str, size: int, notice: str
 ) -> Rendering:
-    lines = describe_lines(survey)
     facts = format_size(survey.total, size), notice, GAP_LEGEND
     title, footer = context.title(*facts, _TRIMMED_LEGEND), context.footer()
     if not lines:

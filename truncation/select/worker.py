@@ -1,50 +1,52 @@
-"""A `Truncator` in a process of its own, so that a long output is read on two cores.
+"""Runs a `Truncator` in a process of its own, so that a long output is read on two cores.
 
-Pickles go down a pipe: pieces of text, then the request for the digest. One comes back.
+Pickles go down a pipe: the truncator's arguments, pieces of text, then those of `finish`. One
+rendering comes back.
 """
 
 import contextlib
 import gc
-import os
 import pickle
 import sys
 import weakref
 from collections import deque
 from typing import IO, TYPE_CHECKING
 
+from truncation.child_process import start_child, stop_child
 from truncation.text.rendering import RenderContext, Rendering
 
 if TYPE_CHECKING:
     from concurrent.futures import Future
-    from subprocess import Popen
 
-_START = f"import sys; sys.path[:] = sys.argv[2:]; from {__name__} import serve; serve()"
 _READY = b"!"
-_PIECE = 1 << 20
-_BACKLOG = 4  # pieces
+_PIECE_BYTES = 1 << 20
+_MAX_BACKLOG = 4  # pieces
 _LOST = "[no digest: the process that was reading this output was killed]\n"
 
 
 class Worker:
-    def __init__(self, budget: int) -> None:
-        """Raises OSError where no second Python can be had."""
+    """Has the methods of a `Truncator`, and passes each call to one in a child."""
+
+    def __init__(self, *arguments: object) -> None:
+        """Raises OSError where no second process can be had."""
         from concurrent.futures import ThreadPoolExecutor
 
-        self._child = _start(budget)
-        self._stop = weakref.finalize(self, _stop, self._child)
-        assert self._child.stdin and self._child.stdout
-        self._requests, self._answers = self._child.stdin, self._child.stdout
+        child = start_child("digest")
+        self._stop = weakref.finalize(self, stop_child, child)
+        assert child.stdin and child.stdout
+        self._requests, self._answers = child.stdin, child.stdout
         if self._answers.read(len(_READY)) != _READY:
             raise OSError("the worker did not start")
         self._sender = ThreadPoolExecutor(1, "digest")
         self._sending: deque[Future[None]] = deque()
+        self._send(arguments)
 
     def feed(self, text: bytes) -> None:
-        for start in range(0, len(text), _PIECE):
-            self._send(text[start : start + _PIECE])
+        for start in range(0, len(text), _PIECE_BYTES):
+            self._send(text[start : start + _PIECE_BYTES])
 
-    def finish(self, context: RenderContext, strategy: str, size: int, notice: str) -> Rendering:
-        self._send((context, strategy, size, notice))
+    def finish(self, context: RenderContext, *arguments: object) -> Rendering:
+        self._send((context, *arguments))
         try:
             rendering: Rendering = pickle.load(self._answers)
         except (EOFError, pickle.UnpicklingError):
@@ -56,52 +58,24 @@ class Worker:
 
     def _send(self, message: object) -> None:
         self._sending.append(self._sender.submit(_write, self._requests, message))
-        if len(self._sending) > _BACKLOG:
+        if len(self._sending) > _MAX_BACKLOG:
             self._sending.popleft().result()
 
 
-def serve() -> None:
+def serve_digest() -> None:
     requests, answers = sys.stdin.buffer, sys.stdout.buffer
     answers.write(_READY)
     answers.flush()
-    gc.disable()  # a survey makes many lists, and no cycles
+    gc.disable()  # a survey makes many lists, and few cycles
     from truncation.select.truncator import Truncator
 
-    truncator = Truncator(int(sys.argv[1]))
+    truncator = Truncator(*pickle.load(requests))
     while isinstance(message := pickle.load(requests), bytes):
         truncator.feed(message)
     _write(answers, truncator.finish(*message))
-
-
-def _start(budget: int) -> "Popen[bytes]":
-    import subprocess
-
-    if getattr(sys, "frozen", False) or not sys.executable:
-        raise OSError("there is no Python to start")
-    flags = 0
-    if sys.platform == "win32":
-        flags = subprocess.CREATE_NEW_PROCESS_GROUP | subprocess.CREATE_NO_WINDOW
-    # No module may come from the current folder, and Ctrl-C is for the parent to act on.
-    return subprocess.Popen(
-        [sys.executable, "-I", "-S", "-c", _START, str(budget), *filter(os.path.isabs, sys.path)],
-        stdin=subprocess.PIPE,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.DEVNULL,
-        start_new_session=True,
-        creationflags=flags,
-        pipesize=_PIECE,
-    )
 
 
 def _write(pipe: IO[bytes], message: object) -> None:
     with contextlib.suppress(OSError, ValueError):  # the reader has gone, or was stopped
         pipe.write(pickle.dumps(message))
         pipe.flush()
-
-
-def _stop(child: "Popen[bytes]") -> None:
-    child.kill()
-    child.wait()
-    for pipe in filter(None, (child.stdin, child.stdout)):
-        with contextlib.suppress(OSError):
-            pipe.close()

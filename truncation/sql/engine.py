@@ -125,7 +125,7 @@ def _wanted_by(request: SqlRequest) -> WantedColumns:
 def _connect(scratch: str) -> "DuckDBPyConnection":
     import duckdb
 
-    settings = {
+    settings: dict[str, Any] = {
         "autoinstall_known_extensions": False,
         "autoload_known_extensions": False,
         "python_enable_replacements": False,

@@ -162,7 +162,7 @@ class InputReader:
 
 def is_plain_file(path: str) -> bool:
     """Whether a path is a regular file that is neither packed nor compressed."""
-    return os.path.isfile(path) and not any(_form_of(path))
+    return os.path.isfile(path) and not any(_packing_of(path))
 
 
 def _check_readable(path: str) -> None:

@@ -56,10 +56,13 @@ class Clock:
     def states_zone(self) -> bool:
         return self.zone is not None or self.form.kind == "epoch"
 
+    @property
+    def shown_zone(self) -> tzinfo | None:
+        """The zone of the log's own clock, or None for the user's. Unix times are shown in UTC."""
+        return UTC if self.form.kind in ("epoch", "uptime") else self.zone
+
     def on_the_wall(self, moment: float) -> datetime:
-        """Returns a moment as the log's own clock shows it. Unix times are shown in UTC."""
-        when = datetime.fromtimestamp(moment, UTC)
-        return when if self.form.kind in ("epoch", "uptime") else when.astimezone(self.zone)
+        return datetime.fromtimestamp(moment, UTC).astimezone(self.shown_zone)
 
     def spell(self, moment: float, *, dated: bool = True) -> str:
         if self.form.kind == "uptime":

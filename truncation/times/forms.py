@@ -102,6 +102,7 @@ class FoundTime(NamedTuple):
     form: TimeForm
     start: int
     end: int
+    has_seconds: bool = True
 
 
 _CLOCK = re.compile(
@@ -152,7 +153,7 @@ def _around(clock: re.Match[str], line: str) -> FoundTime | None:
     whole = _compiled(form).match(line, start)
     if not whole or (form is UNDATED and not _is_bare_clock(whole, line)):
         return None
-    return FoundTime(form, start, whole.end())
+    return FoundTime(form, start, whole.end(), bool(whole[3]))
 
 
 def _is_bare_clock(found: re.Match[str], line: str) -> bool:

@@ -15,6 +15,8 @@ _AFTER_TIME = re.compile(
     r"(?:\d{4}-\d\d-\d\d[T ]\d\d:\S+ )?"  # the program's own time, after its runtime's
     r"(?P<logger>\d+ [A-Z]{4,8} \w+\.[\w.]+ |[\w.-]+ [\w./-]+(?:\[\d+\]|(?<=kernel)): )?"
 )
+_JSON_RECORD = re.compile(r'\{.*"(?:level|msg|message)"')
+_SAMPLE_BYTES, _SAMPLE_LINES = 20_000, 40
 _CONTAINER_ALONE = re.compile(r"[\w.-]+[-_]\d+ +\| |\[pod/\S+ ")
 
 
@@ -32,7 +34,9 @@ def time_in(line: str) -> str:
     written = line[found.start : found.end].strip()
     if found.form is not EPOCH:
         return written
-    is_stamp = not found.start or re.search(r'''(?i)(?:ts|time\w*)"?[=:] ?"?$''', line[: found.start])
+    is_stamp = not found.start or re.search(
+        r"""(?i)(?:ts|time\w*)"?[=:] ?"?$""", line[: found.start]
+    )
     return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(int(written[:10]))) if is_stamp else ""
 
 
@@ -47,6 +51,14 @@ def prefix_of(line: str) -> LinePrefix:
     return LinePrefix(container.end(), container[0]) if container else LinePrefix()
 
 
+def is_log(head: bytes) -> bool:
+    """Whether most of the first lines, apart from indented ones, have a time or are JSON records."""
+    lines = head[:_SAMPLE_BYTES].decode(errors="replace").split("\n")
+    lines = [line for line in lines if line[:1].strip()][:_SAMPLE_LINES]
+    return 2 * sum(bool(time_in(line) or _JSON_RECORD.match(line)) for line in lines) > len(lines)
+
+
 @lru_cache(4096)  # a line that is ranked is asked about several times
 def _time_of(line: str) -> FoundTime | None:
-    return find_time(line)
+    found = find_time(line)
+    return found if found and found.has_seconds else None
