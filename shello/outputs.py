@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import partial
 
 import truncation
@@ -11,6 +11,7 @@ from shello.paths import cache_dir, private_dir, private_opener
 from shello.settings import Settings
 from truncation import CachedOutput, Digest, Digester, OutputCache, Policy
 from truncation.cache import CacheWriter, MaskRecorder
+from truncation.records.log_format import LogFormat
 from trust import Masker
 
 KEY_BYTES = 32
@@ -28,7 +29,7 @@ def open_masker(settings: Settings) -> Masker:
 
 def open_outputs(conversation: str, settings: Settings) -> "Outputs":
     return Outputs(
-        conversation, open_cache(settings), open_masker(settings), settings.digest_policy()
+        conversation, open_cache(settings), open_masker(settings), settings.digest_policy(), settings.log_formats()
     )
 
 
@@ -48,11 +49,12 @@ def _mask_key() -> bytes:
 class Outputs:
     """Writes and reads the outputs of one conversation."""
 
-    def __init__(self, conversation: str, cache: OutputCache, masker: Masker, policy: Policy):
+    def __init__(self, conversation: str, cache: OutputCache, masker: Masker, policy: Policy, formats: Sequence[LogFormat] = ()):
         self.conversation = conversation
         self.cache = cache
         self.masker = masker
         self.policy = policy
+        self.formats = formats
 
     def capture(
         self,
@@ -84,6 +86,7 @@ class Outputs:
             budget=budget,
             redactor=redactor,
             baseline=baseline,
+            formats=self.formats,
             parallel=(os.cpu_count() or 1) > 1,
         )
 
@@ -93,7 +96,7 @@ class Outputs:
     def look_up(self, output: CachedOutput, budget: int, **query: str) -> "truncation.Excerpt":
         """Returns an excerpt for a model. The filters see only masked text."""
         redactor = partial(self.masker.stream, output.command)
-        return truncation.look_up(output, budget=budget, redactor=redactor, **query)
+        return truncation.look_up(output, budget=budget, redactor=redactor, formats=self.formats, **query)
 
     def masked_lines(self, cache_id: str, first: int, last: int) -> tuple[str, ...]:
         """Returns lines masked and cut to a readable length; none, if they are no longer cached."""

@@ -19,7 +19,7 @@ from truncation.text.units import format_bytes, format_size
 
 # What cuts and summarises is imported on first use: most outputs fit, and need none of it.
 if TYPE_CHECKING:
-    from truncation.records.formats import LogFormat
+    from truncation.records.log_format import LogFormat
     from truncation.select.truncator import Truncator
     from truncation.select.worker import Worker
 

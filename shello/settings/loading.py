@@ -34,6 +34,7 @@ from shello.settings.schema import (
     SettingsDocument,
     section_name,
 )
+from truncation.records.log_format import LogFormat
 
 if TYPE_CHECKING:
     import truncation
@@ -233,6 +234,13 @@ class Settings:
             limits={str(kind): limit for kind, limit in output.limits.items()},
             strategies={str(kind): name for kind, name in output.strategies.items()},
             safety_limit=output.safety_limit,
+        )
+
+    def log_formats(self) -> tuple[LogFormat, ...]:
+        """Returns `log_formats` in the form that `truncation` takes."""
+        return tuple(
+            LogFormat(name, own.template, own.example, ("duration", own.duration_unit) if "{duration}" in own.template else None)
+            for name, own in self.document.log_formats.items()
         )
 
     def trust_policy(self, yolo: bool = False) -> "trust.GatePolicy":

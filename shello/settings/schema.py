@@ -138,6 +138,16 @@ class McpServer(Struct, frozen=True):
     timeout: Annotated[Count, about("Seconds that it gets to start, and for each call.")] = 60
 
 
+class OwnLogFormat(Struct, frozen=True):
+    """One entry of `log_formats`."""
+
+    template: Annotated[str, about("A line, with `{name}` for each field.")]
+    example: Annotated[str, about("A real line, which the template must match.")] = ""
+    duration_unit: Annotated[
+        Literal["ns", "us", "ms", "s"], about("The unit of `{duration}`, if it is a bare number.")
+    ] = "ms"
+
+
 class ModelRole(Struct, frozen=True):
     """One entry of `roles`."""
 
@@ -191,6 +201,13 @@ class SettingsDocument(Struct, frozen=True):
         about(
             "Servers that bring outside tools. `${NAME}` in one reads a variable of yours.",
             {"metrics": {"command": "PROGRAM", "env": {"TOKEN": "${METRICS_TOKEN}"}}},
+        ),
+    ] = {}
+    log_formats: Annotated[
+        dict[Name, OwnLogFormat],
+        about(
+            "Log formats of your own, which are tried before all others.",
+            {"till": {"template": "{time} ~ {level} ~ {till} ~ {message}"}},
         ),
     ] = {}
     prices: Annotated[

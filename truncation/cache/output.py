@@ -26,8 +26,10 @@ class CachedOutput:
         running: bool = False,
         partial: str = "",
         cr_ends: bool = False,
+        key: int = 0,
     ) -> None:
         self.id = cache_id
+        self.key = key  # which no other output in any cache has
         self.command = command
         self.masks = masks
         self.complete = complete

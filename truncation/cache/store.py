@@ -77,6 +77,7 @@ class OutputCache:
             partial(self._read, key, format_id(number)),
             MaskIndex(self._database, key, self._limit, bool(by_name.get("masked"))),
             complete=bool(complete),
+            key=key,
             running=isinstance(writer, int) and is_running(writer),
             partial=str(by_name.get("partial", "")),
             cr_ends=bool(by_name.get("cr_ends")),

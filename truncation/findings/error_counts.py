@@ -19,7 +19,7 @@ from truncation.findings.histogram import Histogram
 from truncation.group.record_blocks import RecordBlock, RecordBlocks
 from truncation.group.shapes import Shaper
 from truncation.group.signatures import error_signature
-from truncation.records.formats import LogFormat
+from truncation.records.log_format import LogFormat
 from truncation.records.log_reader import LogReader
 from truncation.records.rows import carried_forward
 from truncation.text.clean import Cleaner

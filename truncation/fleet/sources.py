@@ -9,7 +9,7 @@ from truncation.cache import CachedOutput, CacheError, MaskRecorder
 from truncation.digester import Digest, Digester
 from truncation.lookup.ranges import Span
 from truncation.lookup.view import View
-from truncation.records.formats import LogFormat
+from truncation.records.log_format import LogFormat
 from truncation.text.policy import Policy
 from truncation.text.redactor import Redactor
 

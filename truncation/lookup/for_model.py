@@ -13,7 +13,7 @@ from truncation.lookup.ranges import QueryError, Span
 from truncation.lookup.rows import rows_that_fit, size_of_rows
 from truncation.lookup.view import MAX_SEPARATE_SPANS, View, redacted
 from truncation.lookup.window import select
-from truncation.records.formats import LogFormat
+from truncation.records.log_format import LogFormat
 from truncation.text.lines import whole_lines
 from truncation.text.redactor import Redactor
 from truncation.text.units import counted

@@ -10,7 +10,7 @@ from truncation.lookup.ranges import Span, parse_lines
 from truncation.lookup.view import View
 
 if TYPE_CHECKING:
-    from truncation.records.formats import LogFormat
+    from truncation.records.log_format import LogFormat
 
 
 def read_selection(

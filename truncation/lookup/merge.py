@@ -8,7 +8,7 @@ from typing import IO
 
 import msgspec
 
-from truncation.records.formats import LogFormat
+from truncation.records.log_format import LogFormat
 from truncation.records.log_reader import LogReader
 from truncation.records.rows import read_rows
 from truncation.text.lines import LineBlock

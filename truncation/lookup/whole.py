@@ -8,7 +8,7 @@ from truncation.findings.error_counts import ErrorCounts
 from truncation.lookup.derived import as_records
 from truncation.lookup.ranges import Span
 from truncation.lookup.view import View
-from truncation.records.formats import LogFormat
+from truncation.records.log_format import LogFormat
 from truncation.text.lines import LineBlock
 from truncation.text.redactor import Redactor
 

@@ -12,7 +12,7 @@ from typing import NamedTuple
 from truncation.cache import CachedOutput
 from truncation.lookup.ranges import QueryError, Span, parse_lines
 from truncation.lookup.view import View
-from truncation.records.formats import LogFormat
+from truncation.records.log_format import LogFormat
 from truncation.records.log_reader import LogReader
 from truncation.records.rows import carried_forward
 from truncation.times.clock import DAY, Clock

@@ -12,7 +12,7 @@ from truncation.records.parsers.base import LineParser
 from truncation.records.parsers.delimited import find_delimited
 from truncation.records.parsers.json_lines import JsonParser
 from truncation.records.parsers.pairs import PairParser
-from truncation.records.parsers.template import TemplateParser, required_text
+from truncation.records.parsers.template import TemplateError, TemplateParser, field_names, required_text
 from truncation.times.forms import FoundTime, TimeForm, find_time
 
 _PREFIXED_SHARE = 0.6
@@ -53,12 +53,26 @@ def detect_format(
     return found or (DetectedFormat("JSON lines", JsonParser()) if objects else None)
 
 
+def fault_of_format(template: str, example: str) -> tuple[str, str] | None:
+    """Returns which of the two is wrong and why, for a format that a user has written."""
+    try:
+        if not field_names(template):
+            return "template", "it names no field; write each as {name}"
+    except TemplateError as error:
+        return "template", str(error)
+    if example and not _own_format([example], [LogFormat("", template)]):
+        has_time = "{time}" not in template or find_time(example)
+        return "example", "the template does not match it" if has_time else "no time is found in it"
+    return None
+
+
 def _own_format(sample: Sequence[str], own: Sequence[LogFormat]) -> DetectedFormat | None:
     for row in own:
-        forms = Counter(at.form for at in map(find_time, sample) if at)
-        for form in (
-            [form for form, _ in forms.most_common(3)] if "{time}" in row.template else [None]
-        ):
+        forms: list[TimeForm | None] = [None]
+        if "{time}" in row.template:  # it need not be the first in the line
+            parts = (line[start:] for line in sample[:10] for start in range(0, len(line[:400]), 8))
+            forms = list(dict.fromkeys(at.form for at in map(find_time, parts) if at))
+        for form in forms:
             if _matching(row, form, sample):
                 return _from_row(row, form, sample)
     return None

@@ -5,19 +5,7 @@ are known by name and by value (`roles.py`, `infer.py`). A row gives fields bett
 what no sample can, such as the unit of a duration.
 """
 
-from msgspec import Struct
-
-
-class LogFormat(Struct, frozen=True):
-    """`template` is as in `parsers/template.py`. `{rest}` is whatever a server was told to add."""
-
-    name: str
-    template: str
-    example: str
-    duration: tuple[str, str] | None = None  # the field, and its unit
-    wraps: bool = False  # its message is a line of another log
-    hint: str = ""  # a regular expression that its lines start with, if the template is loose
-
+from truncation.records.log_format import LogFormat
 
 # What a tool puts before each line of the logs that it gathers.
 PREFIXES = (

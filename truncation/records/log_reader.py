@@ -5,7 +5,7 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Collection, Iterator, Mapping, Sequence
 
 from truncation.records.columns import Assembly, filled
-from truncation.records.formats import LogFormat
+from truncation.records.log_format import LogFormat
 from truncation.records.parsers.base import Columns
 from truncation.records.reader import RecordReader
 from truncation.records.roles import ROLES

@@ -4,7 +4,7 @@ from collections.abc import Container, Sequence
 
 from truncation.classify.clip import clip
 from truncation.classify.cues import Severity
-from truncation.records.formats import LogFormat
+from truncation.records.log_format import LogFormat
 from truncation.records.replies import ReplyOpener, find_reply
 from truncation.select.choose import choose
 from truncation.select.evidence import RankedLines

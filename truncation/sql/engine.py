@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import msgspec
 
 from truncation.child_process import limit_own_cpu
-from truncation.sql.extract import STANDARD, WantedColumns
+from truncation.sql.messages import SQL_TOKEN, STANDARD, WantedColumns, names_in
 from truncation.sql.messages import (
     Loaded,
     Message,
@@ -37,9 +37,6 @@ if TYPE_CHECKING:
 MEMORY_MB = 400  # DuckDB goes to disk past this
 DISK_GB = 8
 _BATCH = 2_000  # rows
-_TOKEN = re.compile(
-    r"""'(?:[^']|'')*'|--.*|/\*(?s:.*?)\*/|"((?:[^"]|"")+)"|([^\W\d][\w$]*(?:\.[\w$]+)*)"""
-)
 _EVERYTHING = re.compile(
     r"(?i)(?:select|distinct|[,.])\s*\*|\bcolumns\s*\(|(?:^|\()\s*(?:describe|summarize|show|from|table|pivot|unpivot)\b"
     r"|\bnatural\b"
@@ -60,15 +57,6 @@ def serve_sql() -> None:
         for message in _answer(request):
             sys.stdout.buffer.write(encoder.encode(message) + b"\n")
             sys.stdout.buffer.flush()
-
-
-def names_in(sql: str) -> frozenset[str]:
-    """Returns each word that may name a table or a column, in lower case."""
-    names = set()
-    for quoted, plain in _TOKEN.findall(sql.lower()):
-        parts = plain.split(".")
-        names |= {quoted.replace('""', '"'), *parts, plain, ".".join(parts[1:])}
-    return frozenset(names - {""})
 
 
 def _answer(request: SqlRequest) -> Iterator[Message]:
@@ -103,7 +91,7 @@ def _run(request: SqlRequest, store: TableStore) -> Iterator[Message]:
                     return
                 _expose(db, request, tables)
                 limit_own_cpu(2 * request.seconds)
-                yield Loaded(_notes(tables, wanted))
+                yield _loaded(tables, wanted)
                 yield from _results(db, _unquoted_paths(request.sql, tables))
                 return
             except duckdb.Error as error:
@@ -115,9 +103,9 @@ def _run(request: SqlRequest, store: TableStore) -> Iterator[Message]:
 def _wanted_by(request: SqlRequest) -> WantedColumns:
     sql = re.sub(r"'(?:[^']|'')*'", "''", request.sql)
     if not sql:
-        return WantedColumns(frozenset({"time"}), fields=True)
+        return WantedColumns(frozenset(), everything=True)
     if _EVERYTHING.search(sql.strip()):
-        return WantedColumns(names_in(sql) | set(STANDARD), fields=True)
+        return WantedColumns(names_in(sql), everything=True)
     merges = any(len(many) > 1 or os.path.isdir(many[0].path) for many in request.tables.values())
     return WantedColumns(names_in(sql) | ({"time"} if merges else set()))
 
@@ -171,50 +159,40 @@ def _unquoted_paths(sql: str, tables: dict[TableSource, StoredTable]) -> str:
             return identifier(plain)
         return f"{table}.{identifier(rest)}" if rest.lower() in fields else token[0]
 
-    return _TOKEN.sub(quote, sql)
+    return SQL_TOKEN.sub(quote, sql)
 
 
-def _notes(tables: dict[TableSource, StoredTable], wanted: WantedColumns) -> list[str]:
+def _loaded(tables: dict[TableSource, StoredTable], wanted: WantedColumns) -> Loaded:
+    """Passes on the notes about those columns that the query uses."""
     notes = dict.fromkeys(note for table in tables.values() for note in table.notes)
-    return [note for note in notes if "duration_ms" in wanted.names or "duration_ms" not in note]
+    used = wanted.among(["time", "duration_ms"])
+    relevant = [n for n in notes if ("duration_ms" if "duration_ms" in n else "time") in used]
+    return Loaded(relevant, [gap for table in tables.values() for gap in table.gaps])
 
 
 def _results(db: "DuckDBPyConnection", sql: str) -> Iterator[Message]:
     import duckdb
 
-    kinds = [statement.type for statement in db.extract_statements(sql)]
-    is_pivot = kinds[-1:] == [duckdb.StatementType.SELECT] and re.match(
-        r"(?is)\s*pivot\b[^;]*;?\s*$", sql
-    )
-    if kinds != [duckdb.StatementType.SELECT] and not is_pivot:
+    *others, last = db.extract_statements(sql) or [None]
+    is_pivot = re.fullmatch(r"(?is)\s*pivot\b[^;]*;?\s*", sql)  # it takes several statements
+    if not is_pivot and (others or not last or last.type != duckdb.StatementType.SELECT):
         raise _Refusal("A query is one SELECT statement. It cannot change anything.")
-    relation = _without_zones(db.sql(sql))
-    types = map(str, relation.types)
-    columns = [
-        ResultColumn(*pair) for pair in zip(relation.columns, map(_kind_of, types), strict=True)
-    ]
-    rows = relation.fetchmany(_BATCH)  # most faults show here, before anything is printed
-    yield ResultColumns(columns)
+    columns = [(name, str(kind)) for name, kind, *_ in db.execute(sql).description]
+    if any(casts := [_cast_for(kind) for _, kind in columns]):
+        values = ", ".join(f"#{number}{cast}" for number, cast in enumerate(casts, 1))
+        db.execute(f"SELECT {values} FROM query({literal(sql)})")
+    rows = db.fetchmany(_BATCH)  # most faults show here, before anything is printed
+    yield ResultColumns([ResultColumn(name, _kind_of(kind)) for name, kind in columns])
     while rows:
         yield ResultRows(rows)
-        rows = relation.fetchmany(_BATCH)
+        rows = db.fetchmany(_BATCH)
 
 
-def _without_zones(relation: "DuckDBPyRelation") -> "DuckDBPyRelation":
+def _cast_for(sql_type: str) -> str:
     """Casts what Python would need more libraries for, or would write in a form of its own."""
-    casts = {
-        "TIMESTAMP WITH TIME ZONE": "::TIMESTAMP",
-        "INTERVAL": "::VARCHAR",
-        "BLOB": "::VARCHAR",
-    }
-    kinds = [str(kind) for kind in relation.types]
-    endings = [casts.get(kind, "::VARCHAR" if "TIME ZONE" in kind else "") for kind in kinds]
-    if not any(endings):
-        return relation
-    pairs = enumerate(zip(endings, relation.columns, strict=True), 1)
-    return relation.project(
-        ", ".join(f"#{n}{cast} AS {identifier(name)}" for n, (cast, name) in pairs)
-    )
+    if sql_type == "TIMESTAMP WITH TIME ZONE":
+        return "::TIMESTAMP"
+    return "::VARCHAR" if re.search("TIME ZONE|INTERVAL|BLOB", sql_type) else ""
 
 
 def _kind_of(sql_type: str) -> Any:

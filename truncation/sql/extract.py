@@ -9,47 +9,22 @@ from typing import NamedTuple
 
 import msgspec
 
-from truncation.records.formats import LogFormat
+from truncation.records.log_format import LogFormat
 from truncation.records.log_reader import FILE, LogReader
 from truncation.records.open_text import open_text
 from truncation.records.reader import STARTS
 from truncation.records.replies import LISTS, REPLIES, find_reply
 from truncation.records.rows import read_rows
-from truncation.sql.messages import TableSource
+from truncation.sql.messages import STANDARD, ExtractedPart, TableSource, WantedColumns
 from truncation.text.clean import clean_stream, is_utf16
 from truncation.text.inputs import InputReader, is_plain_file
 from truncation.text.lines import LineBlock, whole_lines
 from truncation.text.newlines import lines_end_in_cr
 
-STANDARD = ("source", "line", "time", "level", "message", "text", FILE)
 _CHUNK = 1 << 20
 _PEEK = 1 << 16
 _BYTES_A_WORKER = 6_000_000  # less is not worth a process
 _MAX_WORKERS = 8
-
-
-class WantedColumns(NamedTuple):
-    """`names` are in lower case, as SQL ignores case. With `fields`, every field is wanted too."""
-
-    names: frozenset[str]
-    fields: bool = False
-
-    def among(self, names: Iterable[str]) -> list[str]:
-        return [n for n in names if n.lower() in self.names or (self.fields and n not in _BULKY)]
-
-
-_BULKY = ("text", "message")
-
-
-class ExtractedPart(NamedTuple):
-    """A file of JSON, whose `line` column counts from the part's own start."""
-
-    path: str
-    lines: int
-    names: list[str]  # of all the columns that there are, wanted or not
-    notes: list[str]
-    files: int
-    longest: int  # bytes of its longest line
 
 
 def extract(
@@ -137,18 +112,15 @@ def _extract_span(
 def _extract_all(
     source: TableSource, reader: LogReader, wanted: WantedColumns, folder: Path
 ) -> ExtractedPart:
-    inputs, writer, notes = (
-        InputReader([source.path]),
-        _Writer(folder / "0.json", reader, wanted),
-        [],
-    )
+    inputs, writer = InputReader([source.path]), _Writer(folder / "0.json", reader, wanted)
+    gaps: list[str] = []
     for file in inputs:
         name = source.name if inputs.is_one_file else file.name
         text = open_text(file.chunks, (*REPLIES, *LISTS))
         reader.begin(name)
         writer.write(text)
-        notes += (f"{name}: {note}" for note in text.notes)
-    return writer.finish(notes + inputs.problems)
+        gaps += (f"{name}: {note}" for note in text.notes)
+    return writer.finish(gaps + inputs.problems)
 
 
 class _Writer:
@@ -169,14 +141,11 @@ class _Writer:
                 written = self._file.write(msgspec.json.encode(rows) + b"\n")
                 self._longest = max(self._longest, written)
 
-    def finish(self, notes: list[str]) -> ExtractedPart:
+    def finish(self, gaps: list[str]) -> ExtractedPart:
         self._file.close()
-        reader = self._reader
-        notes += reader.time_notes if "time" in self._wanted.names else ()
-        notes += reader.unit_notes
-        return ExtractedPart(
-            str(self._path), self._lines, reader.names, notes, self._files, self._longest
-        )
+        reader, sizes = self._reader, (self._lines, self._longest, self._files)
+        notes = reader.time_notes + reader.unit_notes
+        return ExtractedPart(str(self._path), *sizes, reader.names, notes, gaps)
 
     def _counted(self, blocks: Iterable[LineBlock]) -> Iterator[LineBlock]:
         self._lines = 0
@@ -185,7 +154,7 @@ class _Writer:
             yield block
 
     def _columns_for(self, lines: list[str]) -> Collection[str]:
-        if self._is_first or self._wanted.fields:
+        if self._is_first or self._wanted.everything:
             self._reader.learn(lines)
             self._is_first = False
         self._seek_rare_fields(lines)

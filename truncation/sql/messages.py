@@ -1,10 +1,48 @@
 """What goes to the process that runs a query, and what comes back, as lines of JSON."""
 
-from typing import Any, Literal
+import re
+from collections.abc import Iterable
+from typing import Any, Literal, NamedTuple
 
 from msgspec import Struct
 
-from truncation.records.formats import LogFormat
+from truncation.records.log_format import LogFormat
+
+STANDARD = ("source", "line", "time", "level", "message", "text", "file")  # columns of every log
+SQL_TOKEN = re.compile(  # a string or a comment, else a quoted name, else a plain one
+    r"""'(?:[^']|'')*'|--.*|/\*(?s:.*?)\*/|"((?:[^"]|"")+)"|([^\W\d][\w$]*(?:\.[\w$]+)*)"""
+)
+
+
+def names_in(sql: str) -> frozenset[str]:
+    """Returns each word that may name a table or a column, in lower case."""
+    names = set()
+    for quoted, plain in SQL_TOKEN.findall(sql.lower()):
+        parts = plain.split(".")
+        names |= {quoted.replace('""', '"'), *parts, plain, ".".join(parts[1:])}
+    return frozenset(names - {""})
+
+
+class WantedColumns(NamedTuple):
+    """`names` are in lower case, as SQL ignores case."""
+
+    names: frozenset[str]
+    everything: bool = False
+
+    def among(self, names: Iterable[str]) -> list[str]:
+        return [name for name in names if self.everything or name.lower() in self.names]
+
+
+class ExtractedPart(NamedTuple):
+    """A file of JSON, whose `line` column counts from the part's own start."""
+
+    path: str
+    lines: int
+    longest: int  # bytes of its longest line
+    files: int
+    names: list[str]  # of all the columns that there are, wanted or not
+    notes: list[str]
+    gaps: list[str]
 
 
 class TableSource(Struct, frozen=True):
@@ -13,6 +51,7 @@ class TableSource(Struct, frozen=True):
     path: str
     name: str
     first_line: int = 1
+    store: str = ""  # where its table is kept, if not with the others
 
 
 class SqlRequest(Struct, frozen=True):
@@ -32,7 +71,8 @@ class ResultColumn(Struct, frozen=True, array_like=True):
 class Loaded(Struct, tag=True):
     """Comes first. The time limit starts with it, as loading is no fault of the query's."""
 
-    notes: list[str]
+    notes: list[str]  # what had to be assumed
+    gaps: list[str]  # what could not be read
 
 
 class ResultColumns(Struct, tag=True):
@@ -40,7 +80,7 @@ class ResultColumns(Struct, tag=True):
 
 
 class ResultRows(Struct, tag=True):
-    rows: list[list[Any]]
+    rows: list[Any]
 
 
 class SqlFailure(Struct, tag=True):

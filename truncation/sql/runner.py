@@ -33,7 +33,8 @@ class SqlProcess:
         except OSError as error:
             raise QueryError(f"The query could not be started: {error.strerror}.") from error
         self._watcher: LimitWatcher | None = None
-        self.notes: list[str] = []  # what had to be assumed, or could not be read
+        self.notes: list[str] = []  # what had to be assumed
+        self.gaps: list[str] = []  # what could not be read
         self.columns: list[ResultColumn] = []
 
     def __enter__(self) -> Self:
@@ -55,8 +56,8 @@ class SqlProcess:
         decoder = msgspec.json.Decoder(Message)
         for line in self._child.stdout:
             match decoder.decode(line) if line.endswith(b"\n") else None:
-                case Loaded(notes):
-                    self.notes = notes
+                case Loaded(notes, gaps):
+                    self.notes, self.gaps = notes, gaps
                     self._watcher = self._watcher or LimitWatcher(
                         self._child, self._seconds, MAX_MEMORY
                     )
@@ -73,9 +74,6 @@ class SqlProcess:
                     f"The query was stopped at its limit of {limit}. Try a simpler one."
                 )
             raise QueryError("The query's process crashed. Try a simpler query.")
-
-    def wait(self) -> None:
-        self._child.wait()
 
     def close(self) -> None:
         if self._watcher:

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import shutil
 import tempfile
 from collections.abc import Sequence
 from contextlib import suppress
@@ -11,9 +12,9 @@ from typing import TYPE_CHECKING
 import msgspec
 from msgspec import Struct
 
-from truncation.records.formats import LogFormat
-from truncation.sql.extract import STANDARD, ExtractedPart, WantedColumns, extract
-from truncation.sql.messages import TableSource
+from truncation.records.log_format import LogFormat
+from truncation.cache.eviction import is_running
+from truncation.sql.messages import STANDARD, ExtractedPart, TableSource, WantedColumns
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
@@ -31,13 +32,14 @@ class StoredTable(Struct):
     loaded: list[str]  # the columns that it holds
     names: list[str]  # all that its source has
     sought: frozenset[str]  # names that were looked for in every line
-    has_fields: bool  # whether every field is loaded
+    has_everything: bool
     files: int
     notes: list[str]
+    gaps: list[str]
 
     def serves(self, wanted: WantedColumns, *, surely: bool) -> bool:
         """With `surely`, a name that is not known must have been looked for."""
-        if (wanted.fields and not self.has_fields) or (surely and not wanted.names <= self.sought):
+        if (wanted.everything and not self.has_everything) or (surely and not wanted.names <= self.sought):
             return False
         return set(wanted.among(self.names)) <= set(self.loaded)
 
@@ -57,14 +59,16 @@ class TableStore:
         self, source: TableSource, wanted: WantedColumns, *, surely: bool
     ) -> StoredTable | Extracted:
         """Returns a stored table that serves, or else what `save` will make one of."""
-        path = self._folder / f"{self._key(source)}.parquet"
+        path = Path(source.store or self._folder) / f"{self._key(source)}.parquet"
         with suppress(OSError, msgspec.DecodeError):
             stored = msgspec.json.decode(path.with_suffix(".json").read_bytes(), type=StoredTable)
             os.utime(stored.path)
             if stored.serves(wanted, surely=surely):
                 return stored
             loaded = {name.lower() for name in stored.loaded}
-            wanted = WantedColumns(wanted.names | loaded, wanted.fields or stored.has_fields)
+            wanted = WantedColumns(wanted.names | loaded, wanted.everything or stored.has_everything)
+        from truncation.sql.extract import extract  # a stored table needs none of the reader
+
         folder = Path(tempfile.mkdtemp(dir=self.scratch.name))
         parts = extract(source, wanted, self._formats, folder)
         every = (*STANDARD, *(name for part in parts for name in part.names))
@@ -73,7 +77,7 @@ class TableStore:
         notes = list(dict.fromkeys(note for part in parts for note in part.notes))
         loaded_now = list(dict.fromkeys(["line", *wanted.among(names)]))
         table = StoredTable(
-            str(path), loaded_now, names, wanted.names, wanted.fields, parts[0].files, notes
+            str(path), loaded_now, names, wanted.names, wanted.everything, parts[0].files, notes, parts[0].gaps
         )
         return Extracted(table, parts, source.first_line)
 
@@ -107,8 +111,14 @@ class TableStore:
 
 
 def tidy_store(folder: str, limit: int) -> None:
-    """Deletes the tables that were used longest ago, until the rest are within the limit."""
+    """Deletes the tables that were used longest ago, until the rest are within the limit.
+
+    The folder of a process that was killed goes too.
+    """
     with suppress(OSError):
+        for path in Path(folder).glob("[0-9]*-*/"):
+            if not is_running(int(path.name.partition("-")[0])):
+                shutil.rmtree(path, ignore_errors=True)
         tables = sorted(Path(folder).glob("*.parquet"), key=lambda path: -path.stat().st_mtime)
         kept = set()
         for path in tables:

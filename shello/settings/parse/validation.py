@@ -17,6 +17,7 @@ from shello.settings.schema import (
     PROVIDER_SUFFIX,
     SHORTHAND,
     McpServer,
+    OwnLogFormat,
     ProviderConfig,
     SettingsDocument,
     section_name,
@@ -122,6 +123,11 @@ def _section(value: Any, section: type[Struct], key_path: KeyPath) -> SettingsDa
         raise BadValue(key_path, f"needs {' and '.join(missing)}")
     if section is McpServer and ("command" in checked) == ("url" in checked):
         raise BadValue(key_path, "needs either command or url")
+    if section is OwnLogFormat:
+        from truncation.records.detect import fault_of_format
+
+        if fault := fault_of_format(checked["template"], checked.get("example", "")):
+            raise BadValue((*key_path, fault[0]), fault[1])
     return checked
 
 
