@@ -29,7 +29,11 @@ def open_masker(settings: Settings) -> Masker:
 
 def open_outputs(conversation: str, settings: Settings) -> "Outputs":
     return Outputs(
-        conversation, open_cache(settings), open_masker(settings), settings.digest_policy(), settings.log_formats()
+        conversation,
+        open_cache(settings),
+        open_masker(settings),
+        settings.digest_policy(),
+        settings.log_formats(),
     )
 
 
@@ -49,7 +53,14 @@ def _mask_key() -> bytes:
 class Outputs:
     """Writes and reads the outputs of one conversation."""
 
-    def __init__(self, conversation: str, cache: OutputCache, masker: Masker, policy: Policy, formats: Sequence[LogFormat] = ()):
+    def __init__(
+        self,
+        conversation: str,
+        cache: OutputCache,
+        masker: Masker,
+        policy: Policy,
+        formats: Sequence[LogFormat] = (),
+    ):
         self.conversation = conversation
         self.cache = cache
         self.masker = masker
@@ -96,7 +107,9 @@ class Outputs:
     def look_up(self, output: CachedOutput, budget: int, **query: str) -> "truncation.Excerpt":
         """Returns an excerpt for a model. The filters see only masked text."""
         redactor = partial(self.masker.stream, output.command)
-        return truncation.look_up(output, budget=budget, redactor=redactor, formats=self.formats, **query)
+        return truncation.look_up(
+            output, budget=budget, redactor=redactor, formats=self.formats, **query
+        )
 
     def masked_lines(self, cache_id: str, first: int, last: int) -> tuple[str, ...]:
         """Returns lines masked and cut to a readable length; none, if they are no longer cached."""

@@ -7,6 +7,7 @@ from shello.errors import UsageError
 
 CONVERSATION_VARIABLE = "SHELLO_CONVERSATION"  # whose outputs `shello show` reads
 STANDALONE = "standalone"  # under which `shello digest` and `shello run` cache theirs
+QUERY_PREFIX = "/query "  # before its SQL, as the command of a result in the cache
 NOTE_FOLDERS = ("skills", "runbooks", "notes", "agents", "lessons")
 
 

@@ -4,6 +4,13 @@ import re
 
 _ESCAPE_SEQUENCE = r"\x1b(?:\[[0-?]*[ -/]*[@-~]|[\]PX^_][^\x07\x1b\n]*(?:\x07|\x1b\\)?|[ -/]*[0-~])"
 _CONTROL = r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]"
+_FORMULA_STARTS = tuple("=+-@＝＋－＠")
+
+
+def spreadsheet_text(text: str) -> str:
+    """Returns a CSV cell that no spreadsheet would run as a formula."""
+    text = printable(text)
+    return "'" + text if text.lstrip().startswith(_FORMULA_STARTS) or text[:1] == "\t" else text
 
 
 def printable(text: str) -> str:

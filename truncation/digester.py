@@ -186,7 +186,9 @@ class Digester:
             )
 
     def _start_truncator(self) -> "Truncator | Worker":
-        self._truncator = _new_truncator(self._max_budget, self._baseline, self._formats, self._parallel)
+        self._truncator = _new_truncator(
+            self._max_budget, self._baseline, self._formats, self._parallel
+        )
         while self._held:
             self._truncator.feed(bytes(self._held[:_PIECE_BYTES]))
             del self._held[:_PIECE_BYTES]
@@ -281,7 +283,9 @@ def _ends_like(form: str, text: bytes) -> bool:
     return start < 0 or bool(re.compile(_DOCUMENT_LINES[form]).fullmatch(text, start, end))
 
 
-def _new_truncator(budget: int, baseline: frozenset[int], formats: "Sequence[LogFormat]", parallel: bool) -> "Truncator | Worker":
+def _new_truncator(
+    budget: int, baseline: frozenset[int], formats: "Sequence[LogFormat]", parallel: bool
+) -> "Truncator | Worker":
     if parallel and not baseline:  # another process would hash the baseline's shapes differently
         from truncation.select.worker import Worker
 
@@ -300,7 +304,9 @@ def _shows_same_errors(summary: Rendering, excerpts: Rendering) -> bool:
     return all(plain_words(" ".join(error.split())) in rows for error in excerpts.errors)
 
 
-def _baseline_shapes(baseline: Iterable[bytes] | None, formats: "Sequence[LogFormat]") -> frozenset[int]:
+def _baseline_shapes(
+    baseline: Iterable[bytes] | None, formats: "Sequence[LogFormat]"
+) -> frozenset[int]:
     if baseline is None:
         return frozenset()
     from truncation.select.survey import baseline_shapes

@@ -20,6 +20,12 @@ class Printed(Struct, frozen=True):
     data: bytes
 
 
+class Charted(Struct, frozen=True):
+    """A model's query gave numbers over time. These are the lines of their chart."""
+
+    lines: list[str]
+
+
 class LookingUp(Struct, frozen=True):
     """A model is reading a cached output."""
 
@@ -79,6 +85,7 @@ Progress = (
     | Notice
     | Printed
     | LookingUp
+    | Charted
     | Digested
     | Announcement
     | SubagentUpdate

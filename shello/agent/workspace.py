@@ -187,5 +187,7 @@ class Workspace:
         self._cleanup.enter_context(self._cache.hold(conversation.id))
         self.log = Log(conversation)
         policy = self.settings.digest_policy()
-        self.outputs = Outputs(conversation.id, self._cache, self.masker, policy)
+        self.outputs = Outputs(
+            conversation.id, self._cache, self.masker, policy, self.settings.log_formats()
+        )
         self.state.env[CONVERSATION_VARIABLE] = conversation.id

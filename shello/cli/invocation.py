@@ -4,16 +4,16 @@ from __future__ import annotations
 
 import os
 import sys
-from collections.abc import Generator, Iterable
-from contextlib import closing
+from collections.abc import Generator, Iterable, Iterator, Sequence
+from contextlib import closing, contextmanager
 from functools import cached_property
 from typing import TYPE_CHECKING
 
 import click
 
-from shello.commands.invocation import Invocation
+from shello.commands.invocation import Invocation, ResultSink
 from shello.errors import UsageError
-from shello.paths import CONVERSATION_VARIABLE, cache_dir
+from shello.paths import CONVERSATION_VARIABLE, STANDALONE, cache_dir
 from shello.text import encodable, printable
 from truncation import CacheError, OutputCache
 
@@ -21,10 +21,14 @@ if TYPE_CHECKING:
     from shello.agent.progress import Progress
     from shello.agent.workspace import Workspace
     from shello.conversation import CommandRecord
+    from shello.queries.query import QueryInput
+    from shello.settings import Settings
     from shello.ui import Screen
 
 
 class CliInvocation(Invocation):
+    is_interactive = False
+
     """Loads each of its parts on first use, and closes them with the click context."""
 
     def __init__(self, context: click.Context):
@@ -40,6 +44,28 @@ class CliInvocation(Invocation):
         return OutputCache(cache_dir())  # reading needs no settings, nor their imports
 
     @cached_property
+    def settings(self) -> Settings:
+        from shello.settings import load_settings
+
+        return load_settings()
+
+    def piped_inputs(self) -> list[str]:
+        return [] if sys.stdin.isatty() else ["-"]
+
+    @contextmanager
+    def keep_result(
+        self, command: str, inputs: Sequence[QueryInput], partial: str
+    ) -> Iterator[ResultSink]:
+        """Keeps it with those of `digest`, unless that would change what a cache id means."""
+        if self._conversation not in ("", STANDALONE):
+            yield ResultSink("", len)
+            return
+        writer = OutputCache(cache_dir(), self.settings.cache_limit).writer(STANDALONE, command)
+        with writer:
+            yield ResultSink(writer.id, writer.write)
+            writer.close(partial)
+
+    @cached_property
     def screen(self) -> Screen:
         from shello.ui import Screen
 
@@ -49,11 +75,10 @@ class CliInvocation(Invocation):
     def workspace(self) -> Workspace:
         from shello.agent.workspace import Workspace
         from shello.cli.ask import terminal_approver
-        from shello.settings import load_settings
         from shello.shell import ShellState
 
         state, approver = ShellState.inherit(), terminal_approver(self._stderr)
-        workspace = Workspace(load_settings(), state, approver=approver)
+        workspace = Workspace(self.settings, state, approver=approver)
         return self._context.with_resource(closing(workspace))
 
     def write(self, chunks: Iterable[bytes]) -> None:
@@ -89,7 +114,7 @@ class CliInvocation(Invocation):
 
     def history(self) -> list[CommandRecord]:
         """Refuses: a script whose variable for an id is empty must not print another output."""
-        raise UsageError("Name an output, such as cmd_001.")
+        raise UsageError("Name an output, such as cmd_001, or a file.")
 
     def current_conversation(self) -> str:
         """Returns the one that the command was typed in, or else the one used last."""

@@ -7,6 +7,7 @@ import click
 
 from shello.errors import ShelloError, UsageError
 from truncation import CacheError, QueryError
+from truncation.text.inputs import InputError
 
 if TYPE_CHECKING:
     from click.shell_completion import CompletionItem
@@ -22,7 +23,7 @@ class DeclaredCommand(click.Command):
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)
-        except CacheError as error:
+        except (CacheError, InputError) as error:
             raise ShelloError(str(error)) from error
         except QueryError as error:
             raise UsageError(str(error)) from error

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import os
 from abc import ABC, abstractmethod
-from collections.abc import Generator, Iterable
+from collections.abc import Callable, Generator, Iterable, Sequence
+from contextlib import AbstractContextManager
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from shello.errors import ShelloError, UsageError
 from shello.text import encodable, one_line
@@ -15,15 +16,44 @@ if TYPE_CHECKING:
     from shello.agent.progress import Progress
     from shello.agent.workspace import Workspace
     from shello.conversation import CommandRecord
+    from shello.queries.query import QueryInput
+    from shello.settings import Settings
     from shello.ui import Screen
     from truncation import CachedOutput, OutputCache
+
+
+class ResultSink(NamedTuple):
+    """Takes a result that is kept as an output."""
+
+    cache_id: str  # empty, if it is not kept
+    write: Callable[[bytes], object]
 
 
 class Invocation(ABC):
     """Where a command was called from: its directory, its conversation, and where it prints.
 
-    In a subcommand each part loads on first use, and only `workspace` reads the settings.
+    In a subcommand each part loads on first use, and only `settings` and `workspace` read the settings.
     """
+
+    is_interactive: bool  # whether it was typed at Shello's prompt
+
+    @property
+    @abstractmethod
+    def settings(self) -> Settings: ...
+
+    @abstractmethod
+    def piped_inputs(self) -> list[str]:
+        """Returns the input that stands for stdin, if a subcommand has been piped one."""
+
+    @abstractmethod
+    def keep_result(
+        self, command: str, inputs: Sequence[QueryInput], partial: str
+    ) -> AbstractContextManager[ResultSink]:
+        """Keeps what is written to it as an output, made by `command` from `inputs`."""
+
+    def is_fleet_run(self, output: CachedOutput) -> bool:
+        """Whether the output only lists those of many targets."""
+        return False
 
     @property
     @abstractmethod
@@ -91,17 +121,22 @@ class Invocation(ABC):
             self.warn(f"The latest output is {output.id}: {one_line(output.command, 60)}")
         return output
 
-    def latest_cache_id(self) -> str:
+    def latest_cache_id(self, *, with_results: bool = True) -> str:
         """Returns the id of the last output that has text in it, which that of `clear` has not."""
         if not (commands := self.history()):
             raise ShelloError("Nothing is cached in this conversation yet.")
-        if not (printed := [command for command in commands if not command.is_empty]):
+        printed = [command for command in commands if not command.is_empty]
+        if not (printed := [one for one in printed if with_results or not one.is_query]):
             raise ShelloError("No command has printed anything in this conversation yet.")
         return printed[-1].started.cache_id
 
     def path(self, name: str) -> Path:
         """Returns the file that the user means by `name`."""
         return Path(self.cwd, os.path.expanduser(name))
+
+    def input_path(self, name: str) -> str:
+        """The same for a file to read, where `-` is a subcommand's stdin."""
+        return name if name == "-" and not self.is_interactive else str(self.path(name))
 
     def _last_used_conversation(self) -> str:
         if (last := self.cache.last_used()) is None:

@@ -7,10 +7,11 @@ import click
 
 from shello.commands.declaration import (
     DeclaredCommand,
-    complete_cache_id,
+    complete_input,
     conversation_option,
     declare,
 )
+from shello.commands.inputs import open_merged
 from shello.commands.invocation import Invocation
 from truncation import read_selection
 
@@ -35,9 +36,10 @@ class _ShowCommand(DeclaredCommand):
         "/show cmd_003 -20",
         r"/show --since 5m --grep 'status=5\d\d'",
         "shello show cmd_003 --lines +5,-20",
+        "shello show proxy.log app.log.gz --since 03:10 --until 03:15",
     ),
 )
-@click.argument("cache_id", metavar="[ID]", required=False, shell_complete=complete_cache_id)
+@click.argument("inputs", metavar="[INPUT]...", nargs=-1, shell_complete=complete_input)
 @click.option("--lines", metavar="RANGE", help="+N (first), -N (last), +N,-M (both) or N-M.")
 @click.option("--grep", metavar="RE", help="Lines that match, with context and line numbers.")
 @click.option("--jq", metavar="FILTER", help="The result of a jq filter.")
@@ -45,11 +47,12 @@ class _ShowCommand(DeclaredCommand):
 @click.option("--until", metavar="TIME", help="Up to and including that time.")
 @conversation_option
 def command(
-    invocation: Invocation, cache_id: str | None, conversation: str | None, **query: str | None
+    invocation: Invocation, inputs: tuple[str, ...], conversation: str | None, **query: str | None
 ) -> None:
-    """Read a cached output, unmasked.
+    """Read a cached output, a file, a directory or an archive, unmasked. Several merge by time.
 
-    /show with no ID reads the latest. `shello show ID` with no option prints the exact bytes.
+    /show with no INPUT reads the latest output. One INPUT with no option gives its exact bytes.
     """
-    output = invocation.open_output(cache_id, conversation)
-    invocation.write(read_selection(output, **query, note=invocation.warn))
+    output = open_merged(invocation, inputs, conversation)
+    formats = invocation.settings.log_formats() if query["since"] or query["until"] else ()
+    invocation.write(read_selection(output, **query, formats=formats, note=invocation.warn))

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from shello.conversation.events import CommandFinished, CommandStarted, Event
+from shello.paths import QUERY_PREFIX
 from shello.text import one_line
 
 
@@ -16,6 +17,10 @@ class CommandRecord(NamedTuple):
     @property
     def status(self) -> str:
         return self.finished.status if self.finished else "outcome unknown"
+
+    @property
+    def is_query(self) -> bool:
+        return self.started.command.startswith(QUERY_PREFIX)
 
     @property
     def is_empty(self) -> bool:

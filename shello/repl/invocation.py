@@ -1,21 +1,32 @@
 """The `Invocation` of a slash command: the session's directory, conversation and screen."""
 
 import codecs
-from collections.abc import Generator, Iterable
+from collections.abc import Generator, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
 
 from shello.agent.progress import Progress
+from shello.agent.recording import Recording
 from shello.agent.workspace import Workspace
-from shello.commands.invocation import Invocation
+from shello.commands.invocation import Invocation, ResultSink
 from shello.conversation import CommandRecord, commands_in
 from shello.repl.session import Session
+from shello.settings import Settings
 from shello.text import printable
 from shello.ui import Screen
-from truncation import OutputCache, clean_stream
+from truncation import CachedOutput, OutputCache, clean_stream
 from truncation.text.newlines import normalise_newlines
+from trust import Level, Verdict
+from trust.masking.origins import is_credentials_file
+
+if TYPE_CHECKING:
+    from shello.queries.query import QueryInput
 
 
 class ReplInvocation(Invocation):
     """Gives a shared command what it needs from the session."""
+
+    is_interactive = True
 
     def __init__(self, session: Session):
         self.session = session
@@ -36,6 +47,34 @@ class ReplInvocation(Invocation):
     def workspace(self) -> Workspace:
         self.session.refresh_settings()
         return self.session.workspace
+
+    @property
+    def settings(self) -> Settings:
+        return self.workspace.settings
+
+    def piped_inputs(self) -> list[str]:
+        return []
+
+    @contextmanager
+    def keep_result(
+        self, command: str, inputs: Sequence["QueryInput"], partial: str
+    ) -> Iterator[ResultSink]:
+        """A result that is made from credentials is held back from the model, as they are."""
+        commands = commands_in(self.session.workspace.conversation.record)
+        is_secret = any(
+            one.id in commands and commands[one.id].started.reads_credentials
+            if isinstance(one, CachedOutput)
+            else is_credentials_file(one.path)
+            for one in inputs
+        )
+        verdict = Verdict(Level.AUTO, "it is a query", reads_credentials=is_secret)
+        with Recording(self.session.workspace, command, by="user", verdict=verdict) as recording:
+            yield ResultSink(recording.cache_id, recording.write)
+            recording.finish(None, partial=partial.removesuffix("."))
+
+    def is_fleet_run(self, output: CachedOutput) -> bool:
+        record = self.session.workspace.conversation.record
+        return bool(output.key) and any(event.branch == output.id for event in record)
 
     def write(self, chunks: Iterable[bytes]) -> None:
         text = ""

@@ -9,7 +9,6 @@ from shello.conversation import CommandRecord, commands_in
 from shello.conversation.events import Cited, CommandFinished, Event, Told, ToolReturned
 from shello.outputs import Outputs
 from shello.report.document import Block, Chart, InlineCode, Paragraph, Series, TextSpan
-from shello.report.sparkline import axis_labels
 from shello.text import counted, one_line
 from truncation import CacheError, DistinctError, ErrorCounts
 
@@ -34,7 +33,7 @@ def charts_of(events: Sequence[Event], outputs: Outputs) -> Iterator[Block]:
         try:
             output = outputs.open(command.started.cache_id)
             error_counts = truncation.errors_in(
-                output, partial(outputs.masker.stream, output.command)
+                output, partial(outputs.masker.stream, output.command), outputs.formats
             )
         except CacheError:
             gone += 1
@@ -79,7 +78,7 @@ def _chart(error_counts: ErrorCounts, logged: set[str]) -> Chart:
     if rest := [error_counts.histogram(error, CHART_COLUMNS) for error in errors[MAX_SERIES:]]:
         counts = list(map(sum, zip(*rest, strict=True)))
         series.append(Series(counted(len(rest), "other kind"), 0, counts))
-    return Chart(axis_labels(error_counts), series)
+    return Chart(error_counts.axis_labels, series)
 
 
 def _label(error: DistinctError, logged: set[str]) -> str:

@@ -10,12 +10,11 @@ from typing import Any
 import msgspec
 
 from shello.conversation.events import Event
-from shello.text import printable
+from shello.text import spreadsheet_text
 
 COLUMNS = ("time", "event", "branch", "cache_id", "text", "exit_code", "outcome", "targets", "rest")
 OPENINGS = ('{"time": "', "\ufefftime,event,")
 _TEXT_FIELDS = ("command", "action", "text", "path", "detail", "note")
-_FORMULA_STARTS = tuple("=+-@＝＋－＠")
 _MAX_CELL_CHARS = 32_000  # a spreadsheet spills a longer one into the rows below
 
 
@@ -56,7 +55,4 @@ def _row(fields: dict[str, Any]) -> list[Any]:
 
 
 def _safe_cell(value: Any) -> Any:
-    if not isinstance(value, str):
-        return value
-    text = printable(value)[:_MAX_CELL_CHARS]
-    return "'" + text if text.lstrip().startswith(_FORMULA_STARTS) or text[:1] == "\t" else text
+    return spreadsheet_text(value[:_MAX_CELL_CHARS]) if isinstance(value, str) else value

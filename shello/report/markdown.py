@@ -18,8 +18,8 @@ from shello.report.document import (
     ReportDocument,
     ReportTable,
 )
-from shello.report.sparkline import sparkline
 from shello.text import printable, visible
+from truncation.text.sparkline import sparkline
 
 OPENING = "# Incident report: "
 SPARK_COLUMNS = 20

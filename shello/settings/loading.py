@@ -239,7 +239,12 @@ class Settings:
     def log_formats(self) -> tuple[LogFormat, ...]:
         """Returns `log_formats` in the form that `truncation` takes."""
         return tuple(
-            LogFormat(name, own.template, own.example, ("duration", own.duration_unit) if "{duration}" in own.template else None)
+            LogFormat(
+                name,
+                own.template,
+                own.example,
+                ("duration", own.duration_unit) if "{duration}" in own.template else None,
+            )
             for name, own in self.document.log_formats.items()
         )
 

@@ -2,13 +2,13 @@
 
 from rich.text import Text
 
-from shello.report.sparkline import axis_labels, sparkline
 from shello.text import counted, one_line
 from shello.ui.screen import Screen, plain
 from truncation import CachedOutput, ErrorCounts
 from truncation.classify.clip import clip
 from truncation.classify.cues import Severity
 from truncation.findings.differences import ChangedLine, Difference
+from truncation.text.sparkline import sparkline
 
 MAX_ROWS = 25
 MAX_RARE_LINES = 12
@@ -18,28 +18,50 @@ MAX_LINE_BYTES = 280
 
 def draw_errors(screen: Screen, output: CachedOutput, counts: ErrorCounts) -> None:
     errors = counts.errors
-    if output.caveat:
-        screen.warn(output.caveat)
+    if counts.gap:
+        screen.warn(counts.gap)
+    for note in counts.reader.time_notes if errors else ():
+        screen.warn(f"Note: {note}.")
     if not errors:
-        where = f"the part that Shello has of {_named(output)}" if output.caveat else _named(output)
-        verdict = "No error was found" if output.caveat else "No errors"
-        screen.say(f"{verdict} in {where}: {counted(output.total_lines, 'line')}.")
+        screen.say(_no_errors(output, counts))
         return
     total = counted(sum(error.count for error in errors) + counts.uncounted, "error")
     kinds = ("over " if counts.uncounted else "") + counted(len(errors), "kind")
     screen.say(f"{total} of {kinds} in {_named(output)}", "bold")
     width = len(f"{errors[0].count:,}")
-    screen.note(" " * (width + 2) + " → ".join(axis_labels(counts)))
+    screen.note(" " * (width + 2) + " → ".join(counts.axis_labels))
     for error in errors[:MAX_ROWS]:
         bars = sparkline(counts.histogram(error, SPARKLINE_COLUMNS))
-        where = f" first at line {error.first}"
+        where = f" first at {_place(output, counts, error.first)}"
+        if error.began and counts.period and (clock := counts.reader.clock):
+            where += f", {clock.spell(error.began, dated=False)}"
         count = f"{error.count:>{width},}× "
         screen.draw(Text.assemble((count, "bold"), (bars, "red"), (where, "dim")))
         screen.say(" " * (width + 2) + _short(error.text))
     if rest := errors[MAX_ROWS:]:
-        lines = ", ".join(str(error.first) for error in rest[:MAX_RARE_LINES])
+        places = (_place(output, counts, error.first) for error in rest[:MAX_RARE_LINES])
+        lines = ", ".join(places).replace(", line ", ", ")
         lines += ", …" if len(rest) > MAX_RARE_LINES else ""
-        screen.note(f"… and {counted(len(rest), 'rarer kind')}, first at line {lines}")
+        screen.note(f"… and {counted(len(rest), 'rarer kind')}, first at {lines}")
+
+
+def _no_errors(output: CachedOutput, counts: ErrorCounts) -> str:
+    """Says only as much as is known: "No errors" is for a whole output that was understood."""
+    size = counted(output.total_lines, "line")
+    if counts.gap:
+        return f"No error was found in the part that Shello could read of {_named(output)}: {size}."
+    if counts.has_levels or not counts.period:
+        return f"No errors in {_named(output)}: {size}."
+    return f"No line of {_named(output)} reads like an error, and none states a level or a status: {size}."
+
+
+def _place(output: CachedOutput, counts: ErrorCounts, line: int) -> str:
+    """Names a line as the user can look it up: in the cached output, or else in its own file."""
+    headings = counts.reader.headings
+    if not (heading := max((at for at in headings if at < line), default=0)):
+        return f"line {line}"
+    name = one_line(headings[heading], 80)
+    return f"line {line} ({name})" if output.key else f"{name}:{line - heading}"
 
 
 def draw_difference(

@@ -11,6 +11,7 @@ from rich.spinner import Spinner
 
 from shello.agent.progress import (
     Announcement,
+    Charted,
     CouncilStatement,
     Digested,
     FleetFinished,
@@ -198,6 +199,10 @@ class TurnView:
         self._screen.stop_animation()
         self._bar = FleetProgressBar(self._screen)
         draw_comparison(self._screen, event.finished)
+
+    @show.register
+    def _charted(self, event: Charted) -> None:
+        self._screen.say("\n".join(event.lines).strip("\n") + "\n")
 
     @show.register
     def _looking_up(self, event: LookingUp) -> None:

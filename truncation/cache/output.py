@@ -5,6 +5,7 @@ from functools import cached_property
 
 from truncation.cache.frames import Frame, LineEnds
 from truncation.cache.masks import MaskIndex
+from truncation.text.binary import SAMPLE_BYTES, describe_binary
 from truncation.text.newlines import CR_TO_LF
 
 
@@ -55,6 +56,11 @@ class CachedOutput:
     @cached_property
     def line_ends(self) -> LineEnds:
         return LineEnds.of(self.read(self.parts[0][0]) if self.parts else b"")
+
+    @property
+    def is_binary(self) -> bool:
+        start = self.read(self.parts[0][0])[:SAMPLE_BYTES] if self.parts else b""
+        return bool(describe_binary(start))
 
     @property
     def starts_like_json(self) -> bool:

@@ -56,6 +56,7 @@ class ErrorCounts:
     """
 
     def __init__(self, formats: Sequence[LogFormat] = (), reader: LogReader | None = None) -> None:
+        self.gap = ""  # what is missing from the output, or could not be read
         self.uncounted = 0  # error lines with no entry, once there are too many distinct ones
         self._by_signature: dict[str, DistinctError] = {}
         self._new: list[DistinctError] = []
@@ -90,6 +91,13 @@ class ErrorCounts:
         """The first and last time, if the output is a log that spans some time."""
         spans = self._period and self._period[0] < self._period[1]
         return self._period if spans and 4 * self._timed >= self._sampled else None
+
+    @property
+    def axis_labels(self) -> tuple[str, str]:
+        """The times or line numbers that the first and last columns of a histogram stand for."""
+        if not (self.period and (clock := self.reader.clock)):
+            return "line 1", f"line {self.lines:,}"
+        return clock.spell(self.period[0]), clock.spell(self.period[1])
 
     def feed(self, data: bytes) -> list[DistinctError]:
         """Counts the lines that `data` completes, and returns the errors that are new in them."""

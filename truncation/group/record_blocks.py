@@ -10,8 +10,8 @@ from typing import NamedTuple
 from truncation.group.blocks import BlockSplitter, with_long_lines_clipped
 from truncation.group.shapes import Shaper, record_mark
 from truncation.records.envelopes import EnvelopeOpener
-from truncation.records.log_format import LogFormat
 from truncation.records.layout import HTTP_STATUS
+from truncation.records.log_format import LogFormat
 from truncation.records.log_reader import LogReader
 from truncation.records.parsers.base import Column
 from truncation.times.forms import DAY_WORDS

@@ -1,57 +1,100 @@
 """Makes files, and text that is worked out from an output, readable as a cached output is."""
 
+import os
 import tempfile
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
+from typing import IO
 
 from truncation.cache import CachedOutput, CacheError
 from truncation.cache.frames import Frame, compress, decompress
 from truncation.lookup.ranges import Span
 from truncation.lookup.view import View
+from truncation.records.log_format import LogFormat
 from truncation.records.replies import ReplyOpener, find_reply
 from truncation.text.clean import clean_stream, is_utf16
 from truncation.text.inputs import InputError, InputReader, is_plain_file
 from truncation.text.lines import LineBlock, whole_lines
 from truncation.text.newlines import lines_end_in_cr
 from truncation.text.redactor import Redactor
-from truncation.text.sections import text_of
+from truncation.text.sections import join_files, text_of
 
 _FRAME_BYTES = 1 << 20
 _MAX_SPOOL_IN_MEMORY = 32 << 20
 _MIN_DENSE_LINE_BYTES = 300  # an indented reply has shorter lines than this, on average
 
 
-def open_file(path: str, name: str) -> CachedOutput:
-    """Reads a plain file in place, whatever its size. Any other is unpacked to a private spool."""
+def open_files(path: str, name: str) -> list[CachedOutput]:
+    """Returns each file at or under a path. `name` is the path as the user wrote it.
+
+    A plain file is read in place, whatever its size. Any other is unpacked to a private spool.
+    """
+    inputs = InputReader([path])
     try:
         if is_plain_file(path):
-            with open(path, "rb") as file:
-                head = file.read(_FRAME_BYTES)
-            if not is_utf16(head) and not lines_end_in_cr(head):
-                return _in_place(path, name)
-        inputs = InputReader([path])
-        output = spooled(name, (text for file in inputs for text in text_of(file.chunks)))
+            with open(path, "rb") as plain:
+                head = plain.read(_FRAME_BYTES)
+            if not (is_utf16(head) or lines_end_in_cr(head)):
+                return [_in_place(path, name)]
+        spool = _new_spool()
+        outputs = [
+            spooled(name if inputs.is_one_file else file.name, text_of(file.chunks), spool=spool)
+            for file in inputs
+        ]
     except OSError as error:
         raise InputError(f"Cannot read {name}: {error.strerror}") from error
-    if inputs.problems and not output.total_bytes:
-        raise InputError(f"Cannot read anything: {inputs.problems[0]}.")
-    output.partial = ", ".join(inputs.problems)
-    return output
+    if not outputs or (inputs.problems and not any(output.total_bytes for output in outputs)):
+        raise InputError(
+            f"Cannot read anything: {next(iter(inputs.problems), f'there is no file in {name}')}."
+        )
+    outputs[0].partial = ", ".join(inputs.problems)
+    return outputs
 
 
-def spooled(name: str, chunks: Iterable[bytes], command: str = "") -> CachedOutput:
+def joined(name: str, outputs: Sequence[CachedOutput]) -> CachedOutput:
+    """Returns the outputs one after another, each under a heading."""
+    opened = [as_records(output, None, always=True) for output in outputs]
+    together = spooled(name, join_files((output.id, output.chunks()) for output in opened))
+    together.partial = " ".join(filter(None, (output.caveat for output in opened))).removesuffix(
+        "."
+    )
+    return together
+
+
+def merged(
+    name: str,
+    outputs: Sequence[CachedOutput],
+    formats: Sequence[LogFormat],
+    note: Callable[[str], object],
+) -> CachedOutput:
+    """Returns the outputs' records in the order of their times, each after its output's name."""
+    from truncation.lookup.merge import LogMerger
+
+    merger = LogMerger(formats)
+    for output in (as_records(one, None, always=True) for one in outputs):
+        merger.add(output.id, View(output, None).blocks(Span(1, output.total_lines)))
+        if output.caveat:
+            note(output.caveat)
+    for text in merger.notes:
+        note(f"{text}.")
+    return spooled(name, merger.merged())
+
+
+def spooled(
+    name: str, chunks: Iterable[bytes], command: str = "", spool: IO[bytes] | None = None
+) -> CachedOutput:
     """Keeps UTF-8 text, compressed, for as long as the result is in use."""
-    spool = tempfile.SpooledTemporaryFile(_MAX_SPOOL_IN_MEMORY)  # noqa: SIM115
+    file = spool or _new_spool()
     frames: list[Frame] = []
     places: dict[Frame, tuple[int, int]] = {}
     for block in whole_lines(chunks, 1):
         frames.append(_frame_after(frames, block))
-        places[frames[-1]] = spool.tell(), spool.write(compress(block.text))
+        places[frames[-1]] = file.seek(0, os.SEEK_END), file.write(compress(block.text))
 
     def read(frame: Frame) -> bytes:
         offset, size = places[frame]
-        spool.seek(offset)
-        return decompress(spool.read(size), frame.size) or b""
+        file.seek(offset)
+        return decompress(file.read(size), frame.size) or b""
 
     return CachedOutput(name, command, frames, read, complete=True)
 
@@ -76,6 +119,10 @@ def as_records(
     opened.has_filler = True
     opened.partial = "; ".join(filter(None, [output.partial, opener.note]))
     return opened if always or opener.is_renumbered else output
+
+
+def _new_spool() -> IO[bytes]:
+    return tempfile.SpooledTemporaryFile(_MAX_SPOOL_IN_MEMORY)
 
 
 def _in_place(path: str, name: str) -> CachedOutput:

@@ -19,19 +19,21 @@ def errors_in(
     formats: Sequence[LogFormat] = (),
 ) -> ErrorCounts:
     """Counts the distinct errors in a cached output."""
+    records = as_records(output, redactor, always=True)
     counts = ErrorCounts(formats)
-    counts.add_all(_blocks(output, redactor))
+    counts.add_all(_blocks(records, redactor))
     if counts.reader.was_revised:
         counts = ErrorCounts(formats, counts.reader)
-        counts.add_all(_blocks(output, redactor))
+        counts.add_all(_blocks(records, redactor))
+    counts.gap = records.caveat or (f"{output.id} is binary." if records.is_binary else "")
     return counts
 
 
 def difference_between(before: CachedOutput, after: CachedOutput) -> Difference:
     """Compares two cached outputs. The result is unmasked, and so for the user's screen only."""
-    return compare(_blocks(before, None), _blocks(after, None))
+    old, new = (_blocks(as_records(one, None, always=True), None) for one in (before, after))
+    return compare(old, new)
 
 
 def _blocks(output: CachedOutput, redactor: Callable[[], Redactor] | None) -> Iterator[LineBlock]:
-    output = as_records(output, redactor, always=True)
     return View(output, redactor).blocks(Span(1, output.total_lines))

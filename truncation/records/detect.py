@@ -6,13 +6,19 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from truncation.records import levels
-from truncation.records.formats import FORMATS, PREFIXES, LogFormat
+from truncation.records.formats import FORMATS, PREFIXES
 from truncation.records.infer import infer_template, infer_trailing_columns
+from truncation.records.log_format import LogFormat
 from truncation.records.parsers.base import LineParser
 from truncation.records.parsers.delimited import find_delimited
 from truncation.records.parsers.json_lines import JsonParser
 from truncation.records.parsers.pairs import PairParser
-from truncation.records.parsers.template import TemplateError, TemplateParser, field_names, required_text
+from truncation.records.parsers.template import (
+    TemplateError,
+    TemplateParser,
+    field_names,
+    required_text,
+)
 from truncation.times.forms import FoundTime, TimeForm, find_time
 
 _PREFIXED_SHARE = 0.6

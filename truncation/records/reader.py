@@ -8,9 +8,9 @@ from itertools import compress
 from truncation.records import levels
 from truncation.records.columns import Assembly, fill_all, filled, spread_sample, varied_sample
 from truncation.records.detect import DetectedFormat, detect_format, detect_table
-from truncation.records.log_format import LogFormat
 from truncation.records.free_text import FreeText
 from truncation.records.layout import BODY, HTTP_STATUS, Layout
+from truncation.records.log_format import LogFormat
 from truncation.records.parsers.base import Column, Columns
 from truncation.records.parsers.delimited import DelimitedParser
 from truncation.records.parsers.pairs import PairParser

@@ -36,9 +36,8 @@ def _as_it_is(record: Any, _holders: list[Members]) -> Record:
 def _from_loki(entry: list[Any], holders: list[Members]) -> Record:
     labels: Record = msgspec.json.decode(holders[-1].get("stream", b"{}"))
     time, message, *more = entry
-    return {"time": time, "log": message} | _without(
-        "time", "log", fields=labels | next(iter(more), {})
-    )
+    labels |= next(iter(more), {})
+    return {"time": time, "log": message} | _without("time", "log", fields=labels)
 
 
 def _from_elasticsearch(hit: Record, _holders: list[Members]) -> Record:
@@ -69,9 +68,9 @@ def otlp_attributes(holder: Record, key: str = "attributes") -> Record:
 
 
 def _otlp_value(value: Record) -> Any:
-    kind, inner = next(iter(value.items()), ("", {}))
-    if not kind:
+    if not value:
         return None
+    kind, inner = next(iter(value.items()))
     if kind == "kvlistValue":
         return otlp_attributes(inner, "values")
     if kind == "arrayValue":

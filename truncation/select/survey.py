@@ -13,8 +13,8 @@ from truncation.classify.failure_cues import ALARMING_WORDS, GRAVE_WORDS
 from truncation.classify.severity import severity_of
 from truncation.group.record_blocks import RecordBlock, RecordBlocks
 from truncation.group.shapes import ShapeCounts
-from truncation.records.log_format import LogFormat
 from truncation.records.levels import ERROR, FATAL, RANKS, WARNING
+from truncation.records.log_format import LogFormat
 from truncation.select.candidates import MAX_RARE_LINES, Candidates, LineRun, SimilarityCounts
 from truncation.select.surge import SurgeDetector
 from truncation.text.clean import clean_stream

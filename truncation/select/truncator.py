@@ -28,7 +28,9 @@ _MAX_HEADLINE_BYTES = 290  # not counting the marks of its cuts
 class Truncator:
     """Cuts cleaned and masked text down to a budget. A `Worker` runs one in another process."""
 
-    def __init__(self, budget: int, baseline: frozenset[int] = frozenset(), formats: Sequence[LogFormat] = ()) -> None:
+    def __init__(
+        self, budget: int, baseline: frozenset[int] = frozenset(), formats: Sequence[LogFormat] = ()
+    ) -> None:
         self._survey = Survey(budget, baseline, formats)
         self._opener: ReplyOpener | None = None
         self._has_begun = False

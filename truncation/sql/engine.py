@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Any
 import msgspec
 
 from truncation.child_process import limit_own_cpu
-from truncation.sql.messages import SQL_TOKEN, STANDARD, WantedColumns, names_in
 from truncation.sql.messages import (
+    SQL_TOKEN,
     Loaded,
     Message,
     ResultColumn,
@@ -20,6 +20,8 @@ from truncation.sql.messages import (
     SqlFailure,
     SqlRequest,
     TableSource,
+    WantedColumns,
+    names_in,
 )
 from truncation.sql.tables import (
     Extracted,
@@ -32,7 +34,7 @@ from truncation.sql.tables import (
 from truncation.text.inputs import InputError
 
 if TYPE_CHECKING:
-    from duckdb import DuckDBPyConnection, DuckDBPyRelation
+    from duckdb import DuckDBPyConnection
 
 MEMORY_MB = 400  # DuckDB goes to disk past this
 DISK_GB = 8
@@ -173,9 +175,9 @@ def _loaded(tables: dict[TableSource, StoredTable], wanted: WantedColumns) -> Lo
 def _results(db: "DuckDBPyConnection", sql: str) -> Iterator[Message]:
     import duckdb
 
-    *others, last = db.extract_statements(sql) or [None]
+    kinds = [statement.type for statement in db.extract_statements(sql)]
     is_pivot = re.fullmatch(r"(?is)\s*pivot\b[^;]*;?\s*", sql)  # it takes several statements
-    if not is_pivot and (others or not last or last.type != duckdb.StatementType.SELECT):
+    if not is_pivot and kinds != [duckdb.StatementType.SELECT]:
         raise _Refusal("A query is one SELECT statement. It cannot change anything.")
     columns = [(name, str(kind)) for name, kind, *_ in db.execute(sql).description]
     if any(casts := [_cast_for(kind) for _, kind in columns]):

@@ -5,12 +5,11 @@ import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import pairwise
 from pathlib import Path
-from typing import NamedTuple
 
 import msgspec
 
 from truncation.records.log_format import LogFormat
-from truncation.records.log_reader import FILE, LogReader
+from truncation.records.log_reader import LogReader
 from truncation.records.open_text import open_text
 from truncation.records.reader import STARTS
 from truncation.records.replies import LISTS, REPLIES, find_reply

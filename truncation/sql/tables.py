@@ -12,8 +12,8 @@ from typing import TYPE_CHECKING
 import msgspec
 from msgspec import Struct
 
-from truncation.records.log_format import LogFormat
 from truncation.cache.eviction import is_running
+from truncation.records.log_format import LogFormat
 from truncation.sql.messages import STANDARD, ExtractedPart, TableSource, WantedColumns
 
 if TYPE_CHECKING:
@@ -39,7 +39,9 @@ class StoredTable(Struct):
 
     def serves(self, wanted: WantedColumns, *, surely: bool) -> bool:
         """With `surely`, a name that is not known must have been looked for."""
-        if (wanted.everything and not self.has_everything) or (surely and not wanted.names <= self.sought):
+        if (wanted.everything and not self.has_everything) or (
+            surely and not wanted.names <= self.sought
+        ):
             return False
         return set(wanted.among(self.names)) <= set(self.loaded)
 
@@ -66,7 +68,9 @@ class TableStore:
             if stored.serves(wanted, surely=surely):
                 return stored
             loaded = {name.lower() for name in stored.loaded}
-            wanted = WantedColumns(wanted.names | loaded, wanted.everything or stored.has_everything)
+            wanted = WantedColumns(
+                wanted.names | loaded, wanted.everything or stored.has_everything
+            )
         from truncation.sql.extract import extract  # a stored table needs none of the reader
 
         folder = Path(tempfile.mkdtemp(dir=self.scratch.name))
@@ -77,7 +81,14 @@ class TableStore:
         notes = list(dict.fromkeys(note for part in parts for note in part.notes))
         loaded_now = list(dict.fromkeys(["line", *wanted.among(names)]))
         table = StoredTable(
-            str(path), loaded_now, names, wanted.names, wanted.everything, parts[0].files, notes, parts[0].gaps
+            str(path),
+            loaded_now,
+            names,
+            wanted.names,
+            wanted.everything,
+            parts[0].files,
+            notes,
+            parts[0].gaps,
         )
         return Extracted(table, parts, source.first_line)
 

@@ -17,3 +17,10 @@ def format_bytes(size: int) -> str:
 def counted(count: int, noun: str) -> str:
     """Returns a text such as "1 line" or "1,200 lines"."""
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def format_number(value: float) -> str:
+    """Returns about three significant digits, and every digit of a large number."""
+    if abs(value) >= 1e15 or 0 < abs(value) < 1e-3:
+        return f"{value:.3g}"
+    return f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"

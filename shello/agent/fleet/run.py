@@ -95,7 +95,7 @@ def _protect_from_eviction(targets: Sequence[TargetRun], outputs: Outputs) -> No
 
 
 def _sources(outputs: Outputs) -> Sources:
-    return Sources(outputs.open, outputs.masker.stream, outputs.policy)
+    return Sources(outputs.open, outputs.masker.stream, outputs.policy, outputs.formats)
 
 
 def _merge(

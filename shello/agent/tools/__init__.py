@@ -5,13 +5,20 @@ these modules are imported at start-up, so a tool imports what is slow inside it
 """
 
 from shello.agent.toolbox import Toolbox
-from shello.agent.tools import each, edit_file, get_cached_output, investigate, run_shell_command
+from shello.agent.tools import (
+    each,
+    edit_file,
+    get_cached_output,
+    investigate,
+    query,
+    run_shell_command,
+)
 from shello.agent.tools.lazy import LazyTools
 from shello.agent.tools.mcp_tools import McpTools
 from shello.agent.tools.notes import NoteTools
 from shello.agent.workspace import Workspace
 
-_TOOLS = (run_shell_command.TOOL, get_cached_output.TOOL, each.TOOL, edit_file.TOOL)
+_TOOLS = (run_shell_command.TOOL, get_cached_output.TOOL, query.TOOL, each.TOOL, edit_file.TOOL)
 
 # These are always in the prompt, and are all that sub-agents, plans and watches get.
 CORE_TOOLS = tuple(tool for tool in _TOOLS if not tool.on_demand)

@@ -33,7 +33,7 @@ def run(arguments: LookupArguments, call_id: str, workspace: Workspace) -> Itera
     query = {name: value for name, value in asked.items() if value and name != "cache_id"}
     try:
         output = workspace.outputs.open(arguments.cache_id)
-        yield from _authorize_credentials(output.id, call_id, workspace)
+        yield from authorize_reading(output.id, call_id, workspace)
         yield LookingUp(output.id, query)
         excerpt = workspace.outputs.look_up(
             output, MAX_RESULT_CHARS - result_overhead("", output.id), **query
@@ -44,7 +44,7 @@ def run(arguments: LookupArguments, call_id: str, workspace: Workspace) -> Itera
     yield workspace.log.append(ToolReturned(call_id, evidence=evidence))
 
 
-def _authorize_credentials(cache_id: str, call_id: str, workspace: Workspace) -> Iterator[Progress]:
+def authorize_reading(cache_id: str, call_id: str, workspace: Workspace) -> Iterator[Progress]:
     """Asks before the model reads credentials that the user printed: no gate has seen that."""
     command = commands_in(workspace.conversation.record).get(cache_id)
     if not (command and command.started.by == "user" and command.started.reads_credentials):

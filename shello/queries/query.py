@@ -95,13 +95,17 @@ class Query:
         view = View(one, self._redactor(one) if self._redactor else None)
         self._caveats |= dict.fromkeys(filter(None, [view.caveat]))
         key = one.key, one.total_bytes, one.complete, bool(self._redactor)
-        _spools[key] = _spools.pop(key, None) or _spool(one, view)
+        _spools[key] = _spools.pop(key) if key in _spools else _spool(one, view)
         return _spools[key][1]
 
 
 def cache_ids_in(sql: str) -> list[str]:
     """Returns the cached outputs that a query names as tables."""
     return sorted(name for name in names_in(sql) if re.fullmatch(r"cmd_\d+", name))
+
+
+def names_log(sql: str) -> bool:
+    return "log" in names_in(sql)
 
 
 def _spool(output: CachedOutput, view: View) -> tuple[str, list[TableSource]]:

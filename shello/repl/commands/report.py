@@ -1,0 +1,33 @@
+"""/report, which writes the conversation as an incident report."""
+
+import os
+from pathlib import Path
+
+import click
+
+from shello.commands.declaration import TextArgument, declare
+from shello.errors import ShelloError, UsageError
+from shello.jobs.updates import log_job_states
+from shello.repl.session import Session
+from shello.report import format_of, holds_other_content, render, save
+
+
+@declare()
+@click.argument("name", cls=TextArgument, metavar="[FILE]", default="")
+def report_command(session: Session, name: str) -> None:
+    """Write an incident report, on the screen or to a .md, .html, .jsonl or .csv file."""
+    workspace = session.workspace
+    if not workspace.conversation.record:
+        raise ShelloError("Nothing has happened in this conversation yet.")
+    if name.startswith("-"):
+        raise click.UsageError("FILE may end in .md, .html, .jsonl or .csv. There are no options.")
+    path = Path(workspace.state.cwd, os.path.expanduser(name))
+    if name and holds_other_content(path):
+        raise UsageError(f"{path} exists and is not a report. Choose another name.")
+    log_job_states(workspace)
+    text = render(workspace.conversation.record, workspace.outputs, format_of(name))
+    if name:
+        save(path, text)
+        session.screen.done(f"Wrote {path}")
+    else:
+        print(text, end="", flush=True)
