@@ -14,6 +14,7 @@ from truncation.records.parsers.delimited import find_delimited
 from truncation.records.parsers.json_lines import JsonParser
 from truncation.records.parsers.pairs import PairParser
 from truncation.records.parsers.template import (
+    TIME_MARK,
     TemplateError,
     TemplateParser,
     field_names,
@@ -103,7 +104,10 @@ def _known_format(
         return None
     form = Counter(at.form for _, at in timed).most_common(1)[0][0]
     lines = [line for line, at in timed if at.form == form]
-    matches = [(_matching(row, form, lines), row) for row in rows]
+    marked = [
+        f"{line[: at.start]}{TIME_MARK}{line[at.end :]}" for line, at in timed if at.form == form
+    ]
+    matches = [(_matching(row, None, lines, marked), row) for row in rows]
     most = max(len(found) for found, _ in matches)
     if most < _ROW_SHARE * len(lines):
         return None
@@ -111,20 +115,25 @@ def _known_format(
     return _from_row(row, form, found)
 
 
-def _matching(row: LogFormat, form: TimeForm | None, sample: Sequence[str]) -> list[str]:
-    """Returns the lines that are of a row's format. Most rows are ruled out uncompiled."""
-    lines = list(sample)
+def _matching(
+    row: LogFormat, form: TimeForm | None, sample: Sequence[str], marked: Sequence[str] = ()
+) -> list[str]:
+    """Returns the lines that are of a row's format. Most rows are ruled out uncompiled.
+
+    `marked` are the same lines with `TIME_MARK` for their times, which is quicker to compile for.
+    """
+    pairs = list(zip(sample, marked or sample, strict=True))
     for piece in required_text(row.template):
-        lines = [line for line in lines if piece in line]
-    if len(lines) and row.template.count(" ") > max(line.count(" ") for line in lines) + 3:
+        pairs = [pair for pair in pairs if piece in pair[0]]
+    if not pairs or row.template.count(" ") > max(line.count(" ") for line, _ in pairs) + 3:
         return []
-    lines = list(filter(re.compile(row.hint).match, lines)) if row.hint and lines else lines
-    if not lines:
+    if row.hint and not (pairs := [pair for pair in pairs if re.match(row.hint, pair[0])]):
         return []
-    matched, columns = TemplateParser(row.template, form).parse(lines, ["level"])
-    stated = columns.get("level", ["info"] * len(lines))
-    verdicts = zip(lines, matched, stated, strict=True)
-    return [line for line, fits, level in verdicts if fits and levels.from_word(level)]
+    matched, columns = TemplateParser(row.template, form).parse(
+        [pair[1] for pair in pairs], ["level"]
+    )
+    verdicts = zip(pairs, matched, columns.get("level", ["info"] * len(pairs)), strict=True)
+    return [line for (line, _), fits, level in verdicts if fits and levels.from_word(level)]
 
 
 def _from_row(row: LogFormat, form: TimeForm | None, lines: Sequence[str]) -> DetectedFormat:

@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 from truncation.records.columns import fill_all
 from truncation.records.detect import DetectedFormat
 from truncation.records.infer import infer_request_columns
-from truncation.records.layout import Layout
+from truncation.records.layout import Layout, is_field
 from truncation.records.parsers.base import Columns
 from truncation.records.parsers.pairs import PairParser
 from truncation.records.parsers.phrases import PhraseParser
@@ -44,7 +44,11 @@ class FreeText:
     def read(self, lines: Sequence[str], wanted: Collection[str]) -> Columns:
         columns: Columns = {}
         for layout in self.layouts:
-            open_names = [n for n in layout.names if n in wanted and not all(columns.get(n, [0]))]
+            offered = {
+                *layout.names,
+                *(filter(is_field, wanted) if layout is self.layouts[0] else ()),
+            }
+            open_names = [n for n in wanted if n in offered and not all(columns.get(n, [0]))]
             if open_names:
                 fill_all(columns, layout.read(lines, open_names, body=False).columns)
         return columns

@@ -7,11 +7,10 @@ from itertools import count
 from typing import NamedTuple
 
 from truncation.records import levels
-from truncation.records.parsers.template import escape
+from truncation.records.parsers.template import TIME_MARK, escape
 from truncation.records.values import DURATION, IP, METHOD, NUMBER, STATUS, mostly
 from truncation.times.forms import FoundTime, TimeForm
 
-_TIME = "\x01"  # stands for the time while a line is cut into tokens
 _TOKEN = re.compile(
     r"(?P<gap>[ \t|]*+)(?:"
     r'"(?P<quoted>(?:[^"\\\x01]|\\.)*+)"|\[(?P<square>[^][\x01]*+)\](?![^][ ]*\])'
@@ -57,7 +56,7 @@ def infer_template(timed: Sequence[tuple[str, FoundTime]], sampled: int) -> Infe
     groups = defaultdict(list)
     for line, (form, start, end, _) in timed:
         if not _PROSE_BEFORE.search(line[:start]) or _is_in_column(line[:start]):
-            tokens = _tokens(f"{line[:start]}{_TIME}{line[end:]}")
+            tokens = _tokens(f"{line[:start]}{TIME_MARK}{line[end:]}")
             groups[form, _opening(tokens)].append(tokens)
     if not groups:
         return None
@@ -190,7 +189,7 @@ def _spell(columns: Sequence[_Column], names: Iterator[str]) -> str:
     parts = []
     for column in columns:
         if column.kind == "time":
-            before, _, after = column.values[0].partition(_TIME)
+            before, _, after = column.values[0].partition(TIME_MARK)
             pieces = re.split(r"[\w./-]+", before)
             body = "".join(f"{escape(piece)}{{{next(names)}}}" for piece in pieces[:-1])
             body += f"{escape(pieces[-1])}{{time}}{escape(after)}"

@@ -28,6 +28,11 @@ _MAX_SAMPLE = 400
 _RESERVED = frozenset({"line", "text", "file"})
 
 
+def is_field(name: str) -> bool:
+    """Whether a column is a field under its own name, and no role."""
+    return name not in ROLES and name not in _RESERVED and name[0] != "\0"
+
+
 class Layout:
     """`roles` limits the parts that its fields may play."""
 
@@ -86,6 +91,12 @@ class Layout:
         if HTTP_STATUS in wanted and "status" in self.roles:
             roles[HTTP_STATUS] = self.roles["status"]
         own = {name: field for name, field in self._fields.items() if name in wanted}
+        if isinstance(self.parser, JsonParser | PairParser):  # it may have what no sample showed
+            own |= {
+                name: name
+                for name in wanted
+                if is_field(name) and name not in self.parser.names and name not in own
+            }
         if "time" in wanted and self.form:
             own["time"] = self.time_field
         bodies = self._body_fields() if body else []

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 from typing import Any
 
 TRACE, DEBUG, INFO, WARNING, ERROR, FATAL = LEVELS = (
@@ -39,6 +40,7 @@ _MIN_SHARE = 0.9
 ToLevel = Callable[[Any], str | None]
 
 
+@lru_cache(1024)
 def from_word(value: Any) -> str | None:
     """Reads `WARN`, `[ info]`, `core:error`, `production.ERROR:` and a lone letter."""
     text = str(value)

@@ -9,7 +9,7 @@ from truncation.records import levels
 from truncation.records.columns import Assembly, fill_all, filled, spread_sample, varied_sample
 from truncation.records.detect import DetectedFormat, detect_format, detect_table
 from truncation.records.free_text import FreeText
-from truncation.records.layout import BODY, HTTP_STATUS, Layout
+from truncation.records.layout import BODY, HTTP_STATUS, Layout, is_field
 from truncation.records.log_format import LogFormat
 from truncation.records.parsers.base import Column, Columns
 from truncation.records.parsers.delimited import DelimitedParser
@@ -26,6 +26,7 @@ STARTS = "\0starts"
 
 _VOTERS = 100  # lines of a sample that chooses a format
 _GLANCE = 6  # lines of each later block that are looked at for new fields
+_BLOCKS_BETWEEN_LOOKS = 16  # at messages that have had nothing to give
 _MAX_LAYOUTS = 12
 _MAX_SOURCES = 24  # kinds of source that have a reader of their own
 _MAX_DEPTH = 3  # envelopes within envelopes
@@ -187,14 +188,13 @@ class RecordReader:
             return set()
         within = wanted - set(layout.names) | wanted & {"message"}
         if layout.wraps:
-            within |= wanted & {"level"}
-        elif not layout.roles.get("level"):
-            within -= {"level"}
-        if closely or (layout.wraps and within):
-            return within | {"message"} if not within else within
+            return within | wanted & {"level"} or ({"message"} if closely else set())
+        within -= {"level", "time", "source", STARTS}
         inner = self._inner.get((layout, ""))
-        is_due = not inner or self._blocks % 16 == 0
-        return within - {STARTS} if is_due or not inner else within & set(inner._columns())
+        if closely or not inner or self._blocks % _BLOCKS_BETWEEN_LOOKS == 0:
+            return within or {"message"}
+        offered = inner._columns()
+        return {name for name in within if name in offered or is_field(name)}
 
     def _open(self, layout: Layout, columns: Columns, wanted: set[str], closely: bool) -> None:
         """Adds what the messages hold. Their level and message beat those of an envelope."""

@@ -42,7 +42,7 @@ def _from_loki(entry: list[Any], holders: list[Members]) -> Record:
 
 def _from_elasticsearch(hit: Record, _holders: list[Members]) -> Record:
     fields = {name: values[0] for name, values in hit.get("fields", {}).items() if values}
-    return fields | hit.get("_source", {}) | {"_index": hit.get("_index")}
+    return {**fields, **hit.get("_source", {}), "_index": hit.get("_index")}
 
 
 def _from_insights(row: list[Record], _holders: list[Members]) -> Record:

@@ -23,8 +23,8 @@ def read_rows(
     """
     held: list[str] = []  # the last record, whose trace may run on into the next block
     time = None
-    for block, is_last in _with_ends(blocks):
-        lines, first = held + block.lines(), block.line - len(held)
+    for number, fresh, is_last in _with_ends(blocks):
+        lines, first = held + fresh, number - len(held)
         names = set(wanted(lines))
         by_source = {"source"}.intersection(reader.names)
         columns = reader.read(lines, (names | by_source | {STARTS}) - {"line", "text"}, first)
@@ -53,13 +53,14 @@ def carried_forward(column: Column, last: Any = None) -> list[Any]:
     return [last := last if value is None else value for value in column]
 
 
-def _with_ends(blocks: Iterable[LineBlock]) -> Iterator[tuple[LineBlock, bool]]:
-    """Says of each block whether the text ends or breaks off after it."""
+def _with_ends(blocks: Iterable[LineBlock]) -> Iterator[tuple[int, list[str], bool]]:
+    """Yields each block's number and lines, and whether the text ends or breaks off after it."""
     blocks = iter(blocks)
     block = next(blocks, None)
     while block:
         following = next(blocks, None)
-        yield block, not following or following.line != block.line + block.text.count(b"\n")
+        lines = block.lines()
+        yield block.line, lines, not following or following.line != block.line + len(lines)
         block = following
 
 

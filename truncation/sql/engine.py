@@ -5,6 +5,7 @@ import os
 import re
 import sys
 from collections.abc import Iterator
+from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Any
 
 import msgspec
@@ -31,7 +32,7 @@ from truncation.sql.tables import (
     literal,
     tidy_store,
 )
-from truncation.text.inputs import InputError
+from truncation.text.inputs import InputError, is_plain_file
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
@@ -78,10 +79,10 @@ def _answer(request: SqlRequest) -> Iterator[Message]:
 
 
 def _run(request: SqlRequest, store: TableStore) -> Iterator[Message]:
-    wanted = _wanted_by(request)
-    for surely in (False, True):
+    first_try = _wanted_by(request)
+    for wanted in first_try, first_try._replace(seeks=True):
         sources = dict.fromkeys(source for many in request.tables.values() for source in many)
-        found = {source: store.find(source, wanted, surely=surely) for source in sources}
+        found = {source: store.find(source, wanted) for source in sources}
         import duckdb  # only now: its threads must not be there when extraction forks
 
         with _connect(store.scratch.name) as db:
@@ -98,7 +99,9 @@ def _run(request: SqlRequest, store: TableStore) -> Iterator[Message]:
                 return
             except duckdb.Error as error:
                 is_unknown = isinstance(error, duckdb.BinderException) and "not found" in str(error)
-                if not is_unknown or all(t.serves(wanted, surely=True) for t in tables.values()):
+                if not is_unknown or all(
+                    t.serves(wanted._replace(seeks=True)) for t in tables.values()
+                ):
                     raise _Refusal(_explain(error, request, tables)) from error
 
 
@@ -108,8 +111,10 @@ def _wanted_by(request: SqlRequest) -> WantedColumns:
         return WantedColumns(frozenset(), everything=True)
     if _EVERYTHING.search(sql.strip()):
         return WantedColumns(names_in(sql), everything=True)
-    merges = any(len(many) > 1 or os.path.isdir(many[0].path) for many in request.tables.values())
-    return WantedColumns(names_in(sql) | ({"time"} if merges else set()))
+    merges = any(
+        len(many) > 1 or not is_plain_file(many[0].path) for many in request.tables.values()
+    )
+    return WantedColumns(names_in(sql) | ({"time"} if merges else set()), seeks=merges)
 
 
 def _connect(scratch: str) -> "DuckDBPyConnection":
@@ -185,9 +190,14 @@ def _results(db: "DuckDBPyConnection", sql: str) -> Iterator[Message]:
         db.execute(f"SELECT {values} FROM query({literal(sql)})")
     rows = db.fetchmany(_BATCH)  # most faults show here, before anything is printed
     yield ResultColumns([ResultColumn(name, _kind_of(kind)) for name, kind in columns])
+    has_times = any(_kind_of(kind) == "time" for _, kind in columns)
     while rows:
-        yield ResultRows(rows)
+        yield ResultRows(list(map(_in_utc, rows)) if has_times else rows)
         rows = db.fetchmany(_BATCH)
+
+
+def _in_utc(row: tuple[Any, ...]) -> list[Any]:
+    return [value.replace(tzinfo=UTC) if isinstance(value, datetime) else value for value in row]
 
 
 def _cast_for(sql_type: str) -> str:

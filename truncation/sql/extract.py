@@ -2,7 +2,8 @@
 
 import os
 import re
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from functools import partial
 from itertools import pairwise
 from pathlib import Path
 
@@ -32,24 +33,39 @@ def extract(
     """Returns the parts in order. A large plain file is shared among processes."""
     reader = LogReader(source.name, formats)
     if len(starts := _split_points(source.path, reader)) > 2:
-        from concurrent.futures import ProcessPoolExecutor
-        from multiprocessing import get_context
-
-        spans = list(pairwise(starts))
-        with ProcessPoolExecutor(len(spans) - 1, get_context("fork")) as pool:
-            jobs = [
-                pool.submit(_extract_span, source, span, reader, wanted, folder)
-                for span in spans[1:]
+        return _in_parallel(
+            [
+                partial(_extract_span, source, span, reader, wanted, folder)
+                for span in pairwise(starts)
             ]
-            return [
-                _extract_span(source, spans[0], reader, wanted, folder),
-                *(job.result() for job in jobs),
-            ]
+        )
     part = _extract_all(source, reader, wanted, folder)
     if reader.was_revised:
         reader.rewind()
         part = _extract_all(source, reader, wanted, folder)
     return [part]
+
+
+def _in_parallel(jobs: list[Callable[[], ExtractedPart]]) -> list[ExtractedPart]:
+    """Runs each job but the first in a fork, which has all that the reader has learnt."""
+    pipes = []
+    for job in jobs[1:]:
+        reading, writing = os.pipe()
+        if not os.fork():
+            try:
+                with open(writing, "wb") as pipe:
+                    pipe.write(msgspec.json.encode(job()))
+            finally:
+                os._exit(0)
+        os.close(writing)
+        pipes.append(reading)
+    parts = [jobs[0]()]
+    for job, reading in zip(jobs[1:], pipes, strict=True):
+        with open(reading, "rb") as answers:
+            answer = answers.read()
+        # A job that failed is run again here, where its fault can be reported.
+        parts.append(msgspec.json.decode(answer, type=ExtractedPart) if answer else job())
+    return parts
 
 
 def _split_points(path: str, reader: LogReader) -> list[int]:
@@ -129,7 +145,8 @@ class _Writer:
         self._path, self._reader, self._wanted = path, reader, wanted
         self._file = path.open("wb")
         self._lines = self._files = self._longest = 0
-        self._sought = set(wanted.names).difference(STANDARD)
+        self._sought = set(wanted.names).difference(STANDARD) if wanted.seeks else set()
+        self._columns: list[str] = []
 
     def write(self, blocks: Iterable[LineBlock]) -> None:
         self._files += 1
@@ -144,20 +161,23 @@ class _Writer:
         self._file.close()
         reader, sizes = self._reader, (self._lines, self._longest, self._files)
         notes = reader.time_notes + reader.unit_notes
-        return ExtractedPart(str(self._path), *sizes, reader.names, notes, gaps)
+        return ExtractedPart(str(self._path), *sizes, reader.names, self._columns, notes, gaps)
 
     def _counted(self, blocks: Iterable[LineBlock]) -> Iterator[LineBlock]:
-        self._lines = 0
+        block = LineBlock(1, b"")
         for block in blocks:
-            self._lines += block.text.count(b"\n")
             yield block
+        self._lines = block.line - 1 + block.text.count(b"\n")
 
     def _columns_for(self, lines: list[str]) -> Collection[str]:
+        """A column that is met late is left out, unless every line has been searched for it."""
         if self._is_first or self._wanted.everything:
             self._reader.learn(lines)
-            self._is_first = False
         self._seek_rare_fields(lines)
-        return self._wanted.among(dict.fromkeys([*STANDARD, *self._reader.names]))
+        if self._is_first or self._wanted.everything or self._wanted.seeks:
+            self._columns = self._wanted.among(dict.fromkeys([*STANDARD, *self._reader.names]))
+        self._is_first = False
+        return self._columns
 
     def _seek_rare_fields(self, lines: list[str]) -> None:
         """A field that one line in a million has is in no sample, but the query names it."""

@@ -28,6 +28,7 @@ class WantedColumns(NamedTuple):
 
     names: frozenset[str]
     everything: bool = False
+    seeks: bool = False  # whether every line is searched for the names that no sample shows
 
     def among(self, names: Iterable[str]) -> list[str]:
         return [name for name in names if self.everything or name.lower() in self.names]
@@ -41,6 +42,7 @@ class ExtractedPart(NamedTuple):
     longest: int  # bytes of its longest line
     files: int
     names: list[str]  # of all the columns that there are, wanted or not
+    loaded: list[str]
     notes: list[str]
     gaps: list[str]
 

@@ -37,10 +37,10 @@ class StoredTable(Struct):
     notes: list[str]
     gaps: list[str]
 
-    def serves(self, wanted: WantedColumns, *, surely: bool) -> bool:
-        """With `surely`, a name that is not known must have been looked for."""
+    def serves(self, wanted: WantedColumns) -> bool:
+        """Where it `seeks`, a name that is not known must have been looked for."""
         if (wanted.everything and not self.has_everything) or (
-            surely and not wanted.names <= self.sought
+            wanted.seeks and not wanted.names <= self.sought
         ):
             return False
         return set(wanted.among(self.names)) <= set(self.loaded)
@@ -65,7 +65,7 @@ class TableStore:
         with suppress(OSError, msgspec.DecodeError):
             stored = msgspec.json.decode(path.with_suffix(".json").read_bytes(), type=StoredTable)
             os.utime(stored.path)
-            if stored.serves(wanted, surely=surely):
+            if stored.serves(wanted):
                 return stored
             loaded = {name.lower() for name in stored.loaded}
             wanted = WantedColumns(
@@ -79,12 +79,14 @@ class TableStore:
         names = list({name.lower(): name for name in reversed(every)}.values())
         names.sort(key=every.index)
         notes = list(dict.fromkeys(note for part in parts for note in part.notes))
-        loaded_now = list(dict.fromkeys(["line", *wanted.among(names)]))
+        given = {name for part in parts for name in part.loaded} | set(wanted.among(STANDARD))
+        loaded_now = [name for name in names if name in given or name == "line"]
+        sought = wanted.names if wanted.seeks else frozenset()
         table = StoredTable(
             str(path),
             loaded_now,
             names,
-            wanted.names,
+            sought,
             wanted.everything,
             parts[0].files,
             notes,

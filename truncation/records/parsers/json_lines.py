@@ -33,8 +33,9 @@ class JsonParser:
         self.names = list(self._paths)
 
     def parse(self, lines: Sequence[str], wanted: Collection[str]) -> ParsedLines:
-        paths = {n: path for n, path in self._paths.items() if n in wanted or n == self.required}
-        keys = tuple(dict.fromkeys(path[0] for path in paths.values()))
+        names = sorted(filter(None, {*wanted, self.required}))
+        paths = {name: self._paths.get(name) or tuple(name.split(".")) for name in names}
+        keys = tuple(dict.fromkeys(path[0] for path in paths.values() if _is_plain(path[0])))
         decoder = self._decoder(keys)
         records = _decode(decoder, lines)
         matched = [record is not None for record in records]
@@ -42,7 +43,10 @@ class JsonParser:
             empty = decoder.decode("{}")
             records = [empty if record is None else record for record in records]
         tops = {key: list(map(attrgetter(f"f{n}"), records)) for n, key in enumerate(keys)}
-        columns = {name: _scalars(tops[path[0]], path[1:]) for name, path in paths.items()}
+        columns = {
+            name: _scalars(tops.get(path[0], [None] * len(lines)), path[1:])
+            for name, path in paths.items()
+        }
         if self.required:
             matched = [value is not None for value in columns[self.required]]
         return ParsedLines(matched, columns)
@@ -70,9 +74,13 @@ def _decode_one(decoder: msgspec.json.Decoder[Any], line: str) -> Any:
         return None
 
 
+def _is_plain(key: str) -> bool:
+    return bool(key) and key.isprintable() and '"' not in key and "\\" not in key
+
+
 def _leaves(record: dict[str, Any], above: Path = ()) -> Iterator[Path]:
     for key, value in record.items():
-        if not key.isprintable() or '"' in key or "\\" in key or not key:
+        if not _is_plain(key):
             continue
         if isinstance(value, dict) and len(value) <= _MAX_KEYS and len(above) < _MAX_DEPTH:
             yield from _leaves(value, (*above, key))

@@ -36,7 +36,7 @@ class PairParser:
         self.names += new[: MAX_FIELDS - len(self.names)]
 
     def parse(self, lines: Sequence[str], wanted: Collection[str]) -> ParsedLines:
-        names = tuple(name for name in self.names if name in wanted or name == self.required)
+        names = tuple(sorted(filter(None, {*wanted, self.required})))
         if not names:
             return ParsedLines([True] * len(lines), {})
         if names not in self._patterns:

@@ -11,7 +11,9 @@ from truncation.records.parsers.base import ParsedLines, capture_columns
 from truncation.times.forms import TimeForm
 
 _PIECE = re.compile(r"\{\?|\?\}|\{\{|\}\}|\{[\w.-]+\}| +|.", re.DOTALL)
+TIME_MARK = "\x01"  # what `{time}` matches where no form is given
 _TYPED = {
+    "time": TIME_MARK,
     "status": r"\d{1,3}+|-1?",
     "bytes": r"\+?\d++|-",
     "pid": r"\d++",
