@@ -147,7 +147,7 @@ class ErrorCounts:
         lines, error_lines = block.lines, self._finder.find(block)
         indexes = list(compress(count(), error_lines))
         times = self._times(block, indexes)
-        self._levelled += any(block.levels)
+        self._levelled += any(block.levels) or any(block.statuses)
         done = self._follow_traceback(block, 0)
         for index in indexes:
             if index >= done and (error_line := error_lines[index]):

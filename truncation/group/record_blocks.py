@@ -61,7 +61,7 @@ class RecordBlocks:
         columns = self.reader.read(whole_lines, ("level", HTTP_STATUS), start)
         levels, statuses = columns["level"], columns[HTTP_STATUS]
         shapes = self._shaper.shapes(_without_day_words(text, lines))
-        if any(levels):
+        if any(levels) or any(statuses):
             shapes = list(map(add, shapes, map(record_mark, levels, statuses)))
         return RecordBlock(start, text, lines, whole_lines, shapes, levels, statuses)
 

@@ -105,6 +105,12 @@ class Layout:
         columns = {name: raw[field] for name, field in own.items()}
         for role, fields in roles.items():
             columns[role] = _combined(role, fields, raw)
+        if (
+            "level" in wanted
+            and "status" in self.roles
+            and self.roles.keys().isdisjoint(("level", "message"))
+        ):
+            columns["level"] = [levels.INFO] * len(lines)  # whatever words its URL may hold
         if bodies:
             columns[BODY] = _first_text([raw[field] for field in bodies])
         return ParsedLines(matched, columns)

@@ -3,7 +3,8 @@
 import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
-from itertools import compress
+from itertools import compress, count
+from http import HTTPStatus
 
 from truncation.records import levels
 from truncation.records.columns import Assembly, fill_all, filled, spread_sample, varied_sample
@@ -265,11 +266,10 @@ def _by_source(sources: Column) -> dict[str, list[int]]:
 
 def _with_statuses(stated: Column | None, statuses: Column) -> Column:
     """A request that failed on the server is an error, at whatever level it was logged."""
-    implied = {s: s and (levels.ERROR if s >= 500 else levels.INFO) for s in set(statuses)}
-    found = list(map(implied.__getitem__, statuses))
-    if not stated:
-        return found
-    return [
-        own if own == levels.FATAL or (own and other != levels.ERROR) else other
-        for own, other in zip(stated, found, strict=True)
-    ]
+    failed = {
+        status for status in set(statuses) if status and status >= HTTPStatus.INTERNAL_SERVER_ERROR
+    }
+    found = list(stated or [None] * len(statuses))
+    for index in compress(count(), map(failed.__contains__, statuses)) if failed else ():
+        found[index] = max(found[index], levels.ERROR, key=levels.RANKS.__getitem__)
+    return found

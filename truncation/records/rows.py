@@ -5,6 +5,8 @@ from typing import Any
 
 from truncation.classify.severity import levels_by_wording
 from truncation.records.columns import filled
+from truncation.records.layout import HTTP_STATUS
+from truncation.records.levels import INFO
 from truncation.records.log_reader import LogReader
 from truncation.records.parsers.base import Column, Columns
 from truncation.records.reader import STARTS
@@ -27,7 +29,10 @@ def read_rows(
         lines, first = held + fresh, number - len(held)
         names = set(wanted(lines))
         by_source = {"source"}.intersection(reader.names)
-        columns = reader.read(lines, (names | by_source | {STARTS}) - {"line", "text"}, first)
+        by_status = {HTTP_STATUS} if "level" in names else set()
+        columns = reader.read(
+            lines, (names | by_source | by_status | {STARTS}) - {"line", "text"}, first
+        )
         starts = columns.pop(STARTS)
         end = len(lines) if is_last else _start_of_last(starts)
         held = lines[end:]
@@ -42,6 +47,7 @@ def read_rows(
                 text if not level else "" for level, text in zip(stated, rows["text"], strict=True)
             ]
             rows["level"] = filled(stated, levels_by_wording(unrated))
+            rows["level"] = filled(rows["level"], [status and INFO for status in rows[HTTP_STATUS]])
         if times := rows.get("time"):
             rows["time"] = times = times if all(times) else carried_forward(times, time)
             time = times[-1]

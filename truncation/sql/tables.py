@@ -57,9 +57,7 @@ class TableStore:
         self._folder, self._formats = Path(folder), formats
         self.scratch = tempfile.TemporaryDirectory(prefix=f"{os.getpid()}-", dir=folder)
 
-    def find(
-        self, source: TableSource, wanted: WantedColumns, *, surely: bool
-    ) -> StoredTable | Extracted:
+    def find(self, source: TableSource, wanted: WantedColumns) -> StoredTable | Extracted:
         """Returns a stored table that serves, or else what `save` will make one of."""
         path = Path(source.store or self._folder) / f"{self._key(source)}.parquet"
         with suppress(OSError, msgspec.DecodeError):

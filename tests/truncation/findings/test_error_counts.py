@@ -143,7 +143,7 @@ def test_errors_spread_over_time_across_midnight_and_else_over_lines():
     counter = count_errors(
         "23:59:00 up\n23:59:01 up\n23:59:02 ERROR lost\n00:00:58 up\nERROR lost\n"
     )
-    assert [counter.clock.spell(timestamp) for timestamp in counter.period] == [
+    assert [counter.reader.clock.spell(timestamp) for timestamp in counter.period] == [
         "23:59:00",
         "00:00:58",
     ]

@@ -103,7 +103,7 @@ def _field(name: str, pieces: list[str], place: int) -> str:
     if name in _TYPED:
         return _TYPED[name]
     if pieces[place + 1 :][:1] == ["{time}"]:
-        return r"[^\d \n]*+"
+        return rf"[^\d {TIME_MARK}\n]*+"
     before = pieces[place - 1] if place else ""
     stops = _following(pieces[place + 1 :])
     if name == "message" and not stops:
