@@ -2,6 +2,8 @@
 
 import re
 
+from truncation.times.prefix import is_log
+
 MAX_COMMAND_LENGTH = 4_000
 MAX_SAMPLE_BYTES = 8_000
 
@@ -36,7 +38,6 @@ _READERS = {"cat", "zcat", "tail", "head", "less", "more", "type", "get-content"
 
 _LOG_FILE = r"\.log\b|/log/|\blogs/|syslog"
 _TEST_REPORT = rb"(?m)^(?:=+ test session starts|=== RUN |running \d+ tests|TAP version)"
-_LOG_LINE = rb'(?m)^.{0,60}?\d\d:\d\d:\d\d|^\{.*"(?:level|msg|message)"'
 
 
 def kind_of_command(command: str) -> str:
@@ -63,7 +64,7 @@ def kind_of_content(head: bytes) -> str:
     head = head[:MAX_SAMPLE_BYTES]
     if re.search(_TEST_REPORT, head):
         return "test"
-    return "log" if len(re.findall(_LOG_LINE, head)) * 2 > head.count(b"\n") + 1 else "default"
+    return "log" if is_log(head) else "default"
 
 
 def _kind_of_program(program: str, arguments: list[str]) -> str:

@@ -107,6 +107,7 @@ class Layout:
             columns[role] = _combined(role, fields, raw)
         if (
             "level" in wanted
+            and self.form
             and "status" in self.roles
             and self.roles.keys().isdisjoint(("level", "message"))
         ):

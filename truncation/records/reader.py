@@ -3,8 +3,8 @@
 import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
-from itertools import compress, count
 from http import HTTPStatus
+from itertools import compress, count
 
 from truncation.records import levels
 from truncation.records.columns import Assembly, fill_all, filled, spread_sample, varied_sample
