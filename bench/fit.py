@@ -42,6 +42,7 @@ class Example:
         survey = Survey(8_000)
         for text in clean_stream([case.log()]):
             survey.feed(text)
+        survey.finish()
         lines = describe_lines(survey)
         self.case = case
         self.survey = survey

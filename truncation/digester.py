@@ -8,14 +8,17 @@ from typing import TYPE_CHECKING
 from msgspec import Struct
 
 from truncation.detect import kind_of_command, kind_of_content
+from truncation.summarisers import summarise_with, summarisers_for
 from truncation.text import binary
 from truncation.text.clean import Cleaner
+from truncation.text.finding import Finding, strongest
 from truncation.text.lines import Ranges, with_line_numbers, without_padding
 from truncation.text.newlines import NewlineNormaliser, normalise_newlines
 from truncation.text.policy import DEFAULT_LIMITS, Policy
 from truncation.text.redactor import Redactor
 from truncation.text.rendering import Highlights, RenderContext, Rendering
 from truncation.text.units import format_bytes, format_size
+from truncation.times.prefix import is_log
 
 # What cuts and summarises is imported on first use: most outputs fit, and need none of it.
 if TYPE_CHECKING:
@@ -28,6 +31,8 @@ _PIECE_BYTES = 1 << 20
 _MIN_BYTES_TO_RECHECK_FORM = 1 << 22
 _MIN_BYTES_FOR_WORKER = 3 << 20
 _MAX_BYTES_PER_CHAR = 4
+_WITH_FINDINGS = ("log", "search", "json", "default")  # types of output
+_MIN_LINES_FOR_FINDINGS = 30
 _JSON_VALUE = rb'"(?:[^"\\\n]++|\\.)*+"|[-+.\deE]++|true|false|null|NaN|[\]}]'
 _DOCUMENT_LINES = {  # what any run of a document's lines looks like
     "JSON": rb"(?:[\s,:\[{]++|-?Infinity|(?:%s)(?=\s*+(?:[,:\]}]|\Z)))*+" % _JSON_VALUE,
@@ -50,6 +55,7 @@ class Digest(Struct, frozen=True):
     progress_lines_saved: int
     key_lines: tuple[int, ...]  # those that best explain a failure, in order
     headline: str  # the one line that does so best; empty if nothing failed
+    findings: tuple[Finding, ...] = ()  # the strongest first
 
 
 class Digester:
@@ -119,10 +125,18 @@ class Digester:
         self._drain()
         output_type = self._detect_type()
         budget = self._policy.limit(output_type) if self._budget is None else self._budget
-        context = RenderContext(exit_code, cache_id, hint, max(0, budget - reserve), partial)
+        context = RenderContext(
+            exit_code,
+            cache_id,
+            hint,
+            max(0, budget - reserve),
+            partial,
+            output_type in _WITH_FINDINGS,
+        )
         rendering = (
             self._render_binary(context)
             or self._render_whole(context, numbered)
+            or self._render_summarised(context, output_type)
             or self._render_cut(context, output_type)
         )
         text = rendering.text[: context.budget]
@@ -139,6 +153,7 @@ class Digester:
             progress_lines_saved=self._cleaner.redraws + rendering.folded,
             key_lines=rendering.highlights.key_lines,
             headline=rendering.highlights.headline,
+            findings=tuple(one for one in rendering.findings if one.text in text),
         )
 
     def _clean(self, data: bytes) -> None:
@@ -156,11 +171,14 @@ class Digester:
             return
         if self._parallel and self._total_bytes < _MIN_BYTES_FOR_WORKER:
             return
-        if not self._held_limit and self._is_structured():
+        if not self._held_limit:
             from truncation.structured import size_limit
 
-            self._held_limit = size_limit(self._head)
-        form = self._document_form() if self._held_limit else ""
+            limits = [one.max_bytes for one in summarisers_for(self._head)]
+            self._held_limit = max(
+                [*limits, size_limit(self._head) if self._is_structured() else 0]
+            )
+        form = self._document_form() if self._held_limit and self._is_structured() else ""
         if len(self._held) > self._held_limit:
             self._notice = (
                 form and f"digested as text: {form} over {format_bytes(self._held_limit)}"
@@ -237,12 +255,60 @@ class Digester:
             body = with_line_numbers(body) if numbered else body
             for title in titles:
                 if len(title) + len(body) <= context.budget:
-                    failed = context.exit_code not in (0, None)
-                    highlights = _highlights_of(self._held) if failed else Highlights()
-                    return Rendering(
-                        title + body, total, ((1, total),) if total else (), False, highlights
-                    )
+                    highlights, found = self._examine_whole(context, total)
+                    findings = strongest(found, context.budget - len(title + body))
+                    text = title + "".join(finding.row for finding in findings) + body
+                    shown = ((1, total),) if total else ()
+                    return Rendering(text, total, shown, False, highlights, findings=findings)
         return None
+
+    def _examine_whole(
+        self, context: RenderContext, total: int
+    ) -> tuple[Highlights, Sequence[Finding]]:
+        """Returns the key lines and findings of an output that fits. Most need neither."""
+        summary = summarise_with(summarisers_for(self._head), self._held, context.budget)
+        failed = context.exit_code not in (0, None)
+        finds = (
+            not summary
+            and context.wants_findings
+            and total >= _MIN_LINES_FOR_FINDINGS
+            and is_log(self._head)
+        )
+        highlights, findings = Highlights(), list(summary.findings if summary else ())
+        if failed or finds:
+            from truncation.select.truncator import examine_whole
+
+            highlights, more = examine_whole(
+                bytes(self._held), self._formats, failed=failed, finds=finds
+            )
+            findings += more
+        return highlights, findings
+
+    def _render_summarised(self, context: RenderContext, output_type: str) -> Rendering | None:
+        """Renders metrics, a dump or the like: the findings, then its summary or the usual digest."""
+        if self._truncator or not (summarisers := summarisers_for(self._head)):
+            return None
+        total = self._held_lines()
+        title, footer = context.title(format_size(total, self._cleaner.size)), context.footer()
+        room = max(0, context.budget - len(title + footer) - 1)
+        if not (summary := summarise_with(summarisers, self._held, room * 3 // 4)):
+            return None
+        findings = strongest(
+            summary.findings, room - len(summary.text) if summary.text else room // 4
+        )
+        opening = "".join(finding.row for finding in findings)
+        if summary.text:
+            text = title + opening + summary.text.removesuffix("\n") + "\n" + footer
+            return Rendering(
+                text, total, summary.shown, strategy=summary.strategy, findings=findings
+            )
+        usual = self._render_cut(
+            context._replace(budget=context.budget - len(opening)), output_type
+        )
+        first, newline, rest = usual.text.partition("\n")
+        return usual._replace(
+            text=first + newline + opening + rest, findings=findings + usual.findings
+        )
 
     def _render_cut(self, context: RenderContext, output_type: str) -> Rendering:
         summary = None if self._truncator else self._summarise(context, output_type)
@@ -312,9 +378,3 @@ def _baseline_shapes(
     from truncation.select.survey import baseline_shapes
 
     return baseline_shapes(normalise_newlines(baseline), formats)
-
-
-def _highlights_of(text: bytearray) -> Highlights:
-    from truncation.select.truncator import highlights_of
-
-    return highlights_of(bytes(text))

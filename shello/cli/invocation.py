@@ -27,9 +27,9 @@ if TYPE_CHECKING:
 
 
 class CliInvocation(Invocation):
-    is_interactive = False
-
     """Loads each of its parts on first use, and closes them with the click context."""
+
+    is_interactive = False
 
     def __init__(self, context: click.Context):
         self._context = context

@@ -4,6 +4,7 @@ import gc
 import sys
 
 import click
+import msgspec
 
 from shello.interrupts import defer_signals
 from shello.outputs import Capture, Outputs, open_outputs
@@ -27,12 +28,18 @@ def standalone_outputs() -> Outputs:
 
 
 @defer_signals
-def print_digest(capture: Capture, exit_code: int | None, partial: str = "") -> None:
+def print_digest(
+    capture: Capture, exit_code: int | None, partial: str = "", *, as_json: bool = False
+) -> None:
     """Finishes the capture, and prints its digest with how to read the whole output."""
     hint = f"Whole output: shello show {capture.id} --conversation {STANDALONE}"
-    text = capture.finish(
+    digest = capture.finish(
         exit_code, hint=hint, reserve=len("\n"), partial=partial, numbered=False
-    ).text
+    )
+    text = digest.text
+    if as_json:
+        findings = [{"text": f.text, "time": f.time, "line": f.line} for f in digest.findings]
+        text = msgspec.json.encode({"text": text, "findings": findings}).decode()
     sys.stdout.buffer.write(text.removesuffix("\n").encode() + b"\n")
     gc.freeze()  # the program ends here, and need not search what it has loaded for garbage
     if capture.problem:

@@ -123,6 +123,13 @@ class ShapeCounts:
         new = list(islice(reversed(self._first.values()), len(self._first) - before))
         return ids, new[::-1]
 
+    def id_of(self, shape_hash: int) -> int | None:
+        return self._first.get(shape_hash)
+
+    def hashes(self) -> dict[int, int]:
+        """Returns the hash of each shape, by its id."""
+        return {shape_id: shape_hash for shape_hash, shape_id in self._first.items()}
+
     @property
     def full(self) -> bool:
         return len(self._first) > _MAX_SHAPES

@@ -22,6 +22,11 @@ _ROTATION = re.compile(
 _HEADING = re.compile(HEADING.pattern.decode(), re.MULTILINE)
 
 
+def without_rotation(name: str) -> str:
+    """Returns `app.log` for `app.log.2.gz` and `app.log-20310314`."""
+    return _ROTATION.sub("", name, count=1)
+
+
 class LogReader:
     """Gives the columns of `RecordReader`, and `file`. A `==> name <==` line starts a new file."""
 
@@ -134,7 +139,7 @@ class LogReader:
 
     def _reader(self) -> RecordReader:
         """The rotated files of one log share a reader, and so a reading of their dates."""
-        key = _ROTATION.sub("", self._name, count=1)
+        key = without_rotation(self._name)
         if key not in self._readers:
             if len(self._readers) >= _MAX_READERS:
                 del self._readers[list(self._readers)[-1]]

@@ -1,7 +1,7 @@
 """Chooses the lines to show: the essential ones, then evidence, then as the strategy says."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from heapq import heapify, heappop, heappush
 from itertools import chain, zip_longest
 from operator import attrgetter
@@ -22,16 +22,19 @@ _MAX_PER_KIND, _MAX_FLOOD_EXAMPLES = 12, 3
 _READABLE_WIDTH, _LARGE_BUDGET = 160, 4_000
 _MAX_MISSES = 20  # lines of evidence that do not fit, before no more are tried
 _MAX_RARE_COMMONNESS = 100
+_MAX_BACKGROUND_EXAMPLES = 2  # of one kind of routine record, at the ends
 _MAX_BACKGROUND_LINES = 20  # lines of the output's usual kind that the two ends may hold
 
 
-def choose(ranked: RankedLines, strategy: str, budget: int, survey: Survey) -> Page:
+def choose(
+    ranked: RankedLines, strategy: str, budget: int, survey: Survey, cited: Collection[int] = ()
+) -> Page:
     """Returns a page within `budget`. Lines are trimmed only if the evidence does not fit whole."""
     for style in _FULL_STYLE, _TIGHT_STYLE:
         width = max(20, min(style.width, budget // 4))
         style = style._replace(width=width, listing=ranked.listing)
         page = Page(ranked.features.total, budget, style, survey)
-        _add_essentials(page, ranked)
+        _add_essentials(page, ranked, cited)
         if _add_evidence(page, ranked, reserve=page.remaining * 2 // 3 if ranked.listing else 0):
             break
     _close_small_gaps(page, ranked.lines)
@@ -47,7 +50,7 @@ def choose(ranked: RankedLines, strategy: str, budget: int, survey: Survey) -> P
     return page
 
 
-def _add_essentials(page: Page, ranked: RankedLines) -> None:
+def _add_essentials(page: Page, ranked: RankedLines, cited: Collection[int]) -> None:
     essential, cores = ranked.essential(), ranked.cores()
     for line in essential:
         page.add(line)
@@ -57,6 +60,9 @@ def _add_essentials(page: Page, ranked: RankedLines) -> None:
     reserve = _reserve(page, min_spend=_MIN_CHARS_FOR_CORE)
     for line in chain(*cores[:1]):
         page.add(line, reserve)
+    by_number = {line.number: line for line in ranked.lines if line.number in cited}
+    for number in filter(by_number.__contains__, cited):  # a finding's line, for a model to cite
+        page.add(by_number[number], reserve=page.remaining // 2)
     reserve = _reserve(page, min_spend=_MIN_CHARS_FOR_EXPECTED)
     for line in ranked.expected():
         if line.shape not in page.shapes:
@@ -182,6 +188,12 @@ def _add_end(page: Page, ranked: RankedLines, step: int, share: float, reserve: 
         if line.superseded or overused or (line.is_foldable and line.shape in page.shapes):
             continue
         if not ranked.listing:
+            if (
+                line.is_background
+                and line.timed
+                and page.kinds[line.kind] >= _MAX_BACKGROUND_EXAMPLES
+            ):
+                continue
             if index in ranked.repeated_traces or _is_in_folded_failure(page, ranked, index):
                 continue
             usual += bool(line.message) and (line.is_background or line.kind.count * 8 > len(lines))

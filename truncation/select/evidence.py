@@ -10,8 +10,8 @@ from operator import attrgetter
 from truncation.classify.cues import Severity
 from truncation.select.failures import core_of, repeated_traces_in
 from truncation.select.features import Column, Features
+from truncation.select.flood import first_of_flood
 from truncation.select.lines import FLOOD_LINES, MAX_COMMONNESS, MIN_REPEATS, Line
-from truncation.select.surge import first_of_flood
 
 _CONFIDENCE = 0.8  # in the ranking's odds
 _HEDGE_SHARE = 0.2  # worth shared among the distinct alarms, against 1 for the ranking
@@ -62,6 +62,7 @@ class RankedLines:
             if self.lines[n].severity and not self.lines[n].in_baseline
         ]
         self._credit_originals()
+        self.known_surge = surge_start  # by a finding, which goes by times and not by lines
         self.surge = self._find_surge(surge_start)
 
     def head_of(self, index: int) -> Line:
@@ -145,10 +146,10 @@ class RankedLines:
     def _find_surge(self, surge_start: int) -> Line | None:
         """Returns where errors surged: at a new kind of error, or where old ones sped up."""
         errors = {line.number: line for line in self._at_least(Severity.ERROR)}
+        if surge_start in errors:
+            return errors[surge_start]
         flood = first_of_flood({line.kind for line in errors.values()})
-        if flood in errors and (flood > min(errors) or not surge_start):
-            return errors[flood]
-        return errors[surge_start] if surge_start in errors and errors[surge_start].timed else None
+        return errors.get(flood or 0)
 
     def _errors(self) -> list[int]:
         return [n for n, line in enumerate(self.lines) if line.severity >= Severity.ERROR]

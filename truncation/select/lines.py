@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Iterable
 from itertools import chain, groupby, pairwise
 from operator import attrgetter
 
@@ -100,10 +101,10 @@ class Line(Struct, gc=False):
         return "progress" in self.cues and self.number < self.last and not self.severity
 
 
-def describe_lines(survey: Survey) -> list[Line]:
-    """Finishes the survey, and returns the lines that it kept, in order."""
+def describe_lines(survey: Survey, cited: Iterable[int] = ()) -> list[Line]:
+    """Returns the lines that a finished survey kept, and those that are `cited`, in order."""
     lines: list[Line] = []
-    kept_lines = survey.finish()
+    kept_lines = survey.kept_lines(cited)
     texts = {number: raw.decode(errors="replace") for number, (raw, _) in kept_lines.items()}
     records = survey.records.reader.read_again(texts, ("level", HTTP_STATUS))
     stated = zip(kept_lines.items(), records["level"], records[HTTP_STATUS], strict=True)

@@ -6,6 +6,7 @@ from collections import Counter
 from typing import NamedTuple
 
 from truncation.classify.clip import clip
+from truncation.findings.common_values import CommonValues
 from truncation.group.kinds import Kind
 from truncation.select.lines import FLOOD_LINES, MIN_REPEATS, Line
 from truncation.select.survey import Survey
@@ -46,6 +47,8 @@ class Page:
         self._latest = survey.errors  # the last line of each error's shape, for its time
         self._headings = survey.records.reader.headings
         self._heading_numbers = list(self._headings)
+        self._common, self._hashes = CommonValues(survey.profile), survey.shape_counts.hashes()
+        self._values: dict[tuple[int, int], str | None] = {}
         self._numbers: list[int] = []
         self._count_notes: dict[int | Kind, str] = {}
         self._messages: dict[int, str] = {}
@@ -144,15 +147,26 @@ class Page:
         ) in self._count_notes or self.style.width < _MIN_WIDTH_FOR_COUNTS:
             return ""
         if isinstance(kind, Kind):
-            wanted = not self.style.listing and (line.severity or not self.style.tight)
-            return f" [≥{kind.count:,} alike, lines {kind.first}-{kind.last}]" if wanted else ""
+            if self.style.listing or not (line.severity or not self.style.tight):
+                return ""
+            values = self._common_values(line, kind.shapes)
+            return f" [≥{kind.count:,} alike, lines {kind.first}-{kind.last}{': ' if values else ''}{values or ''}]"
         if not line.message or line.repeats < self._min_repeats_noted(line):
             return ""
         latest = b"" if self.style.tight else self._latest.get(line.shape, b"")
         until = time_in(latest.decode(errors="ignore"))
-        return (
-            f" [×{line.repeats:,}, lines {line.shape}-{line.last}{until and ', last at '}{until}]"
-        )
+        lines = f"lines {line.shape}-{line.last}{until and ', last at '}{until}"
+        if (values := self._common_values(line, [line.shape])) is None:
+            return f" [×{line.repeats:,}, {lines}]"
+        return f" [{line.repeats:,} alike, {lines}{values and ': '}{values}]"
+
+    def _common_values(self, line: Line, shapes: list[int]) -> str | None:
+        """Returns the values that such lines have, which are named only for an alarm or a flood."""
+        if (key := (shapes[0], len(shapes))) not in self._values:
+            hashes = [self._hashes[shape] for shape in shapes if shape in self._hashes]
+            self._values[key] = self._common.of(hashes, line.text)
+        values = self._values[key]
+        return values and (values if line.severity or not self.style.tight else "")
 
     def _min_repeats_noted(self, line: Line) -> int:
         if line.severity:

@@ -6,17 +6,19 @@ Work on every line is native. Python touches a line only when its shape is new.
 import sys
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain
+from itertools import chain, compress, count
 
+from truncation.classify.clip import clip
 from truncation.classify.cues import Severity
 from truncation.classify.failure_cues import ALARMING_WORDS, GRAVE_WORDS
 from truncation.classify.severity import severity_of
+from truncation.findings.profile import Profile
+from truncation.group.blocks import MAX_LINE_BYTES
 from truncation.group.record_blocks import RecordBlock, RecordBlocks
 from truncation.group.shapes import ShapeCounts
 from truncation.records.levels import ERROR, FATAL, RANKS, WARNING
 from truncation.records.log_format import LogFormat
 from truncation.select.candidates import MAX_RARE_LINES, Candidates, LineRun, SimilarityCounts
-from truncation.select.surge import SurgeDetector
 from truncation.text.clean import clean_stream
 from truncation.text.scanning import Scanner, matched_lines
 
@@ -27,6 +29,7 @@ _MAX_BASELINE_SHAPES = 300_000
 _CLASSIFY_QUOTA, _CLASSIFY_QUOTA_PER_BLOCK = 2_500, 6  # lines that may be classified
 _MAX_UNIQUE_LINES = 2_000  # with more than this, rarity singles nothing out
 _LONG_OUTPUT_LINES = 20_000  # past this, each block adds fewer rare lines
+_SELDOM, _MAX_RARE_A_BLOCK = 500, 20  # a shape is rare below one line in so many
 _SAMPLE_SHAPES = 60  # of a block's new shapes, once there are too many unique lines
 
 
@@ -42,13 +45,12 @@ class Survey:
         self.errors: dict[int, bytes] = {}  # each error's shape, and its latest line
         self._first_error = 0
         self.exact = True  # every error is in `errors`
+        self.counts_all = True  # every error is in the profile
         self.in_baseline: set[int] = set()  # shapes that the baseline has too
         self.commonness: dict[int, int] = {}  # for each candidate, once the survey is finished
-        self.surge_start = 0  # the line where errors began to come faster, once finished
         self.levels: dict[int, str] = {}  # of the alarms' shapes, where their format states one
-        self.stated_errors = 0  # lines, counted exactly
         self.records = RecordBlocks(formats)
-        self._surges = SurgeDetector()
+        self.profile = Profile()
         self._baseline = baseline
         self._budget = budget
         self._scanners = Scanner(GRAVE_WORDS), Scanner(ALARMING_WORDS)
@@ -64,10 +66,15 @@ class Survey:
         for block in self.records.feed(text):
             self._add(block)
 
-    def finish(self) -> dict[int, tuple[bytes, int]]:
-        """Returns the lines worth ranking, by number and in order, each with its shape id."""
+    def finish(self) -> None:
         for block in self.records.flush():
             self._add(block)
+
+    def kept_lines(self, cited: Iterable[int] = ()) -> dict[int, tuple[bytes, int]]:
+        """Returns the lines worth ranking, by number and in order, each with its shape id.
+
+        `cited` are lines of the profile that must be among them.
+        """
         self._prune()
         self.commonness = {one.number: self._similarity.commonness(one) for one in self._candidates}
         forward = chain.from_iterable(part.lines for part in self._head)
@@ -81,14 +88,16 @@ class Survey:
             self._candidates.line_runs(),
         ):
             kept |= run.by_number()
-        if surge_start := self._surges.surge_start():
-            self.surge_start = surge_start.start
-            kept |= surge_start.by_number()
+        for number in set(cited) - {0, *kept}:
+            text, shape = next(
+                one.lines[number] for one in self.profile.samples() if number in one.lines
+            )
+            line = clip(text.encode(errors="replace"), MAX_LINE_BYTES)
+            kept[number] = line, self.shape_counts.id_of(shape) or number
         return dict(sorted(kept.items()))
 
     def _add(self, records: RecordBlock) -> None:
-        start, lines, shapes, levels = records.start, records.lines, records.shapes, records.levels
-        self.stated_errors += levels.count(ERROR) + levels.count(FATAL)
+        start, lines, shapes = records.start, records.lines, records.shapes
         shape_ids, new = self.shape_counts.add(shapes, start)
         block = LineRun(start, lines, shape_ids)
         self.total += len(lines)
@@ -106,16 +115,27 @@ class Survey:
             new = self._alarms_and_sample(new, records)
         if new:
             self._add_candidates(new, records)
-        if self.errors:
-            self._surges.add(block, errors := self.errors.keys() & shape_ids)
-            for shape_id in errors:
-                latest = lines[self.shape_counts.last[shape_id] - start]
-                self.errors[shape_id] = latest[:MAX_ERROR_BYTES]
+        self._add_to_profile(records, shape_ids)
         if self._candidates.full:
             self._prune()
         if self.shape_counts.full:
             self.shape_counts.forget_rare({*(one.number for one in self._candidates), *self.errors})
             self.in_baseline.intersection_update(self.shape_counts.counts)
+
+    def _add_to_profile(self, records: RecordBlock, shape_ids: list[int]) -> None:
+        counts, last, distinct = self.shape_counts.counts, self.shape_counts.last, set(shape_ids)
+        errors = set(compress(count(), map((ERROR, FATAL).__contains__, records.levels)))
+        if worded := self.errors.keys() & distinct:
+            errors.update(compress(count(), map(worded.__contains__, shape_ids)))
+        for shape_id in worded:
+            self.errors[shape_id] = records.lines[last[shape_id] - records.start][:MAX_ERROR_BYTES]
+        seldom = range(3, self.total // _SELDOM) if not self.profile.everything.is_exact else ()
+        rare = (
+            [last[one] - records.start for one in distinct if counts[one] in seldom]
+            if seldom
+            else []
+        )
+        self.profile.add(records, sorted(errors), sorted(rare[:_MAX_RARE_A_BLOCK]))
 
     def _alarms_and_sample(self, numbers: list[int], records: RecordBlock) -> list[int]:
         """Returns the lines worth comparing where any may be new: the alarming, and a sample."""
@@ -146,6 +166,10 @@ class Survey:
         chosen = alarming[: self._quota]
         self._quota -= len(chosen)
         self.exact &= len(chosen) == len(alarming)
+        unread = (
+            records.levels[numbers[index] - records.start] for index in alarming[len(chosen) :]
+        )
+        self.counts_all &= all(unread)
         for index in chosen:
             offset = numbers[index] - records.start
             level = records.levels[offset]
@@ -162,6 +186,7 @@ class Survey:
         for scanner, least in zip(self._scanners, (FATAL, WARNING), strict=True):
             ends = scanner.ends(text, limit)
             self.exact &= len(ends) < limit
+            self.counts_all &= len(ends) < limit or min(ranks) >= 0
             indexes |= dict.fromkeys(matched_lines(text, ends))
             indexes |= {index: None for index, rank in enumerate(ranks) if rank >= RANKS[least]}
         return list(indexes)
@@ -172,6 +197,7 @@ class Survey:
             self.errors[number] = line
         else:
             self.exact = False
+            self.counts_all &= number in self.levels
 
     def _prune(self) -> None:
         self._candidates.prune(self.shape_counts.counts, self._first_error)

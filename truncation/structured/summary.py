@@ -2,6 +2,7 @@
 
 from typing import Any, NamedTuple
 
+from truncation.text.finding import Finding
 from truncation.text.lines import Ranges
 
 MAX_DEPTH = 64
@@ -26,6 +27,7 @@ class Summary(NamedTuple):
     form: str
     strategy: str
     shown: Ranges = ()
+    findings: tuple[Finding, ...] = ()
 
 
 class Unstructured(Exception):

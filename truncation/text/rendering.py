@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from truncation.text.finding import Finding
 from truncation.text.lines import Ranges
 
 
@@ -13,6 +14,7 @@ class RenderContext(NamedTuple):
     hint: str
     budget: int
     partial: str = ""  # why the output is not whole
+    wants_findings: bool = True  # a build's or a test's phases are no changes
 
     def title(self, *facts: str) -> str:
         """Returns the digest's first line, with as many facts as a third of the budget holds.
@@ -53,3 +55,4 @@ class Rendering(NamedTuple):
     folded: int = 0  # progress reports that a shown one replaces
     strategy: str = ""
     errors: tuple[str, ...] = ()  # the error lines that it shows
+    findings: tuple[Finding, ...] = ()  # those that stand in `text`

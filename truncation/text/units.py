@@ -24,3 +24,9 @@ def format_number(value: float) -> str:
     if abs(value) >= 1e15 or 0 < abs(value) < 1e-3:
         return f"{value:.3g}"
     return f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"
+
+
+def format_duration(milliseconds: float) -> str:
+    if milliseconds >= 999.5:
+        return f"{format_number(round(milliseconds / 1000, 1))} s"
+    return f"{format_number(milliseconds)} ms"

@@ -1,10 +1,12 @@
 """`shello digest`: prints what a model would get for some files, or for stdin."""
 
 import os
+import re
 import shlex
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import chain
+from typing import NamedTuple
 
 import click
 
@@ -27,7 +29,14 @@ MAX_PROBLEMS_NAMED = 3
     "--baseline",
     type=click.Path(readable=False),
     metavar="FILE",
-    help="A good run: lines that it has too rank low.",
+    help="A good run, to compare this one with.",
+)
+@click.option(
+    "--format",
+    "form",
+    type=click.Choice(["text", "json"]),
+    default="text",
+    help="json prints the text and its findings as one object.",
 )
 def command(
     files: tuple[str, ...],
@@ -35,32 +44,52 @@ def command(
     source: str,
     exit_code: int | None,
     baseline: str | None,
+    form: str,
 ) -> None:
     """Print the digest of FILES, or of stdin, with secrets masked.
 
-    Directories, archives (.tar, .tgz, .zip) and compressed files (.gz, .bz2, .xz, .zst) are read.
+    Directories, archives (.tar, .tgz, .zip), compressed files (.gz, .bz2, .xz, .zst) and cache ids
+    are read too.
     """
     files = files or (STDIN,)
     if STDIN in files and sys.stdin.isatty():
         raise click.UsageError("Name a FILE, or pipe the output in.")
     try:
-        good_run = _read(InputReader([baseline])) if baseline else None
-        reader = InputReader(files)
-        chunks = _read(reader)
-        if not source and reader.is_one_file and is_credentials_file(os.path.abspath(files[0])):
-            source = f"cat {shlex.quote(os.path.abspath(files[0]))}"
-        capture = standalone_outputs().capture(source, budget=budget, baseline=good_run)
+        good_run = _open([baseline]).chunks if baseline else None
+        chunks, command, problems = _open(files)
+        capture = standalone_outputs().capture(source or command, budget=budget, baseline=good_run)
         try:
             for chunk in chunks:
                 capture.write(chunk)
         except (KeyboardInterrupt, SystemExit):  # the usual way to end `kubectl logs -f | …`
-            print_digest(capture, exit_code, "reading was interrupted")
+            print_digest(capture, exit_code, "reading was interrupted", as_json=form == "json")
             raise
     except InputError as error:
         raise ShelloError(str(error)) from error
-    print_digest(capture, exit_code, _summarise(reader.problems))
-    for problem in reader.problems:
+    print_digest(capture, exit_code, _summarise(problems), as_json=form == "json")
+    for problem in problems:
         click.echo(f"shello: {printable(problem)}", err=True)
+
+
+class _Input(NamedTuple):
+    chunks: Iterator[bytes]
+    command: str  # that printed it, where the mask needs to know
+    problems: list[str]  # grows as the chunks are read
+
+
+def _open(names: Sequence[str]) -> _Input:
+    if any(re.fullmatch(r"cmd_\d+", name) and not os.path.lexists(name) for name in names):
+        from shello.cli.invocation import CliInvocation
+        from shello.commands.inputs import open_each
+        from truncation.lookup.derived import joined
+
+        outputs = open_each(CliInvocation(click.get_current_context()), names, None)
+        output = joined("", outputs) if outputs[1:] else outputs[0]
+        commands = "; ".join(filter(None, (one.command for one in outputs)))
+        return _Input(output.chunks(), commands, list(filter(None, [output.caveat])))
+    reader, path = InputReader(names), os.path.abspath(names[0])
+    is_secret = reader.is_one_file and is_credentials_file(path)
+    return _Input(_read(reader), f"cat {shlex.quote(path)}" if is_secret else "", reader.problems)
 
 
 def _read(reader: InputReader) -> Iterator[bytes]:

@@ -1,0 +1,117 @@
+"""Finds which values the lines behind a count have, so that it never stands beside just one."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Collection
+
+from truncation.findings.profile import Profile
+from truncation.findings.sample import LineSample
+from truncation.findings.wording import amount
+from truncation.records.values import IP
+from truncation.times.forms import find_time
+
+_TOKEN = re.compile(r"""[^\s,;"'=()\[\]{}<>|]+""")
+_MEASUREMENT = re.compile(r"[-+]?[\d.,:/]+[A-Za-zµ%]{0,5}[.:]?")
+_PORT = re.compile(r"(?<=\d):\d{4,5}:?$")
+_MAX_READ, _MAX_NAMED, _MAX_COLUMNS = 25_000, 3, 2
+_MAX_VALUE_CHARS = 45
+_FEW_NUMBERS = 4  # a number with no more values than this names something, as a port does
+_GLANCE = 200  # lines
+
+
+class CommonValues:
+    def __init__(self, profile: Profile) -> None:
+        self._samples = (
+            profile.errors,
+            profile.warnings,
+            *profile.refusals.values(),
+            profile.everything,
+        )
+        self._by_shape: dict[int, dict[int, list[str]]] = {}
+
+    def of(self, shapes: Collection[int], shown: str) -> str | None:
+        """Returns the commonest values among lines of these shapes, by their hashes.
+
+        It is empty if they are too many to name, and None if only times and numbers differ.
+        """
+        for sample in self._samples:
+            groups = self._grouped(sample)
+            if lines := [line for shape in shapes for line in groups.get(shape, ())]:
+                return _common_values(lines[:_MAX_READ], _tokens(shown), sample)
+        return None
+
+    def _grouped(self, sample: LineSample) -> dict[int, list[str]]:
+        if id(sample) not in self._by_shape:
+            groups = self._by_shape[id(sample)] = defaultdict(list)
+            for text, shape in sample.lines.values():
+                groups[shape].append(text)
+        return self._by_shape[id(sample)]
+
+
+def _tokens(line: str) -> list[str]:
+    return _TOKEN.findall(line, 0, 600)
+
+
+def _common_values(lines: list[str], shown: list[str], sample: LineSample) -> str | None:
+    glance = lines[:: len(lines) // _GLANCE | 1]
+    rows = [tokens for tokens in map(_tokens, glance) if len(tokens) == len(shown)]
+    time = find_time(glance[0])
+    of_time = set(_tokens(glance[0][max(0, time.start - 1) : time.end + 1])) if time else set()
+    first = _tokens(glance[0])
+    places = [
+        place
+        for place, column in enumerate(zip(*rows, strict=True))
+        if not any(
+            part in token
+            for token in first[place : place + 1]
+            for part in of_time
+            if len(part) > 1 or part == token
+        )
+        and _names_something(list(column))
+    ]
+    if not places:
+        return None
+    rows = [tokens for tokens in map(_tokens, lines) if len(tokens) == len(shown)]
+    columns = [
+        Counter(_PORT.sub("", row[place]) if len(row[place]) > 12 else row[place] for row in rows)
+        for place in places[-6:]
+    ]
+    telling = [
+        c
+        for c in columns
+        if len(c) > 1 and sum(n for _, n in c.most_common(_MAX_NAMED)) * 5 >= len(rows)
+    ]
+    telling.sort(key=lambda counts: not re.search(IP, next(iter(counts))))
+    return "; ".join(
+        ", ".join(
+            f"{value[:_MAX_VALUE_CHARS]} ×{amount(n, sample)}"
+            for value, n in counts.most_common(_MAX_NAMED)
+        )
+        + (
+            f" and {len(counts) - _MAX_NAMED:,} more"
+            if len(counts) > _MAX_NAMED and sample.is_exact
+            else ""
+        )
+        for counts in telling[:_MAX_COLUMNS]
+    )
+
+
+def _names_something(values: list[str]) -> bool:
+    """Whether a column holds hosts, users or the like, and not measurements or ids."""
+    distinct = set(values)
+    if len(distinct) < 2:
+        return False
+    if re.match(rf"/?(?:{IP})", values[0]):
+        return (
+            len({_PORT.sub("", value) for value in distinct}) > 1 or len(distinct) <= _FEW_NUMBERS
+        )
+    if _MEASUREMENT.fullmatch(values[0]):
+        return (
+            values[0].isdecimal()
+            and len(distinct) <= _FEW_NUMBERS
+            and len(values) >= 20 * len(distinct)
+        )
+    return (
+        len(distinct) * 2 <= len(values)
+        or len({re.sub(r"[\da-f]{6,}|\d+", "", v) for v in distinct}) > 1
+    )

@@ -1,0 +1,127 @@
+"""Finds the fields that records can be told apart by: hosts, clients, paths and the like."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from enum import Enum, auto
+from typing import Any, NamedTuple
+
+from truncation.records.log_reader import without_rotation
+from truncation.records.parsers.base import Column, Columns
+from truncation.records.roles import UNNAMED
+from truncation.records.values import IP, MISSING, mostly
+
+_PEER_NAME = re.compile(
+    r"(?i)source$|upstream|host|pod|node|instance|server|backend|replica|shard|container|machine"
+    r"|zone|region|version|edge|broker|partition|target|s-ip|origin"
+)
+_CALLER_NAME = re.compile(r"(?i)client|user|tenant|customer|account|caller|api_?key|remote")
+_NOT_A_MACHINE = re.compile(r"(?i)thread|exec|pool|task|tid|pid|http/|tls|utf|sha\d")
+_ADDRESS = rf"(?:\w+://)?(?:{IP})(?::\d+)?"
+_MACHINE = rf"{_ADDRESS}|[a-z][\w.-]*?\d[\w.-]*(?::\d+)?"
+_ID = re.compile(r"(?<=/)(?!v\d\b)[^/\n]*\d[^/\n]*|(?<=/)[^/\n]{32,}")
+_QUANTITY = r"[-+]?[\d.,]+ ?[A-Za-zµ%]{0,12}"
+_NOT_DIMENSIONS = frozenset({"message", "level", "status", "duration_ms", "request", "file"})
+_MAX_PEERS, _MAX_OTHERS, _MAX_CHILDREN = 300, 60, 40  # distinct values
+_MAX_DIMENSIONS = 14
+_GLANCE = 2_000  # records
+_MAX_VALUE_CHARS = 70
+
+
+class Use(Enum):
+    PEER = auto()  # its values should behave alike, as hosts do
+    CALLER = auto()  # its values come and go, as clients do
+    OTHER = auto()  # each value is compared only with its own past, as a path is
+
+
+class Dimension(NamedTuple):
+    name: str
+    use: Use
+    values: Column
+
+    def name_of(self, value: Any) -> str:
+        """Returns a value as a finding names it."""
+        return str(value)[:_MAX_VALUE_CHARS]
+
+    def phrase(self, values: Sequence[Any]) -> str:
+        """Returns the words that narrow a finding to these values: `on web-1`, `for /cart`."""
+        listed = " and ".join(map(self.name_of, values))
+        label = self.name.partition("\0")[0]
+        if self.use is Use.PEER and not re.search("(?i)version|partition|shard", label):
+            return f"on {listed}"
+        if label == "client":
+            return f"from {listed}"
+        is_plain = label == "path" or UNNAMED.fullmatch(label) or "\0" in self.name
+        return f"for {listed}" if is_plain else f"for {label}={listed}"
+
+
+def routes_of(paths: Column) -> list[str | None]:
+    """Returns each path with `*` for its ids, and for segments that take very many values."""
+    distinct = [path for path in set(paths) if isinstance(path, str) and "\n" not in path]
+    routes = dict(zip(distinct, _ID.sub("*", "\n".join(distinct)).split("\n"), strict=False))
+    for depth in range(1, 6):
+        parts = {route: route.split("/") for route in set(routes.values())}
+        children = defaultdict(set)
+        for segments in parts.values():
+            children[tuple(segments[:depth])].update(segments[depth : depth + 1])
+        starred = {
+            route: "/".join([*segments[:depth], "*", *segments[depth + 1 :]])
+            for route, segments in parts.items()
+            if len(segments) > depth and len(children[tuple(segments[:depth])]) > _MAX_CHILDREN
+        }
+        routes = (
+            {path: starred.get(route, route) for path, route in routes.items()}
+            if starred
+            else routes
+        )
+    return list(map(routes.get, paths))
+
+
+def dimensions_of(columns: Columns, rows: list[int]) -> list[Dimension]:
+    """Returns the columns that have a few values each. Of two that say the same, the first."""
+    glance = rows[:: len(rows) // _GLANCE | 1]
+    found: list[Dimension] = []
+    seen: list[list[Any]] = []
+    for name, column in columns.items():
+        if name in _NOT_DIMENSIONS or name[0] == "\0":
+            continue
+        if name == "source":
+            column = list(
+                map({s: without_rotation(s or "") for s in set(column)}.__getitem__, column)
+            )
+        values = [None if column[row] in MISSING else column[row] for row in glance]
+        if (use := _use_of(name, values)) and not any(_say_the_same(values, one) for one in seen):
+            found.append(Dimension(name, use, [None if v in MISSING else v for v in column]))
+            seen.append(values)
+    return sorted(found, key=lambda one: one.use.value)[:_MAX_DIMENSIONS]
+
+
+def _use_of(name: str, values: list[Any]) -> Use | None:
+    counts = Counter(value for value in values if value is not None)
+    distinct, label = list(counts)[:50], name.partition("\0")[0]
+    if len(counts) < 2 or counts.most_common(1)[0][1] < 5:
+        return None
+    is_address, repeats = mostly(_ADDRESS, distinct), counts.total() / len(counts)
+    is_fleet = (
+        is_address
+        and len(counts) <= 12
+        and repeats > 50
+        and mostly(r"(?:10|172|192\.168)\..*", distinct)
+    )
+    if _CALLER_NAME.search(label) and "host" not in label.lower() and "\0" not in name:
+        return Use.PEER if is_fleet and len(counts) > 2 else Use.CALLER
+    if is_address:
+        return Use.PEER if len(counts) <= _MAX_OTHERS and repeats > 10 else Use.CALLER
+    is_named = _PEER_NAME.search(label) and not re.search(
+        r"(?i)time|_?ms$|status|length|bytes", label
+    )
+    if mostly(_QUANTITY, distinct) and not (is_named and len(counts) <= _MAX_OTHERS):
+        return None
+    if repeats < 4 or len(counts) > (_MAX_PEERS if is_named or label == "path" else _MAX_OTHERS):
+        return None
+    is_machine = mostly(_MACHINE, distinct) and not _NOT_A_MACHINE.search(f"{label} {distinct[0]}")
+    return Use.PEER if is_named or (is_machine and label != "path") else Use.OTHER
+
+
+def _say_the_same(one: list[Any], other: list[Any]) -> bool:
+    return len(set(one)) == len(set(other)) == len(set(zip(one, other, strict=True)))

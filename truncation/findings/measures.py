@@ -1,0 +1,159 @@
+"""Finds the numbers in a log that measure something, and puts them on a scale for comparing."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+from math import exp, log
+from statistics import median
+from typing import Any, NamedTuple
+
+from truncation.findings.messages import KIND
+from truncation.findings.sampled_log import Rows, SampledLog
+from truncation.records.roles import UNNAMED
+from truncation.records.values import MILLISECONDS_IN, MISSING
+from truncation.text.units import format_duration, format_number
+
+MIN_VALUES = 20
+_QUANTITY = re.compile(r"(\d{1,15}(?:\.\d+)?(?:[eE][-+]?\d\d?)?) ?([A-Za-zµμ%]{0,12})")
+_BYTES_IN = {"b": 1, "bytes": 1} | {
+    f"{letter}{ending}": (1024 if "i" in ending else 1000) ** power
+    for power, letter in enumerate("kmgt", 1)
+    for ending in ("b", "ib", "i")
+}
+_TIMING = re.compile(
+    r"(?i)latenc|duration|took|taken|elapsed|time(?!stamp|out)|\brt\b|wait|delay|lag|pause"
+)
+_GAUGE = re.compile(
+    r"(?i)mem|ram\b|heap|rss|disk|cpu|load|usage|used|free|avail|util|queue|depth|backlog|pending|pool"
+    r"|active|idle|conn|open|fds|files|threads|goroutines|sessions|inflight|in_flight|temp|entries"
+    r"|size|len|bytes|rows|items|count|retr|attempts|ratio|rate|percent|qps|rps|batch"
+)
+_NO_MEASURE = re.compile(
+    r"(?i)(?:\b|_|(?-i:(?<=[a-z])(?=[A-Z])))(?:id|[ptug]id|port|seq\w*|offset|index|idx|version|code|status|level"
+    r"|priority|epoch|term|ts|timestamp|uptime|progress|line|ttl|timeout|limit|max|step|serial|nonce)s?$"
+)
+_COUNTER = re.compile(
+    r"(?i)total|count$|processed|sent|received|written|done|completed|elapsed|since|cumul|bytes$|rows$|items$"
+)
+_MAX_MEASURES = 40
+
+
+class Measure(NamedTuple):
+    """One number in some of the records. `logs` has each one's logarithm, by row."""
+
+    name: str
+    unit: str  # "ms" for any duration
+    rows: Rows
+    values: dict[int, float]
+    logs: dict[int, float]
+    is_timing: bool
+    is_gauge: bool  # it is known to go down as well as up
+
+    def spell(self, rows: Sequence[int]) -> str:
+        """Returns the median of some rows, with its unit."""
+        value = median(map(self.values.__getitem__, rows))
+        if self.unit == "ms":
+            return format_duration(value)
+        return format_number(value) + (self.unit if self.unit == "%" else f" {self.unit}".rstrip())
+
+
+def measures_of(records: SampledLog) -> list[Measure]:
+    """Returns the durations first. A number that stands in two fields is given once."""
+    rows = records.in_order({*records.rows, *records.rows_of(records.profile.rare)})
+    found: list[Measure] = []
+    columns = records.columns | records.variables
+    for name in sorted(columns, key=lambda name: name != "duration_ms"):
+        label = name.partition("\0")[0]
+        if not label or label in ("status", "message", "path") or _NO_MEASURE.search(label):
+            continue
+        if not (measure := _measure(label, columns[name], rows)):
+            continue
+        twin = next((n for n, one in enumerate(found) if _is_same(one, measure)), None)
+        if twin is None:
+            found.append(measure)
+        elif (
+            found[twin].name == "duration"
+            and "\0" not in name
+            and "duration" not in name.lower()
+            and not UNNAMED.fullmatch(name)
+        ):
+            found[twin] = found[twin]._replace(name=f"duration ({name})")
+    return found[:_MAX_MEASURES]
+
+
+def _measure(label: str, column: Sequence[Any], rows: Rows) -> Measure | None:
+    present = [row for row in rows if column[row] not in MISSING]
+    glance = [_QUANTITY.fullmatch(str(column[row])) for row in present[:: len(present) // 30 + 1]]
+    if len(present) < MIN_VALUES or sum(map(bool, glance)) < 0.9 * len(glance):
+        return None
+    units = {found[2] for found in glance if found}
+    unit = (
+        "ms" if label == "duration_ms" or units <= MILLISECONDS_IN.keys() else max(units, key=len)
+    )
+    if unit not in ("", "%", "ms") and unit.lower() not in _BYTES_IN:
+        return None  # an id that starts with digits
+    numbers = {value: _number(value, unit) for value in {column[row] for row in present}}
+    values = {row: number for row in present if (number := numbers[column[row]]) is not None}
+    is_timing = unit == "ms" or bool(_TIMING.search(label))
+    is_known = unit or is_timing or _GAUGE.search(label) or any(v % 1 for v in values.values())
+    if (
+        len(values) < MIN_VALUES
+        or len(numbers) < 2
+        or not is_known
+        or (not unit and min(values.values()) > 1e9)
+    ):
+        return None
+    steps = [after - before for before, after in pairwise(sorted(set(values.values()))[:50])]
+    floor = max(min(steps, default=1.0), median(values.values()) / 100, 1e-9)
+    logs = {row: log(value + floor) for row, value in values.items()}
+    is_gauge = bool(
+        is_timing or _GAUGE.search(label) or unit.lower() in _BYTES_IN
+    ) and not _COUNTER.search(label)
+    name = (
+        "duration"
+        if label == "duration_ms"
+        else f'duration after "{label}"'
+        if unit == "ms" and not _TIMING.search(label)
+        else label
+    )
+    return Measure(name, unit, list(values), values, logs, is_timing, is_gauge)
+
+
+def _number(value: Any, unit: str) -> float | None:
+    """Returns a value in the column's unit."""
+    if isinstance(value, int | float):
+        return float(value) if 0 <= value < 1e18 else None
+    if not (found := _QUANTITY.fullmatch(str(value))):
+        return None
+    if unit == "ms":
+        return float(found[1]) * MILLISECONDS_IN.get(found[2], 1)
+    return float(found[1]) * _BYTES_IN.get(found[2].lower(), 1) / _BYTES_IN.get(unit.lower(), 1)
+
+
+def _is_same(one: Measure, other: Measure) -> bool:
+    """Whether the second is the first in another unit, or nearly, wherever it stands."""
+    shared = [row for row in other.rows[:: len(other.rows) // 60 + 1] if row in one.values]
+    ratios = sorted(one.values[row] / other.values[row] for row in shared if other.values[row])
+    if len(shared) * 2 < min(60, len(other.rows)) // 2 or len(ratios) < 5:
+        return False
+    return 0 < ratios[-1 - len(ratios) // 4] < 1.1 * ratios[len(ratios) // 4]
+
+
+def groups_of(records: SampledLog, measure: Measure) -> Iterator[Rows]:
+    """Yields the rows of each kind of message and each path, which have numbers of their own."""
+    kinds, paths = records.columns[KIND], records.columns["path"]
+    groups = defaultdict(list)
+    for row in measure.rows:
+        groups[paths[row] or kinds[row]].append(row)
+    yield from groups.values()
+
+
+def scatter(residuals: Sequence[float]) -> float:
+    """Returns the standard deviation from each value to the next, which no step widens."""
+    steps = sorted(abs(after - before) for before, after in pairwise(residuals))
+    return steps[len(steps) * 2 // 3] / 1.37 if steps else 0.0
+
+
+def ratio(difference: float) -> float:
+    return exp(abs(difference))

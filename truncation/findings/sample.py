@@ -1,0 +1,58 @@
+"""A bounded sample of an output's lines, which is all of them for as long as they fit."""
+
+from collections.abc import Iterable
+
+from truncation.group.record_blocks import RecordBlock
+
+_GOLDEN, _WHOLE = 0x9E3779B1, 1 << 32  # consecutive numbers times this fall evenly over that
+_MAX_LINE_CHARS = 16_000
+
+
+class LineSample:
+    """Whether a line is kept depends on its number alone.
+
+    So how the output was split changes nothing, and samples of its parts merge exactly.
+    """
+
+    def __init__(self, max_lines: int, max_chars: int) -> None:
+        self.total = 0  # lines offered
+        self.lines: dict[int, tuple[str, int]] = {}  # by number: the text, and its shape's hash
+        self._max_lines, self._max_chars = max_lines, max_chars
+        self._threshold = _WHOLE
+        self._chars = 0
+
+    @property
+    def is_exact(self) -> bool:
+        return self._threshold == _WHOLE
+
+    @property
+    def scale(self) -> float:
+        """How many lines each kept one stands for."""
+        return self.total / len(self.lines) if self.lines else 1.0
+
+    def add(self, block: RecordBlock, indexes: Iterable[int]) -> None:
+        start, threshold, indexes = block.start, self._threshold, list(indexes)
+        self.total += len(indexes)
+        for index in [n for n in indexes if (start + n) * _GOLDEN % _WHOLE < threshold]:
+            text = block.whole_lines[index]
+            if len(text) > _MAX_LINE_CHARS:
+                text = block.lines[index].decode(errors="replace")
+            self.lines[start + index] = text, hash(block.shapes[index])
+            self._chars += len(text)
+        self._thin()
+
+    def merge(self, later: "LineSample") -> None:
+        """Takes in the sample of lines that come after all of these."""
+        self.total += later.total
+        self.lines |= later.lines
+        self._keep_below(min(self._threshold, later._threshold))
+        self._thin()
+
+    def _thin(self) -> None:
+        while len(self.lines) > self._max_lines or self._chars > self._max_chars:
+            self._keep_below(self._threshold // 2)
+
+    def _keep_below(self, threshold: int) -> None:
+        self._threshold = threshold
+        self.lines = {n: line for n, line in self.lines.items() if n * _GOLDEN % _WHOLE < threshold}
+        self._chars = sum(len(text) for text, _ in self.lines.values())

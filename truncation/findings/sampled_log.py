@@ -1,0 +1,109 @@
+"""Reads a profile's lines as records, in the order of their times, for the detectors."""
+
+from bisect import bisect_left
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from truncation.findings.dimensions import Dimension, dimensions_of, routes_of
+from truncation.findings.messages import KIND, kinds_of, variables_of
+from truncation.findings.profile import Profile
+from truncation.findings.sample import LineSample
+from truncation.records.layout import HTTP_STATUS
+from truncation.records.log_reader import LogReader
+from truncation.records.parsers.base import Columns
+from truncation.records.reader import STARTS
+from truncation.records.rows import carried_forward
+from truncation.text.finding import Finding
+from truncation.times.clock import DAY
+
+Rows = list[int]  # indexes into the columns, in the order of time
+
+_MAX_FIELDS = 60
+_MIN_LOG_SHARE = 0.5  # of the records, that have a time, or else a status or a duration
+
+
+class SampledLog:
+    """The sampled records as columns. `rows` is the even sample of all of them.
+
+    Where a log has no times, the line numbers stand in for them.
+    """
+
+    def __init__(self, profile: Profile, reader: LogReader) -> None:
+        self.profile, self.reader = profile, reader
+        lines = {n: line for sample in profile.samples() for n, line in sample.lines.items()}
+        self.numbers = sorted(lines)
+        self.texts = [lines[number][0] for number in self.numbers]
+        self.shapes = [lines[number][1] for number in self.numbers]
+        self.columns = self._read()
+        self.clock = reader.clock
+        self._starts, self._row_of = (
+            self.columns.pop(STARTS),
+            {n: row for row, n in enumerate(self.numbers)},
+        )
+        starts = [row for row, starts_one in enumerate(self._starts) if starts_one]
+        self.is_timed = self._share(starts, "time") >= _MIN_LOG_SHARE
+        is_request = max(self._share(starts, HTTP_STATUS), self._share(starts, "duration_ms"))
+        self.is_log = self.is_timed or is_request >= _MIN_LOG_SHARE
+        own_times = self.columns.pop("time")
+        first = next(filter(None, own_times), 0.0)
+        self.times: list[float] = (
+            carried_forward(own_times, first) if self.is_timed else list(self.numbers)
+        )
+        self.rows = self.rows_of(profile.everything)
+        self._keys = [(self.times[row], row) for row in self.rows]
+        self.dimensions: list[Dimension] = []
+        self.variables: Columns = {}
+        if self.is_log and self.rows:
+            kinds = kinds_of(self.columns.get("message") or [""] * len(self.numbers))
+            self.columns[KIND] = kinds
+            self.columns["path"] = routes_of(self.columns.get("path") or [None] * len(self.numbers))
+            self.variables = variables_of(self.columns.get("message", ()), kinds)
+            self.dimensions = dimensions_of(self.columns | self.variables, self.rows)
+
+    def rows_of(self, sample: LineSample, *, whole_records: bool = True) -> Rows:
+        """Returns a sample's rows. With `whole_records`, the lines of traces are left out."""
+        rows = [self._row_of[number] for number in sample.lines]
+        return self.in_order(row for row in rows if self._starts[row] or not whole_records)
+
+    def in_order(self, rows: Iterable[int]) -> Rows:
+        return sorted(sorted(rows), key=self.times.__getitem__)
+
+    def rank(self, row: int) -> int:
+        """Returns how many of `rows` come before this one."""
+        return bisect_left(self._keys, (self.times[row], row))
+
+    def spell(self, row: int) -> str:
+        """Returns a record's time on the log's own clock, with the date if the log spans days."""
+        if not (self.is_timed and self.clock):
+            return f"line {self.numbers[row]}"
+        is_long = self.times[self.rows[-1]] - self.times[self.rows[0]] > DAY * 0.9
+        return self.clock.spell(self.times[row], dated=is_long)
+
+    def finding(
+        self, text: str, row: int, strength: float, *, subject: str = "", began: int | None = None
+    ) -> Finding:
+        """Returns a finding that cites `row`. `began` is the row at which it set in, if it did."""
+        time = None
+        if (
+            began is not None
+            and self.is_timed
+            and self.clock
+            and self.clock.form.kind in ("dated", "epoch")
+        ):
+            time = self.clock.on_the_wall(self.times[began]).isoformat(timespec="seconds")
+        return Finding(" ".join(text.split()), self.numbers[row], time, strength, subject)
+
+    def _read(self) -> Columns:
+        numbered = dict(zip(self.numbers, self.texts, strict=True))
+        for _ in range(2):
+            self.reader.rewind()
+            wanted = {*self.reader.names[:_MAX_FIELDS], "time", "source", HTTP_STATUS, STARTS}
+            columns = self.reader.read_again(numbered, wanted)
+            if not self.reader.was_revised and wanted >= set(self.reader.names[:_MAX_FIELDS]):
+                break
+        order = [*self.reader.names, *columns]
+        return dict(sorted(columns.items(), key=lambda item: order.index(item[0])))
+
+    def _share(self, rows: Sequence[int], name: str) -> float:
+        column: Sequence[Any] = self.columns.get(name, ())
+        return sum(column[row] is not None for row in rows) / len(rows) if rows and column else 0
