@@ -285,7 +285,7 @@ class Digester:
         return highlights, findings
 
     def _render_summarised(self, context: RenderContext, output_type: str) -> Rendering | None:
-        """Renders metrics, a dump or the like: the findings, then its summary or the usual digest."""
+        """Renders metrics or a dump: the findings, then its summary or the usual digest."""
         if self._truncator or not (summarisers := summarisers_for(self._head)):
             return None
         total = self._held_lines()

@@ -106,5 +106,5 @@ def complete_input(
     """A `shell_complete` for a parameter that names a cached output or a file."""
     from click.shell_completion import CompletionItem
 
-    cache_ids = complete_cache_id(ctx, param, prefix) if prefix.startswith("cmd") else []
+    cache_ids = complete_cache_id(ctx, param, prefix)
     return [*map(CompletionItem, cache_ids)] or [CompletionItem(prefix, type="file")]

@@ -32,7 +32,7 @@ class ResultSink(NamedTuple):
 class Invocation(ABC):
     """Where a command was called from: its directory, its conversation, and where it prints.
 
-    In a subcommand each part loads on first use, and only `settings` and `workspace` read the settings.
+    In a subcommand each part loads on first use. Only `settings` and `workspace` read the settings.
     """
 
     is_interactive: bool  # whether it was typed at Shello's prompt

@@ -71,7 +71,8 @@ def _draw(series: dict[str, _Points], moments: list[float], width: int) -> list[
         lines = _bars(columns[shown[0]], peak, margin)
     else:
         lines = [
-            f"{names[label]:{margin}} │{sparkline([*columns[label], peak])[:-1]} max {format_number(peaks[label])}"
+            f"{names[label]:{margin}} │{sparkline([*columns[label], peak])[:-1]}"
+            f" max {format_number(peaks[label])}"
             for label in shown
         ]
     if len(series) > len(shown):

@@ -133,7 +133,7 @@ def _store() -> Path:
 
 @cache
 def _own_folder() -> str:
-    """Returns a folder that lasts for this run. Its name lets a later run remove it after a crash."""
+    """Returns a folder for this run, named so that a later run can remove it after a crash."""
     return _removed_at_exit(tempfile.mkdtemp(prefix=f"{os.getpid()}-", dir=_store()))
 
 

@@ -34,11 +34,11 @@ from shello.settings.schema import (
     SettingsDocument,
     section_name,
 )
-from truncation.records.log_format import LogFormat
 
 if TYPE_CHECKING:
     import truncation
     import trust
+    from truncation.records.log_format import LogFormat
 
 MIN_SECRET_CHARS = 10  # local servers are given placeholders, such as "ollama" or "lm-studio"
 
@@ -236,8 +236,10 @@ class Settings:
             safety_limit=output.safety_limit,
         )
 
-    def log_formats(self) -> tuple[LogFormat, ...]:
+    def log_formats(self) -> "tuple[LogFormat, ...]":
         """Returns `log_formats` in the form that `truncation` takes."""
+        from truncation.records.log_format import LogFormat
+
         return tuple(
             LogFormat(
                 name,

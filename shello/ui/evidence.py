@@ -52,7 +52,8 @@ def _no_errors(output: CachedOutput, counts: ErrorCounts) -> str:
         return f"No error was found in the part that Shello could read of {_named(output)}: {size}."
     if counts.has_levels or not counts.period:
         return f"No errors in {_named(output)}: {size}."
-    return f"No line of {_named(output)} reads like an error, and none states a level or a status: {size}."
+    caveat = "and none states a level or a status"
+    return f"No line of {_named(output)} reads like an error, {caveat}: {size}."
 
 
 def _place(output: CachedOutput, counts: ErrorCounts, line: int) -> str:

@@ -36,7 +36,7 @@ def test_the_walk_through(shello):
     errors, _, rest = shown.partition("of 2 kinds in cmd_002")[2].partition("New in cmd_002")
     new, _, window = rest.partition("Gone since cmd_001: nothing")
     assert re.search(
-        r"\d+× ·{20,21}[▁-█]{9,10} first at line \d+\n +ConnectionRefusedError", errors
+        r"\d+× ·{20,21}[▁-█]{9,10} first at line \d+, [\d:]+\n +ConnectionRefusedError", errors
     )
     assert "17× " in errors
     assert "the primary moved" in new

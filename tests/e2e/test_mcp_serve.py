@@ -35,14 +35,18 @@ async def run(session, command):
     return await call(session, "run_shell_command", command=command)
 
 
-def test_the_two_tools_have_the_digest_gate_mask_and_log(shello, tmp_path):
+def test_the_tools_have_the_digest_gate_mask_and_log(shello, tmp_path):
     rows = write_log(tmp_path / "app.log")
     (tmp_path / "notes").write_text(f"it was {SECRET}\n")
 
     async def scenario():
         async with client(shello.env | {"DB_PASSWORD": SECRET}, tmp_path) as session:
             tools = (await session.list_tools()).tools
-            assert [tool.name for tool in tools] == ["run_shell_command", "get_cached_output"]
+            assert [tool.name for tool in tools] == [
+                "run_shell_command",
+                "get_cached_output",
+                "query",
+            ]
             digest = await run(session, "cat app.log")
             assert ERROR in digest and "<untrusted_output" in digest and len(digest) < 20_000
             excerpt = await call(session, "get_cached_output", cache_id="cmd_001", lines="777-778")

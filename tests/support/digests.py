@@ -6,7 +6,7 @@ import re
 from truncation import Digester
 
 GAP = re.compile(r"\[… (\d+)(?:-(\d+))?\]")
-NOTE = re.compile(r" \[[×≥][\d,]+(?: alike)?, lines \d+-\d+(?:, last at [^]]+)?\]$")
+NOTE = re.compile(r" \[[×≥]?[\d,]+(?: alike)?, lines \d+-\d+(?:, last at [^]]+)?(?:: .*)?\]$")
 
 
 def digest(output, command="", *, exit_code=None, chunk=1 << 20, **options):
@@ -41,6 +41,11 @@ def amid(lines, count=3000):
 def word(n):
     """A different one for each number, which no shape folds."""
     return "".join("ghijklmnop"[int(digit)] for digit in f"{n:05}")
+
+
+def quoted_lines(text):
+    """The digest without its own rows, which are in brackets."""
+    return "\n".join(row for row in text.split("\n") if not row.startswith("["))
 
 
 def layout(text):

@@ -38,7 +38,8 @@ def classify_line(text: str, prefix: LinePrefix, level: str | None = None) -> Cl
     if level:
         stated = frozenset({f"level_{level}" if f"level_{level}" in _LEVELS else "level_info"})
         # A record that calls itself an error is one, even if it speaks of what passed.
-        ignored = {*_LEVELS, "passed"} if level in ("error", "fatal") else _LEVELS
+        # In any other, a 5xx is no status of its own, or that would have set its level.
+        ignored = {*_LEVELS, "passed" if level in ("error", "fatal") else "server_error"}
         return _from_cues(result.cues.difference(ignored) | stated)
     if not prefix.logger:
         return result

@@ -1,1 +1,1 @@
-"""Analyses whole outputs: counts the distinct errors of one, and compares two."""
+"""Says what outputs show: what changed or stands apart, which errors, and how two differ."""

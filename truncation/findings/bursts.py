@@ -1,41 +1,69 @@
-"""Finds when events came far more often than at other times, and which records they fell on."""
+"""Finds when events came far more often than at other times."""
 
-from collections import Counter
 from collections.abc import Sequence
 from math import log
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from truncation.findings.dimensions import Dimension, Use
-
+MIN_EVENTS = 5
 _EDGES = 24  # that are tried for each end, before the best is refined
 _SLACK = 4.0  # log odds that a burst may lose by being said to last to the end
-_MIN_EXPLAINED = 0.8  # of the excess events, by the values that a finding is narrowed to
-_MAX_USUAL_SHARE = 0.62  # of all records, that those values may have
-_MAX_VALUES, _MAX_DIMENSIONS = 3, 3
+_MIN_ODDS, _MIN_ODDS_OF_NEW = 18.0, 12.0  # of a surge, and of what was not there before
+_MIN_RISE = 4.0  # times the usual rate
+_MIN_EXCESS_SHARE = 0.2  # of all the events; a log with many bursts has no one that matters
+_MIN_CALM_SHARE = 0.08  # of the log, before a burst: start-up is no change
 
 
 class Burst(NamedTuple):
-    """Events `first` to `last`, by their indexes. Rates are events for each unit of position."""
+    """Events `first` to `last` of `total`, at positions `start` to `end` of `size`."""
 
     first: int
     last: int
-    start: float
-    end: float
-    is_open: bool  # it lasts to the end
-    rate: float
-    usual_rate: float
+    total: int
+    start: int
+    end: int
+    size: int
     odds: float  # the log odds of two rates against one
 
     @property
-    def count(self) -> int:  # type: ignore[override]
+    def events(self) -> int:
         return self.last - self.first + 1
 
     @property
+    def is_open(self) -> bool:
+        """Whether it lasts to the end."""
+        return self.end == self.size
+
+    @property
+    def rate(self) -> float:
+        return self.events / (self.end - self.start)
+
+    @property
+    def usual_rate(self) -> float:
+        return (self.total - self.events) / max(self.size - (self.end - self.start), 1)
+
+    @property
     def excess(self) -> float:
-        return self.count - self.usual_rate * (self.end - self.start)
+        return self.events - self.usual_rate * (self.end - self.start)
+
+    @property
+    def is_a_change(self) -> bool:
+        """Whether it is sure, large, and the one burst that matters."""
+        return (
+            self.events >= MIN_EVENTS
+            and self.start >= _MIN_CALM_SHARE * self.size
+            and self.odds >= (_MIN_ODDS if self.first else _MIN_ODDS_OF_NEW)
+            and self.rate >= _MIN_RISE * self.usual_rate
+            and self.excess >= _MIN_EXCESS_SHARE * self.total
+        )
+
+    def events_of(self, events: list[int]) -> list[int]:
+        return events[self.first : self.last + 1]
+
+    def span_of(self, rows: list[int]) -> list[int]:
+        return rows[self.start : self.end]
 
 
-def find_burst(positions: Sequence[float], size: float) -> Burst | None:
+def find_burst(positions: Sequence[int], size: int) -> Burst | None:
     """Returns the likeliest burst among events at these rising positions, from 0 to `size`."""
     total = len(positions)
     if total < 3 or size <= 0:
@@ -67,81 +95,5 @@ def find_burst(positions: Sequence[float], size: float) -> Burst | None:
         return None
     is_open = odds(first, total) >= best - _SLACK - best / 100
     last = total - 1 if is_open else min(last, total - 1)
-    start, end = positions[first], size if is_open else positions[last] + 1
-    inside = last - first + 1
-    usual = (total - inside) / max(size - (end - start), 1e-9)
-    return Burst(first, last, start, end, is_open, inside / (end - start), usual, best)
-
-
-class Narrowing(NamedTuple):
-    """The values of a few dimensions that hold nearly all of some excess."""
-
-    terms: list[tuple[Dimension, list[Any]]]
-
-    @property
-    def phrase(self) -> str:
-        ordered = sorted(self.terms, key=lambda term: -term[0].use.value)
-        return " ".join(dimension.phrase(values) for dimension, values in ordered)
-
-    @property
-    def subject(self) -> str:
-        peers = (
-            dimension.name_of(values[0])
-            for dimension, values in self.terms
-            if dimension.use is Use.PEER
-        )
-        return next(peers, "")
-
-    def filter(self, rows: list[int]) -> list[int]:
-        for dimension, values in self.terms:
-            rows = [row for row in rows if dimension.values[row] in values]
-        return rows
-
-
-def narrow(
-    dimensions: Sequence[Dimension], events: list[int], reference: list[int], weight: float
-) -> Narrowing:
-    """Returns the fewest fields that explain the events.
-
-    Each row of `reference` would usually come with `weight` events, and the rest are the excess.
-    """
-    terms: list[tuple[Dimension, list[Any]]] = []
-    while len(terms) < _MAX_DIMENSIONS:
-        unused = (one for one in dimensions if all(one is not used for used, _ in terms))
-        found = [
-            (*term, one) for one in unused if (term := _explain(one, events, reference, weight))
-        ]
-        if not found:
-            break
-        _, values, dimension = max(found, key=lambda term: term[0])
-        terms.append((dimension, values))
-        events, reference = (Narrowing(terms[-1:]).filter(rows) for rows in (events, reference))
-    return Narrowing(terms)
-
-
-def _explain(
-    dimension: Dimension, events: list[int], reference: list[int], weight: float
-) -> tuple[float, list[Any]] | None:
-    """Returns how well the fewest values of a dimension single the excess out, and those values."""
-    counts = Counter(map(dimension.values.__getitem__, events))
-    usual = Counter(map(dimension.values.__getitem__, reference))
-    total = len(events) - weight * len(reference)
-    excess = {value: count - weight * usual[value] for value, count in counts.items()}
-    # A value that all records of this kind have says no more than the kind does.
-    comparable = len(reference) - usual[None]
-    if total <= 0 or not comparable or len(usual.keys() | counts.keys() - {None}) < 2:
-        return None
-    best = sorted(excess.keys() - {None}, key=excess.__getitem__, reverse=True)
-    for size in range(1, (_MAX_VALUES if dimension.use is Use.PEER else 1) + 1):
-        values = best[:size]
-        explained = sum(map(excess.__getitem__, values)) / total
-        share = sum(map(usual.__getitem__, values)) / comparable
-        is_no_chance = (
-            sum(map(counts.__getitem__, values)) * -log(max(share, 1e-3)) > 9
-            if share < 1
-            else False
-        )
-        if explained >= _MIN_EXPLAINED and share <= _MAX_USUAL_SHARE and is_no_chance:
-            # Two values of equal weight are both needed, and a last one that adds little is not.
-            return min(explained, 1) - share - size / 20, values
-    return None
+    end = size if is_open else min(positions[last] + 1, size)
+    return Burst(first, last, total, positions[first], end, size, best)

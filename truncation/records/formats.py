@@ -244,7 +244,8 @@ APPLICATION_LOGS = (
         "{?<{pri}>?}{time} {host} " + _PROGRAM,
         "Mar 14 09:05:07 web1 shop[7]: ERROR no rate",
         wraps=True,
-        hint=r"(?:<\d+>)?(?:\w+ +\d+ \S+|\d\S+T\S+) (?![A-Z]+ |(?i:info|warn|error|debug))\w[\w.-]* ",
+        hint=r"(?:<\d+>)?(?:\w+ +\d+ \S+|\d\S+T\S+)"
+        r" (?![A-Z]+ |(?i:info|warn|error|debug))\w[\w.-]* ",
     ),
 )
 

@@ -3,7 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from itertools import count
+from itertools import count, repeat
 from typing import NamedTuple
 
 from truncation.records import levels
@@ -67,7 +67,7 @@ def infer_template(timed: Sequence[tuple[str, FoundTime]], sampled: int) -> Infe
     if not opening or not (is_leading or len(rows) >= max(min(3, sampled), sampled / 10)):
         return None
     columns, names = _aligned(rows), _column_names()
-    loose = _spell(columns[: len(opening)], iter(lambda: "_", None)) + "{? ?}{message}"
+    loose = _spell(columns[: len(opening)], repeat("_")) + "{? ?}{message}"
     if _is_request(columns) and not any(levels.are_words(one.values) for one in columns):
         return InferredTemplate(_spell(columns, names) + "{rest}", loose, form)
     end = _end_of_head(columns, len(opening))
@@ -79,8 +79,14 @@ def infer_request_columns(messages: Sequence[str]) -> str:
     rows = [_tokens(text) for text in messages if re.search(rf"\b(?:{STATUS})\b", text)]
     if len(rows) < 3 or len(rows) * 4 < len(messages):
         return ""
-    columns = _aligned(rows)
-    return _spell(columns, _column_names("value")) if _is_request(columns) else ""
+    if not _is_request(columns := _aligned(rows)):
+        return ""
+    # Naming the status keeps other messages, of as many words, from matching.
+    statuses = (column for column in columns if column.looks(STATUS))
+    status = min(statuses, key=lambda column: len(set(column.values)))
+    names, place = _column_names("value"), columns.index(status)
+    before, after = columns[:place], columns[place + 1 :]
+    return _spell(before, names) + _spell([status], repeat("status")) + _spell(after, names)
 
 
 def infer_trailing_columns(rests: Sequence[str]) -> str:

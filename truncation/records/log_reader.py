@@ -71,7 +71,7 @@ class LogReader:
 
     @property
     def was_revised(self) -> bool:
-        """Whether a later date has shown that earlier ones were misread. `rewind`, and read again."""
+        """Whether a later date showed that earlier ones were misread. If so, `rewind`."""
         return any(clock.was_revised for clock in self.clocks)
 
     def rewind(self) -> None:

@@ -21,8 +21,8 @@ _NAMES = {
     "time": """time timestamp ts t realtimetimestamp datetime date tdate eventtime logtime asctime
         timeunixnano timelocal timeiso starttime startutc timegenerated instantepochsecond
         timemillis when""",
-    "level": """level loglevel levelname severitytext severity lvl sev l s errorseverity priority pri
-        severitynumber levelno status type""",
+    "level": """level loglevel levelname severitytext severity lvl sev l s errorseverity priority
+        pri severitynumber levelno status type""",
     "source": """source podname pod containername container systemdunit syslogidentifier program
         servicename service app application logstreamname logstream job hostname""",
     "message": """message msg m mt log body bodystringvalue shortmessage renderedmessage textpayload
@@ -36,8 +36,8 @@ _NAMES = {
         clienthost cip sourceip srcip downstreamremoteaddress remotehost remote ip peer src""",
     "upstream": """upstream upstreamaddr upstreamhost serviceaddr targetip backend backendip
         server serviceurl sip""",
-    "duration_ms": """duration latency requesttime responsetime timetaken elapsed elapsedtime took rt
-        totaltime requestduration executiontime processingtime servicetime reqtime resptime dur
+    "duration_ms": """duration latency requesttime responsetime timetaken elapsed elapsedtime took
+        rt totaltime requestduration executiontime processingtime servicetime reqtime resptime dur
         upstreamresponsetime tookms cost""",
 }
 _RANKS = {
@@ -178,9 +178,9 @@ def _messages(samples: Samples) -> list[str]:
     }
     if named := _named("message", texts):
         best = _rank("message", named[0])
-        return sorted(
-            (n for n in named if _rank("message", n) == best), key=lambda n: -n.count(".")
-        )
+        equals = [name for name in named if _rank("message", name) == best]
+        fallback = [name for name in named if name == "msg" and name not in equals]
+        return sorted(equals, key=lambda name: -name.count(".")) + fallback
     words = {
         name: mean(len(re.findall(r" [a-z]+\b", str(value))) for value in column[:50])
         for name, column in texts.items()

@@ -6,7 +6,8 @@ from typing import Any
 
 METHOD = "GET|POST|PUT|PATCH|DELETE|HEAD|OPTIONS|CONNECT|TRACE|PROPFIND"
 STATUS = r"10[0-3]|20[0-8]|30[0-8]|4[01]\d|42[0-9]|431|44[04]|451|46[0-4]|49[4-9]|5[0-3]\d|56[12]"
-IP = r"\d{1,3}(?:\.\d{1,3}){3}|(?:[\da-fA-F]{0,4}:){3,7}[\da-fA-F.]{1,15}|[\da-fA-F]{0,4}::[\da-fA-F.]+"
+_IPV6 = r"(?:[\da-fA-F]{0,4}:){3,7}[\da-fA-F.]{1,15}|[\da-fA-F]{0,4}::[\da-fA-F.]+"
+IP = rf"\d{{1,3}}(?:\.\d{{1,3}}){{3}}|{_IPV6}"
 NUMBER = r"[-+]?\d+(?:\.\d+)?(?:[eE][-+]?\d+)?"
 MILLISECONDS_IN = {
     **dict.fromkeys(["ns", "nanos", "nanoseconds", "nsec"], 1e-6),
@@ -58,7 +59,7 @@ def to_milliseconds(scale: float) -> Callable[[Any], float | None]:
 def to_method(value: Any) -> str | None:
     """Reads a method, or takes it from a request line."""
     word = str(value).partition(" ")[0]
-    return word.upper() if word.isascii() and word.isalpha() else None
+    return word.upper() if re.fullmatch(f"[A-Z]+|(?i:{METHOD})", word) else None
 
 
 def to_path(value: Any) -> str | None:

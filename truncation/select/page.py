@@ -6,8 +6,8 @@ from collections import Counter
 from typing import NamedTuple
 
 from truncation.classify.clip import clip
-from truncation.findings.common_values import CommonValues
 from truncation.group.kinds import Kind
+from truncation.profile.common_values import CommonValues
 from truncation.select.lines import FLOOD_LINES, MIN_REPEATS, Line
 from truncation.select.survey import Survey
 from truncation.text.lines import gap_marker, without_padding
@@ -150,7 +150,8 @@ class Page:
             if self.style.listing or not (line.severity or not self.style.tight):
                 return ""
             values = self._common_values(line, kind.shapes)
-            return f" [≥{kind.count:,} alike, lines {kind.first}-{kind.last}{': ' if values else ''}{values or ''}]"
+            lines = f"lines {kind.first}-{kind.last}"
+            return f" [≥{kind.count:,} alike, {lines}{f': {values}' if values else ''}]"
         if not line.message or line.repeats < self._min_repeats_noted(line):
             return ""
         latest = b"" if self.style.tight else self._latest.get(line.shape, b"")

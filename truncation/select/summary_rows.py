@@ -13,27 +13,16 @@ from truncation.times.prefix import time_in
 
 _NEAR_LINES = 10
 _MAX_FIELDS = 24
-_IN_EVERY_LOG = ("time", "level", "message")
 
 
 def overview_rows(survey: Survey, found: LogFindings, budget: int) -> str:
     """Returns those that fit of the rows on assumptions, background and fields."""
-    reader = survey.records.reader
-    if not (found.overview or found.findings or found.is_log):
-        return ""
-    notes = (
-        [f"Note: {note}" for note in reader.time_notes]
-        if found.findings or found.first_error
-        else []
-    )
-    names = [
-        name
-        for name in dict.fromkeys([*survey.records.envelopes.names, *reader.names])
-        if name not in _IN_EVERY_LOG and name[0] != "\0"
-    ]
-    listed = ", ".join(names[:_MAX_FIELDS]) + (
-        f" and {len(names) - _MAX_FIELDS} more" if len(names) > _MAX_FIELDS else ""
-    )
+    has_times = found.findings or found.first_error
+    notes = [f"Note: {note}" for note in survey.records.reader.time_notes if has_times]
+    wrappers = [name for name in survey.records.envelopes.names if not name.startswith("__")]
+    names = list(dict.fromkeys([*found.fields, *wrappers] if found.fields else ()))
+    more = f" and {len(names) - _MAX_FIELDS} more" if len(names) > _MAX_FIELDS else ""
+    listed = ", ".join(names[:_MAX_FIELDS]) + more
     rows = ""
     for text in (*notes, *found.overview, *([f"Fields to query: {listed}"] if names else ())):
         if len(rows) + len(text) < budget:
@@ -42,7 +31,7 @@ def overview_rows(survey: Survey, found: LogFindings, budget: int) -> str:
 
 
 def error_summary(
-    survey: Survey, ranked: RankedLines, earliest: int, page: Page | None = None
+    survey: Survey, ranked: RankedLines, found: LogFindings, page: Page | None = None
 ) -> str:
     """Returns the row that counts the errors. With no page yet, it is the longest it can be."""
     errors = survey.errors.keys() - {line.shape for line in ranked.lines if not line.severity}
@@ -57,21 +46,22 @@ def error_summary(
             "at least ",
             max(total, survey.profile.errors.total, sum(kind.count for kind in kinds)),
         )
-    summary = (
-        f"{qualifier}{counted(total, 'error line')}; {_onset(ranked, earliest or min(errors))}"
-    )
+    onset = _onset(ranked, found.first_error or min(errors), found.is_first_error_usual)
+    summary = f"{qualifier}{counted(total, 'error line')}; {onset}"
     if page:
         folded = {line.kind for line in page.lines.values() if line.in_flood}
         errors -= {*page.shapes, *(shape for kind in folded for shape in kind.shapes)}
     if errors:
-        summary += f"; {'' if survey.exact else 'at least '}{counted(len(errors), 'more distinct error')} not shown"
+        hidden = counted(len(errors), "more distinct error")
+        summary += f"; {'' if survey.exact else 'at least '}{hidden} not shown"
     return f"[{summary}]\n"
 
 
-def _onset(ranked: RankedLines, first: int) -> str:
+def _onset(ranked: RankedLines, first: int, is_usual: bool) -> str:
     if not (time := _time_of(ranked.lines, first)):
         return f"the first is line {first}"
     began = f"errors began at {time} (line {first})"
+    began = f"errors come throughout, from {time} (line {first})" if is_usual else began
     surge = ranked.surge.number if ranked.surge else 0
     is_later = surge and (surge > first or surge == ranked.known_surge)
     if is_later and abs(surge - first) > _NEAR_LINES + ranked.features.total // 100:

@@ -12,10 +12,10 @@ from truncation.classify.clip import clip
 from truncation.classify.cues import Severity
 from truncation.classify.failure_cues import ALARMING_WORDS, GRAVE_WORDS
 from truncation.classify.severity import severity_of
-from truncation.findings.profile import Profile
 from truncation.group.blocks import MAX_LINE_BYTES
 from truncation.group.record_blocks import RecordBlock, RecordBlocks
 from truncation.group.shapes import ShapeCounts
+from truncation.profile.profile import Profile
 from truncation.records.levels import ERROR, FATAL, RANKS, WARNING
 from truncation.records.log_format import LogFormat
 from truncation.select.candidates import MAX_RARE_LINES, Candidates, LineRun, SimilarityCounts

@@ -5,7 +5,7 @@ from collections.abc import Container, Sequence
 from truncation.classify.clip import clip
 from truncation.classify.cues import Severity
 from truncation.findings.log_findings import LogFindings, find_in_log
-from truncation.findings.sampled_log import SampledLog
+from truncation.profile.sampled_log import SampledLog
 from truncation.records.log_format import LogFormat
 from truncation.records.replies import ReplyOpener, find_reply
 from truncation.select.choose import choose
@@ -54,7 +54,7 @@ class Truncator:
         elif survey.records.envelopes.names:
             notice = "shown without their JSON envelopes"
         survey.finish()
-        found = _find(survey) if context.wants_findings else LogFindings([], [])
+        found = _find(survey) if context.wants_findings else LogFindings()
         findings = strongest(found.findings, context.budget // _FINDINGS_SHARE)
         cited = [finding.line for finding in findings]
         lines = describe_lines(survey, [*cited, found.first_error, found.surge])
@@ -62,14 +62,12 @@ class Truncator:
         facts = format_size(survey.total, size), notice, GAP_LEGEND
         if not lines:
             return Rendering(context.title(*facts))
-        return _render(
-            survey, lines, found._replace(findings=list(findings)), context, strategy, facts
-        )
+        return _render(survey, lines, found._replace(findings=findings), context, strategy, facts)
 
 
 def _find(survey: Survey) -> LogFindings:
     if not (survey.records.reader.format_names or survey.profile.statuses):
-        return LogFindings([], [])
+        return LogFindings()
     return find_in_log(SampledLog(survey.profile, survey.records.reader))
 
 
@@ -86,12 +84,12 @@ def _render(
     ranked = _rank_lines(lines, survey, failed, strategy == FIRST_ONLY and not failed, found.surge)
     opening = "".join(finding.row for finding in found.findings)
     has_room = context.budget >= _MIN_BUDGET_FOR_ERROR_SUMMARY
-    longest = error_summary(survey, ranked, found.first_error) if has_room else ""
+    longest = error_summary(survey, ranked, found) if has_room else ""
     overview = overview_rows(survey, found, context.budget // _OVERVIEW_SHARE)
     budget = context.budget - len(title + opening + longest + overview + footer)
     page = choose(ranked, strategy, budget, survey, [finding.line for finding in found.findings])
     title = title if page.style.tight else context.title(*facts)
-    errors_row = longest and error_summary(survey, ranked, found.first_error, page)
+    errors_row = longest and error_summary(survey, ranked, found, page)
     shown = page.lines.values()
     reports = {line.shape: line.repeats for line in shown if "progress" in line.cues}
     return Rendering(
@@ -107,8 +105,8 @@ def _render(
 
 def examine_whole(
     text: bytes, formats: Sequence[LogFormat], *, failed: bool, finds: bool
-) -> tuple[Highlights, list[Finding]]:
-    """Returns, for an output that is shown whole, its key lines if it `failed`, and its findings."""
+) -> tuple[Highlights, Sequence[Finding]]:
+    """Returns the findings of an output that is shown whole, and its key lines if it `failed`."""
     survey = Survey(len(text), formats=formats)
     survey.feed(text)
     survey.finish()

@@ -222,10 +222,11 @@ def _explain(error: Exception, request: SqlRequest, tables: dict[TableSource, St
     if isinstance(error, duckdb.PermissionException) or re.search("extension", text, re.I):
         return "A query reads the logs that it was given, and no file, address or extension."
     if missing := re.search(r"Table with name (\S+) does not exist", text):
-        return f"There is no table {missing[1]}. The tables are: {', '.join(request.tables) or 'none'}."
-    if missing := re.search(r'(?:Referenced (?:column|table)|a column named|Column) "(.+?)"', text):
-        if "not found" in text or "does not" in text:
-            names = dict.fromkeys(name for table in tables.values() for name in table.names)
-            listed = ", ".join(n if re.fullmatch(r"\w+", n) else identifier(n) for n in names)
-            return f"There is no column {missing[1]}. The columns are: {listed}."
+        listed = ", ".join(request.tables) or "none"
+        return f"There is no table {missing[1]}. The tables are: {listed}."
+    missing = re.search(r'(?:Referenced (?:column|table)|a column named|Column) "(.+?)"', text)
+    if missing and ("not found" in text or "does not" in text):
+        names = dict.fromkeys(name for table in tables.values() for name in table.names)
+        listed = ", ".join(n if re.fullmatch(r"\w+", n) else identifier(n) for n in names)
+        return f"There is no column {missing[1]}. The columns are: {listed}."
     return f"The query failed: {text}"

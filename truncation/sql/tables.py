@@ -98,9 +98,8 @@ class TableStore:
         for part in extracted.parts:
             os.unlink(part.path)
         draft = os.path.join(self.scratch.name, "table")
-        db.execute(
-            f"COPY (SELECT {_typed(table.loaded, db)} FROM loading) TO {literal(draft)} (FORMAT parquet, COMPRESSION lz4)"
-        )
+        typed = f"SELECT {_typed(table.loaded, db)} FROM loading"
+        db.execute(f"COPY ({typed}) TO {literal(draft)} (FORMAT parquet, COMPRESSION lz4)")
         db.execute("DROP TABLE loading")
         # The name of the data is its own, so that no reader pairs it with another's description.
         described = Path(table.path).with_suffix(".json")
@@ -164,16 +163,17 @@ def _read_parts(extracted: Extracted) -> str:
     types = ", ".join(f"{literal(n)}: '{_STANDARD_TYPES.get(n, 'VARCHAR')}[]'" for n in names)
     others = "".join(f", unnest({identifier(n)}) AS {identifier(n)}" for n in names if n != "line")
     for part in extracted.parts:
-        options = f"columns = {{{types}}}, format = 'newline_delimited', maximum_object_size = {part.longest + 1000}"
         selects.append(
-            f"SELECT unnest(line) + {offset} AS line{others} FROM read_json({literal(part.path)}, {options})"
+            f"SELECT unnest(line) + {offset} AS line{others}"
+            f" FROM read_json({literal(part.path)}, columns = {{{types}}},"
+            f" format = 'newline_delimited', maximum_object_size = {part.longest + 1000})"
         )
         offset += part.lines
     return " UNION ALL ".join(selects)
 
 
 def _typed(names: list[str], db: "DuckDBPyConnection") -> str:
-    """Returns a select list in which each field has the narrowest type that holds all its values."""
+    """Returns a select list that gives each field the narrowest type for all its values."""
     fields = [name for name in names if name not in _STANDARD_TYPES]
     present = {name: f"nullif(nullif({identifier(name)}, ''), '-')" for name in fields}
     values = {name: present.get(name, identifier(name)) for name in names}

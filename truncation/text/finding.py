@@ -15,6 +15,7 @@ class Finding(Struct, frozen=True):
     time: str | None = None  # when it began, in ISO 8601 with an offset
     strength: float = 1.0  # 3 is an outage's first sign, and 1 is worth a glance
     subject: str = ""  # the host, pod or series that it is about, if it is about one
+    is_change: bool = True  # and not how one stands apart from its peers throughout
 
     @property
     def row(self) -> str:

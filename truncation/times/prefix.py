@@ -52,7 +52,7 @@ def prefix_of(line: str) -> LinePrefix:
 
 
 def is_log(head: bytes) -> bool:
-    """Whether most of the first lines, apart from indented ones, have a time or are JSON records."""
+    """Whether most of the first lines, indented ones aside, have a time or are JSON records."""
     lines = head[:_SAMPLE_BYTES].decode(errors="replace").split("\n")
     lines = [line for line in lines if line[:1].strip()][:_SAMPLE_LINES]
     return 2 * sum(bool(time_in(line) or _JSON_RECORD.match(line)) for line in lines) > len(lines)

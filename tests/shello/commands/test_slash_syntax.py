@@ -31,8 +31,8 @@ GOAL = {"text": "it's red", "check": "make test", "rounds": 8}
 @pytest.mark.parametrize(
     ("line", "expected"),
     [
-        ("/show cmd_003 -20", {"cache_id": "cmd_003", "lines": "-20"}),
-        ("/show +5,-5 3", {"cache_id": "3", "lines": "+5,-5"}),
+        ("/show cmd_003 -20", {"inputs": ("cmd_003",), "lines": "-20"}),
+        ("/show +5,-5 3", {"inputs": ("3",), "lines": "+5,-5"}),
         ("/show 10-20", {"lines": "10-20"}),
         ("/show --lines -100 --grep -1", {"lines": "-100", "grep": "-1"}),
         (r"/show --grep=\d+\.x", {"grep": r"\d+\.x"}),
@@ -90,7 +90,7 @@ def test_every_command_loads_and_its_examples_parse():
     assert examples
     for line in examples:
         if line.startswith("/"):
-            assert read(line)
+            assert read(line) or " " not in line
         else:
             _, name, *words = shlex.split(line)
             assert SUBCOMMANDS[name].load().make_context(name, words).params

@@ -29,10 +29,12 @@ LEVELLED = {
 }
 REQUESTS = {
     "columns": "{t:%Y-%m-%dT%H:%M:%S}Z {client}:4711 {host}:80 GET {path} {status} {size} {s:.3f}",
-    "time last": '{client} "GET {path} HTTP/2" {status} {size} {ms}ms {host} [{t:%d/%b/%Y:%H:%M:%S}]',
+    "time last": '{client} "GET {path} HTTP/2" {status} {size} {ms}ms {host}'
+    " [{t:%d/%b/%Y:%H:%M:%S}]",
     "added to nginx's": '{client} - - [{t:%d/%b/%Y:%H:%M:%S} +0000] "GET {path} HTTP/1.1" {status}'
     ' {size} "-" "curl/8" {s:.3f} {host}:80',
-    "after a level": "{t:%Y-%m-%d %H:%M:%S} INFO {client} {host}:80 GET {path} {status} {size} {ms}",
+    "after a level": "{t:%Y-%m-%d %H:%M:%S} INFO {client} {host}:80 GET {path} {status}"
+    " {size} {ms}",
     "sentence": "{t:%Y-%m-%d %H:%M:%S} INFO Served {path} to {client} with status {status}"
     " in {ms} ms, upstream {host}:80",
     "odd json keys": '{{"at":{epoch},"who":"{client}","via":"{host}:80","p":"{path}","rc":{status},'
@@ -170,12 +172,65 @@ def test_a_format_that_starts_late_is_learnt():
 NANOS, MILLIS = f"{int(MOMENT.timestamp())}000000000", int(MOMENT.timestamp()) * 1000
 SAID = ["INFO up", "ERROR the pool is closed", "INFO down"]
 REPLIES = {
-    "loki": {"data": {"resultType": "streams", "result": [{"stream": {"app": "api"}, "values": [[NANOS, m] for m in SAID]}]}},
-    "elasticsearch": {"hits": {"total": {"value": 3}, "hits": [{"_source": {"@timestamp": f"{MOMENT:{ISO}}", "service": {"name": "api"}, "message": m}} for m in SAID]}},
-    "cloudwatch": {"events": [{"logStreamName": "api", "timestamp": MILLIS, "message": m, "ingestionTime": MILLIS + 9000} for m in SAID]},
-    "insights": {"results": [[{"field": "@timestamp", "value": "2031-03-14 09:05:07.000"}, {"field": "@logStream", "value": "api"}, {"field": "@message", "value": m}] for m in SAID]},
-    "otlp": {"resourceLogs": [{"resource": {"attributes": [{"key": "service.name", "value": {"stringValue": "api"}}]}, "scopeLogs": [{"logRecords": [{"timeUnixNano": NANOS, "body": {"stringValue": m}} for m in SAID]}]}]},
-}  # fmt: skip
+    "loki": {
+        "data": {
+            "resultType": "streams",
+            "result": [{"stream": {"app": "api"}, "values": [[NANOS, m] for m in SAID]}],
+        }
+    },
+    "elasticsearch": {
+        "hits": {
+            "total": {"value": 3},
+            "hits": [
+                {
+                    "_source": {
+                        "@timestamp": f"{MOMENT:{ISO}}",
+                        "service": {"name": "api"},
+                        "message": m,
+                    }
+                }
+                for m in SAID
+            ],
+        }
+    },
+    "cloudwatch": {
+        "events": [
+            {
+                "logStreamName": "api",
+                "timestamp": MILLIS,
+                "message": m,
+                "ingestionTime": MILLIS + 9000,
+            }
+            for m in SAID
+        ]
+    },
+    "insights": {
+        "results": [
+            [
+                {"field": "@timestamp", "value": "2031-03-14 09:05:07.000"},
+                {"field": "@logStream", "value": "api"},
+                {"field": "@message", "value": m},
+            ]
+            for m in SAID
+        ]
+    },
+    "otlp": {
+        "resourceLogs": [
+            {
+                "resource": {
+                    "attributes": [{"key": "service.name", "value": {"stringValue": "api"}}]
+                },
+                "scopeLogs": [
+                    {
+                        "logRecords": [
+                            {"timeUnixNano": NANOS, "body": {"stringValue": m}} for m in SAID
+                        ]
+                    }
+                ],
+            }
+        ]
+    },
+}
 
 
 @pytest.mark.parametrize("reply", REPLIES.values(), ids=REPLIES)

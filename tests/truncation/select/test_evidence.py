@@ -1,9 +1,10 @@
 import random
+import re
 import string
 
 import pytest
 
-from tests.support.digests import amid, clock, digest, layout, requests, text_of, word
+from tests.support.digests import amid, clock, digest, layout, quoted_lines, requests, text_of, word
 from truncation import Digester
 
 BLOCKS = {
@@ -80,7 +81,7 @@ def test_a_thousand_repeats_cost_one_line_and_say_when_they_began():
     flood = [f"{clock(4000 + n)} ERROR request {n} failed: upstream is down" for n in range(1000)]
     flood.insert(500, f"{clock(4500)} ERROR the certificate has expired")
     text = digest([*requests(4000), *flood, *requests(500, 5000)]).text
-    assert text.count("upstream is down") == 1
+    assert quoted_lines(text).count("upstream is down") == 1
     assert f"[×1,000, lines 4001-5001, last at {clock(4999)}]" in text
     assert "the certificate has expired" in text
     assert f"1,001 error lines; errors began at {clock(4000)} (line 4001)" in text
@@ -127,12 +128,14 @@ def test_one_fatal_line_survives_a_flood_of_distinct_errors():
     text = digest(lines).text
     assert "the ledger is read-only" in text
     assert "disk is now full" in text
-    assert "at least" in text
+    assert "[30,000 error lines;" in text
+    assert re.search(r"at least [\d,]+ more distinct errors not shown", text)
 
 
 def test_it_says_how_many_distinct_errors_had_no_room():
     text = digest(amid([f"ERROR the {word(n)} job broke" for n in range(300)]), budget=2000).text
-    assert f"; {300 - text.count('job broke')} more distinct errors not shown" in text
+    shown = quoted_lines(text).count("job broke")
+    assert f"; {300 - shown} more distinct errors not shown" in text
 
 
 def test_a_baseline_pushes_the_usual_errors_down():

@@ -6,7 +6,7 @@ import string
 
 import pytest
 
-from tests.support.digests import amid, clock, digest, layout, requests, word
+from tests.support.digests import amid, clock, digest, layout, quoted_lines, requests, word
 
 TRACE = [
     "Traceback (most recent call last):",
@@ -73,7 +73,7 @@ def test_a_flood_under_many_names_folds_and_the_rare_line_before_it_stays(budget
     assert "was not saved" in made.headline
     assert "promoted replica" in text
     assert "8001: " in text and "[≥999 alike, lines 8001-11997]" in text
-    assert text.count("was not saved") <= 3
+    assert quoted_lines(text).count("was not saved") <= 3
     assert len(text) < 4000
 
 

@@ -17,7 +17,7 @@ _CODE = rf"({STATUS})(?![\w.]\d|\w| ?(?:ms|bytes|rows|items|records|%))"
 # For each field: patterns with one group, each with a message that it finds the field in.
 PHRASES = {
     "level": {
-        rf"^{_NOT_PROSE}{{0,4}}?[\[<(*:|#]{{0,3}} ?({_LEVEL.upper()})(?![\w=-])": "[main] WARN slow",
+        rf"^{_NOT_PROSE}{{0,4}}?[\[<(*:|#]{{0,3}} ?({_LEVEL.upper()})(?![\w=-])": "[main] WARN x",
         rf"^{_NOT_PROSE}{{0,4}}?[\[<] ?((?i:{_LEVEL})) *[\]>]": "[error] 7#7: no upstream",
         rf"^((?i:{_LEVEL}|fail)):": "warning: disk is nearly full",
     },
@@ -39,11 +39,11 @@ PHRASES = {
         rf"\b(?:for|to) ({IP})\b(?!:)": "Served /cart to 192.0.2.7",
         rf"^({IP})[ :,]": '192.0.2.7 "GET / HTTP/1.1"',
     },
-    "upstream": {r"\b(?:upstream|backend):? \"?(?:https?://)?([\w.-]+:\d+)": "upstream: 10.0.0.1:80"},
+    "upstream": {r"\b(?:upstream|backend):? \"?(?:https?://)?([\w.-]+:\d+)": "upstream: web:80"},
     "duration_ms": {
-        rf"(?i:\b(?:in|took|duration|latency|elapsed|time|cost)):? \(?({DURATION})": "done in 15 ms",
+        rf"(?i:\b(?:in|took|duration|latency|elapsed|time|cost)):? \(?({DURATION})": "took 15 ms",
         rf"\b(?:{STATUS})\b.{{0,30}}?[ (]({DURATION})": "GET /cart 200 5.2 ms",
-            },
+    },
 }  # fmt: skip
 
 

@@ -4,9 +4,8 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Collection
 
-from truncation.findings.profile import Profile
-from truncation.findings.sample import LineSample
-from truncation.findings.wording import amount
+from truncation.profile.profile import Profile
+from truncation.profile.sample import LineSample
 from truncation.records.values import IP
 from truncation.times.forms import find_time
 
@@ -16,6 +15,7 @@ _PORT = re.compile(r"(?<=\d):\d{4,5}:?$")
 _MAX_READ, _MAX_NAMED, _MAX_COLUMNS = 25_000, 3, 2
 _MAX_VALUE_CHARS = 45
 _FEW_NUMBERS = 4  # a number with no more values than this names something, as a port does
+_MIN_REPEATS = 4
 _GLANCE = 200  # lines
 
 
@@ -76,15 +76,11 @@ def _common_values(lines: list[str], shown: list[str], sample: LineSample) -> st
         Counter(_PORT.sub("", row[place]) if len(row[place]) > 12 else row[place] for row in rows)
         for place in places[-6:]
     ]
-    telling = [
-        c
-        for c in columns
-        if len(c) > 1 and sum(n for _, n in c.most_common(_MAX_NAMED)) * 5 >= len(rows)
-    ]
+    telling = [counts for counts in columns if _has_common_values(counts)]
     telling.sort(key=lambda counts: not re.search(IP, next(iter(counts))))
     return "; ".join(
         ", ".join(
-            f"{value[:_MAX_VALUE_CHARS]} ×{amount(n, sample)}"
+            f"{value[:_MAX_VALUE_CHARS]} ×{sample.amount(n)}"
             for value, n in counts.most_common(_MAX_NAMED)
         )
         + (
@@ -93,6 +89,14 @@ def _common_values(lines: list[str], shown: list[str], sample: LineSample) -> st
             else ""
         )
         for counts in telling[:_MAX_COLUMNS]
+    )
+
+
+def _has_common_values(counts: Counter[str]) -> bool:
+    top = [count for _, count in counts.most_common(_MAX_NAMED)]
+    is_all = len(counts) <= _MAX_NAMED
+    return len(counts) > 1 and (
+        is_all or (top[0] >= _MIN_REPEATS and sum(top) * 5 >= counts.total())
     )
 
 

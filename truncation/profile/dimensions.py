@@ -18,6 +18,9 @@ _PEER_NAME = re.compile(
 _CALLER_NAME = re.compile(r"(?i)client|user|tenant|customer|account|caller|api_?key|remote")
 _NOT_A_MACHINE = re.compile(r"(?i)thread|exec|pool|task|tid|pid|http/|tls|utf|sha\d")
 _ADDRESS = rf"(?:\w+://)?(?:{IP})(?::\d+)?"
+_INTERNAL = r"(?:\w+://)?(?:10|127|172|192\.168)\..*|.*:(?:\d{2,4})"  # private, or a server's port
+_CODE_NAME = re.compile(r"(?i)logger|class|caller|module|func|thread|category|component")
+_CODE = r"[\w$]+(?:(?:\.|::)[\w$]+){2,}:?|\S+\.\w{1,4}:\d+\]?:?"
 _MACHINE = rf"{_ADDRESS}|[a-z][\w.-]*?\d[\w.-]*(?::\d+)?"
 _ID = re.compile(r"(?<=/)(?!v\d\b)[^/\n]*\d[^/\n]*|(?<=/)[^/\n]{32,}")
 _QUANTITY = r"[-+]?[\d.,]+ ?[A-Za-zµ%]{0,12}"
@@ -32,12 +35,18 @@ class Use(Enum):
     PEER = auto()  # its values should behave alike, as hosts do
     CALLER = auto()  # its values come and go, as clients do
     OTHER = auto()  # each value is compared only with its own past, as a path is
+    CODE = auto()  # a logger, a thread or a place in the source
 
 
 class Dimension(NamedTuple):
     name: str
     use: Use
     values: Column
+
+    @property
+    def label(self) -> str:
+        """The field's own name. It is empty for a column or a part of a message that has none."""
+        return "" if "\0" in self.name or UNNAMED.fullmatch(self.name) else self.name
 
     def name_of(self, value: Any) -> str:
         """Returns a value as a finding names it."""
@@ -46,13 +55,11 @@ class Dimension(NamedTuple):
     def phrase(self, values: Sequence[Any]) -> str:
         """Returns the words that narrow a finding to these values: `on web-1`, `for /cart`."""
         listed = " and ".join(map(self.name_of, values))
-        label = self.name.partition("\0")[0]
-        if self.use is Use.PEER and not re.search("(?i)version|partition|shard", label):
+        if self.use is Use.PEER and not re.search("(?i)version|partition|shard", self.label):
             return f"on {listed}"
-        if label == "client":
+        if self.label == "client":
             return f"from {listed}"
-        is_plain = label == "path" or UNNAMED.fullmatch(label) or "\0" in self.name
-        return f"for {listed}" if is_plain else f"for {label}={listed}"
+        return f"for {listed}" if self.label in ("", "path") else f"for {self.label}={listed}"
 
 
 def routes_of(paths: Column) -> list[str | None]:
@@ -102,16 +109,12 @@ def _use_of(name: str, values: list[Any]) -> Use | None:
     if len(counts) < 2 or counts.most_common(1)[0][1] < 5:
         return None
     is_address, repeats = mostly(_ADDRESS, distinct), counts.total() / len(counts)
-    is_fleet = (
-        is_address
-        and len(counts) <= 12
-        and repeats > 50
-        and mostly(r"(?:10|172|192\.168)\..*", distinct)
-    )
+    is_fleet = len(counts) <= 12 and repeats > 50 and is_address and mostly(_INTERNAL, distinct)
     if _CALLER_NAME.search(label) and "host" not in label.lower() and "\0" not in name:
         return Use.PEER if is_fleet and len(counts) > 2 else Use.CALLER
     if is_address:
-        return Use.PEER if len(counts) <= _MAX_OTHERS and repeats > 10 else Use.CALLER
+        is_ours = _PEER_NAME.fullmatch(label) or mostly(_INTERNAL, distinct)
+        return Use.PEER if is_ours and len(counts) <= _MAX_OTHERS and repeats > 10 else Use.CALLER
     is_named = _PEER_NAME.search(label) and not re.search(
         r"(?i)time|_?ms$|status|length|bytes", label
     )
@@ -119,9 +122,14 @@ def _use_of(name: str, values: list[Any]) -> Use | None:
         return None
     if repeats < 4 or len(counts) > (_MAX_PEERS if is_named or label == "path" else _MAX_OTHERS):
         return None
+    if not is_named and (_CODE_NAME.search(label) or mostly(_CODE, distinct)):
+        return Use.CODE
     is_machine = mostly(_MACHINE, distinct) and not _NOT_A_MACHINE.search(f"{label} {distinct[0]}")
     return Use.PEER if is_named or (is_machine and label != "path") else Use.OTHER
 
 
 def _say_the_same(one: list[Any], other: list[Any]) -> bool:
-    return len(set(one)) == len(set(other)) == len(set(zip(one, other, strict=True)))
+    """Whether the first only repeats the second, in all records or in those that have it."""
+    pairs = {(value, twin) for value, twin in zip(one, other, strict=True) if value is not None}
+    firsts, seconds = ({pair[side] for pair in pairs} for side in (0, 1))
+    return None not in seconds and len(firsts) == len(seconds) == len(pairs)

@@ -1,20 +1,21 @@
 """Finds the numbers in a log that measure something, and puts them on a scale for comparing."""
 
 import re
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from itertools import pairwise
 from math import exp, log
 from statistics import median
 from typing import Any, NamedTuple
 
-from truncation.findings.messages import KIND
-from truncation.findings.sampled_log import Rows, SampledLog
+from truncation.profile.messages import KIND
+from truncation.profile.sampled_log import Rows, SampledLog, rows_by
 from truncation.records.roles import UNNAMED
 from truncation.records.values import MILLISECONDS_IN, MISSING
 from truncation.text.units import format_duration, format_number
 
-MIN_VALUES = 20
+MIN_ROWS = 8  # of a group, of a peer, and on each side of a change
+_MIN_VALUES = 12
+_TIMING_STRENGTH, _GAUGE_STRENGTH, _OTHER_STRENGTH = 3.0, 2.3, 1.3
 _QUANTITY = re.compile(r"(\d{1,15}(?:\.\d+)?(?:[eE][-+]?\d\d?)?) ?([A-Za-zµμ%]{0,12})")
 _BYTES_IN = {"b": 1, "bytes": 1} | {
     f"{letter}{ending}": (1024 if "i" in ending else 1000) ** power
@@ -38,6 +39,8 @@ _COUNTER = re.compile(
 )
 _MAX_MEASURES = 40
 
+Residuals = dict[int, float]  # by row: the logarithm of a value, less its group's usual one
+
 
 class Measure(NamedTuple):
     """One number in some of the records. `logs` has each one's logarithm, by row."""
@@ -49,6 +52,21 @@ class Measure(NamedTuple):
     logs: dict[int, float]
     is_timing: bool
     is_gauge: bool  # it is known to go down as well as up
+    groups: Sequence[Rows] = ()  # by path or kind of message, which have numbers of their own
+
+    def residuals(self, share: float) -> Residuals:
+        """Compares each value with the first `share` of its group, as a path with its own past."""
+        residuals: Residuals = {}
+        for rows in self.groups:
+            early = rows[: max(MIN_ROWS - 1, round(share * len(rows)))]
+            usual = median(map(self.logs.__getitem__, early))
+            residuals |= {row: self.logs[row] - usual for row in rows}
+        return residuals
+
+    def strength(self, change: float) -> float:
+        """Returns that of a finding on it. `change` is the logarithm of a ratio."""
+        base = _GAUGE_STRENGTH if self.is_gauge else _OTHER_STRENGTH
+        return (_TIMING_STRENGTH if self.is_timing else base) + min(abs(change), 4) / 10
 
     def spell(self, rows: Sequence[int]) -> str:
         """Returns the median of some rows, with its unit."""
@@ -79,13 +97,14 @@ def measures_of(records: SampledLog) -> list[Measure]:
             and not UNNAMED.fullmatch(name)
         ):
             found[twin] = found[twin]._replace(name=f"duration ({name})")
-    return found[:_MAX_MEASURES]
+    grouped = (_in_groups(records, measure) for measure in found[:_MAX_MEASURES])
+    return [measure for measure in grouped if len(measure.rows) >= _MIN_VALUES]
 
 
 def _measure(label: str, column: Sequence[Any], rows: Rows) -> Measure | None:
     present = [row for row in rows if column[row] not in MISSING]
     glance = [_QUANTITY.fullmatch(str(column[row])) for row in present[:: len(present) // 30 + 1]]
-    if len(present) < MIN_VALUES or sum(map(bool, glance)) < 0.9 * len(glance):
+    if len(present) < _MIN_VALUES or sum(map(bool, glance)) < 0.9 * len(glance):
         return None
     units = {found[2] for found in glance if found}
     unit = (
@@ -98,7 +117,7 @@ def _measure(label: str, column: Sequence[Any], rows: Rows) -> Measure | None:
     is_timing = unit == "ms" or bool(_TIMING.search(label))
     is_known = unit or is_timing or _GAUGE.search(label) or any(v % 1 for v in values.values())
     if (
-        len(values) < MIN_VALUES
+        len(values) < _MIN_VALUES
         or len(numbers) < 2
         or not is_known
         or (not unit and min(values.values()) > 1e9)
@@ -110,13 +129,8 @@ def _measure(label: str, column: Sequence[Any], rows: Rows) -> Measure | None:
     is_gauge = bool(
         is_timing or _GAUGE.search(label) or unit.lower() in _BYTES_IN
     ) and not _COUNTER.search(label)
-    name = (
-        "duration"
-        if label == "duration_ms"
-        else f'duration after "{label}"'
-        if unit == "ms" and not _TIMING.search(label)
-        else label
-    )
+    name = "duration" if label == "duration_ms" else label
+    name = name.replace("the value in", "the duration in") if unit == "ms" else name
     return Measure(name, unit, list(values), values, logs, is_timing, is_gauge)
 
 
@@ -140,13 +154,13 @@ def _is_same(one: Measure, other: Measure) -> bool:
     return 0 < ratios[-1 - len(ratios) // 4] < 1.1 * ratios[len(ratios) // 4]
 
 
-def groups_of(records: SampledLog, measure: Measure) -> Iterator[Rows]:
-    """Yields the rows of each kind of message and each path, which have numbers of their own."""
+def _in_groups(records: SampledLog, measure: Measure) -> Measure:
+    """Groups the rows, and leaves out those that have too few of their kind to compare with."""
     kinds, paths = records.columns[KIND], records.columns["path"]
-    groups = defaultdict(list)
-    for row in measure.rows:
-        groups[paths[row] or kinds[row]].append(row)
-    yield from groups.values()
+    keys = [path or kind for path, kind in zip(paths, kinds, strict=True)]
+    groups = [rows for rows in rows_by(keys, measure.rows).values() if len(rows) >= MIN_ROWS]
+    rows = records.in_order(row for group in groups for row in group)
+    return measure._replace(rows=rows, groups=groups)
 
 
 def scatter(residuals: Sequence[float]) -> float:

@@ -30,6 +30,12 @@ class LineSample:
         """How many lines each kept one stands for."""
         return self.total / len(self.lines) if self.lines else 1.0
 
+    def amount(self, count: float) -> str:
+        """Returns how many lines some kept ones stand for. An estimate has a `~` before it."""
+        if self.is_exact:
+            return f"{count:,.0f}"
+        return f"~{float(f'{count * self.scale:.2g}'):,.0f}"
+
     def add(self, block: RecordBlock, indexes: Iterable[int]) -> None:
         start, threshold, indexes = block.start, self._threshold, list(indexes)
         self.total += len(indexes)

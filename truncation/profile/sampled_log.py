@@ -1,24 +1,27 @@
 """Reads a profile's lines as records, in the order of their times, for the detectors."""
 
 from bisect import bisect_left
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from truncation.findings.dimensions import Dimension, dimensions_of, routes_of
-from truncation.findings.messages import KIND, kinds_of, variables_of
-from truncation.findings.profile import Profile
-from truncation.findings.sample import LineSample
+from truncation.profile.dimensions import Dimension, Use, dimensions_of, routes_of
+from truncation.profile.messages import KIND, kinds_of, variables_of
+from truncation.profile.profile import Profile
+from truncation.profile.sample import LineSample
 from truncation.records.layout import HTTP_STATUS
 from truncation.records.log_reader import LogReader
 from truncation.records.parsers.base import Columns
 from truncation.records.reader import STARTS
 from truncation.records.rows import carried_forward
+from truncation.records.values import MISSING
 from truncation.text.finding import Finding
 from truncation.times.clock import DAY
 
 Rows = list[int]  # indexes into the columns, in the order of time
 
 _MAX_FIELDS = 60
+_MAX_STRAYS = 5
 _MIN_LOG_SHARE = 0.5  # of the records, that have a time, or else a status or a duration
 
 
@@ -36,10 +39,9 @@ class SampledLog:
         self.shapes = [lines[number][1] for number in self.numbers]
         self.columns = self._read()
         self.clock = reader.clock
-        self._starts, self._row_of = (
-            self.columns.pop(STARTS),
-            {n: row for row, n in enumerate(self.numbers)},
-        )
+        self.about = "" if profile.everything.is_exact else "about "  # marks an estimate
+        self._starts = self.columns.pop(STARTS)
+        self._row_of = {number: row for row, number in enumerate(self.numbers)}
         starts = [row for row, starts_one in enumerate(self._starts) if starts_one]
         self.is_timed = self._share(starts, "time") >= _MIN_LOG_SHARE
         is_request = max(self._share(starts, HTTP_STATUS), self._share(starts, "duration_ms"))
@@ -49,7 +51,8 @@ class SampledLog:
         self.times: list[float] = (
             carried_forward(own_times, first) if self.is_timed else list(self.numbers)
         )
-        self.rows = self.rows_of(profile.everything)
+        strays = _strays(self.times)
+        self.rows = [row for row in self.rows_of(profile.everything) if row not in strays]
         self._keys = [(self.times[row], row) for row in self.rows]
         self.dimensions: list[Dimension] = []
         self.variables: Columns = {}
@@ -65,6 +68,20 @@ class SampledLog:
         rows = [self._row_of[number] for number in sample.lines]
         return self.in_order(row for row in rows if self._starts[row] or not whole_records)
 
+    def dimensions_for(self, use: Use) -> list[Dimension]:
+        return [dimension for dimension in self.dimensions if dimension.use is use]
+
+    @property
+    def field_names(self) -> list[str]:
+        """The fields that some record has, besides those that every log has."""
+        return [
+            name
+            for name in self.reader.names
+            if name not in ("time", "level", "message")
+            and not name.startswith(("\0", "__"))
+            and not all(map(MISSING.__contains__, self.columns.get(name, [True])))
+        ]
+
     def in_order(self, rows: Iterable[int]) -> Rows:
         return sorted(sorted(rows), key=self.times.__getitem__)
 
@@ -72,12 +89,28 @@ class SampledLog:
         """Returns how many of `rows` come before this one."""
         return bisect_left(self._keys, (self.times[row], row))
 
+    def progress(self, row: int) -> float:
+        """Returns how far through the log's time a record comes, from 0 to 1."""
+        start, end = self.times[self.rows[0]], self.times[self.rows[-1]]
+        return (self.times[row] - start) / (end - start) if end > start else 0.0
+
+    def values_of(self, name: str, rows: Rows) -> list[Any]:
+        """Returns a field's values in those of the rows that have it."""
+        column = self.columns.get(name)
+        return [column[row] for row in rows if column[row] is not None] if column else []
+
     def spell(self, row: int) -> str:
         """Returns a record's time on the log's own clock, with the date if the log spans days."""
         if not (self.is_timed and self.clock):
             return f"line {self.numbers[row]}"
         is_long = self.times[self.rows[-1]] - self.times[self.rows[0]] > DAY * 0.9
         return self.clock.spell(self.times[row], dated=is_long)
+
+    def when(self, first: int, last: int | None) -> str:
+        """Returns `at` a time for what has no `last` row, as it goes on, and else `from … to`."""
+        if last is None or self.spell(first) == self.spell(last):
+            return f"at {self.spell(first)}"
+        return f"from {self.spell(first)} to {self.spell(last)}"
 
     def finding(
         self, text: str, row: int, strength: float, *, subject: str = "", began: int | None = None
@@ -91,7 +124,8 @@ class SampledLog:
             and self.clock.form.kind in ("dated", "epoch")
         ):
             time = self.clock.on_the_wall(self.times[began]).isoformat(timespec="seconds")
-        return Finding(" ".join(text.split()), self.numbers[row], time, strength, subject)
+        text = " ".join(text.split())
+        return Finding(text, self.numbers[row], time, strength, subject, began is not None)
 
     def _read(self) -> Columns:
         numbered = dict(zip(self.numbers, self.texts, strict=True))
@@ -107,3 +141,23 @@ class SampledLog:
     def _share(self, rows: Sequence[int], name: str) -> float:
         column: Sequence[Any] = self.columns.get(name, ())
         return sum(column[row] is not None for row in rows) / len(rows) if rows and column else 0
+
+
+def rows_by(values: Sequence[object], rows: Rows) -> dict[object, Rows]:
+    """Groups the rows by their values, and leaves out those that have none."""
+    groups = defaultdict(list)
+    for row in rows:
+        groups[values[row]].append(row)
+    groups.pop(None, None)
+    return groups
+
+
+def _strays(times: list[float]) -> set[int]:
+    """Returns the few rows whose times lie far from all the others, and from their neighbours'."""
+    if len(times) <= 4 * _MAX_STRAYS:
+        return set()
+    ordered = sorted(times)
+    low, high = ordered[_MAX_STRAYS], ordered[-1 - _MAX_STRAYS]
+    low, high = low - (high - low) / 10, high + (high - low) / 10
+    middle = range(_MAX_STRAYS, len(times) - _MAX_STRAYS)
+    return {row for row in middle if not low <= times[row] <= high}

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator
 from http import HTTPStatus
 from itertools import compress, count
 
-from truncation.findings.sample import LineSample
 from truncation.group.record_blocks import RecordBlock
+from truncation.profile.sample import LineSample
 from truncation.records.levels import WARNING
 
 _LARGE, _SMALL = (25_000, 8_000_000), (3_000, 600_000)  # the lines and characters of a sample

@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 
 from truncation.group.kinds import words_without_names
 from truncation.records.parsers.base import Column, Columns
+from truncation.text.wording import quoted
 
 KIND = "\0kind"  # the column of each message's kind
 _VALUE = re.compile(
@@ -14,6 +15,8 @@ _WORD = re.compile(r"[^\W\d][\w.-]*")
 _FILLER = frozenset("a an the of to in is at was for by on with from and after than are be".split())  # noqa: SIM905
 _MAX_CHARS = 400  # of a message
 _MAX_KINDS, _MIN_RECORDS, _MAX_VALUES = 25, 12, 12  # kinds whose values are taken out
+_MAX_NAME_CHARS = 44
+_NAMED = re.compile(r"(?i)\b(user\w*|tenant|customer|account|host|pod|node)=\S+")
 _MAX_VARIANTS = 3  # a kind with more spellings than this holds a name
 
 
@@ -26,6 +29,7 @@ def kinds_of(messages: Column) -> list[str]:
 
 def without_names(kinds: list[str]) -> list[str]:
     """Makes one kind of those that differ only in the name of a user, a host or the like."""
+    kinds = list(map({kind: _NAMED.sub(r"\1=#", kind) for kind in set(kinds)}.__getitem__, kinds))
     distinct = list(dict.fromkeys(kinds))
     variants = defaultdict(list)
     for kind, words in zip(distinct, words_without_names(distinct), strict=True):
@@ -39,7 +43,7 @@ def without_names(kinds: list[str]) -> list[str]:
 def variables_of(messages: Column, kinds: list[str]) -> Columns:
     """Returns a column for each value that varies within a common kind, named by its words.
 
-    A name ends in NUL and a number, as two kinds may use one word.
+    A name ends in NUL, to tell it from a field's. Kinds that use one name share its column.
     """
     common = [
         kind for kind, count in Counter(kinds).most_common(_MAX_KINDS) if count >= _MIN_RECORDS
@@ -48,7 +52,7 @@ def variables_of(messages: Column, kinds: list[str]) -> Columns:
     for row, kind in enumerate(kinds):
         if kind in rows_by_kind:
             rows_by_kind[kind].append(row)
-    columns: Columns = {}
+    columns: dict[str, list[str | None]] = {}
     for kind, rows in rows_by_kind.items():
         pieces = kind.split("#")
         values = {
@@ -60,15 +64,15 @@ def variables_of(messages: Column, kinds: list[str]) -> Columns:
             if before.endswith("=") or len({found[place] for found in values.values()}) < 2:
                 continue  # a pair is a field already
             unit = unit[0] if (unit := re.match(r" ?[A-Za-zµ%]+\b", after)) else ""
-            column: list[str | None] = [None] * len(kinds)
+            name = _name(kind, before, after, place)
+            column = columns.setdefault(name, [None] * len(kinds))
             for row, found in values.items():
                 column[row] = (
                     found[place] + unit
                     if found[place][-1].isdigit() and _is_unit(unit)
                     else found[place]
                 )
-            columns[f"{_label(before, after)}\0{len(columns)}"] = column
-    return columns
+    return {**columns}
 
 
 def _is_unit(word: str) -> bool:
@@ -77,15 +81,15 @@ def _is_unit(word: str) -> bool:
     )
 
 
-def _label(before: str, after: str) -> str:
+def _name(kind: str, before: str, after: str, place: int) -> str:
     """Names a value by the word that says what it is: `queue depth 5`, `took 5 ms`, `5 rows`."""
     words = [word.rstrip(".") for word in _WORD.findall(before)]
-    following = _WORD.match(after.lstrip(" "))
+    following = next(iter(_WORD.findall(after[:30])), "").rstrip(".")
     if words and words[-1].lower() not in _FILLER:
         is_phrase = len(words) > 1 and words[-2].islower() and words[-2] not in _FILLER
-        return " ".join(
-            words[-2:] if is_phrase and f"{words[-2]} {words[-1]}" in before else words[-1:]
-        )
-    if following and not _is_unit(following[0]) and following[0].lower() not in _FILLER:
-        return following[0]
-    return " ".join(words[-2:]) or "a value"
+        is_phrase = is_phrase and f"{words[-2]} {words[-1]}" in before
+        return " ".join(words[-2:] if is_phrase else words[-1:]) + "\0"
+    is_noun = following and following.lower() not in _FILLER and not _is_unit(following)
+    if is_noun and after.startswith(f" {following}"):
+        return f"{following}\0"
+    return f"the value in {quoted(kind.replace('#', '*'), _MAX_NAME_CHARS)}\0{place}"

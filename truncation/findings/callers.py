@@ -1,0 +1,51 @@
+"""Finds a client, user or tenant that suddenly makes much of a log's traffic."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from truncation.findings.bursts import Burst, find_burst
+from truncation.profile.dimensions import Dimension, Use
+from truncation.profile.sampled_log import Rows, SampledLog
+from truncation.text.finding import Finding
+from truncation.text.wording import percent
+
+_MIN_CALLS = 50
+_MIN_SHARE_OF_BURST, _MIN_SHARE_OF_LOG = 0.25, 0.04
+_MAX_CALLERS = 3  # of each dimension
+_STRENGTH = 2.5
+
+
+def caller_findings(records: SampledLog) -> Iterator[Finding]:
+    told: set[int] = set()  # rows, since one caller may be both an address and a user
+    for dimension in records.dimensions_for(Use.CALLER):
+        for rows, burst in _bursts(records, dimension):
+            if len(told.intersection(rows)) * 2 > len(rows):
+                continue
+            told.update(rows)
+            name = dimension.name_of(dimension.values[rows[0]])
+            caller = f"{'' if burst.first else 'new '}{dimension.label or 'client'} {name}"
+            until = "" if burst.is_open else f" to {records.spell(rows[-1])}"
+            text = (
+                f"{caller} makes {percent(burst.rate)} of the traffic"
+                f" from {records.spell(rows[0])}{until}"
+                f" (×{records.profile.everything.amount(len(rows))};"
+                f" {percent(burst.usual_rate)} at other times)"
+            )
+            strength = _STRENGTH + len(rows) / len(records.rows)
+            yield records.finding(text, rows[0], strength, subject=name, began=rows[0])
+
+
+def _bursts(records: SampledLog, dimension: Dimension) -> Iterator[tuple[Rows, Burst]]:
+    """Yields the rows of each busy caller's burst."""
+    among = [row for row in records.rows if dimension.values[row] is not None]
+    values = list(map(dimension.values.__getitem__, among))
+    for value, count in Counter(values).most_common(_MAX_CALLERS):
+        places = [place for place, one in enumerate(values) if one == value]
+        burst = find_burst(places, len(among)) if count >= _MIN_CALLS else None
+        if (
+            burst
+            and burst.is_a_change
+            and burst.rate >= _MIN_SHARE_OF_BURST
+            and burst.events >= _MIN_SHARE_OF_LOG * len(records.rows)
+        ):
+            yield [among[place] for place in burst.events_of(places)], burst

@@ -1,0 +1,96 @@
+"""Finds a number in a log that stepped or spiked, in all its records or in some.
+
+Each value that is far from its own past is an event, and a shift is a burst of those. So a few
+slow records are found as well as a slow median.
+"""
+
+from math import log
+from statistics import median
+
+from truncation.findings.bursts import Burst, find_burst
+from truncation.findings.narrowing import Narrowing, narrow
+from truncation.profile.measures import MIN_ROWS, Measure, Residuals, ratio, scatter
+from truncation.profile.sampled_log import Rows, SampledLog
+from truncation.text.finding import Finding
+from truncation.text.wording import factor, percent
+
+PAST_SHARE = 0.15  # of a group's values, that are its past
+MIN_OTHER_RATIO, _MIN_TIMING_RATIO = 3.0, 2.0
+_DEVIATIONS = (2.0, 3.2)  # from its past, at which a value counts as far
+_MIN_ODDS, _MIN_ODDS_TO_NARROW, _MIN_ODDS_OF_TAIL = 20.0, 8.0, 40.0
+_MIN_EXCESS_SHARE = 0.4  # of the far values; with less, it is one of many such bursts
+_MIN_TAIL_RISE = 6.0
+_TAIL_STRENGTH, _FALL_DISCOUNT = 2.7, 0.8
+
+
+def find_shift(records: SampledLog, measure: Measure, past: Residuals, sign: int) -> Finding | None:
+    """`sign` is +1 for a rise and -1 for a fall."""
+    noise = scatter([past[row] for row in measure.rows])
+    least = _MIN_TIMING_RATIO if measure.is_timing and sign > 0 else MIN_OTHER_RATIO
+    for threshold in sorted({max(n * noise, 0.75 * log(least)) for n in _DEVIATIONS}):
+        far = {row for row in measure.rows if sign * past[row] > threshold}
+        if not (burst := _burst_among(measure.rows, far)) or burst.odds < _MIN_ODDS_TO_NARROW:
+            continue
+        during = burst.span_of(measure.rows)
+        events = [row for row in during if row in far]
+        where = narrow(records.dimensions, events, during, burst.usual_rate)
+        narrowed = measure._replace(rows=where.filter(measure.rows))
+        burst = _burst_among(narrowed.rows, far) if where.terms else burst
+        if burst and _is_sure(burst):
+            finding = _step(records, narrowed, past, burst, where, least)
+            if not finding and sign > 0 and measure.is_timing:
+                finding = _slow_tail(records, narrowed, far, burst, where)
+            if finding:
+                return finding
+    return None
+
+
+def _burst_among(rows: Rows, far: set[int]) -> Burst | None:
+    return find_burst([place for place, row in enumerate(rows) if row in far], len(rows))
+
+
+def _is_sure(burst: Burst) -> bool:
+    return (
+        burst.odds >= _MIN_ODDS
+        and burst.end - burst.start >= MIN_ROWS
+        and burst.start >= max(MIN_ROWS, PAST_SHARE * burst.size / 2)
+        and burst.excess >= _MIN_EXCESS_SHARE * burst.total
+    )
+
+
+def _step(
+    records: SampledLog,
+    measure: Measure,
+    past: Residuals,
+    burst: Burst,
+    where: Narrowing,
+    least: float,
+) -> Finding | None:
+    before, during = measure.rows[: burst.start], burst.span_of(measure.rows)
+    change = median(map(past.__getitem__, during)) - median(map(past.__getitem__, before))
+    # A fall early on is a warm-up, and a short spell of fast requests harms nobody.
+    is_harmless = burst.start < PAST_SHARE * burst.size or (measure.is_timing and not burst.is_open)
+    if ratio(change) < least or (change < 0 and is_harmless):
+        return None
+    text = (
+        f"{measure.name} {'rose' if change > 0 else 'fell'} {factor(ratio(change))}"
+        f" {records.when(during[0], None if burst.is_open else during[-1])} {where.phrase}"
+        f" ({records.about}median {measure.spell(before)} → {measure.spell(during)})"
+    )
+    strength = measure.strength(change) - (_FALL_DISCOUNT if change < 0 else 0)
+    return records.finding(text, during[0], strength, subject=where.subject, began=during[0])
+
+
+def _slow_tail(
+    records: SampledLog, measure: Measure, far: set[int], burst: Burst, where: Narrowing
+) -> Finding | None:
+    if burst.rate < _MIN_TAIL_RISE * burst.usual_rate or burst.odds < _MIN_ODDS_OF_TAIL:
+        return None
+    slow = [row for row in burst.span_of(measure.rows) if row in far]
+    text = (
+        f"{measure.name} has a slow tail"
+        f" {records.when(slow[0], None if burst.is_open else slow[-1])} {where.phrase}"
+        f" ({percent(burst.usual_rate)} → {percent(burst.rate)} of records, at about"
+        f" {measure.spell(slow)}; median {measure.spell(measure.rows[: burst.start])})"
+    )
+    return records.finding(text, slow[0], _TAIL_STRENGTH, subject=where.subject, began=slow[0])

@@ -1,0 +1,117 @@
+"""Finds where a log fell silent, or one of its sources or routine messages did."""
+
+from collections.abc import Iterator
+from heapq import nlargest
+from itertools import pairwise
+
+from truncation.profile.dimensions import Dimension, Use
+from truncation.profile.messages import KIND
+from truncation.profile.sampled_log import Rows, SampledLog, rows_by
+from truncation.text.finding import Finding
+from truncation.text.wording import quoted, span_of, the_other
+
+_MIN_RECORDS = 20  # of a source, before its silence means anything
+_MIN_MISSING = 20  # records that a silence would usually have had; half, for a regular source
+_MIN_SECONDS = 5.0
+_GAP_RATIO = 4.0  # against the source's other long pauses
+_MAX_STOPPED, _MAX_PEERS_FOR_PAUSES, _MAX_KINDS = 3, 60, 20
+_GAP, _STOPPED, _PAUSED, _KIND = 3.1, 3.15, 2.75, 1.7  # strengths
+
+
+def silence_findings(records: SampledLog) -> list[Finding]:
+    if not records.is_timed:
+        return []
+    findings = [
+        records.finding(f"nothing was logged {_spell(records, *gap)}", gap[0], _GAP, began=gap[0])
+        for gap in _gaps(records, records.rows)
+    ]
+    for dimension in records.dimensions_for(Use.PEER):
+        groups = rows_by(dimension.values, records.rows)
+        found = (*_stopped(records, dimension, groups), *_paused(records, dimension, groups))
+        told = {finding.line for finding in findings}  # two fields may name one machine
+        findings += (finding for finding in found if finding.line not in told)
+    return findings
+
+
+def stopped_message(records: SampledLog) -> list[Finding]:
+    """Returns a routine message, such as a heartbeat, that ran from the start and then stopped."""
+    alarms = records.profile.errors.lines.keys() | records.profile.warnings.lines.keys()
+    groups = rows_by(records.columns[KIND], records.rows) if records.is_timed else {}
+    for kind in nlargest(_MAX_KINDS, filter(None, groups), key=lambda kind: len(groups[kind])):
+        first, last = groups[kind][0], groups[kind][-1]
+        is_routine = records.progress(first) < 0.1 and records.progress(last) > 0.25
+        if (
+            is_routine
+            and records.numbers[last] not in alarms
+            and _is_overdue(records, groups[kind])
+        ):
+            count = len(groups[kind]) * records.profile.everything.scale
+            every = span_of((records.times[last] - records.times[first]) / count)
+            text = (
+                f"{quoted(str(kind).replace('#', '*'))} stopped at"
+                f" {records.about}{records.spell(last)}, after coming every {every}"
+            )
+            return [records.finding(text, last, _KIND, began=last)]
+    return []
+
+
+def _spell(records: SampledLog, before: int, after: int) -> str:
+    span = span_of(records.times[after] - records.times[before])
+    return f"for {span}, from {records.about}{records.spell(before)} to {records.spell(after)}"
+
+
+def _gaps(records: SampledLog, rows: Rows) -> list[tuple[int, int]]:
+    """Returns the rows on each side of the one or two pauses that dwarf all the others."""
+    if len(rows) < 2 * _MIN_RECORDS:
+        return []
+    times = [records.times[row] for row in rows]
+    pauses = nlargest(3, ((after - before, n) for n, (before, after) in enumerate(pairwise(times))))
+    for count in 2, 1:
+        longest, usual = pauses[:count], pauses[count][0]
+        busy = times[-1] - times[0] - sum(seconds for seconds, _ in longest)
+        least = max(_MIN_SECONDS, _GAP_RATIO * usual, _MIN_MISSING * busy / len(rows))
+        is_amid = all(_MIN_RECORDS // 2 <= n + 1 < len(rows) - 2 for _, n in longest)
+        if longest[-1][0] >= least and is_amid and busy > longest[-1][0] / 100:
+            return [(rows[n], rows[n + 1]) for _, n in longest]
+    return []
+
+
+def _is_overdue(records: SampledLog, rows: Rows) -> bool:
+    """Whether a source that logged steadily is long overdue at the end of the log."""
+    if len(rows) < _MIN_RECORDS or records.progress(rows[-1]) - records.progress(rows[0]) < 0.1:
+        return False
+    times = [records.times[row] for row in rows]
+    quiet = records.times[records.rows[-1]] - times[-1]
+    usual = (times[-1] - times[0]) / len(rows)
+    longest = max(after - before for before, after in pairwise(times))
+    missing = _MIN_MISSING if longest > 3 * usual else _MIN_MISSING / 2
+    return quiet >= max(_MIN_SECONDS, _GAP_RATIO * longest, missing * usual)
+
+
+def _stopped(
+    records: SampledLog, dimension: Dimension, groups: dict[object, Rows]
+) -> Iterator[Finding]:
+    stopped = [value for value, rows in groups.items() if _is_overdue(records, rows)]
+    ends = [records.times[rows[-1]] for value, rows in groups.items() if value not in stopped]
+    if len(stopped) > max(_MAX_STOPPED, len(ends)):
+        return  # they come and go
+    verb = "stopped getting requests" if dimension.name == "upstream" else "stopped logging"
+    for value in nlargest(_MAX_STOPPED, stopped, key=lambda value: len(groups[value])):
+        last, name = groups[value][-1], dimension.name_of(value)
+        if others := sum(end > records.times[last] for end in ends):
+            rest = f"{the_other(others)} {'goes' if others == 1 else 'go'} on"
+            text = f"{name} {verb} at {records.about}{records.spell(last)}; {rest}"
+            yield records.finding(text, last, _STOPPED, subject=name, began=last)
+
+
+def _paused(
+    records: SampledLog, dimension: Dimension, groups: dict[object, Rows]
+) -> Iterator[Finding]:
+    for value, rows in groups.items() if len(groups) <= _MAX_PEERS_FOR_PAUSES else ():
+        for before, after in _gaps(records, rows):
+            share = records.progress(after) - records.progress(before)
+            usual = (len(records.rows) - len(rows)) * share
+            if records.rank(after) - records.rank(before) > max(_MIN_MISSING, usual * 0.7):
+                name = dimension.name_of(value)
+                text = f"{name} was silent {_spell(records, before, after)}, while others went on"
+                yield records.finding(text, before, _PAUSED, subject=name, began=before)

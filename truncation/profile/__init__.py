@@ -1,0 +1,1 @@
+"""Keeps a bounded profile of a log, and reads it as records, fields and numbers."""

@@ -1,0 +1,35 @@
+"""The words in which findings give shares, factors, spans of time and quotations."""
+
+import re
+
+from truncation.text.units import format_number
+
+_MAX_QUOTED_CHARS = 80
+_THREAD_OR_LOGGER = re.compile(r"^(?:\[\S+\][ :-]+|\*[ :-]+|- )+")
+
+
+def percent(share: float) -> str:
+    decimals = 0 if share >= 0.0995 or not share else 1 if share >= 0.001 else 3
+    return f"{min(share, 1) * 100:.{decimals}f}%"
+
+
+def factor(ratio: float) -> str:
+    return f"{ratio:,.0f}×" if ratio >= 5 else f"{ratio:.1f}×"
+
+
+def span_of(seconds: float) -> str:
+    for unit, size in ("d", 86_400), ("h", 3_600), ("min", 60):
+        if seconds >= 2 * size:
+            return f"{seconds / size:.0f} {unit}"
+    return f"{format_number(seconds)} s"
+
+
+def the_other(count: int) -> str:
+    return "the other one" if count == 1 else f"the other {count}"
+
+
+def quoted(message: str, max_chars: int = _MAX_QUOTED_CHARS) -> str:
+    """Returns the start of a message's first line, in quotes."""
+    text = " ".join(message.partition("\n")[0].split())
+    text = _THREAD_OR_LOGGER.sub("", text) or text
+    return f'"{text[: max_chars - 1]}…"' if len(text) > max_chars else f'"{text}"'
