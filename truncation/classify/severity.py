@@ -32,7 +32,10 @@ def classify_line(text: str, prefix: LinePrefix, level: str | None = None) -> Cl
 
     The message is matched apart from its prefix, since some cues look at how it starts.
     """
-    result = _classify_message(text[prefix.length :].encode())
+    message = text[prefix.length :]
+    if level and level not in ("error", "fatal"):  # it quotes another program's level
+        message = message.replace("FATAL:", "FATAL")
+    result = _classify_message(message.encode())
     if result.cues & _FRAMES or text.startswith("    ", prefix.length):
         return result
     if level:

@@ -68,6 +68,7 @@ def find_burst(positions: Sequence[int], size: int) -> Burst | None:
     total = len(positions)
     if total < 3 or size <= 0:
         return None
+    positions = [min(position, size - 1) for position in positions]
 
     def odds(first: int, last: int) -> float:
         """`last` may be one past the last event, for a burst that lasts to the end."""
@@ -95,5 +96,5 @@ def find_burst(positions: Sequence[int], size: int) -> Burst | None:
         return None
     is_open = odds(first, total) >= best - _SLACK - best / 100
     last = total - 1 if is_open else min(last, total - 1)
-    end = size if is_open else min(positions[last] + 1, size)
+    end = size if is_open else positions[last] + 1
     return Burst(first, last, total, positions[first], end, size, best)

@@ -17,12 +17,14 @@ _STRENGTH = 2.5
 
 def caller_findings(records: SampledLog) -> Iterator[Finding]:
     told: set[int] = set()  # rows, since one caller may be both an address and a user
+    named: set[str] = set()
     for dimension in records.dimensions_for(Use.CALLER):
         for rows, burst in _bursts(records, dimension):
-            if len(told.intersection(rows)) * 2 > len(rows):
+            name = dimension.name_of(dimension.values[rows[0]])
+            if name in named or len(told.intersection(rows)) * 2 > len(rows):
                 continue
             told.update(rows)
-            name = dimension.name_of(dimension.values[rows[0]])
+            named.add(name)
             caller = f"{'' if burst.first else 'new '}{dimension.label or 'client'} {name}"
             until = "" if burst.is_open else f" to {records.spell(rows[-1])}"
             text = (

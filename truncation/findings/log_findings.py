@@ -30,11 +30,12 @@ def find_in_log(records: SampledLog) -> LogFindings:
         return LogFindings()
     errors, others = error_kinds(records), other_kinds(records)
     changed = list(event_findings(records, errors, others))
+    callers = list(caller_findings(records))
     findings = [
         *(finding for _, finding in changed),
         *number_findings(records),
-        *(silence_findings(records) or rate_findings(records) or stopped_message(records)),
-        *caller_findings(records),
+        *callers,
+        *(silence_findings(records) or _other_volume(records, callers)),
     ]
     changed_names = {kind.name for kind, _ in changed}
     usual = [
@@ -59,3 +60,8 @@ def find_in_log(records: SampledLog) -> LogFindings:
         any(kind.rows[:1] == earliest for kind in usual),
         max(surges, key=lambda one: one.strength).line if surges else 0,
     )
+
+
+def _other_volume(records: SampledLog, callers: list[Finding]) -> list[Finding]:
+    """A caller's flood is a rise in the rate too, and needs no second finding."""
+    return [] if callers else rate_findings(records) or stopped_message(records)

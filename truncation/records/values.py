@@ -9,6 +9,7 @@ STATUS = r"10[0-3]|20[0-8]|30[0-8]|4[01]\d|42[0-9]|431|44[04]|451|46[0-4]|49[4-9
 _IPV6 = r"(?:[\da-fA-F]{0,4}:){3,7}[\da-fA-F.]{1,15}|[\da-fA-F]{0,4}::[\da-fA-F.]+"
 IP = rf"\d{{1,3}}(?:\.\d{{1,3}}){{3}}|{_IPV6}"
 NUMBER = r"[-+]?\d+(?:\.\d+)?(?:[eE][-+]?\d+)?"
+_METHOD = re.compile(rf"(?i:{METHOD})(?![^ ])|[A-Z]+(?=$| /)")
 MILLISECONDS_IN = {
     **dict.fromkeys(["ns", "nanos", "nanoseconds", "nsec"], 1e-6),
     **dict.fromkeys(["us", "µs", "μs", "micros", "microseconds", "usec", "usecs"], 1e-3),
@@ -58,8 +59,8 @@ def to_milliseconds(scale: float) -> Callable[[Any], float | None]:
 
 def to_method(value: Any) -> str | None:
     """Reads a method, or takes it from a request line."""
-    word = str(value).partition(" ")[0]
-    return word.upper() if re.fullmatch(f"[A-Z]+|(?i:{METHOD})", word) else None
+    found = _METHOD.match(str(value))
+    return found[0].upper() if found else None
 
 
 def to_path(value: Any) -> str | None:
@@ -67,7 +68,8 @@ def to_path(value: Any) -> str | None:
     text = str(value)
     if text[:1] != "/":
         words = text.split(" ")
-        text = words[1] if len(words) > 1 and words[0].isupper() else words[0]
+        if len(words) > 1:
+            text = words[1] if _METHOD.match(text) else ""
         if "://" in text:
             text = "/" + text.partition("://")[2].partition("/")[2]
     return text.partition("?")[0] or None
