@@ -10,13 +10,15 @@ from truncation.findings.narrowing import Narrowing, narrow
 from truncation.profile.dimensions import Dimension, Use
 from truncation.profile.event_kinds import EventKind
 from truncation.profile.messages import KIND
-from truncation.profile.sampled_log import SampledLog
+from truncation.profile.sampled_log import Rows, SampledLog
 from truncation.text.finding import Finding
 from truncation.text.wording import percent, the_other
 
 _MAX_KINDS = 40
 _MIN_ODDS = 12.0  # log odds, for a burst to be worth narrowing, or a peer worth naming
 _MIN_PEER_RATIO = 5.0
+_MIN_SECONDS, _BRIEF_SECONDS, _MIN_AT_ONCE = 3, 10, 200
+_MIN_EVENTS_IN_A_BUILD = 50  # or in any log that has no routine
 _ERROR, _REFUSAL, _WARNING, _ONE_PEER = 3.2, 2.6, 1.6, 2.7  # strengths
 _ENDED = 0.15  # what is over matters this much less
 
@@ -56,9 +58,19 @@ def _onset(records: SampledLog, kind: EventKind) -> Finding | None:
     if where.terms:
         rows, ranks = where.filter(kind.rows), list(map(records.rank, where.filter(records.rows)))
         sharper = find_burst([bisect_left(ranks, records.rank(row)) for row in rows], len(ranks))
-        if sharper and sharper.is_a_change:
+        if sharper and _is_a_change(records, rows, sharper):
             return _describe(records, kind._replace(rows=rows), sharper, where, "its ")
-    return _describe(records, kind, burst, where) if burst.is_a_change else None
+    is_a_change = _is_a_change(records, kind.rows, burst)
+    return _describe(records, kind, burst, where) if is_a_change else None
+
+
+def _is_a_change(records: SampledLog, rows: Rows, burst: Burst) -> bool:
+    """One failure may take many lines, all within a second or two."""
+    seconds = {int(records.times[row]) for row in burst.events_of(rows)}
+    is_brief = records.times[records.rows[-1]] - records.times[records.rows[0]] < _BRIEF_SECONDS
+    is_repeated = len(seconds) >= _MIN_SECONDS or is_brief or burst.events >= _MIN_AT_ONCE
+    is_many = records.is_routine or burst.events >= _MIN_EVENTS_IN_A_BUILD
+    return burst.is_a_change and is_repeated and is_many
 
 
 def _describe(

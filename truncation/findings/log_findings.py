@@ -20,6 +20,7 @@ class LogFindings(NamedTuple):
     findings: Sequence[Finding] = ()
     overview: Sequence[str] = ()  # sentences that are no findings, the most useful first
     fields: Sequence[str] = ()
+    first_seen: str = ""  # when each kind of error first came
     first_error: int = 0  # the line of the earliest error
     is_first_error_usual: bool = False  # its kind is present throughout
     surge: int = 0  # the line at which errors surged or a new kind set in
@@ -30,13 +31,18 @@ def find_in_log(records: SampledLog) -> LogFindings:
         return LogFindings()
     errors, others = error_kinds(records), other_kinds(records)
     changed = list(event_findings(records, errors, others))
-    callers = list(caller_findings(records))
-    findings = [
-        *(finding for _, finding in changed),
-        *number_findings(records),
-        *callers,
-        *(silence_findings(records) or _other_volume(records, callers)),
+    findings = [finding for _, finding in changed]
+    surges = [
+        one for kind, one in changed if kind.sample is records.profile.errors and one.is_change
     ]
+    earliest = records.rows_of(records.profile.errors, whole_records=False)[:1]
+    found = LogFindings(
+        findings,
+        first_error=records.numbers[earliest[0]] if earliest else 0,
+        surge=max(surges, key=lambda one: one.strength).line if surges else 0,
+    )
+    if not records.is_routine:  # each step of a build has a pace and numbers of its own
+        return found
     changed_names = {kind.name for kind, _ in changed}
     usual = [
         kind
@@ -45,23 +51,17 @@ def find_in_log(records: SampledLog) -> LogFindings:
     ]
     usual_names = {kind.name for kind in usual}
     occasional = [kind for kind in errors if kind.name not in usual_names]
-    overview = [requests_in(records), background(records, usual)]
-    if any(kind.name not in changed_names for kind in occasional):
-        overview.append(first_seen(records, occasional))
-    surges = [
-        one for kind, one in changed if kind.sample is records.profile.errors and one.is_change
-    ]
-    earliest = records.rows_of(records.profile.errors, whole_records=False)[:1]
-    return LogFindings(
-        findings,
-        list(filter(None, overview)),
-        records.field_names,
-        records.numbers[earliest[0]] if earliest else 0,
-        any(kind.rows[:1] == earliest for kind in usual),
-        max(surges, key=lambda one: one.strength).line if surges else 0,
+    is_told = all(kind.name in changed_names for kind in occasional)
+    return found._replace(
+        findings=[*findings, *number_findings(records), *_volume_findings(records)],
+        overview=list(filter(None, [requests_in(records), background(records, usual)])),
+        fields=records.field_names,
+        first_seen="" if is_told else first_seen(records, occasional),
+        is_first_error_usual=any(kind.rows[:1] == earliest for kind in usual),
     )
 
 
-def _other_volume(records: SampledLog, callers: list[Finding]) -> list[Finding]:
-    """A caller's flood is a rise in the rate too, and needs no second finding."""
-    return [] if callers else rate_findings(records) or stopped_message(records)
+def _volume_findings(records: SampledLog) -> list[Finding]:
+    """A silence or a caller's flood changes the rate too, which then needs no finding."""
+    found = [*silence_findings(records), *caller_findings(records)]
+    return found or rate_findings(records) or stopped_message(records)

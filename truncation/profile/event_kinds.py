@@ -73,4 +73,6 @@ def _common_text(texts: dict[int, str], rows: Rows) -> str:
     ]
     if sum(is_shared) * 2 < len(first):  # they do not line up
         is_shared = [all(word in words for words in others) for word in first]
+    if not any(is_shared):
+        return " ".join(first)
     return " ".join(word if shared else "*" for word, shared in zip(first, is_shared, strict=True))

@@ -3,6 +3,7 @@
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from functools import cached_property
 from typing import Any
 
 from truncation.profile.dimensions import Dimension, Use, dimensions_of, routes_of
@@ -22,6 +23,8 @@ Rows = list[int]  # indexes into the columns, in the order of time
 
 _MAX_FIELDS = 60
 _MAX_STRAYS = 5
+_MIN_ROUTINE_TENTHS = 5  # of the log, in which a routine kind of message stands
+_MIN_ROUTINE_SHARE = 0.45  # of the records, that are of such kinds
 _MIN_LOG_SHARE = 0.5  # of the records, that have a time, or else a status or a duration
 
 
@@ -73,14 +76,24 @@ class SampledLog:
 
     @property
     def field_names(self) -> list[str]:
-        """The fields that some record has, besides those that every log has."""
+        """The fields that records often have, besides those that every log has."""
+        glance = self.rows[:: len(self.rows) // 2_000 + 1]
         return [
             name
             for name in self.reader.names
-            if name not in ("time", "level", "message")
-            and not name.startswith(("\0", "__"))
-            and not all(map(MISSING.__contains__, self.columns.get(name, [True])))
+            if name not in ("time", "level", "message") and not name.startswith(("\0", "__"))
+            if name not in self.columns
+            or sum(self.columns[name][row] not in MISSING for row in glance) * 200 > len(glance)
         ]
+
+    @cached_property
+    def is_routine(self) -> bool:
+        """Whether it says the same things over and over, as a service does and a build does not."""
+        kinds, tenths = self.columns[KIND], defaultdict(set)
+        for place, row in enumerate(self.rows):
+            tenths[kinds[row]].add(place * 10 // len(self.rows))
+        recurring = sum(len(tenths[kinds[row]]) >= _MIN_ROUTINE_TENTHS for row in self.rows)
+        return recurring >= _MIN_ROUTINE_SHARE * len(self.rows)
 
     def in_order(self, rows: Iterable[int]) -> Rows:
         return sorted(sorted(rows), key=self.times.__getitem__)

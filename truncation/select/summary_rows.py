@@ -17,17 +17,20 @@ _MAX_FIELDS = 24
 
 def overview_rows(survey: Survey, found: LogFindings, budget: int) -> str:
     """Returns those that fit of the rows on assumptions, background and fields."""
-    has_times = found.findings or found.first_error
+    has_times = found.findings or found.overview
     notes = [f"Note: {note}" for note in survey.records.reader.time_notes if has_times]
-    wrappers = [name for name in survey.records.envelopes.names if not name.startswith("__")]
-    names = list(dict.fromkeys([*found.fields, *wrappers] if found.fields else ()))
-    more = f" and {len(names) - _MAX_FIELDS} more" if len(names) > _MAX_FIELDS else ""
-    listed = ", ".join(names[:_MAX_FIELDS]) + more
     rows = ""
-    for text in (*notes, *found.overview, *([f"Fields to query: {listed}"] if names else ())):
-        if len(rows) + len(text) < budget:
-            rows += f"[{' '.join(text.split())}]\n"
+    for text in filter(None, (*notes, *found.overview, _fields(survey, found), found.first_seen)):
+        row = f"[{' '.join(text.split())}]\n"
+        rows += row if len(rows + row) <= budget else ""
     return rows
+
+
+def _fields(survey: Survey, found: LogFindings) -> str:
+    wrappers = [name for name in survey.records.envelopes.names if not name.startswith("__")]
+    names = list(dict.fromkeys([*found.fields, *wrappers]))
+    more = f" and {len(names) - _MAX_FIELDS} more" if len(names) > _MAX_FIELDS else ""
+    return f"Fields to query: {', '.join(names[:_MAX_FIELDS])}{more}" if names else ""
 
 
 def error_summary(

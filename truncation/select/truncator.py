@@ -23,7 +23,7 @@ from truncation.text.units import format_size
 
 _TRIMMED_LEGEND = "repeated prefixes left out"
 _MIN_BUDGET_FOR_ERROR_SUMMARY = 800
-_FINDINGS_SHARE, _OVERVIEW_SHARE = 4, 8  # each may take one part in so many of the budget
+_FINDINGS_SHARE, _OVERVIEW_SHARE = 4, 12  # each is sure of one part in so many of the budget
 _MAX_HEADLINE_BYTES = 290  # not counting the marks of its cuts
 
 
@@ -88,12 +88,14 @@ def _render(
     overview = overview_rows(survey, found, context.budget // _OVERVIEW_SHARE)
     budget = context.budget - len(title + opening + longest + overview + footer)
     page = choose(ranked, strategy, budget, survey, [finding.line for finding in found.findings])
+    body = page.text()
+    overview = overview_rows(survey, found, len(overview) + max(0, budget - len(body)))
     title = title if page.style.tight else context.title(*facts)
     errors_row = longest and error_summary(survey, ranked, found, page)
     shown = page.lines.values()
     reports = {line.shape: line.repeats for line in shown if "progress" in line.cues}
     return Rendering(
-        title + opening + errors_row + overview + page.text() + footer,
+        title + opening + errors_row + overview + body + footer,
         survey.total,
         line_ranges(page.lines),
         highlights=_highlights(ranked, page.lines),
