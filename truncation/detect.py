@@ -40,7 +40,7 @@ _LOG_FILE = r"\.log\b|/log/|\blogs/|syslog"
 _TEST_REPORT = rb"(?m)^(?:=+ test session starts|=== RUN |running \d+ tests|TAP version)"
 
 
-def kind_of_command(command: str) -> str:
+def type_of_command(command: str) -> str:
     """Returns the type of a command's output, or "" if the command does not tell.
 
     The last pipeline that tells decides. Within it the source does, not the filters.
@@ -59,7 +59,7 @@ def kind_of_command(command: str) -> str:
     return kind
 
 
-def kind_of_content(head: bytes) -> str:
+def type_of_content(head: bytes) -> str:
     """Returns the type of an output that starts with `head`: test, log or default."""
     head = head[:MAX_SAMPLE_BYTES]
     if re.search(_TEST_REPORT, head):

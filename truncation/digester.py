@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
-from truncation.detect import kind_of_command, kind_of_content
+from truncation.detect import type_of_command, type_of_content
 from truncation.summarisers import summarise_with, summarisers_for
 from truncation.text import binary
 from truncation.text.clean import Cleaner
@@ -78,7 +78,7 @@ class Digester:
         long output take a second process, and the digest is the same. `formats` are log
         formats of the user's own.
         """
-        self._command_type = kind_of_command(command)
+        self._command_type = type_of_command(command)
         self._policy = policy
         self._budget = budget
         self._max_budget = max(map(policy.limit, DEFAULT_LIMITS)) if budget is None else budget
@@ -230,7 +230,7 @@ class Digester:
             return "log"
         if self._head.lstrip()[:1] in (b"{", b"[") and self._is_structured():
             return "json"
-        return self._command_type or kind_of_content(self._head)
+        return self._command_type or type_of_content(self._head)
 
     def _held_lines(self) -> int:
         return self._held.count(b"\n") + (bool(self._held) and not self._held.endswith(b"\n"))

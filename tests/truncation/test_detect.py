@@ -2,7 +2,7 @@
 
 import pytest
 
-from truncation.detect import kind_of_command
+from truncation.detect import type_of_command
 
 KINDS = {
     # Quoted text, comments and here-documents are no commands.
@@ -61,4 +61,4 @@ KINDS = {
 
 @pytest.mark.parametrize("command", KINDS)
 def test_the_type_is_that_of_the_program_that_really_runs(command):
-    assert kind_of_command(command) == KINDS[command]
+    assert type_of_command(command) == KINDS[command]

@@ -1,0 +1,1 @@
+"""Summarises dumps: stacks of threads, slow-query logs and traces."""

@@ -1,0 +1,1 @@
+"""Summarises metrics: CSV, replies of Prometheus and CloudWatch, `/metrics` text, and the like."""

@@ -1,0 +1,1 @@
+"""Finds where a series of numbers stepped, spiked or drifted."""
