@@ -119,6 +119,15 @@ class Outputs:
         """Returns lines by number, unmasked, for the user's own screen."""
         return {n: line for n in numbers for line in self._lines(cache_id, n, n, masked=False)}
 
+    def unmasked_outline(self, cache_id: str, budget: int) -> str:
+        """Returns the outline of a JSON output for the user's own screen, or "" if it has none."""
+        from truncation.structured import outline_of_json
+
+        try:
+            return outline_of_json(truncation.clean_stream(self.open(cache_id).chunks()), budget)
+        except truncation.CacheError:
+            return ""
+
     def _lines(self, cache_id: str, first: int, last: int, *, masked: bool) -> tuple[str, ...]:
         try:
             output = self.open(cache_id)

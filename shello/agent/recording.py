@@ -8,7 +8,13 @@ from shello.agent.progress import Digested
 from shello.agent.untrusted import result_overhead
 from shello.agent.workspace import Workspace
 from shello.conversation import commands_in
-from shello.conversation.events import Actor, CommandFinished, CommandStarted, Evidence
+from shello.conversation.events import (
+    Actor,
+    CommandFinished,
+    CommandStarted,
+    Evidence,
+    StoredFinding,
+)
 from shello.interrupts import defer_signals
 from shello.notes.reminders import LessonMatcher
 from shello.outputs import STOPPED, Capture
@@ -124,6 +130,7 @@ class Recording(_BaseRecording):
             note=note,
             stopped=stopped,
             lessons=tuple(reminders),
+            findings=tuple(StoredFinding(one.text, one.line) for one in digest.findings),
         )
         return Digested(finished, digest)
 

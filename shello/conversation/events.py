@@ -57,6 +57,13 @@ class Citation(Struct, frozen=True):
         return f"[{self.cache_id}:{span}]"
 
 
+class StoredFinding(Struct, frozen=True):
+    """A finding of an output's digest, and the line that shows it."""
+
+    text: str
+    line: int
+
+
 class PlanStep(Struct, frozen=True):
     purpose: str
     command: str
@@ -139,6 +146,10 @@ class CommandFinished(Event, frozen=True):
     stopped: str = ""
     call_id: str = ""
     lessons: tuple[str, ...] = ()  # those that `note` reminds of
+    findings: tuple[StoredFinding, ...] = ()  # the strongest first
+
+    def citation_of(self, finding: StoredFinding) -> Citation:
+        return Citation(self.cache_id, finding.line, finding.line)
 
     @property
     def cache_id(self) -> str:

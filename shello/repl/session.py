@@ -26,6 +26,7 @@ from shello.settings import Settings
 from shello.shell import RunOptions, RunResult, ShellState, UserShell
 from shello.ui import Screen, TurnView, output
 from shello.ui.dialog import ApprovalDialog, read_line
+from shello.ui.findings import draw_findings, draw_outline
 from shello.ui.history import (
     draw_history,
     draw_last_failure,
@@ -114,7 +115,10 @@ class Session:
         with Recording(workspace, command, by="user", verdict=verdict) as recording:
             options = RunOptions(workspace.masker.mask(command), only_reads=not verdict.changes)
             typed = self._run_typed(command, recording.write, options)
-            self._draw_summary(recording.finish(typed.exit_code, partial=typed.partial))
+            end = recording.finish(typed.exit_code, partial=typed.partial)
+        self._draw_summary(end)
+        if not typed.was_interactive:
+            self._draw_findings(end)
         self.warn_once(recording.problem, recording.problem.partition(": ")[2])
 
     def ask(self, question: str) -> None:
@@ -249,6 +253,13 @@ class Session:
                 output.draw_numbered(self.screen, lines.items())
         if finished.lessons:
             self.screen.warn(finished.note)
+
+    def _draw_findings(self, end: Digested) -> None:
+        columns, rows = self.screen.console.size
+        rows_taken = max(end.digest.total_lines, end.digest.total_bytes // columns)
+        if end.digest.kind == "json" and rows_taken > rows - PROMPT_ROWS:
+            draw_outline(self.screen, self.workspace.outputs, end.finished.cache_id)
+        draw_findings(self.screen, end.finished)
 
 
 def _report_bug(error: Exception, mask: Callable[[str], str]) -> str:

@@ -26,6 +26,8 @@ from shello.text import clip, one_line
 
 MAX_HEADING_CHARS = 120
 MAX_DIFF_CHARS = 20_000
+MAX_COMMAND_CHARS = 60
+MAX_FINDINGS_PER_COMMAND = 3
 
 
 def build_document(
@@ -58,6 +60,7 @@ def build_document(
             *_section(
                 "Findings", (block for one in main for block in _main_question(one, time_format))
             ),
+            *_section("What stood out in the output", _output_findings(commands)),
             *_section("What was changed", _changes(changes, events, time_format)),
             *_section("Errors over time", charts_of(events, outputs)),
             *_section("Timeline", [_table(entries, time_format)] if entries else []),
@@ -123,6 +126,21 @@ def _citation(citation: Citation) -> Iterator[Block]:
     if len(rows) <= citation.last - citation.first:
         rows.append("…")
     yield CodeBlock("\n".join(rows))
+
+
+def _output_findings(commands: Sequence[CommandRecord]) -> Iterator[Block]:
+    rows: list[list[Phrase]] = [
+        [
+            [InlineCode(one_line(started.command, MAX_COMMAND_CHARS))],
+            [TextSpan(finding.text)],
+            [InlineCode(str(finished.citation_of(finding)))],
+        ]
+        for started, finished in commands
+        if finished
+        for finding in finished.findings[:MAX_FINDINGS_PER_COMMAND]
+    ]
+    if rows:
+        yield ReportTable(("Command", "Found by Shello, with no model", "Line"), rows)
 
 
 def _changes(

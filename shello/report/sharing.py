@@ -36,7 +36,8 @@ def _without_credentials(record: Iterable[Event]) -> Iterator[Event]:
             case CommandStarted(reads_credentials=True):
                 private.add(event.cache_id)
             case CommandFinished() if event.cache_id in private:
-                event = replace(event, evidence=Evidence(event.cache_id, WITHHELD), headline="")
+                withheld = Evidence(event.cache_id, WITHHELD)
+                event = replace(event, evidence=withheld, headline="", findings=())
             case Told(evidence=Evidence(name)) | ToolReturned(evidence=Evidence(name)):
                 if name in private:
                     event = replace(event, evidence=Evidence(name, WITHHELD))

@@ -38,6 +38,7 @@ class RunResult(NamedTuple):
     line_open: bool = False  # the output did not end in a newline
     partial: str = ""  # why the sink did not get all of the output
     asked_for_password: bool = False
+    was_interactive: bool = False  # it took the whole screen, or read what the user typed
 
 
 class UserShell(Protocol):

@@ -23,6 +23,7 @@ from shello.conversation.events import (
 from shello.text import clip, counted, one_line
 from shello.ui.answer import draw_markdown
 from shello.ui.edits import draw_edit
+from shello.ui.findings import draw_findings
 from shello.ui.jobs import draw_job_ending, draw_plan
 from shello.ui.output import LIVE_LINES, draw_citations, draw_command
 from shello.ui.screen import Screen, plain
@@ -105,3 +106,5 @@ def _draw_past_command(screen: Screen, command: CommandRecord) -> None:
         for line in _digest_lines(finished)[-LIVE_LINES:]:
             screen.say(clip(line, 200), "dim")
     screen.note(f"{command.status} · {started.cache_id}")
+    if finished:
+        draw_findings(screen, finished)

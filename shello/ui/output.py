@@ -11,7 +11,7 @@ from rich.text import Text
 from shello.conversation.events import Citation
 from shello.paths import abbreviate_home
 from shello.text import counted, visible
-from shello.ui.screen import Screen, plain
+from shello.ui.screen import Screen, cropped, plain
 from truncation import Digest
 
 LIVE_LINES = 6
@@ -44,7 +44,7 @@ class OutputTail:
     def __rich__(self) -> RenderableType:
         seconds = int(time.monotonic() - self._began)
         status = [plain(f"running for {seconds} s · Ctrl-C stops it", "cyan")] if seconds else []
-        return Group(*(_cropped(line, "dim") for line in self.last(LIVE_LINES)), *status)
+        return Group(*(cropped(line, "dim") for line in self.last(LIVE_LINES)), *status)
 
 
 def draw_command(screen: Screen, command: str, cwd: str) -> None:
@@ -64,7 +64,7 @@ def draw_folded(
         draw_numbered(screen, key_lines.items())
     else:
         for line in tail.last(LIVE_LINES):
-            screen.draw(_cropped(line))
+            screen.draw(cropped(line))
 
 
 def draw_numbered(screen: Screen, lines: Iterable[tuple[int, str]]) -> None:
@@ -106,12 +106,6 @@ def draw_citations(screen: Screen, citations: Iterable[Citation]) -> None:
             draw_numbered(screen, enumerate(citation.lines, citation.first))
             if not citation.lines:
                 screen.note("The model was shown this. Its text is not kept.")
-
-
-def _cropped(line: str, style: str = "") -> Text:
-    text = plain(line[:1000], style)
-    text.no_wrap, text.overflow = True, "ellipsis"
-    return text
 
 
 def _login() -> str:

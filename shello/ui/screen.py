@@ -24,6 +24,11 @@ class Screen:
         """Whether what is drawn can be drawn over."""
         return self.console.is_terminal and not self.console.is_dumb_terminal
 
+    @property
+    def is_piped_stdout(self) -> bool:
+        """Whether a program may be reading what is drawn."""
+        return not (self.console.stderr or self.console.file.isatty())
+
     def draw(self, renderable: RenderableType) -> None:
         self.console.print(renderable)
 
@@ -101,3 +106,10 @@ class Screen:
 def plain(text: str, style: str = "") -> Text:
     """Returns rich text that holds no markup and no control characters."""
     return Text(printable(text), style=style)
+
+
+def cropped(line: str, style: str = "") -> Text:
+    """Returns plain text that takes one row of the screen."""
+    text = plain(line[:1000], style)
+    text.no_wrap, text.overflow = True, "ellipsis"
+    return text

@@ -40,6 +40,7 @@ from shello.text import counted, one_line, visible
 from shello.ui import output
 from shello.ui.answer import AnswerStream, draw_markdown
 from shello.ui.edits import draw_edit
+from shello.ui.findings import draw_findings
 from shello.ui.fleet import FleetProgressBar, draw_comparison
 from shello.ui.jobs import draw_job_ending, draw_plan
 from shello.ui.screen import Screen, plain
@@ -188,6 +189,7 @@ class TurnView:
             self._screen.warn(finished.note)
         if digest.cut:
             output.draw_summary(self._screen, digest, finished.cache_id)
+        draw_findings(self._screen, finished)
         self._screen.say()
 
     @show.register

@@ -5,10 +5,19 @@ laid out by `outline`. A table is split by `table_layout`, and summarised by `ta
 """
 
 import re
+from collections.abc import Iterable
 
 from truncation.structured.summary import Summary, Text, Unstructured
 
-__all__ = ["Summary", "Unstructured", "form_of", "is_structured", "size_limit", "summarise"]
+__all__ = [
+    "Summary",
+    "Unstructured",
+    "form_of",
+    "is_structured",
+    "outline_of_json",
+    "size_limit",
+    "summarise",
+]
 
 _HEAD_BYTES = 1 << 16
 _MAX_BYTES = {"JSON": 256_000_000, "YAML": 80_000_000, "table": 32_000_000}
@@ -59,6 +68,23 @@ def summarise(text: Text, budget: int) -> Summary:
         summary = _summarise_table(body, len(lines) + 1, budget - len(numbered))
     shown = ((1, len(lines)), *summary.shown) if lines else summary.shown
     return summary._replace(text=numbered + summary.text, shown=shown)
+
+
+def outline_of_json(chunks: Iterable[bytes], budget: int) -> str:
+    """Returns the outline of a JSON document however short it is, or "" if it has none."""
+    from truncation.structured.json_pieces import json_pieces
+    from truncation.structured.outline import outline
+
+    text = bytearray()
+    for chunk in chunks:
+        text += chunk
+        if len(text) > _MAX_BYTES["JSON"]:
+            return ""
+    del text[: len(_preamble(bytes(text[:_HEAD_BYTES])))]
+    try:
+        return outline(json_pieces(text), budget)
+    except Unstructured:
+        return ""
 
 
 def _summarise_document(text: Text, form: str, budget: int) -> Summary:

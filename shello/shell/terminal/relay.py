@@ -112,12 +112,14 @@ class Relay:
     def finish(self, exit_code: int) -> RunResult:
         """Returns how the command ended. It takes the unread keys, and resets the terminal."""
         self._keys = b""
+        typeahead = self.channel.reset()
         return RunResult(
             exit_code,
-            typeahead=self.channel.reset(),
+            typeahead=typeahead,
             line_open=self.last_line.is_open,
             partial=self.transcript.why_partial(exit_code),
             asked_for_password=self.transcript.asked_for_password,
+            was_interactive=self.transcript.was_interactive(typeahead),
         )
 
     def _to_keep(self, text: OutputChunk) -> bytes:

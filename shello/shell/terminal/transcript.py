@@ -11,6 +11,7 @@ ONLY_THE_SCREEN = "a pager or another interactive program ran, and what it did n
 PAGER_QUIT = "the pager was left before the output ended"
 INTERRUPTED = "the command was interrupted before it ended"
 
+_IDLE_KEYS = b"\r\n\x03"  # Enter and Ctrl-C, as pressed while a log is followed
 _AFTER_A_PAGER = re.compile(rb"\A(?:\x1b[=>]|\x1b\[2[23];0;0t)+")
 
 
@@ -30,11 +31,15 @@ class Transcript:
         self.asked_for_password = False
         self._echo = EchoFilter()
         self._keypad = self._is_copying = self._is_missing_text = False
+        self._took_terminal = self._got_text = False
         self._was_signalled = self._ended_with_quit = False
 
     def note_keys(self, keys: bytes, mode: KeyMode, *, raise_signal: bool) -> None:
         self._was_signalled |= raise_signal
         self.asked_for_password |= mode is KeyMode.HIDDEN
+        if not raise_signal and keys.strip(_IDLE_KEYS):
+            self._took_terminal |= mode is KeyMode.RAW
+            self._got_text |= mode is KeyMode.ECHOED
         if mode is not KeyMode.HIDDEN and not self._keypad:
             self._echo.expect(keys, time.monotonic(), is_certain=mode is KeyMode.ECHOED)
         if not self._is_copying:
@@ -44,6 +49,7 @@ class Transcript:
     def keep(self, text: bytes, *, keypad: bool, full_screen: bool) -> bytes:
         """Returns what to keep for this text. A pager has the keypad on while it draws."""
         copied, copy = b"", self.copy
+        self._took_terminal |= keypad or full_screen
         if keypad != self._keypad:
             self._keypad, self._is_copying = keypad, False
             if keypad and copy and copy.is_pending:
@@ -62,6 +68,10 @@ class Transcript:
     def finish_copy(self) -> bytes:
         """Returns what is left of a pager's input. After Ctrl-C or Ctrl-Z no more will come."""
         return self.copy.finish(wait=not self._was_signalled) if self.copy else b""
+
+    def was_interactive(self, typeahead: str) -> bool:
+        """Whether the command took the screen or read keys. It did not read `typeahead`."""
+        return self._took_terminal or (self._got_text and not typeahead)
 
     def why_partial(self, exit_code: int) -> str:
         """Returns why some output is missing, or "" if all of it has been kept."""
