@@ -16,11 +16,14 @@ from shello.commands.invocation import Invocation
 from truncation import read_selection
 
 _BARE_RANGE = r"(?!--)[-+].*\d|\d+-\d*"
+_CITATION = r"\[?(cmd_\d+):(\d+)(?:-(\d+))?\]?"
 
 
 class _ShowCommand(DeclaredCommand):
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        """Reads a range that stands alone, such as `-20`, as the value of `--lines`."""
+        """Reads a range that stands alone, such as `-20`, or a citation's, as `--lines`."""
+        if cited := args and re.fullmatch(_CITATION, args[0]):
+            args = [cited[1], f"--lines={cited[2]}-{cited[3] or cited[2]}", *args[1:]]
         words = [
             f"--lines={word}"
             if re.fullmatch(_BARE_RANGE, word) and not re.fullmatch(r"--\w+", previous)
