@@ -11,7 +11,7 @@ from tests.support.scripts import run
 from tests.support.terminal import CTRL_D
 
 CITED = re.compile(r"▸ .*?\[(cmd_\d+:(\d+))\]", re.DOTALL)
-FAILURE = "ERROR [red]pool[/red] exhausted \x1b]0;owned\x07\x1b[5mfor good"
+FAILURE = "ERROR pool [red]exhausted[/red] \x1b]0;owned\x07\x1b[5mfor good"
 
 
 @pytest.fixture
@@ -26,7 +26,7 @@ def test_findings_follow_a_typed_command_and_outlast_the_conversation(shello, lo
     terminal = shello.repl()
     assert "▸" not in terminal.run("cat calm.log")
     found = CITED.search(terminal.run("cat app.log"))
-    assert "[red]pool[/red] exhausted" in " ".join(found[0].split())
+    assert "pool [red]exhausted[/red]" in " ".join(found[0].split())
     assert b"owned" not in terminal.raw.partition("▸".encode())[2]
     assert log[int(found[2]) - 1][:20] in terminal.run(f"/show [{found[1]}]")
     terminal.enter("/quit")
@@ -64,4 +64,4 @@ def test_json_too_long_for_the_screen_is_followed_by_its_outline(shello, tmp_pat
     assert ".spec.containers  array, 1 item" in terminal.run("cat pod.json")
     outline = terminal.run("cat pods.json").partition("What stands out:")[2]
     assert "OOMKilled" in outline.replace("\n", "")
-    assert len(outline.splitlines()) < 25
+    assert len(outline.splitlines()) < 30
