@@ -33,7 +33,7 @@ def test_findings_follow_a_typed_command_and_outlast_the_conversation(shello, lo
     terminal.wait_for_exit()
 
     assert found[1] in shello.run("report").stdout.partition("What stood out")[2]
-    assert CITED.search(shello.repl("--resume").text)[1] == found[1]
+    assert CITED.search(shello.repl("--resume", "latest").text)[1] == found[1]
 
 
 def test_nothing_follows_a_program_that_took_the_screen_or_the_keyboard(shello, log):
