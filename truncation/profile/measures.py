@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from itertools import pairwise
-from math import exp, log
+from math import exp, isclose, log
 from statistics import median
 from typing import Any, NamedTuple
 
@@ -22,17 +22,21 @@ _BYTES_IN = {"b": 1, "bytes": 1} | {
     for power, letter in enumerate("kmgt", 1)
     for ending in ("b", "ib", "i")
 }
+_WORD_START = r"(?:\b|_|(?-i:(?<=[a-z])(?=[A-Z])))"
 _TIMING = re.compile(
-    r"(?i)latenc|duration|took|taken|elapsed|time(?!stamp|out)|\brt\b|wait|delay|lag|pause"
+    r"(?i)latenc|duration|took|taken|elapsed|time(?!stamp|out)|\brt\b|wait|delay|pause"
+    rf"|{_WORD_START}lag"
 )
 _GAUGE = re.compile(
-    r"(?i)mem|ram\b|heap|rss|disk|cpu|load|usage|used|free|avail|util|queue|depth|backlog|pending|pool"
-    r"|active|idle|conn|open|fds|files|threads|goroutines|sessions|inflight|in_flight|temp|entries"
-    r"|size|len|bytes|rows|items|count|retr|attempts|ratio|rate|percent|qps|rps|batch"
+    r"(?i)mem(?!ber)|heap|rss|disk|cpu|usage|free|avail|util|queue|depth|backlog|pending|active|idle"
+    r"|conn(?:ection)?s|fds|files|threads|goroutines|sessions|in_?flight|entries|size|bytes|rows"
+    r"|items|retr|attempts|percent|qps|rps"
+    rf"|{_WORD_START}(?:ram\b|load|used|pool|open(?!ed)|temp(?!l)|len|count|ratio|rate)"
 )
 _NO_MEASURE = re.compile(
-    r"(?i)(?:\b|_|(?-i:(?<=[a-z])(?=[A-Z])))(?:id|[ptug]id|port|seq\w*|offset|index|idx|version|code|status|level"
-    r"|priority|epoch|term|ts|timestamp|uptime|progress|line|ttl|timeout|limit|max|step|serial|nonce)s?$"
+    rf"(?i){_WORD_START}(?:id|[ptug]id|port|seq\w*|offset|index|idx|version|code|status|level"
+    r"|priority|epoch|term|ts|timestamp|uptime|progress|line|ttl|timeout|limit|max|step|serial"
+    r"|nonce)s?$"
 )
 _COUNTER = re.compile(
     r"(?i)total|count$|processed|sent|received|written|done|completed|elapsed|since|cumul|bytes$|rows$|items$"
@@ -85,7 +89,8 @@ def measures_of(records: SampledLog) -> list[Measure]:
         label = name.partition("\0")[0]
         if not label or label in ("status", "message", "path") or _NO_MEASURE.search(label):
             continue
-        if not (measure := _measure(label, columns[name], rows)):
+        measure = _measure(label, columns[name], rows)
+        if not measure or _follows_the_clock(records, measure):
             continue
         twin = next((n for n, one in enumerate(found) if _is_same(one, measure)), None)
         if twin is None:
@@ -132,6 +137,19 @@ def _measure(label: str, column: Sequence[Any], rows: Rows) -> Measure | None:
     name = "duration" if label == "duration_ms" else label
     name = name.replace("the value in", "the duration in") if unit == "ms" else name
     return Measure(name, unit, list(values), values, logs, is_timing, is_gauge)
+
+
+def _follows_the_clock(records: SampledLog, measure: Measure) -> bool:
+    """Whether it is the time since some moment, which rises by a second each second."""
+    rows = measure.rows[:: len(measure.rows) // 8 + 1]
+    return measure.unit == "ms" and all(
+        isclose(
+            measure.values[after] - measure.values[before],
+            1000 * (records.times[after] - records.times[before]),
+            rel_tol=0.1,
+        )
+        for before, after in pairwise(rows)
+    )
 
 
 def _number(value: Any, unit: str) -> float | None:
