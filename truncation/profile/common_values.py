@@ -3,6 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Collection
+from math import sqrt
 
 from truncation.profile.profile import Profile
 from truncation.profile.sample import LineSample
@@ -16,6 +17,7 @@ _MAX_READ, _MAX_NAMED, _MAX_COLUMNS = 25_000, 3, 2
 _MAX_VALUE_CHARS = 45
 _FEW_NUMBERS = 4  # a number with no more values than this names something, as a port does
 _MIN_REPEATS = 4
+_MIN_LEAD = 1.3  # of the commonest value, over the first that is not named
 _GLANCE = 200  # lines
 
 
@@ -55,19 +57,11 @@ def _tokens(line: str) -> list[str]:
 def _common_values(lines: list[str], shown: list[str], sample: LineSample) -> str | None:
     glance = lines[:: len(lines) // _GLANCE | 1]
     rows = [tokens for tokens in map(_tokens, glance) if len(tokens) == len(shown)]
-    time = find_time(glance[0])
-    of_time = set(_tokens(glance[0][max(0, time.start - 1) : time.end + 1])) if time else set()
-    first = _tokens(glance[0])
+    of_time = _places_of_time(glance[0])
     places = [
         place
         for place, column in enumerate(zip(*rows, strict=True))
-        if not any(
-            part in token
-            for token in first[place : place + 1]
-            for part in of_time
-            if len(part) > 1 or part == token
-        )
-        and _names_something(list(column))
+        if place not in of_time and _names_something(list(column))
     ]
     if not places:
         return None
@@ -78,26 +72,31 @@ def _common_values(lines: list[str], shown: list[str], sample: LineSample) -> st
     ]
     telling = [counts for counts in columns if _has_common_values(counts)]
     telling.sort(key=lambda counts: not re.search(IP, next(iter(counts))))
-    return "; ".join(
-        ", ".join(
-            f"{value[:_MAX_VALUE_CHARS]} ×{sample.amount(n)}"
-            for value, n in counts.most_common(_MAX_NAMED)
-        )
-        + (
-            f" and {len(counts) - _MAX_NAMED:,} more"
-            if len(counts) > _MAX_NAMED and sample.is_exact
-            else ""
-        )
-        for counts in telling[:_MAX_COLUMNS]
-    )
+    return "; ".join(_listed(counts, sample) for counts in telling[:_MAX_COLUMNS])
+
+
+def _places_of_time(line: str) -> set[int]:
+    """Returns which of a line's tokens are parts of its time."""
+    if not (time := find_time(line)):
+        return set()
+    tokens = enumerate(_TOKEN.finditer(line, 0, time.end))
+    return {place for place, token in tokens if token.end() > time.start}
+
+
+def _listed(counts: Counter[str], sample: LineSample) -> str:
+    top = counts.most_common(_MAX_NAMED)
+    named = ", ".join(f"{value[:_MAX_VALUE_CHARS]} ×{sample.amount(n)}" for value, n in top)
+    more = len(counts) - len(top)
+    return f"{named} and {more:,} more" if more and sample.is_exact else named
 
 
 def _has_common_values(counts: Counter[str]) -> bool:
-    top = [count for _, count in counts.most_common(_MAX_NAMED)]
-    is_all = len(counts) <= _MAX_NAMED
-    return len(counts) > 1 and (
-        is_all or (top[0] >= _MIN_REPEATS and sum(top) * 5 >= counts.total())
-    )
+    """Whether all the values can be named, or the commonest stand above an even spread."""
+    if len(counts) <= _MAX_NAMED:
+        return len(counts) > 1
+    *top, following = (count for _, count in counts.most_common(_MAX_NAMED + 1))
+    leads = top[0] >= max(_MIN_REPEATS, _MIN_LEAD * following + sqrt(top[0]))
+    return leads and sum(top) * 5 >= counts.total()
 
 
 def _names_something(values: list[str]) -> bool:
@@ -117,5 +116,5 @@ def _names_something(values: list[str]) -> bool:
         )
     return (
         len(distinct) * 2 <= len(values)
-        or len({re.sub(r"[\da-f]{6,}|\d+", "", v) for v in distinct}) > 1
+        or len({re.sub(r"[\da-f-]{5,}", "", v) for v in distinct}) > 1
     )

@@ -9,7 +9,7 @@ _MAX_LINE_CHARS = 16_000
 
 
 class LineSample:
-    """Whether a line is kept depends on its number alone.
+    """Whether a line is kept depends on its number alone, and the first and last always are.
 
     So how the output was split changes nothing, and samples of its parts merge exactly.
     """
@@ -20,6 +20,7 @@ class LineSample:
         self._max_lines, self._max_chars = max_lines, max_chars
         self._threshold = _WHOLE
         self._chars = 0
+        self._first = self._last = 0
 
     @property
     def is_exact(self) -> bool:
@@ -38,8 +39,13 @@ class LineSample:
 
     def add(self, block: RecordBlock, indexes: Iterable[int]) -> None:
         start, threshold, indexes = block.start, self._threshold, list(indexes)
+        if not indexes:
+            return
         self.total += len(indexes)
-        for index in [n for n in indexes if (start + n) * _GOLDEN % _WHOLE < threshold]:
+        self._move_ends(start + indexes[0], start + indexes[-1])
+        chosen = [n for n in indexes if (start + n) * _GOLDEN % _WHOLE < threshold]
+        ends = (number - start for number in (self._first, self._last) if number >= start)
+        for index in sorted({*chosen, *ends}):
             text = block.whole_lines[index]
             if len(text) > _MAX_LINE_CHARS:
                 text = block.lines[index].decode(errors="replace")
@@ -49,10 +55,21 @@ class LineSample:
 
     def merge(self, later: "LineSample") -> None:
         """Takes in the sample of lines that come after all of these."""
+        if not later.total:
+            return
         self.total += later.total
         self.lines |= later.lines
+        self._move_ends(later._first, later._last)
         self._keep_below(min(self._threshold, later._threshold))
         self._thin()
+
+    def _move_ends(self, first: int, last: int) -> None:
+        old, self._first, self._last = self._last, self._first or first, last
+        if old and not self._keeps(old):
+            self._chars -= len(self.lines.pop(old)[0])
+
+    def _keeps(self, number: int) -> bool:
+        return number * _GOLDEN % _WHOLE < self._threshold or number in (self._first, self._last)
 
     def _thin(self) -> None:
         while len(self.lines) > self._max_lines or self._chars > self._max_chars:
@@ -60,5 +77,5 @@ class LineSample:
 
     def _keep_below(self, threshold: int) -> None:
         self._threshold = threshold
-        self.lines = {n: line for n, line in self.lines.items() if n * _GOLDEN % _WHOLE < threshold}
+        self.lines = {n: line for n, line in self.lines.items() if self._keeps(n)}
         self._chars = sum(len(text) for text, _ in self.lines.values())

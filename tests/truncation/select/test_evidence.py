@@ -1,5 +1,4 @@
 import random
-import re
 import string
 
 import pytest
@@ -128,8 +127,7 @@ def test_one_fatal_line_survives_a_flood_of_distinct_errors():
     text = digest(lines).text
     assert "the ledger is read-only" in text
     assert "disk is now full" in text
-    assert "[30,000 error lines;" in text
-    assert re.search(r"at least [\d,]+ more distinct errors not shown", text)
+    assert "[30,000 error lines; errors began at 2031-03-04T00:00:00Z (line 1)]" in text
 
 
 def test_it_says_how_many_distinct_errors_had_no_room():

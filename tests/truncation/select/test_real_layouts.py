@@ -56,7 +56,7 @@ def test_errors_at_a_steady_pace_do_not_surge():
     r = random.Random(1)
     lines = [f"{line} ERROR" if r.random() < 0.05 else line for line in requests(9000)]
     text = digest([line.replace("INFO ", "") for line in lines]).text
-    assert "errors began" in text and "surged" not in text
+    assert "errors come throughout" in text and "surged" not in text
 
 
 def test_a_trace_takes_its_time_from_the_record_above():
