@@ -12,7 +12,7 @@ from truncation.profile.event_kinds import EventKind
 from truncation.profile.messages import KIND
 from truncation.profile.sampled_log import Rows, SampledLog
 from truncation.text.finding import Finding
-from truncation.text.wording import percent, the_other
+from truncation.text.wording import percent, quoted, the_other
 
 _MAX_KINDS = 40
 _MIN_ODDS = 12.0  # log odds, for a burst to be worth narrowing, or a peer worth naming
@@ -54,14 +54,27 @@ def _onset(records: SampledLog, kind: EventKind) -> Finding | None:
     # Where in the code a message comes from says no more than the message does.
     dimensions = [one for one in records.dimensions if one.use is not Use.CODE]
     events, during = burst.events_of(kind.rows), burst.span_of(records.rows)
+    reasons = {one.name: _reason_in(one, events, during) for one in dimensions}
+    dimensions = [one for one in dimensions if not reasons[one.name]]
     where = narrow(dimensions, events, during, burst.usual_rate)
+    reason = next((text for text in reasons.values() if text and not kind.noun), "")
     if where.terms:
         rows, ranks = where.filter(kind.rows), list(map(records.rank, where.filter(records.rows)))
         sharper = find_burst([bisect_left(ranks, records.rank(row)) for row in rows], len(ranks))
         if sharper and _is_a_change(records, rows, sharper):
-            return _describe(records, kind._replace(rows=rows), sharper, where, "its ")
+            return _describe(records, kind._replace(rows=rows), sharper, where, reason, "its ")
     is_a_change = _is_a_change(records, kind.rows, burst)
-    return _describe(records, kind, burst, where) if is_a_change else None
+    return _describe(records, kind, burst, where, reason) if is_a_change else None
+
+
+def _reason_in(dimension: Dimension, events: Rows, during: Rows) -> str:
+    """Returns a value that the events have and no other record has. It says why, and not where."""
+    value, count = Counter(map(dimension.values.__getitem__, events)).most_common(1)[0]
+    if dimension.use is not Use.OTHER or dimension.name == "path" or value is None:
+        return ""
+    own = set(events)
+    others = sum(dimension.values[row] == value for row in during if row not in own)
+    return str(value) if count * 2 > len(events) and others * 20 < count else ""
 
 
 def _is_a_change(records: SampledLog, rows: Rows, burst: Burst) -> bool:
@@ -74,7 +87,12 @@ def _is_a_change(records: SampledLog, rows: Rows, burst: Burst) -> bool:
 
 
 def _describe(
-    records: SampledLog, kind: EventKind, burst: Burst, where: Narrowing, whose: str = ""
+    records: SampledLog,
+    kind: EventKind,
+    burst: Burst,
+    where: Narrowing,
+    reason: str,
+    whose: str = "",
 ) -> Finding:
     first, last = kind.rows[burst.first], kind.rows[burst.last]
     when = f"{records.when(first, None if burst.is_open else last)} {where.phrase}".rstrip()
@@ -87,6 +105,7 @@ def _describe(
         text = f"new {kind.noun} {when}: {kind.name} ×{count}"
     else:
         text = f"{kind.name} {'began' if burst.is_open else 'came'} {when} ({share})"
+    text += f": {quoted(reason)}" if reason else ""
     strength = _strength(records, kind) + log10(burst.events * kind.sample.scale) / 10
     strength -= 0 if burst.is_open else _ENDED
     return records.finding(text, first, strength, subject=where.subject, began=first)

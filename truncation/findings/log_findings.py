@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from truncation.findings.callers import caller_findings
 from truncation.findings.events import event_findings
+from truncation.findings.floods import caller_findings, flooding_message
 from truncation.findings.numbers import number_findings
 from truncation.findings.overview import background, first_seen, is_throughout, requests_in
 from truncation.findings.rates import rate_findings
@@ -23,6 +23,7 @@ class LogFindings(NamedTuple):
     first_seen: str = ""  # when each kind of error first came
     first_error: int = 0  # the line of the earliest error
     is_first_error_usual: bool = False  # its kind is present throughout
+    is_routine: bool = False  # it says the same things over and over, as a service does
     surge: int = 0  # the line at which errors surged or a new kind set in
 
 
@@ -56,6 +57,7 @@ def find_in_log(records: SampledLog) -> LogFindings:
         findings=[*findings, *number_findings(records), *_volume_findings(records)],
         overview=list(filter(None, [requests_in(records), background(records, usual)])),
         fields=records.field_names,
+        is_routine=True,
         first_seen="" if is_told else first_seen(records, occasional),
         is_first_error_usual=any(kind.rows[:1] == earliest for kind in usual),
     )
@@ -64,4 +66,4 @@ def find_in_log(records: SampledLog) -> LogFindings:
 def _volume_findings(records: SampledLog) -> list[Finding]:
     """A silence or a caller's flood changes the rate too, which then needs no finding."""
     found = [*silence_findings(records), *caller_findings(records)]
-    return found or rate_findings(records) or stopped_message(records)
+    return found or rate_findings(records) or flooding_message(records) or stopped_message(records)

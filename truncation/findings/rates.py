@@ -11,7 +11,8 @@ from truncation.text.finding import Finding
 from truncation.text.units import format_number
 from truncation.text.wording import factor
 
-_MAX_BINS, _MIN_BINS, _MIN_PER_BIN = 40, 13, 5
+_MAX_BINS, _MIN_BINS = 40, 13
+_MIN_PER_BIN, _AMPLE_PER_BIN = 5, 25  # records
 _MIN_RATIO = 2.5
 _ROSE, _FELL = 2.2, 2.7  # strengths
 
@@ -19,7 +20,8 @@ _ROSE, _FELL = 2.2, 2.7  # strengths
 def rate_findings(records: SampledLog) -> list[Finding]:
     """Returns the one stretch, if there is one, whose rate stands clear of all the rest."""
     times = [records.times[row] for row in records.rows]
-    bins = min(_MAX_BINS, len(times) // _MIN_PER_BIN, int(times[-1] - times[0]) // 2)
+    most = min(_MAX_BINS, len(times) // _MIN_PER_BIN, int(times[-1] - times[0]) // 2)
+    bins = min(most, max(_MIN_BINS, len(times) // _AMPLE_PER_BIN))
     if not records.is_timed or bins < _MIN_BINS:
         return []
     width = (times[-1] - times[0]) / bins

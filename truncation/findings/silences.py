@@ -8,7 +8,8 @@ from truncation.profile.dimensions import Dimension, Use
 from truncation.profile.messages import KIND
 from truncation.profile.sampled_log import Rows, SampledLog, rows_by
 from truncation.text.finding import Finding
-from truncation.text.wording import quoted, span_of, the_other
+from truncation.text.wording import span_of, the_other
+from truncation.times.clock import DAY
 
 _MIN_RECORDS = 20  # of a source, before its silence means anything
 _MIN_MISSING = 20  # records that a silence would usually have had; half, for a regular source
@@ -35,20 +36,15 @@ def silence_findings(records: SampledLog) -> list[Finding]:
 
 def stopped_message(records: SampledLog) -> list[Finding]:
     """Returns a routine message, such as a heartbeat, that ran from the start and then stopped."""
-    alarms = records.profile.errors.lines.keys() | records.profile.warnings.lines.keys()
     groups = rows_by(records.columns[KIND], records.rows) if records.is_timed else {}
     for kind in nlargest(_MAX_KINDS, filter(None, groups), key=lambda kind: len(groups[kind])):
         first, last = groups[kind][0], groups[kind][-1]
         is_routine = records.progress(first) < 0.1 and records.progress(last) > 0.25
-        if (
-            is_routine
-            and records.numbers[last] not in alarms
-            and _is_overdue(records, groups[kind])
-        ):
+        if is_routine and not records.is_alarm(last) and _is_overdue(records, groups[kind]):
             count = len(groups[kind]) * records.profile.everything.scale
             every = span_of((records.times[last] - records.times[first]) / count)
             text = (
-                f"{quoted(str(kind).replace('#', '*'))} stopped at"
+                f"{records.quote_kind(last)} stopped at"
                 f" {records.about}{records.spell(last)}, after coming every {every}"
             )
             return [records.finding(text, last, _KIND, began=last)]
@@ -65,6 +61,8 @@ def _gaps(records: SampledLog, rows: Rows) -> list[tuple[int, int]]:
     if len(rows) < 2 * _MIN_RECORDS:
         return []
     times = [records.times[row] for row in rows]
+    if len(set(map(int, times))) < _MIN_RECORDS:  # one request may write many records at once
+        return []
     pauses = nlargest(3, ((after - before, n) for n, (before, after) in enumerate(pairwise(times))))
     for count in 2, 1:
         longest, usual = pauses[:count], pauses[count][0]
@@ -72,8 +70,15 @@ def _gaps(records: SampledLog, rows: Rows) -> list[tuple[int, int]]:
         least = max(_MIN_SECONDS, _GAP_RATIO * usual, _MIN_MISSING * busy / len(rows))
         is_amid = all(_MIN_RECORDS // 2 <= n + 1 < len(rows) - 2 for _, n in longest)
         if longest[-1][0] >= least and is_amid and busy > longest[-1][0] / 100:
-            return [(rows[n], rows[n + 1]) for _, n in longest]
+            is_nightly = count == 2 and _is_days_apart(times[pauses[0][1]], times[pauses[1][1]])
+            return [] if is_nightly else [(rows[n], rows[n + 1]) for _, n in longest]
     return []
+
+
+def _is_days_apart(one: float, other: float) -> bool:
+    """Whether two moments come at about the same time of different days."""
+    apart = abs(one - other)
+    return apart > DAY / 2 and abs(apart - round(apart / DAY) * DAY) < DAY / 48
 
 
 def _is_overdue(records: SampledLog, rows: Rows) -> bool:
@@ -84,8 +89,13 @@ def _is_overdue(records: SampledLog, rows: Rows) -> bool:
     quiet = records.times[records.rows[-1]] - times[-1]
     usual = (times[-1] - times[0]) / len(rows)
     longest = max(after - before for before, after in pairwise(times))
-    missing = _MIN_MISSING if longest > 3 * usual else _MIN_MISSING / 2
-    return quiet >= max(_MIN_SECONDS, _GAP_RATIO * longest, missing * usual)
+    is_regular = longest <= 3 * usual
+    missing = _MIN_MISSING / 2 if is_regular else _MIN_MISSING
+    # Where the whole log slows down, a source that follows its traffic is not missed so soon.
+    first, last = records.rank(rows[0]), records.rank(rows[-1])
+    due = (len(records.rows) - last) * len(rows) / max(last - first, 1)
+    is_missed = is_regular or due >= _MIN_MISSING / 2
+    return is_missed and quiet >= max(_MIN_SECONDS, _GAP_RATIO * longest, missing * usual)
 
 
 def _stopped(

@@ -16,6 +16,7 @@ _FILLER = frozenset("a an the of to in is at was for by on with from and after t
 _MAX_CHARS = 400  # of a message
 _MAX_KINDS, _MIN_RECORDS, _MAX_VALUES = 25, 12, 12  # kinds whose values are taken out
 _MAX_NAME_CHARS = 44
+_MIN_SHARED_CHARS = 4  # after a value
 _NAMED = re.compile(r"(?i)\b(user\w*|tenant|customer|account|host|pod|node)=\S+")
 _MAX_VARIANTS = 3  # a kind with more spellings than this holds a name
 
@@ -53,6 +54,7 @@ def variables_of(messages: Column, kinds: list[str]) -> Columns:
         if kind in rows_by_kind:
             rows_by_kind[kind].append(row)
     columns: dict[str, list[str | None]] = {}
+    names: dict[tuple[str, ...], str] = {}  # kinds that start alike hold the same values there
     for kind, rows in rows_by_kind.items():
         pieces = kind.split("#")
         values = {
@@ -61,10 +63,12 @@ def variables_of(messages: Column, kinds: list[str]) -> Columns:
         values = {row: found for row, found in values.items() if len(found) == len(pieces) - 1}
         for place in range(min(len(pieces) - 1, _MAX_VALUES)):
             before, after = pieces[place], pieces[place + 1]
-            if before.endswith("=") or len({found[place] for found in values.values()}) < 2:
-                continue  # a pair is a field already
+            start = *pieces[: place + 1], after[:_MIN_SHARED_CHARS]
+            varies = start in names or len({found[place] for found in values.values()}) > 1
+            if before.endswith("=") or not varies:  # a pair is a field already
+                continue
             unit = unit[0] if (unit := re.match(r" ?[A-Za-zµ%]+\b", after)) else ""
-            name = _name(kind, before, after, place)
+            name = names.setdefault(start, _name(kind, before, after, place))
             column = columns.setdefault(name, [None] * len(kinds))
             for row, found in values.items():
                 column[row] = (

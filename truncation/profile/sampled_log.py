@@ -17,6 +17,7 @@ from truncation.records.reader import STARTS
 from truncation.records.rows import carried_forward
 from truncation.records.values import MISSING
 from truncation.text.finding import Finding
+from truncation.text.wording import quoted
 from truncation.times.clock import DAY
 
 Rows = list[int]  # indexes into the columns, in the order of time
@@ -111,6 +112,15 @@ class SampledLog:
         """Returns a field's values in those of the rows that have it."""
         column = self.columns.get(name)
         return [column[row] for row in rows if column[row] is not None] if column else []
+
+    def is_alarm(self, row: int) -> bool:
+        """Whether a record is among the sampled errors or warnings."""
+        number = self.numbers[row]
+        return number in self.profile.errors.lines or number in self.profile.warnings.lines
+
+    def quote_kind(self, row: int) -> str:
+        """Returns a record's message in quotes, with `*` for each value."""
+        return quoted(self.columns[KIND][row].replace("#", "*"))
 
     def spell(self, row: int) -> str:
         """Returns a record's time on the log's own clock, with the date if the log spans days."""

@@ -6,6 +6,7 @@ from heapq import heapify, heappop, heappush
 from itertools import chain, zip_longest
 from operator import attrgetter
 
+from truncation.findings.log_findings import LogFindings
 from truncation.select.evidence import RankedLines
 from truncation.select.lines import FLOOD_LINES, MIN_REPEATS, Line
 from truncation.select.page import Page, PageStyle
@@ -23,18 +24,20 @@ _READABLE_WIDTH, _LARGE_BUDGET = 160, 4_000
 _MAX_MISSES = 20  # lines of evidence that do not fit, before no more are tried
 _MAX_RARE_COMMONNESS = 100
 _MAX_BACKGROUND_EXAMPLES = 2  # of one kind of routine record, at the ends
+_MAX_EXAMPLES = 3  # of one shape of record
+_MAX_PER_STATUS, _MAX_ALARM_EXAMPLES = 4, 2  # in a service's log
 _MAX_BACKGROUND_LINES = 20  # lines of the output's usual kind that the two ends may hold
 
 
 def choose(
-    ranked: RankedLines, strategy: str, budget: int, survey: Survey, cited: Collection[int] = ()
+    ranked: RankedLines, strategy: str, budget: int, survey: Survey, found: LogFindings
 ) -> Page:
     """Returns a page within `budget`. Lines are trimmed only if the evidence does not fit whole."""
     for style in _FULL_STYLE, _TIGHT_STYLE:
         width = max(20, min(style.width, budget // 4))
-        style = style._replace(width=width, listing=ranked.listing)
+        style = style._replace(width=width, listing=ranked.listing, routine=found.is_routine)
         page = Page(ranked.features.total, budget, style, survey)
-        _add_essentials(page, ranked, cited)
+        _add_essentials(page, ranked, [finding.line for finding in found.findings])
         if _add_evidence(page, ranked, reserve=page.remaining * 2 // 3 if ranked.listing else 0):
             break
     _close_small_gaps(page, ranked.lines)
@@ -100,6 +103,7 @@ def _add_evidence(page: Page, ranked: RankedLines, reserve: int) -> bool:
             line.number in page.lines
             or _has_enough_of_kind(page, line)
             or _is_repeat(page, line, messages)
+            or _is_padding(page, line)
         ):
             continue
         if not line.severity and _is_in_folded_failure(page, ranked, index):
@@ -139,10 +143,24 @@ def _is_repeat(page: Page, line: Line, messages: set[str]) -> bool:
     )
 
 
+def _is_padding(page: Page, line: Line) -> bool:
+    """Whether it is a lone blank, or one more record like some that are shown."""
+    if not line.text.strip():
+        return line.number < page.total and not page.is_near(line, 1)
+    if page.style.listing or line.in_trace or not line.timed:
+        return False
+    shown = page.shapes.get(line.shape, 0) if line.repeats >= MIN_REPEATS else 0
+    if not page.style.routine:
+        return shown >= _MAX_EXAMPLES and line.cues.isdisjoint(("location", "test_failed"))
+    if line.severity:
+        return shown >= _MAX_ALARM_EXAMPLES
+    return bool(shown or (line.status and page.statuses[line.status] >= _MAX_PER_STATUS))
+
+
 def _close_small_gaps(page: Page, lines: Sequence[Line]) -> None:
     """Adds the short lines that cost less than the marker that stands for them."""
     for line in lines:
-        if len(line.message) < 20 and page.is_near(line, 1):
+        if len(line.message) < 20 and page.is_near(line, 1) and not _is_padding(page, line):
             page.add(line, reserve=page.remaining)
 
 
@@ -171,7 +189,8 @@ def _add_variety(page: Page, ranked: RankedLines, reserve: int) -> None:
     others.sort(key=attrgetter("kind.count"), reverse=True)
     common = [line for line in others[:8] if line.kind.count >= MIN_REPEATS]
     for line in common + sorted(others, key=lambda line: (line.commonness, line.repeats)):
-        if line.shape not in page.shapes and page.remaining - reserve > min(len(line.message), 100):
+        has_room = page.remaining - reserve > min(len(line.message), 100)
+        if has_room and line.shape not in page.shapes and not _is_padding(page, line):
             page.add(line, reserve)
 
 
@@ -186,6 +205,9 @@ def _add_end(page: Page, ranked: RankedLines, step: int, share: float, reserve: 
         many = FLOOD_LINES if line.message else 10 * FLOOD_LINES
         overused = same[line.message] > 2 and line.repeats > many
         if line.superseded or overused or (line.is_foldable and line.shape in page.shapes):
+            continue
+        if _is_padding(page, line):
+            usual += 1
             continue
         if not ranked.listing:
             if (

@@ -22,6 +22,7 @@ class PageStyle(NamedTuple):
     width: int  # a longer message is clipped
     tight: bool  # repeated prefixes, padding and long contexts are left out
     listing: bool = False
+    routine: bool = False  # a service's log, in which a record seldom explains the next
 
 
 def _what_changed(above: LinePrefix, prefix: LinePrefix) -> str:
@@ -44,6 +45,7 @@ class Page:
         self.lines: dict[int, Line] = {}
         self.shapes: dict[int, int] = {}  # how many lines of each are shown
         self.kinds: Counter[Kind] = Counter()
+        self.statuses: Counter[int | None] = Counter()
         self._latest = survey.errors  # the last line of each error's shape, for its time
         self._headings = survey.records.reader.headings
         self._heading_numbers = list(self._headings)
@@ -78,6 +80,7 @@ class Page:
         self._numbers.insert(bisect_left(self._numbers, line.number), line.number)
         self.lines[line.number] = line
         self.kinds[line.kind] += 1
+        self.statuses[line.status] += 1
         self.shapes[line.shape] = self.shapes.get(line.shape, 0) + 1
         return True
 

@@ -87,7 +87,7 @@ def _render(
     longest = error_summary(survey, ranked, found) if has_room else ""
     overview = overview_rows(survey, found, context.budget // _OVERVIEW_SHARE)
     budget = context.budget - len(title + opening + longest + overview + footer)
-    page = choose(ranked, strategy, budget, survey, [finding.line for finding in found.findings])
+    page = choose(ranked, strategy, budget, survey, found)
     body = page.text()
     overview = overview_rows(survey, found, len(overview) + max(0, budget - len(body)))
     title = title if page.style.tight else context.title(*facts)

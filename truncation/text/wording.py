@@ -5,7 +5,8 @@ import re
 from truncation.text.units import format_number
 
 _MAX_QUOTED_CHARS = 80
-_THREAD_OR_LOGGER = re.compile(r"^(?:\[\S+\][ :-]+|\*[ :-]+|- )+")
+_LOGGER = r"(?!\S*(?:Exception|Error)\b)(?:[a-z]\w*\.){3}\S+"
+_THREAD_OR_LOGGER = re.compile(rf"^(?:(?:\[\S+\]|\*|{_LOGGER}|\w+I[Dd]: \*)[ :-]+|- )+")
 
 
 def percent(share: float) -> str:

@@ -1,10 +1,11 @@
-"""Finds a client, user or tenant that suddenly makes much of a log's traffic."""
+"""Finds a client, user, tenant or message that suddenly makes much of a log."""
 
 from collections import Counter
 from collections.abc import Iterator
 
 from truncation.findings.bursts import Burst, find_burst
 from truncation.profile.dimensions import Dimension, Use
+from truncation.profile.messages import KIND
 from truncation.profile.sampled_log import Rows, SampledLog
 from truncation.text.finding import Finding
 from truncation.text.wording import percent
@@ -12,7 +13,7 @@ from truncation.text.wording import percent
 _MIN_CALLS = 50
 _MIN_SHARE_OF_BURST, _MIN_SHARE_OF_LOG = 0.25, 0.04
 _MAX_CALLERS = 3  # of each dimension
-_STRENGTH = 2.5
+_STRENGTH, _MESSAGE_STRENGTH = 2.5, 1.8
 
 
 def caller_findings(records: SampledLog) -> Iterator[Finding]:
@@ -29,12 +30,27 @@ def caller_findings(records: SampledLog) -> Iterator[Finding]:
             until = "" if burst.is_open else f" to {records.spell(rows[-1])}"
             text = (
                 f"{caller} makes {percent(burst.rate)} of the traffic"
-                f" from {records.spell(rows[0])}{until}"
-                f" (×{records.profile.everything.amount(len(rows))};"
-                f" {percent(burst.usual_rate)} at other times)"
+                f" from {records.spell(rows[0])}{until} {_amount(records, rows, burst)}"
             )
             strength = _STRENGTH + len(rows) / len(records.rows)
             yield records.finding(text, rows[0], strength, subject=name, began=rows[0])
+
+
+def flooding_message(records: SampledLog) -> list[Finding]:
+    """Returns a message below the level of a warning that set in, and fills the log to its end."""
+    for rows, burst in _bursts(records, Dimension(KIND, Use.OTHER, records.columns[KIND])):
+        if burst.is_open and not records.is_alarm(rows[0]):
+            text = (
+                f"{records.quote_kind(rows[0])} makes {percent(burst.rate)} of the records"
+                f" from {records.spell(rows[0])} {_amount(records, rows, burst)}"
+            )
+            return [records.finding(text, rows[0], _MESSAGE_STRENGTH, began=rows[0])]
+    return []
+
+
+def _amount(records: SampledLog, rows: Rows, burst: Burst) -> str:
+    count = records.profile.everything.amount(len(rows))
+    return f"(×{count}; {percent(burst.usual_rate)} at other times)"
 
 
 def _bursts(records: SampledLog, dimension: Dimension) -> Iterator[tuple[Rows, Burst]]:
