@@ -72,6 +72,20 @@ def stop_child(child: "Popen[bytes]") -> None:
             pipe.close()
 
 
+def is_running(process: int | None) -> bool:
+    if process is None:
+        return False
+    if sys.platform == "win32":
+        import psutil
+
+        return psutil.pid_exists(process)
+    try:
+        os.kill(process, 0)
+    except OSError:
+        return False
+    return True
+
+
 def limit_own_cpu(seconds: int) -> None:
     """In the child: the parent watches the time, and this ends one whose parent was killed."""
     if sys.platform != "win32":

@@ -7,6 +7,7 @@ import click
 
 from shello.errors import ShelloError, UsageError
 from truncation import CacheError, QueryError
+from truncation.lookup.ranges import QueryStopped
 from truncation.text.inputs import InputError
 
 if TYPE_CHECKING:
@@ -23,7 +24,7 @@ class DeclaredCommand(click.Command):
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)
-        except (CacheError, InputError) as error:
+        except (CacheError, InputError, QueryStopped) as error:
             raise ShelloError(str(error)) from error
         except QueryError as error:
             raise UsageError(str(error)) from error

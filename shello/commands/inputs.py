@@ -1,13 +1,19 @@
 """Turns what the user names, a cache id, a file, a directory or an archive, into outputs."""
 
+from __future__ import annotations
+
+import glob
 import os
 import re
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from shello.commands.invocation import Invocation
 from shello.errors import ShelloError
-from truncation import CachedOutput
 from truncation.text.inputs import STDIN
+
+if TYPE_CHECKING:
+    from truncation import CachedOutput
 
 
 def is_cache_id(invocation: Invocation, name: str) -> bool:
@@ -21,12 +27,22 @@ def is_cache_id(invocation: Invocation, name: str) -> bool:
     return True
 
 
+def expanded(invocation: Invocation, names: Sequence[str]) -> list[str]:
+    """Expands patterns such as `*.log`, as no shell has read a slash command."""
+    found: list[str] = []
+    for name in filter(None, names):
+        is_pattern = re.search(r"[*?[]", name) and not os.path.lexists(invocation.path(name))
+        matches = is_pattern and glob.glob(os.path.expanduser(name), root_dir=invocation.cwd)
+        found += sorted(matches or [name])
+    return found
+
+
 def open_each(
     invocation: Invocation, names: Sequence[str], conversation: str | None
 ) -> list[CachedOutput]:
     """Returns an output for each id and each file. With no name, it is the latest output."""
     outputs: list[CachedOutput] = []
-    for name in filter(None, names):
+    for name in expanded(invocation, names):
         if is_cache_id(invocation, name):
             outputs.append(invocation.open_output(name, conversation))
         else:

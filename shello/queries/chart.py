@@ -12,7 +12,6 @@ from truncation.sql.messages import ResultColumn
 from truncation.text.sparkline import sparkline
 from truncation.text.units import format_number
 
-MAX_ROWS = 100_000  # of a result that is charted
 MAX_SERIES = 12  # of each number
 _HEIGHT = 6  # rows, for a lone series
 _MIN_TIMES = 3
@@ -45,7 +44,7 @@ def chart_of(columns: Sequence[ResultColumn], rows: Sequence[Row], width: int) -
     for number in numbers:
         series: dict[str, _Points] = defaultdict(dict)
         for (label, moment), row in zip(keys, rows, strict=True):
-            if row[number] is not None:
+            if isinstance(row[number], int | float):
                 series[label][moment] = row[number]
         if series:
             lines += ["", one_line(columns[number].name, width), *_draw(series, moments, width)]

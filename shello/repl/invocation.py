@@ -70,7 +70,7 @@ class ReplInvocation(Invocation):
         verdict = Verdict(Level.AUTO, "it is a query", reads_credentials=is_secret)
         with Recording(self.session.workspace, command, by="user", verdict=verdict) as recording:
             yield ResultSink(recording.cache_id, recording.write)
-            recording.finish(None, partial=partial.removesuffix("."))
+            recording.finish(None, partial=partial)
 
     def is_fleet_run(self, output: CachedOutput) -> bool:
         record = self.session.workspace.conversation.record

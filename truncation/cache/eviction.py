@@ -1,10 +1,9 @@
 """Evicts outputs when the cache is full. Call these inside a write transaction."""
 
-import os
 import sqlite3
-import sys
 
 from truncation.cache.database import pragma
+from truncation.child_process import is_running
 
 _SPARE_PAGES = 4  # for the index pages that an insertion may split
 _PAGE_OVERHEAD = 16
@@ -58,20 +57,6 @@ def drop_dead_holds(db: sqlite3.Connection) -> None:
     for (process,) in db.execute("SELECT DISTINCT process FROM holds").fetchall():
         if not is_running(process):
             db.execute("DELETE FROM holds WHERE process = ?", (process,))
-
-
-def is_running(process: int | None) -> bool:
-    if process is None:
-        return False
-    if sys.platform == "win32":
-        import psutil
-
-        return psutil.pid_exists(process)
-    try:
-        os.kill(process, 0)
-    except OSError:
-        return False
-    return True
 
 
 def _evict_oldest(db: sqlite3.Connection, held: bool) -> bool:

@@ -11,12 +11,13 @@ from pathlib import Path
 from typing import Any
 
 from truncation.cache.database import CacheDatabase, CacheError, DamagedFile
-from truncation.cache.eviction import drop_dead_holds, is_running, make_room, release_free_pages
+from truncation.cache.eviction import drop_dead_holds, make_room, release_free_pages
 from truncation.cache.frames import Frame, are_in_order, decompress
 from truncation.cache.ids import IdCounter, format_id, parse_id
 from truncation.cache.masks import MaskIndex
 from truncation.cache.output import CachedOutput
 from truncation.cache.writer import CacheWriter
+from truncation.child_process import is_running
 
 _MAX_BYTES_IN_MEMORY = 16 << 20  # of recently read frames
 _BYTES_PER_ENTRY = 500  # what a frame costs there beyond its data

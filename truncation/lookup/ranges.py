@@ -10,6 +10,10 @@ class QueryError(Exception):
     """A range, pattern or filter that cannot be used. The message shows the right form."""
 
 
+class QueryStopped(QueryError):
+    """A query that was rightly written, and met a limit or a fault of the machine."""
+
+
 class Span(NamedTuple):
     """A range of line numbers, from 1, both ends included."""
 

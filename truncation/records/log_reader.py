@@ -87,6 +87,9 @@ class LogReader:
         """Looks closely at lines of the current file for formats and fields."""
         self._reader().learn(lines)
 
+    def learn_fields(self, lines: Sequence[str]) -> None:
+        self._reader().learn_fields(lines)
+
     def read(self, lines: Sequence[str], wanted: Collection[str], number: int = 1) -> Columns:
         """Returns the wanted columns for the next lines. `number` is that of the first."""
         return self._read(lines, wanted, self._files_in(lines, number))
@@ -116,7 +119,7 @@ class LogReader:
     def _files_in(self, lines: Sequence[str], number: int) -> Iterator[tuple[int, int]]:
         """Yields the runs of lines between headings, with each one's file as the current one."""
         start = 0
-        if "==> " in "".join(lines):
+        if ">" in (text := "".join(lines)) and "==> " in text:  # one character is far quicker
             for place, line in enumerate(lines):
                 if line[:4] == "==> " and (heading := _HEADING.match(line)):
                     if place > start:

@@ -98,6 +98,10 @@ class RecordReader:
         for clock in self.clocks:
             clock.rewind()
 
+    def learn_fields(self, lines: Sequence[str]) -> None:
+        """The same for lines from further on. It leaves the clocks where they are."""
+        self._read(lines, set(), closely=True)
+
     def read(self, lines: Sequence[str], wanted: Collection[str]) -> Columns:
         """Returns the wanted columns for the next lines, with None for any that they lack."""
         asked = {*wanted, HTTP_STATUS} if "level" in wanted else set(wanted)

@@ -1,50 +1,12 @@
 """What goes to the process that runs a query, and what comes back, as lines of JSON."""
 
-import re
-from collections.abc import Iterable
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal
 
 from msgspec import Struct
 
 from truncation.records.log_format import LogFormat
 
-STANDARD = ("source", "line", "time", "level", "message", "text", "file")  # columns of every log
-SQL_TOKEN = re.compile(  # a string or a comment, else a quoted name, else a plain one
-    r"""'(?:[^']|'')*'|--.*|/\*(?s:.*?)\*/|"((?:[^"]|"")+)"|([^\W\d][\w$]*(?:\.[\w$]+)*)"""
-)
-
-
-def names_in(sql: str) -> frozenset[str]:
-    """Returns each word that may name a table or a column, in lower case."""
-    names = set()
-    for quoted, plain in SQL_TOKEN.findall(sql.lower()):
-        parts = plain.split(".")
-        names |= {quoted.replace('""', '"'), *parts, plain, ".".join(parts[1:])}
-    return frozenset(names - {""})
-
-
-class WantedColumns(NamedTuple):
-    """`names` are in lower case, as SQL ignores case."""
-
-    names: frozenset[str]
-    everything: bool = False
-    seeks: bool = False  # whether every line is searched for the names that no sample shows
-
-    def among(self, names: Iterable[str]) -> list[str]:
-        return [name for name in names if self.everything or name.lower() in self.names]
-
-
-class ExtractedPart(NamedTuple):
-    """A file of JSON, whose `line` column counts from the part's own start."""
-
-    path: str
-    lines: int
-    longest: int  # bytes of its longest line
-    files: int
-    names: list[str]  # of all the columns that there are, wanted or not
-    loaded: list[str]
-    notes: list[str]
-    gaps: list[str]
+ColumnKind = Literal["time", "number", "text"]
 
 
 class TableSource(Struct, frozen=True):
@@ -53,7 +15,7 @@ class TableSource(Struct, frozen=True):
     path: str
     name: str
     first_line: int = 1
-    store: str = ""  # where its table is kept, if not with the others
+    store: str = ""  # where its table is kept, for a file that Shello wrote and never changes
 
 
 class SqlRequest(Struct, frozen=True):
@@ -61,13 +23,16 @@ class SqlRequest(Struct, frozen=True):
     tables: dict[str, list[TableSource]]
     store: str  # a private folder for what has been loaded
     store_limit: int  # bytes that may stay there
-    seconds: int  # of processor time, once the tables are loaded
+    seconds: int  # once the tables are loaded
+    reader_version: str  # tables that another release loaded are not used
     formats: tuple[LogFormat, ...] = ()
+    table_names: tuple[str, ...] = ()  # all that the query could have named
+    reload: Literal["", "named", "everything"] = ""  # the columns that are to be read afresh
 
 
 class ResultColumn(Struct, frozen=True, array_like=True):
     name: str
-    kind: Literal["time", "number", "text"]
+    kind: ColumnKind
 
 
 class Loaded(Struct, tag=True):
@@ -82,11 +47,19 @@ class ResultColumns(Struct, tag=True):
 
 
 class ResultRows(Struct, tag=True):
+    """A time is ISO text in UTC. A number that is not finite is text too: nan, inf or -inf."""
+
     rows: list[Any]
+
+
+class Finished(Struct, tag=True):
+    """Comes last."""
 
 
 class SqlFailure(Struct, tag=True):
     message: str
+    reload: Literal["", "named", "everything"] = ""  # what might make a second try succeed
+    valid: bool = False  # whether the query is right, and met a limit or a fault of the machine
 
 
-Message = Loaded | ResultColumns | ResultRows | SqlFailure
+Message = Loaded | ResultColumns | ResultRows | Finished | SqlFailure

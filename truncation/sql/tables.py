@@ -4,6 +4,7 @@ import hashlib
 import os
 import shutil
 import tempfile
+import time
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -12,180 +13,208 @@ from typing import TYPE_CHECKING
 import msgspec
 from msgspec import Struct
 
-from truncation.cache.eviction import is_running
-from truncation.records.log_format import LogFormat
-from truncation.sql.messages import STANDARD, ExtractedPart, TableSource, WantedColumns
+from truncation.child_process import is_running
+from truncation.sql.column_types import FIXED_TYPES, TEXT, widest
+from truncation.sql.messages import SqlRequest, TableSource
+from truncation.sql.names import STANDARD, WantedColumns, identifier, literal
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
 
-_VERSION = 1  # of how records are read: tables from another are not used
-_STANDARD_TYPES = dict.fromkeys(STANDARD, "VARCHAR") | {"line": "BIGINT", "time": "DOUBLE"}
-_STANDARD_TYPES |= {"duration_ms": "DOUBLE"}
-_NUMBER = r"-?(0|[1-9]\d{0,15})(\.\d+)?([eE][-+]?\d+)?"  # longer ones, and 007, are ids
+    from truncation.sql.parts import Part
+
+MIN_STORED_BYTES = 200_000  # less is read at once; and a file in /proc changes at size 0
+MIN_AGE_SECONDS = 2  # some file systems date a change no more finely
+MAX_AGE_SECONDS = 86_400
+_ROW_GROUP_BYTES = 8_000_000  # DuckDB holds a few of these while it writes
+_ROW_GROUP_ROWS = 2_048, 122_880
 
 
 class StoredTable(Struct):
-    """What is known of a stored table."""
+    """What is known of a stored table. Its sets hold names in lower case."""
 
     path: str
-    loaded: list[str]  # the columns that it holds
-    names: list[str]  # all that its source has
-    sought: frozenset[str]  # names that were looked for in every line
+    state: str  # of its source when it was read, or "" if a change might not show
+    names: list[str]  # of all the columns that its source has
+    loaded: set[str]
+    late: set[str]  # loaded, but maybe not from their first lines
+    sought: frozenset[str]  # looked for in every line
     has_everything: bool
     files: int
-    notes: list[str]
+    notes: dict[str, str]  # the column that each is about
     gaps: list[str]
 
     def serves(self, wanted: WantedColumns) -> bool:
-        """Where it `seeks`, a name that is not known must have been looked for."""
-        if (wanted.everything and not self.has_everything) or (
-            wanted.seeks and not wanted.names <= self.sought
-        ):
-            return False
-        return set(wanted.among(self.names)) <= set(self.loaded)
+        named = wanted.names.intersection(name.lower() for name in self.names)
+        return named <= self.loaded - self.late and self.has_everything >= wanted.everything
 
 
 class Extracted(Struct):
+    """A table whose data has yet to be saved."""
+
     table: StoredTable
-    parts: list[ExtractedPart]
+    parts: "list[Part]"
     first_line: int
+    description: Path
 
 
 class TableStore:
-    def __init__(self, folder: str, formats: Sequence[LogFormat]) -> None:
-        self._folder, self._formats = Path(folder), formats
-        self.scratch = tempfile.TemporaryDirectory(prefix=f"{os.getpid()}-", dir=folder)
+    """A table is two files: KEY.json describes it, and names KEY.RANDOM.parquet."""
+
+    def __init__(self, request: SqlRequest) -> None:
+        self._request = request
+        self.scratch = Path(tempfile.mkdtemp(prefix=f"{os.getpid()}-", dir=request.store))
 
     def find(self, source: TableSource, wanted: WantedColumns) -> StoredTable | Extracted:
         """Returns a stored table that serves, or else what `save` will make one of."""
-        path = Path(source.store or self._folder) / f"{self._key(source)}.parquet"
+        description = Path(source.store or self._request.store, f"{_hash(source)}.json")
+        state = self._state_of(source)
         with suppress(OSError, msgspec.DecodeError):
-            stored = msgspec.json.decode(path.with_suffix(".json").read_bytes(), type=StoredTable)
-            os.utime(stored.path)
-            if stored.serves(wanted):
-                return stored
-            loaded = {name.lower() for name in stored.loaded}
-            wanted = WantedColumns(
-                wanted.names | loaded, wanted.everything or stored.has_everything
-            )
+            stored = msgspec.json.decode(description.read_bytes(), type=StoredTable)
+            if state and stored.state == state:
+                if stored.serves(wanted) and not self._request.reload:
+                    return self._borrowed(stored)
+                everything = wanted.everything or stored.has_everything
+                wanted = WantedColumns(wanted.names | stored.sought, everything)
         from truncation.sql.extract import extract  # a stored table needs none of the reader
 
-        folder = Path(tempfile.mkdtemp(dir=self.scratch.name))
-        parts = extract(source, wanted, self._formats, folder)
-        every = (*STANDARD, *(name for part in parts for name in part.names))
-        names = list({name.lower(): name for name in reversed(every)}.values())
-        names.sort(key=every.index)
-        notes = list(dict.fromkeys(note for part in parts for note in part.notes))
-        given = {name for part in parts for name in part.loaded} | set(wanted.among(STANDARD))
-        loaded_now = [name for name in names if name in given or name == "line"]
-        sought = wanted.names if wanted.seeks else frozenset()
-        table = StoredTable(
-            str(path),
-            loaded_now,
-            names,
-            sought,
-            wanted.everything,
-            parts[0].files,
-            notes,
-            parts[0].gaps,
-        )
-        return Extracted(table, parts, source.first_line)
+        folder = Path(tempfile.mkdtemp(dir=self.scratch))
+        parts = extract(source, wanted, self._request.formats, folder)
+        table = _described(parts, wanted, str(folder / "table.parquet"), state)
+        return Extracted(table, parts, source.first_line, description)
 
     def save(self, extracted: Extracted, db: "DuckDBPyConnection") -> StoredTable:
-        table = extracted.table
-        db.execute(f"CREATE OR REPLACE TEMP TABLE loading AS {_read_parts(extracted)}")
-        for part in extracted.parts:
+        table, parts = extracted.table, extracted.parts
+        size, records = sum(part.size for part in parts), sum(part.records for part in parts)
+        fewest, most = _ROW_GROUP_ROWS
+        rows = min(max(fewest, _ROW_GROUP_BYTES * records // (size or 1)), most)
+        db.execute(
+            f"COPY ({_select_parts(extracted)}) TO {literal(table.path)} (FORMAT parquet,"
+            f" COMPRESSION zstd, COMPRESSION_LEVEL 1, PARQUET_VERSION v2, ROW_GROUP_SIZE {rows})"
+        )
+        for part in parts:
             os.unlink(part.path)
-        draft = os.path.join(self.scratch.name, "table")
-        typed = f"SELECT {_typed(table.loaded, db)} FROM loading"
-        db.execute(f"COPY ({typed}) TO {literal(draft)} (FORMAT parquet, COMPRESSION lz4)")
-        db.execute("DROP TABLE loading")
-        # The name of the data is its own, so that no reader pairs it with another's description.
-        described = Path(table.path).with_suffix(".json")
-        table.path = str(described.with_suffix(f".{os.urandom(4).hex()}.parquet"))
-        os.replace(draft, table.path)
-        Path(draft).write_bytes(msgspec.json.encode(table))
-        os.replace(draft, described)
+        if table.state and os.path.getsize(table.path) <= self._request.store_limit:
+            with suppress(OSError):
+                self._keep(table, extracted.description)
         return table
 
-    def _key(self, source: TableSource) -> str:
+    def close(self) -> None:
+        shutil.rmtree(self.scratch, ignore_errors=True)
+        tidy_store(self._request.store, self._request.store_limit)
+
+    def _keep(self, table: StoredTable, description: Path) -> None:
+        """The data has a name of its own, so that no reader pairs it with another description."""
+        for older in description.parent.glob(f"{description.stem}.*.parquet"):
+            older.unlink(missing_ok=True)
+        kept = description.with_suffix(f".{os.urandom(4).hex()}.parquet")
+        _link(table.path, kept)
+        draft = self.scratch / "description"
+        draft.write_bytes(msgspec.json.encode(msgspec.structs.replace(table, path=str(kept))))
+        os.replace(draft, description)
+
+    def _borrowed(self, stored: StoredTable) -> StoredTable:
+        """Gives the data a name of this query's own, as another query may evict it meanwhile."""
+        os.utime(stored.path)
+        _link(stored.path, own := self.scratch / os.path.basename(stored.path))
+        return msgspec.structs.replace(stored, path=str(own))
+
+    def _state_of(self, source: TableSource) -> str:
         """Changes when the source does, or anything that decides how it is read."""
         paths = [source.path]
-        paths += (
-            os.path.join(top, name) for top, _, names in os.walk(source.path) for name in names
-        )
-        states = [(path, *_state_of(path)) for path in paths]
-        facts = _VERSION, source, self._formats, states, os.environ.get("TZ")
-        return hashlib.sha256(repr(facts).encode(errors="replace")).hexdigest()[:32]
+        paths += (os.path.join(top, n) for top, _, names in os.walk(source.path) for n in names)
+        try:
+            files = [os.stat(path) for path in paths]
+        except OSError:
+            return ""
+        is_fresh = time.time() - max(file.st_ctime for file in files) < MIN_AGE_SECONDS
+        if not source.store and (is_fresh or sum(f.st_size for f in files) < MIN_STORED_BYTES):
+            return ""
+        states = [(f.st_ino, f.st_size, f.st_mtime_ns, f.st_ctime_ns) for f in files]
+        today = time.strftime("%Y-%m-%d %z %Z")  # for times that state no date, year or zone
+        return _hash(paths, states, self._request.formats, today, self._request.reader_version)
 
 
 def tidy_store(folder: str, limit: int) -> None:
     """Deletes the tables that were used longest ago, until the rest are within the limit.
 
-    The folder of a process that was killed goes too.
+    Old tables go too, and the folder of a process that was killed.
     """
     with suppress(OSError):
-        for path in Path(folder).glob("[0-9]*-*/"):
+        for path in Path(folder).glob("[0-9]*-*"):
             if not is_running(int(path.name.partition("-")[0])):
                 shutil.rmtree(path, ignore_errors=True)
-        tables = sorted(Path(folder).glob("*.parquet"), key=lambda path: -path.stat().st_mtime)
-        kept = set()
-        for path in tables:
-            key, size = path.name.partition(".")[0], path.stat().st_size
-            if key not in kept and size <= limit:
-                kept.add(key)
-                limit -= size
-            else:
-                path.unlink()
-        for path in Path(folder).glob("*.json"):
-            if path.stem not in kept:
-                path.unlink()
+        tables = [(path.stat(), path) for path in Path(folder).glob("*.parquet")]
+        for file, path in sorted(tables, key=lambda table: -table[0].st_mtime):
+            limit -= file.st_size
+            if limit < 0 or time.time() - file.st_mtime > MAX_AGE_SECONDS:
+                path.with_suffix("").with_suffix(".json").unlink(missing_ok=True)
+                path.unlink(missing_ok=True)
 
 
-def literal(text: str) -> str:
-    return "'" + text.replace("'", "''") + "'"
+def _hash(*facts: object) -> str:
+    return hashlib.sha256(repr(facts).encode(errors="replace")).hexdigest()[:32]
 
 
-def identifier(name: str) -> str:
-    return '"' + name.replace('"', '""') + '"'
+def _link(path: str, other: Path) -> None:
+    try:
+        os.link(path, other)
+    except OSError:  # not every file system has links
+        shutil.copyfile(path, other)
 
 
-def _state_of(path: str) -> tuple[int, ...]:
-    with suppress(OSError):
-        state = os.stat(path)
-        return state.st_ino, state.st_size, state.st_mtime_ns, state.st_ctime_ns
-    return ()
+def _described(
+    parts: "Sequence[Part]", wanted: WantedColumns, path: str, state: str
+) -> StoredTable:
+    names: dict[str, str] = {}
+    for name in (*STANDARD, *(name for part in parts for name in part.names)):
+        names.setdefault(name.lower(), name)
+    held = [set(wanted.among(STANDARD)).union(part.types) for part in parts]
+    loaded = {"line", *wanted.among(names)}
+    in_some_parts = loaded.difference(set.intersection(*held), ["line"])
+    return StoredTable(
+        path,
+        state,
+        list(names.values()),
+        loaded,
+        in_some_parts.union(*(part.late for part in parts)) - wanted.names,
+        wanted.names,
+        wanted.everything,
+        parts[0].files,
+        {note: column for part in parts for note, column in part.notes.items()},
+        parts[0].gaps,
+    )
 
 
-def _read_parts(extracted: Extracted) -> str:
-    names, selects, offset = extracted.table.loaded, [], extracted.first_line - 1
-    types = ", ".join(f"{literal(n)}: '{_STANDARD_TYPES.get(n, 'VARCHAR')}[]'" for n in names)
-    others = "".join(f", unnest({identifier(n)}) AS {identifier(n)}" for n in names if n != "line")
-    for part in extracted.parts:
+def _select_parts(extracted: Extracted) -> str:
+    """Returns SQL for the records of all the parts, in order and with their types."""
+    table, parts = extracted.table, extracted.parts
+    names = [name for name in table.names if name.lower() in table.loaded - {"line"}]
+    keys = [identifier(name.lower()) for name in names]
+    arrays = (
+        f"{key} {FIXED_TYPES.get(name, TEXT)}[]" for key, name in zip(keys, names, strict=True)
+    )
+    struct = literal(f"STRUCT({', '.join(arrays) or 'none INTEGER'})")
+    values = "".join(f", unnest(columns.{key}) AS {key}" for key in keys)
+    selects, offset = [], extracted.first_line - 1
+    for part in parts:
         selects.append(
-            f"SELECT unnest(line) + {offset} AS line{others}"
-            f" FROM read_json({literal(part.path)}, columns = {{{types}}},"
-            f" format = 'newline_delimited', maximum_object_size = {part.longest + 1000})"
+            f"SELECT unnest(coalesce(lines, range(span[1], span[2]))) + {offset} AS line{values}"
+            f" FROM read_json({literal(part.path)}, format = 'newline_delimited',"
+            f" columns = {{columns: {struct}, span: 'BIGINT[]', lines: 'BIGINT[]'}},"
+            f" maximum_object_size = {part.longest + 1000})"
         )
         offset += part.lines
-    return " UNION ALL ".join(selects)
+    typed = "".join(f", {_typed(name, parts)} AS {identifier(name)}" for name in names)
+    return f"SELECT line{typed} FROM ({' UNION ALL '.join(selects)})"
 
 
-def _typed(names: list[str], db: "DuckDBPyConnection") -> str:
-    """Returns a select list that gives each field the narrowest type for all its values."""
-    fields = [name for name in names if name not in _STANDARD_TYPES]
-    present = {name: f"nullif(nullif({identifier(name)}, ''), '-')" for name in fields}
-    values = {name: present.get(name, identifier(name)) for name in names}
-    if "time" in names:
-        values["time"] = "make_timestamp((time * 1e6)::BIGINT)"
-    for name, value in present.items():
-        kinds = {"BIGINT": r"-?(0|[1-9]\d{0,17})", "DOUBLE": _NUMBER, "BOOLEAN": "true|false"}
-        for kind, pattern in kinds.items():
-            misfit = (
-                f"SELECT 1 FROM loading WHERE NOT regexp_full_match({value}, '{pattern}') LIMIT 1"
-            )
-            if not db.execute(misfit).fetchone():
-                values[name] = f"{value}::{kind}"
-                break
-    return ", ".join(f"{value} AS {identifier(name)}" for name, value in values.items())
+def _typed(name: str, parts: "Sequence[Part]") -> str:
+    if name == "time":
+        return 'make_timestamp(try_cast("time" * 1e6 AS BIGINT))'
+    if name in FIXED_TYPES:
+        return identifier(name)
+    kind = widest(part.types.get(name.lower(), "") for part in parts) or TEXT
+    if kind != TEXT:
+        return f"try_cast(nullif({identifier(name)}, '-') AS {kind})"
+    return f"nullif(nullif({identifier(name)}, ''), '-')"

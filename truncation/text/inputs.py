@@ -55,7 +55,7 @@ class InputReader:
     def is_one_file(self) -> bool:
         if len(self.paths) != 1:
             return False
-        return not os.path.isdir(self.paths[0]) and not _is_archive(self.paths[0])
+        return not os.path.isdir(self.paths[0]) and not is_archive(self.paths[0])
 
     def __iter__(self) -> Iterator[InputFile]:
         files = (file for path in self.paths for file in self._files_under(path))
@@ -183,7 +183,7 @@ def _packing_of(name: str) -> tuple[str, str]:
     return inner if inner in (".tar", ".zip") else "", _CODECS.get(suffix, "")
 
 
-def _is_archive(name: str) -> bool:
+def is_archive(name: str) -> bool:
     return bool(_packing_of(name)[0])
 
 

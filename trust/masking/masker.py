@@ -45,6 +45,11 @@ class Masker:
         self._learning = threading.Lock()
         self.learn(environment)
 
+    @property
+    def known_secrets(self) -> frozenset[bytes]:
+        """Those that are masked by their values. Text that was masked with fewer may show some."""
+        return self._secrets
+
     def learn(self, environment: Mapping[str, str]) -> None:
         """Adds the secrets in `environment` for later streams. Earlier ones stay masked."""
         with self._learning:
