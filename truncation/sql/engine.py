@@ -2,39 +2,29 @@
 
 import contextlib
 import gc
-import math
 import os
-import re
 import sys
 from collections.abc import Generator, Iterable, Iterator
-from datetime import UTC, datetime
-from typing import Any
 
 import duckdb
 import msgspec
 from duckdb import DuckDBPyConnection
 
 from truncation.child_process import limit_own_cpu
+from truncation.sql import sandbox
 from truncation.sql.messages import (
-    ColumnKind,
     Finished,
     Loaded,
     Message,
-    ResultColumn,
-    ResultColumns,
-    ResultRows,
     SqlFailure,
     SqlRequest,
     TableSource,
 )
 from truncation.sql.names import WantedColumns, identifier, literal, wanted_by, with_quoted_fields
+from truncation.sql.rows import results_of
 from truncation.sql.tables import Extracted, StoredTable, TableStore
 from truncation.text.inputs import InputError, is_archive
 
-MEMORY_MB = 400  # DuckDB goes to disk past this
-DISK_GB = 8
-_BATCH = 2_000  # rows
-_NUMERIC = re.compile(r"U?(?:TINY|SMALL|BIG|HUGE)?INT(?:EGER)?$|DOUBLE$|FLOAT$|DECIMAL\([\d,]+\)$")
 _INPUT = '"#input"'  # a column that says which of several tables a row is from
 _NO_FAULT_OF_SQL = duckdb.OutOfMemoryException, duckdb.IOException
 _NOT_LOADED = "a column was not loaded"
@@ -80,7 +70,7 @@ def _run(request: SqlRequest, store: TableStore) -> Generator[Message, None, Mes
         found = {source: store.find(source, wanted) for source in sources}
     except InputError as error:
         return SqlFailure(str(error), valid=True)
-    db = _connect(str(store.scratch))  # only now: its threads must not be there for a fork
+    db = sandbox.connect(str(store.scratch))  # only now: its threads must not be there for a fork
     tables: _Tables = {}
     try:
         for source, one in found.items():
@@ -90,13 +80,17 @@ def _run(request: SqlRequest, store: TableStore) -> Generator[Message, None, Mes
         _expose(db, request, tables)
         yield _loaded(tables, wanted)
         sql = with_quoted_fields(request.sql, _columns_in(tables))
-        if not _is_one_select(db, sql):
-            return SqlFailure("A query is one SELECT statement. It cannot change anything.")
-        yield from _results(db, sql)
+        if refusal := sandbox.refusal_of(db, sql):
+            return SqlFailure(refusal)
+        yield from results_of(db, sql)
     except duckdb.Error as error:
         return _failure(error, request, tables, wanted)
     except (OverflowError, ValueError) as error:  # a value that Python has no form for
         return SqlFailure(f"The result cannot be written ({error}). Cast it to VARCHAR.")
+    except RecursionError:
+        return SqlFailure("The query is nested too deeply.")
+    finally:
+        db.close()
     return Finished()
 
 
@@ -111,30 +105,13 @@ def _is_one_file(source: TableSource) -> bool:
     return os.path.isfile(source.path) and not is_archive(source.path)
 
 
-def _connect(scratch: str) -> DuckDBPyConnection:
-    settings: dict[str, Any] = {
-        "autoinstall_known_extensions": False,
-        "autoload_known_extensions": False,
-        "python_enable_replacements": False,
-        "allow_persistent_secrets": False,
-        "memory_limit": f"{MEMORY_MB}MB",
-        "threads": min(4, os.cpu_count() or 1),
-        "temp_directory": os.path.join(scratch, "spill"),
-        "max_temp_directory_size": f"{DISK_GB}GB",
-    }
-    db = duckdb.connect(config=settings)
-    # A progress bar would go to stdout, and the cache would hold a table's file in memory.
-    db.execute("SET enable_progress_bar = false; SET enable_external_file_cache = false")
-    return db
-
-
 def _expose(db: DuckDBPyConnection, request: SqlRequest, tables: _Tables) -> None:
     """Makes a view for each table, and then closes every other way to a file."""
     for name, sources in request.tables.items():
         db.execute(f"CREATE VIEW {identifier(name)} AS {_merged([tables[s] for s in sources])}")
-    paths = ", ".join(literal(table.path) for table in tables.values())
-    db.execute(f"SET TimeZone = 'UTC'; SET allowed_paths = [{paths}]")
-    db.execute("SET enable_external_access = false; SET lock_configuration = true")
+    # In a log that has no such field, `user` would be SQL's own, and "duckdb" in every row.
+    db.execute("""CREATE MACRO "user"() AS error('Column "user" not found')""")
+    sandbox.lock(db, (table.path for table in tables.values()))
 
 
 def _merged(tables: list[StoredTable]) -> str:
@@ -172,45 +149,6 @@ def _loaded(tables: _Tables, wanted: WantedColumns) -> Loaded:
     notes = {note: column for table in tables.values() for note, column in table.notes.items()}
     relevant = [note for note, column in notes.items() if wanted.among([column])]
     return Loaded(relevant, [gap for table in tables.values() for gap in table.gaps])
-
-
-def _is_one_select(db: DuckDBPyConnection, sql: str) -> bool:
-    """DuckDB turns a PIVOT into several statements, of its own making."""
-    kinds = [statement.type for statement in db.extract_statements(sql)]
-    is_pivot = re.fullmatch(r"(?is)\s*pivot\b[^;]*;?\s*", sql)
-    return bool(is_pivot) or kinds == [duckdb.StatementType.SELECT]
-
-
-def _results(db: DuckDBPyConnection, sql: str) -> Iterator[Message]:
-    columns = [(name, str(kind)) for name, kind, *_ in db.execute(sql).description]
-    if any(casts := [_cast_for(kind) for _, kind in columns]):
-        values = ", ".join(f"#{number}{cast}" for number, cast in enumerate(casts, 1))
-        db.execute(f"SELECT {values} FROM query({literal(sql)})")
-    rows = db.fetchmany(_BATCH)  # most faults show here, before anything is printed
-    yield ResultColumns([ResultColumn(name, _kind_of(kind)) for name, kind in columns])
-    is_plain = not any(re.match("TIMESTAMP|DOUBLE|FLOAT", kind) for _, kind in columns)
-    while rows:
-        yield ResultRows(rows if is_plain else [list(map(_for_json, row)) for row in rows])
-        rows = db.fetchmany(_BATCH)
-
-
-def _for_json(value: Any) -> Any:
-    if type(value) is datetime:
-        return value.replace(tzinfo=UTC)
-    return str(value) if type(value) is float and not math.isfinite(value) else value
-
-
-def _cast_for(sql_type: str) -> str:
-    """Casts what Python would need more libraries for, or would write in a form of its own."""
-    if sql_type == "TIMESTAMP WITH TIME ZONE":
-        return "::TIMESTAMP"
-    return "::VARCHAR" if re.search("TIME ZONE|INTERVAL|BLOB", sql_type) else ""
-
-
-def _kind_of(sql_type: str) -> ColumnKind:
-    if sql_type.startswith("TIMESTAMP") and "[" not in sql_type:
-        return "time"
-    return "number" if _NUMERIC.match(sql_type) else "text"
 
 
 def _failure(
