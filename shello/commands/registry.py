@@ -45,6 +45,7 @@ SECTIONS = {
         _subcommand("completion", "Print the script for Tab completion"),
     ),
     "Look at output": (
+        _both("triage", "Rank the suspects of an incident"),
         _subcommand("digest", "Print what a model would get for an output"),
         _subcommand("run", "Run a command, and print its digest"),
         _both("show", "Read a cached output"),

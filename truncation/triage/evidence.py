@@ -1,0 +1,35 @@
+"""The files that triage reads, and the lines that it quotes from them."""
+
+from functools import cached_property
+from typing import NamedTuple
+
+_MAX_QUOTED_CHARS = 300
+
+
+class Quote(NamedTuple):
+    file: str  # the path within the input, or a cache id
+    line: int  # from 1
+    text: str
+
+
+class EvidenceFile:
+    """One file or output, cleaned and masked."""
+
+    def __init__(self, name: str, data: bytes, command: str = "", origin: str = "") -> None:
+        """`command` printed it, and `origin` is the host or pod that it is about, where known."""
+        self.name, self.data, self.command, self.origin = name, data, command, origin
+
+    @cached_property
+    def text(self) -> str:
+        return self.data.decode(errors="replace")
+
+    @cached_property
+    def lines(self) -> list[str]:
+        return self.text.removesuffix("\n").split("\n")
+
+    def quote(self, number: int) -> Quote:
+        """Returns a line, counted from 1, without its padding."""
+        text = " ".join(self.lines[number - 1].split())
+        if len(text) > _MAX_QUOTED_CHARS:
+            text = text[: _MAX_QUOTED_CHARS - 1] + "…"
+        return Quote(self.name, number, text)
