@@ -17,7 +17,24 @@ class Summariser(NamedTuple):
     max_bytes: int  # the output is held in memory up to this size
 
 
-SUMMARISERS: tuple[Summariser, ...] = ()
+# Each choice starts with a literal, which lets the search skip ahead. The stack of one error is no
+# dump: an ordinary log has only running goroutines, and no line that starts with a thread's number.
+_STACKS = (
+    rb"goroutine \d+ (?:gp=|\[(?!running))"
+    rb'|" (?:#\d+ (?:\[\d+\] )?)?(?:daemon )?(?:prio=\d+ |Id=\d+ |- Thread t@)'
+    rb"|:(?:(?<=state:)[DRS] +(?:running|stack:)|(?<=INFO:) task .{1,60} blocked for)"
+    rb"|\n(?:\d+ @ 0x|\t +[\da-f]+ \S.*\)\n"
+    rb"|[-=* ]{0,9}+(?:OS )?(?:[Tt]hread|TID|Fiber|Coroutine|Task)[ #:(]{1,3}(?:Id: |TID-)?\d"
+    rb"| *+\S{1,16} +\d+ +(?:\[\d+\] +)?\d+\.\d{6}: )"
+    rb"|;[^\s;][^\n;]{0,300}+(?<=\d)\n[^\s;][^\n;]{0,300}+;\S.*+(?<=\d)\n"
+)
+# Of any other kind: three blocks in a row, whose headers have a number and whose tops are equal.
+_HEADER = rb"""[^\s\d\[{][^\d\n]{0,99}+\d.*+\n"""
+_BLOCKS = rb"\n%s([ \t]++\S.*+\n)(?:(?:[ \t].*+\n)++\n?%s\1){2}" % (_HEADER, _HEADER)
+
+SUMMARISERS: tuple[Summariser, ...] = (
+    Summariser("truncation.dumps.stacks", _STACKS + b"|" + _BLOCKS, 256_000_000),
+)
 
 
 def summarisers_for(head: bytes) -> list[Summariser]:
