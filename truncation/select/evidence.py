@@ -72,7 +72,8 @@ class RankedLines:
     def cores(self) -> list[list[Line]]:
         """Returns the core of the likeliest failure of several lines, then of buried ones."""
         indexes = map(self._original, self._alarms)
-        failures = list(dict.fromkeys(self._failures[index] for index in indexes))
+        # The first of a shape may be no alarm: "Task 0 failed" reads as a count.
+        failures = list(dict.fromkeys(filter(None, map(self._failures.get, indexes))))
         likeliest = [failure for failure in failures[:_TOP_FAILURES] if len(failure) > 1][:1]
         long = list(filter(self._is_buried, failures))[:_MAX_CORES]
         blocks = (
