@@ -26,11 +26,11 @@ _STACKS = (
     rb"|\n(?:\d+ @ 0x|\t +[\da-f]+ \S.*\)\n"
     rb"|[-=* ]{0,9}+(?:OS )?(?:[Tt]hread|TID|Fiber|Coroutine|Task)[ #:(]{1,3}(?:Id: |TID-)?\d"
     rb"| *+\S{1,16} +\d+ +(?:\[\d+\] +)?\d+\.\d{6}: )"
-    rb"|;[^\s;][^\n;]{0,300}+(?<=\d)\n[^\s;][^\n;]{0,300}+;\S.*+(?<=\d)\n"
+    rb"|;[^\s;][^\n;]{0,300}+(?<=\d)\n[^\s;][^\n;]{0,300}+;\S.* \d++\n"
 )
 # Of any other kind: three blocks in a row, whose headers have a number and whose tops are equal.
 _HEADER = rb"""[^\s\d\[{][^\d\n]{0,99}+\d.*+\n"""
-_BLOCKS = rb"\n%s([ \t]++\S.*+\n)(?:(?:[ \t].*+\n)++\n?%s\1){2}" % (_HEADER, _HEADER)
+_BLOCKS = rb"\n%s([ \t]++[^\n(:+]*+.++\n)(?:(?:[ \t].*+\n)++\n?%s\1){2}" % (_HEADER, _HEADER)
 
 SUMMARISERS: tuple[Summariser, ...] = (
     Summariser("truncation.dumps.stacks", _STACKS + b"|" + _BLOCKS, 256_000_000),
