@@ -1,7 +1,8 @@
 """Turns a command's output into a digest that fits a budget, and caches the whole of it.
 
     bytes ──► cache/ ──► lookup/     ranges, grep and jq over a stored output
-      │                  findings/   its distinct errors; how it differs from another
+      │                  findings/   its distinct errors
+      │                  compare/    how it differs from another
       ▼
     text/          decodes, strips escapes and compresses progress bars; the caller then masks
       ▼
@@ -50,11 +51,11 @@ if TYPE_CHECKING:
     from truncation.digester import Digester as Digester
     from truncation.findings.error_counts import DistinctError as DistinctError
     from truncation.findings.error_counts import ErrorCounts as ErrorCounts
+    from truncation.lookup.differences import difference_between as difference_between
     from truncation.lookup.excerpt import Excerpt as Excerpt
     from truncation.lookup.for_model import look_up as look_up
     from truncation.lookup.for_user import read_selection as read_selection
     from truncation.lookup.ranges import QueryError as QueryError
-    from truncation.lookup.whole import difference_between as difference_between
     from truncation.lookup.whole import errors_in as errors_in
     from truncation.text.clean import clean_stream as clean_stream
     from truncation.text.policy import DEFAULT_LIMITS as DEFAULT_LIMITS
@@ -66,7 +67,7 @@ if TYPE_CHECKING:
 _MODULES = {
     "DistinctError": "findings.error_counts",
     "ErrorCounts": "findings.error_counts",
-    "difference_between": "lookup.whole",
+    "difference_between": "lookup.differences",
     "errors_in": "lookup.whole",
     "CachedOutput": "cache",
     "CacheError": "cache",

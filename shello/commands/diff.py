@@ -2,12 +2,12 @@
 
 import click
 
-import truncation
 from shello.commands.declaration import complete_input, conversation_option, declare
-from shello.commands.inputs import open_joined
+from shello.commands.inputs import open_each
 from shello.commands.invocation import Invocation
 from shello.errors import UsageError
-from shello.ui.evidence import draw_difference
+from shello.ui.difference import draw_differences
+from truncation.lookup.differences import difference_between, pair_files
 
 
 @declare(examples=("/diff", "/diff cmd_002 cmd_005", "shello diff yesterday.log.gz today.log"))
@@ -20,9 +20,15 @@ def command(invocation: Invocation, a: str | None, b: str | None, conversation: 
     /diff A compares A with the latest output, and /diff alone the last command with its run before.
     """
     names = [a, b or invocation.latest_cache_id()] if a else _last_two_runs(invocation)
-    before, after = (open_joined(invocation, [name], conversation) for name in names)
-    difference = truncation.difference_between(before, after)
-    draw_difference(invocation.screen, before, after, difference)
+    before, after = (open_each(invocation, [name], conversation) for name in names)
+    formats = invocation.settings.log_formats()
+    differences = [
+        (pair, difference_between(pair.before, pair.after, formats))
+        if pair.before and pair.after
+        else (pair, None)
+        for pair in pair_files(before, after, (names[0], names[1]))
+    ]
+    draw_differences(invocation.screen, names, differences)
 
 
 def _last_two_runs(invocation: Invocation) -> list[str]:

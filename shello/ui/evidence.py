@@ -1,13 +1,11 @@
-"""Draws an output's distinct errors, and the difference between two outputs."""
+"""Draws an output's distinct errors."""
 
 from rich.text import Text
 
 from shello.text import counted, one_line
-from shello.ui.screen import Screen, plain
+from shello.ui.screen import Screen
 from truncation import CachedOutput, ErrorCounts
 from truncation.classify.clip import clip
-from truncation.classify.cues import Severity
-from truncation.findings.differences import ChangedLine, Difference
 from truncation.text.sparkline import sparkline
 
 MAX_ROWS = 25
@@ -27,7 +25,7 @@ def draw_errors(screen: Screen, output: CachedOutput, counts: ErrorCounts) -> No
         return
     total = counted(sum(error.count for error in errors) + counts.uncounted, "error")
     kinds = ("over " if counts.uncounted else "") + counted(len(errors), "kind")
-    screen.say(f"{total} of {kinds} in {_named(output)}", "bold")
+    screen.say(f"{total} of {kinds} in {named(output)}", "bold")
     width = len(f"{errors[0].count:,}")
     screen.note(" " * (width + 2) + " → ".join(counts.axis_labels))
     for error in errors[:MAX_ROWS]:
@@ -37,7 +35,7 @@ def draw_errors(screen: Screen, output: CachedOutput, counts: ErrorCounts) -> No
             where += f", {clock.spell(error.began, dated=False)}"
         count = f"{error.count:>{width},}× "
         screen.draw(Text.assemble((count, "bold"), (bars, "red"), (where, "dim")))
-        screen.say(" " * (width + 2) + _short(error.text))
+        screen.say(" " * (width + 2) + shortened(error.text))
     if rest := errors[MAX_ROWS:]:
         places = (_place(output, counts, error.first) for error in rest[:MAX_RARE_LINES])
         lines = ", ".join(places).replace(", line ", ", ")
@@ -49,11 +47,11 @@ def _no_errors(output: CachedOutput, counts: ErrorCounts) -> str:
     """Says only as much as is known: "No errors" is for a whole output that was understood."""
     size = counted(output.total_lines, "line")
     if counts.gap:
-        return f"No error was found in the part that Shello could read of {_named(output)}: {size}."
+        return f"No error was found in the part that Shello could read of {named(output)}: {size}."
     if counts.has_levels or not counts.period:
-        return f"No errors in {_named(output)}: {size}."
+        return f"No errors in {named(output)}: {size}."
     caveat = "and none states a level or a status"
-    return f"No line of {_named(output)} reads like an error, {caveat}: {size}."
+    return f"No line of {named(output)} reads like an error, {caveat}: {size}."
 
 
 def _place(output: CachedOutput, counts: ErrorCounts, line: int) -> str:
@@ -65,43 +63,9 @@ def _place(output: CachedOutput, counts: ErrorCounts, line: int) -> str:
     return f"line {line} ({name})" if output.key else f"{name}:{line - heading}"
 
 
-def draw_difference(
-    screen: Screen, before: CachedOutput, after: CachedOutput, difference: Difference
-) -> None:
-    new, gone, shared, complete = difference
-    screen.say(f"{_named(before)} → {_named(after)}", "bold")
-    for caveat in filter(None, (before.caveat, after.caveat)):
-        screen.warn(caveat)
-    if not complete:
-        screen.warn("There are too many kinds of line to compare them all. Some are not listed.")
-    elif not (new or gone):
-        screen.say("No difference, apart from times, ids and numbers.")
-        return
-    _draw_changes(screen, f"New in {after.id}", "+", new)
-    _draw_changes(screen, f"Gone since {before.id}", "-", gone)
-    screen.note(f"In both: {counted(shared, 'kind')} of line")
-
-
-def _draw_changes(screen: Screen, title: str, sign: str, changes: list[ChangedLine]) -> None:
-    screen.say(f"{title}: {counted(len(changes), 'kind') + ' of line' if changes else 'nothing'}")
-    shown = changes[:MAX_ROWS]
-    width = max((len(str(change.first)) for change in shown), default=0)
-    colour = "green" if sign == "+" else "red"
-    for text, first, times, severity in shown:
-        row = Text.assemble(
-            (f"{sign} ", colour),
-            (f"{first:>{width}} │ ", "dim"),
-            plain(_short(text), "bold" if severity >= Severity.ERROR else ""),
-            (f"  ×{times:,}" if times > 1 else "", "cyan"),
-        )
-        screen.console.print(row, soft_wrap=True)
-    if len(changes) > len(shown):
-        screen.note(f"  … and {len(changes) - len(shown):,} more")
-
-
-def _named(output: CachedOutput) -> str:
+def named(output: CachedOutput) -> str:
     return f"{output.id} ({one_line(output.command, 40)})" if output.command else output.id
 
 
-def _short(line: str) -> str:
+def shortened(line: str) -> str:
     return clip(line.strip().encode(), MAX_LINE_BYTES).decode()

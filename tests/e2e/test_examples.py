@@ -34,7 +34,7 @@ def test_the_walk_through(shello):
     looks = "/errors\n/diff cmd_001 cmd_002\n/show cmd_002 --since 10m --grep WARNING\n"
     shown = shello.run(stdin=runs + looks).stdout
     errors, _, rest = shown.partition("of 2 kinds in cmd_002")[2].partition("New in cmd_002")
-    new, _, window = rest.partition("Gone since cmd_001: nothing")
+    new, _, window = rest.partition("Set aside: ")
     assert re.search(
         r"\d+× ·{20,21}[▁-█]{9,10} first at line \d+, [\d:]+\n +ConnectionRefusedError", errors
     )

@@ -1,9 +1,8 @@
-"""Look-ups that read all of an output: its errors, and how it differs from another."""
+"""Counts the errors in all of a cached output."""
 
 from collections.abc import Callable, Iterator, Sequence
 
 from truncation.cache import CachedOutput
-from truncation.findings.differences import Difference, compare
 from truncation.findings.error_counts import ErrorCounts
 from truncation.lookup.derived import as_records
 from truncation.lookup.ranges import Span
@@ -27,12 +26,6 @@ def errors_in(
         counts.add_all(_blocks(records, redactor))
     counts.gap = records.caveat or (f"{output.id} is binary." if records.is_binary else "")
     return counts
-
-
-def difference_between(before: CachedOutput, after: CachedOutput) -> Difference:
-    """Compares two cached outputs. The result is unmasked, and so for the user's screen only."""
-    old, new = (_blocks(as_records(one, None, always=True), None) for one in (before, after))
-    return compare(old, new)
 
 
 def _blocks(output: CachedOutput, redactor: Callable[[], Redactor] | None) -> Iterator[LineBlock]:

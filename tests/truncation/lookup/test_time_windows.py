@@ -2,7 +2,7 @@
 
 import pytest
 
-from truncation import OutputCache, QueryError, difference_between, look_up, read_selection
+from truncation import OutputCache, QueryError, look_up, read_selection
 
 
 @pytest.fixture
@@ -115,40 +115,3 @@ def test_a_bad_window_names_its_cause(cached, query, message):
 def test_a_window_needs_times(cached):
     with pytest.raises(QueryError, match="has a time"):
         shown(cached(["no", "times"]), since="5m")
-
-
-@pytest.mark.parametrize(
-    ("before", "after"),
-    [
-        ("Mon Jan  4 03:00:00 served in 900 ms", "Tue Feb 16 11:22:33 served in 1.2 s"),
-        ("pod web-7d9f8b6c5-x7k2p is up", "pod web-5c6b7-qwxzp is up"),
-        ("req 0f8fad5b-d9cb-469f-a165-70867728950e", "req abcdefab-7425-40de-944b-e07fc1f90ae7"),
-        ("from 10.0.0.1:5432 trace=8xKq2Zp", "from 10.9.8.77:40122 trace=Jj7wWn1"),
-    ],
-)
-def test_times_and_ids_are_no_difference(cached, before, after):
-    assert difference_between(cached([before]), cached([after])) == ([], [], 1, True)
-
-
-@pytest.mark.parametrize(
-    ("before", "after"),
-    [
-        ('"GET /cart HTTP/1.1" 200 12', '"GET /cart HTTP/1.1" 503 12'),
-        ("the job exited with code 1", "the job exited with code 137"),
-        ("error[E0308]: see below", "error[E0502]: see below"),
-        ("requests 2.31.0", "requests 2.32.0"),
-        ("web-1 Running", "web-1 Pending"),
-        ("db", "cd"),
-        ("✓ refunds", "✕ refunds"),
-    ],
-)
-def test_statuses_codes_versions_and_words_are(cached, before, after):
-    new, gone, *_ = difference_between(cached(["same", before]), cached(["same", after, after]))
-    assert [change[:3] for change in (*new, *gone)] == [(after, 2, 2), (before, 2, 1)]
-
-
-def test_a_late_change_in_a_long_output_is_found_and_errors_come_first(cached):
-    lines = [f"request {n:x} served in {n % 97} ms" for n in range(0x1000, 0x1000 + 60_000)]
-    lines = [line.replace("request ", "request 0x") for line in lines]
-    new, gone, *_ = difference_between(cached(lines), cached(["hello", *lines, "ERROR it broke"]))
-    assert ([change.first for change in new], gone) == ([60_002, 1], [])

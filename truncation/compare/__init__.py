@@ -1,0 +1,10 @@
+"""Compares an output with another: an earlier run, a baseline, a peer, or its own past.
+
+    outputs.py      reads two outputs, and picks the comparison that suits them
+    entries.py      settings, documents and tables as a tree ──► settings.py  `key: old → new`
+    line_kinds.py   every line of a log by its kind: the new and the gone
+    joined.py       the profiles of several logs as one ──► logs.py  counts, measures, shares
+    watching.py     a stream against its own past, and polling.py a run against those before
+
+`volatile.py` says what moves by itself, and `significance.py` what is more than chance.
+"""
