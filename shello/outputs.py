@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Iterable, Sequence
 from functools import partial
+from typing import NamedTuple
 
 import truncation
 from shello.interrupts import defer_signals
@@ -50,6 +51,13 @@ def _mask_key() -> bytes:
         return fresh  # tags then hold for this run only
 
 
+class Baseline(NamedTuple):
+    """The output of a good run, and what printed it, where the mask needs to know."""
+
+    chunks: Iterable[bytes]
+    command: str = ""
+
+
 class Outputs:
     """Writes and reads the outputs of one conversation."""
 
@@ -73,7 +81,7 @@ class Outputs:
         *,
         cwd: str = "",
         budget: int | None = None,
-        baseline: Iterable[bytes] | None = None,
+        baseline: Baseline | None = None,
     ) -> "Capture":
         """Starts an output that is cached and digested."""
         writer = self.writer(command)
@@ -89,14 +97,15 @@ class Outputs:
         command: str,
         redactor: "truncation.Redactor",
         budget: int | None = None,
-        baseline: Iterable[bytes] | None = None,
+        baseline: Baseline | None = None,
     ) -> Digester:
         return Digester(
             self.masker.mask(command),
             policy=self.policy,
             budget=budget,
             redactor=redactor,
-            baseline=baseline,
+            baseline=baseline.chunks if baseline else None,
+            baseline_redactor=self.masker.stream(baseline.command or command) if baseline else None,
             formats=self.formats,
             parallel=(os.cpu_count() or 1) > 1,
         )

@@ -22,6 +22,7 @@ from truncation.times.prefix import is_log
 
 # What cuts and summarises is imported on first use: most outputs fit, and need none of it.
 if TYPE_CHECKING:
+    from truncation.compare.baseline import BaselineComparison
     from truncation.records.log_format import LogFormat
     from truncation.select.truncator import Truncator
     from truncation.select.worker import Worker
@@ -32,6 +33,7 @@ _MIN_BYTES_TO_RECHECK_FORM = 1 << 22
 _MIN_BYTES_FOR_WORKER = 3 << 20
 _MAX_BYTES_PER_CHAR = 4
 _WITH_FINDINGS = ("log", "search", "json", "default")  # types of output
+_WITH_STEPS = ("build", "test", "install")  # whose numbers differ in every run
 _MIN_LINES_FOR_FINDINGS = 30
 _JSON_VALUE = rb'"(?:[^"\\\n]++|\\.)*+"|[-+.\deE]++|true|false|null|NaN|[\]}]'
 _DOCUMENT_LINES = {  # what any run of a document's lines looks like
@@ -69,20 +71,29 @@ class Digester:
         budget: int | None = None,
         redactor: Redactor | None = None,
         baseline: Iterable[bytes] | None = None,
+        baseline_redactor: Redactor | None = None,
         parallel: bool = False,
         formats: "Sequence[LogFormat]" = (),
     ) -> None:
         """Starts a digest of the output of `command`.
 
-        `budget` overrides the policy's. `baseline` is the output of a good run. `parallel` lets a
-        long output take a second process, and the digest is the same. `formats` are log
-        formats of the user's own.
+        `budget` overrides the policy's. `baseline` is the output of a good run, and what differs
+        from it is a finding. Findings quote it, so with a `redactor` there are none unless it has
+        a `baseline_redactor`. `parallel` lets a long output take a second process, and the digest
+        is the same. `formats` are log formats of the user's own.
         """
         self._command_type = type_of_command(command)
         self._policy = policy
         self._budget = budget
         self._max_budget = max(map(policy.limit, DEFAULT_LIMITS)) if budget is None else budget
         self._redactor = redactor
+        self._comparison: BaselineComparison | None = None
+        may_quote = baseline_redactor or not redactor
+        if baseline is not None and may_quote and self._command_type not in _WITH_STEPS:
+            from truncation.compare import baseline as comparing
+
+            self._comparison = comparing.BaselineComparison(formats)
+            baseline = self._comparison.read_baseline(baseline, baseline_redactor)
         self._baseline = _baseline_shapes(baseline, formats)
         self._formats = formats
         self._parallel = parallel
@@ -133,12 +144,17 @@ class Digester:
             partial,
             output_type in _WITH_FINDINGS,
         )
-        rendering = (
-            self._render_binary(context)
-            or self._render_whole(context, numbered)
-            or self._render_summarised(context, output_type)
-            or self._render_cut(context, output_type)
+        is_compared = not (self._binary or output_type in _WITH_STEPS or self._is_reply())
+        changes = (
+            self._comparison.findings(context.budget) if self._comparison and is_compared else ()
         )
+        rest = context._replace(budget=context.budget - sum(len(one.row) for one in changes))
+        rendering = (
+            self._render_binary(rest)
+            or self._render_whole(rest, numbered)
+            or self._render_summarised(rest, output_type)
+            or self._render_cut(rest, output_type)
+        ).opened_with(changes)
         text = rendering.text[: context.budget]
         return Digest(
             text=text,
@@ -163,6 +179,8 @@ class Digester:
     def _take(self, text: bytes) -> None:
         """Holds cleaned text while it may be needed whole, and else passes it to the truncator."""
         self._head += text[: _HEAD_BYTES - len(self._head)]
+        if self._comparison:
+            self._comparison.feed(text)
         if self._truncator:
             self._truncator.feed(text)
             return
@@ -305,10 +323,7 @@ class Digester:
         usual = self._render_cut(
             context._replace(budget=context.budget - len(opening)), output_type
         )
-        first, newline, rest = usual.text.partition("\n")
-        return usual._replace(
-            text=first + newline + opening + rest, findings=findings + usual.findings
-        )
+        return usual.opened_with(findings)
 
     def _render_cut(self, context: RenderContext, output_type: str) -> Rendering:
         summary = None if self._truncator else self._summarise(context, output_type)

@@ -17,7 +17,7 @@ from shello.conversation.events import (
 )
 from shello.interrupts import defer_signals
 from shello.notes.reminders import LessonMatcher
-from shello.outputs import STOPPED, Capture
+from shello.outputs import STOPPED, Baseline, Capture
 from truncation import CacheError, Digest
 from truncation.cache import CacheWriter
 from trust import Verdict
@@ -160,7 +160,7 @@ class Recording(_BaseRecording):
             return None
         redactor = outputs.masker.stream(output.command, this.cwd)
         good_run = outputs.open(passes[-1])
-        digester = outputs.digester(this.command, redactor, baseline=good_run.chunks())
+        digester = outputs.digester(this.command, redactor, baseline=Baseline(good_run.chunks()))
         for chunk in output.chunks():
             digester.feed(chunk)
         return digester.finish(

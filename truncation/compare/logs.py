@@ -180,14 +180,13 @@ class _Comparer:
 
     def kinds(self) -> Iterator[LogChange]:
         """Yields the routine messages that came or went, or make another share of the log."""
-        for kind, rows in rows_by(self._records.columns[KIND], self._records.rows).items():
-            if not kind or len(rows) < MIN_RECORDS or self._records.is_alarm(rows[0]):
+        routine = [row for row in self._records.rows if not self._records.is_alarm(row)]
+        sizes = list(map(len, self._logs.split(routine)))
+        for kind, rows in rows_by(self._records.columns[KIND], routine).items():
+            if not kind or len(rows) < MIN_RECORDS or min(sizes) < MIN_RECORDS:
                 continue
             split = self._logs.split(rows)
-            own, usual = (
-                Share(len(some), len(part.rows))
-                for some, part in zip(split, self._logs.parts, strict=True)
-            )
+            own, usual = map(Share, map(len, split), sizes)
             low, high = sorted((own, usual), key=lambda share: share.rate)
             if high.rate < _MIN_KIND_SHARE or not high.exceeds(low, _MIN_KIND_RATIO):
                 continue
@@ -206,7 +205,7 @@ class _Comparer:
         if not (self._own.seconds and self._usual.seconds):
             return False
         low, high = sorted(
-            share.rate * part.records / part.seconds
+            share.events * part.profile.everything.scale / part.seconds
             for share, part in zip((own, usual), self._logs.parts, strict=True)
         )
         return high < MIN_RATE_RATIO * low

@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterable, Sequence
 from hashlib import blake2b
 
-from truncation.classify.cues import Severity
 from truncation.compare.difference import Difference
 from truncation.compare.entries import is_json, table_of
 from truncation.compare.joined import JoinedLogs, add_to_profile
@@ -22,7 +21,6 @@ from truncation.records.log_format import LogFormat
 from truncation.text.finding import Finding
 from truncation.text.lines import LineBlock
 from truncation.text.units import format_bytes
-from truncation.text.wording import quoted
 from truncation.times.prefix import is_log
 
 MAX_STATE_BYTES = 16_000_000
@@ -34,7 +32,6 @@ _STATES_A_LEVEL = re.compile(rb"(?m)^\W?(?:TRACE|DEBUG|INFO|NOTICE|WARN(?:ING)?|
 _SETTING = re.compile(rb"(?m)^[ \t-]*[\w./ -]{1,60}(?:: |:$| ?=)")
 _INDENTED_SETTING = re.compile(rb"(?m)^ +[A-Z][A-Za-z ]{2,12}: ")
 _STATUS_BYTES = 600
-_CHANGE, _CRASH = 2.5, 3.0  # strengths
 
 
 class ComparedOutput:
@@ -99,15 +96,17 @@ def looks_like_log(text: bytes) -> bool:
     return not (is_table or is_json(text.decode(errors="replace")))
 
 
-def compare_outputs(before: ComparedOutput, after: ComparedOutput) -> Difference:
-    """Returns how `after` differs from `before`."""
+def compare_outputs(
+    before: ComparedOutput, after: ComparedOutput, *, with_silences: bool = True
+) -> Difference:
+    """Returns how `after` differs from `before`. A digest finds the silences by itself."""
     if before.checksum.digest() == after.checksum.digest():
         return Difference(is_identical=True)
     if before.text is not None and after.text is not None and not _are_logs(before, after):
         return compare_states(
             *(text.decode(errors="replace") for text in (before.text, after.text))
         )
-    silences = _silences(before, after)
+    silences = _silences(before, after) if with_silences else []
     logs = JoinedLogs([after.profile, before.profile], [after.blocks.reader, before.blocks.reader])
     is_understood = logs.records.is_log and all(len(p.rows) >= MIN_RECORDS for p in logs.parts)
     difference = compare_kinds(before.kinds, after.kinds, by_count=not is_understood)
@@ -159,19 +158,3 @@ def _silences(before: ComparedOutput, after: ComparedOutput) -> list[Finding]:
         return silence_findings(records) or rate_findings(records)
 
     return found if (found := of(after)) and not of(before) else []
-
-
-def findings_in(difference: Difference) -> list[Finding]:
-    """Returns a difference as findings. A single new line is one only if it tells of a crash."""
-    changes = [
-        Finding(change.text, change.line, strength=_CHANGE, is_change=False)
-        for change in difference.changes
-        if not change.is_minor
-    ]
-    cited = {finding.line for finding in difference.findings}
-    crashes = [
-        Finding(f"new: {quoted(line.text, 160)}", line.first, strength=_CRASH, is_change=False)
-        for line in difference.new
-        if line.severity is Severity.CRITICAL and line.first not in cited
-    ]
-    return [*difference.findings, *crashes[:1], *changes]

@@ -1,9 +1,12 @@
 """What the code that renders a digest is given, and what it returns."""
 
+import re
 from typing import NamedTuple
 
 from truncation.text.finding import Finding
 from truncation.text.lines import Ranges
+
+_TITLE = re.compile(r"\[(?:cmd_\d+: |exit code |partial|[\d,]+ lines?, ).*\]\n")
 
 
 class RenderContext(NamedTuple):
@@ -56,3 +59,10 @@ class Rendering(NamedTuple):
     strategy: str = ""
     errors: tuple[str, ...] = ()  # the error lines that it shows
     findings: tuple[Finding, ...] = ()  # those that stand in `text`
+
+    def opened_with(self, findings: tuple[Finding, ...]) -> "Rendering":
+        """Returns it with more findings, which come first, under its title if it has one."""
+        title = _TITLE.match(self.text)
+        at, rows = title.end() if title else 0, "".join(finding.row for finding in findings)
+        text = self.text[:at] + rows + self.text[at:]
+        return self._replace(text=text, findings=findings + self.findings)

@@ -12,6 +12,7 @@ import click
 
 from shello.cli.standalone import budget_option, print_digest, standalone_outputs
 from shello.errors import ShelloError
+from shello.outputs import Baseline
 from shello.text import printable
 from truncation.text.inputs import STDIN, InputError, InputReader
 from truncation.text.sections import join_files
@@ -55,7 +56,7 @@ def command(
     if STDIN in files and sys.stdin.isatty():
         raise click.UsageError("Name a FILE, or pipe the output in.")
     try:
-        good_run = _open([baseline]).chunks if baseline else None
+        good_run = Baseline(*_open([baseline])[:2]) if baseline else None
         chunks, command, problems = _open(files)
         capture = standalone_outputs().capture(source or command, budget=budget, baseline=good_run)
         try:
