@@ -88,6 +88,7 @@ class Settings:
         self.max_steps = self.document.max_steps
         self.max_turn_tokens = self.document.max_turn_tokens
         self.hidden_tools = self.document.hidden_tools
+        self.probes = self.document.probes
         self.effort = self.document.effort
 
     def _add_project(self, source: SettingsFile) -> None:

@@ -12,6 +12,7 @@ from shello.settings.presets import ApiName
 
 FORMAT_VERSION = 1
 PROVIDER_SUFFIX = "_config"
+PROBE_SECONDS = 20
 # At the top of a file these stand for keys in its provider's section.
 SHORTHAND = {key: key for key in ("api_key", "base_url", "default_model", "models")}
 SHORTHAND["model"] = "default_model"
@@ -32,6 +33,7 @@ Pattern = Annotated[str, Meta(title="pattern")]
 Effort = Literal["efficient", "balanced", "max"]
 RoleName = Literal["leader", "implement", "verify", "research"]
 OutputType = Literal["list", "search", "log", "test", "json", "install", "build", "default"]
+ProbeTarget = Literal["host", "cluster"]
 Strategy = Literal["first_only", "last_only", "first_last"]
 
 
@@ -148,6 +150,16 @@ class OwnLogFormat(Struct, frozen=True):
     ] = "ms"
 
 
+class OwnProbe(Struct, frozen=True):
+    """One entry of `probes`."""
+
+    command: Annotated[str, about("A shell line that only reads.")]
+    target: Annotated[ProbeTarget, about("What is being triaged when it runs.")] = "host"
+    timeout: Annotated[Count, about("Seconds until it is stopped.")] = PROBE_SECONDS
+    when: Annotated[str, about("A shell test. Where it fails, the probe is left out.")] = ""
+    exit_codes: Annotated[tuple[int, ...], about("Those after which its output counts.")] = (0,)
+
+
 class ModelRole(Struct, frozen=True):
     """One entry of `roles`."""
 
@@ -208,6 +220,13 @@ class SettingsDocument(Struct, frozen=True):
         about(
             "Log formats of your own, which are tried before all others.",
             {"till": {"template": "{time} ~ {level} ~ {till} ~ {message}"}},
+        ),
+    ] = {}
+    probes: Annotated[
+        dict[Name, OwnProbe],
+        about(
+            "Reads of your own, whose output triage examines too.",
+            {"app-log": {"command": "tail -n 2000 /var/log/app.log"}},
         ),
     ] = {}
     prices: Annotated[
