@@ -151,7 +151,7 @@ def _from_row(row: LogFormat, form: TimeForm | None, lines: Sequence[str]) -> De
 
 def _pairs(sample: Sequence[str]) -> DetectedFormat | None:
     for name, tabbed, start in (
-        ("logfmt", False, r"[\w.@-]+=\S* +[\w.]+="),
+        ("logfmt", False, r'[\w.@-]+=(?:"[^"]*"|\S*) +[\w.]+='),
         ("LTSV", True, r"\w+:.*\t\w+:"),
     ):
         lines = list(filter(re.compile(start).match, sample))
