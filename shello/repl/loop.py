@@ -111,10 +111,10 @@ class Repl:
         session = self._session
         if isinstance(sys.stdin, io.TextIOWrapper):  # a file's name need not be UTF-8
             sys.stdin.reconfigure(errors="surrogateescape")
-        while text := sys.stdin.readline():
+        while text := session.script.next_line():
             route = self._router.route(text.rstrip("\r\n"), answering=session.answering)
             while route.lane is Lane.SHELL and not self._shell.is_complete(route.text):
-                if not (more := sys.stdin.readline()):
+                if not (more := session.script.next_line()):
                     break
                 route = route._replace(text=route.text + "\n" + more.rstrip("\r\n"))
             if text.strip():

@@ -1,7 +1,6 @@
 """`Session`: the state of a running REPL, and what it does with each routed line."""
 
 import contextlib
-import sys
 from collections.abc import Callable, Generator, Sequence
 
 from msgspec.structs import replace
@@ -22,6 +21,7 @@ from shello.jobs.updates import log_job_states
 from shello.paths import private_dir
 from shello.repl.options import ReplOptions
 from shello.repl.routing import Lane, Route
+from shello.repl.script import Script
 from shello.settings import Settings
 from shello.shell import RunOptions, RunResult, ShellState, UserShell
 from shello.ui import Screen, TurnView, output
@@ -58,6 +58,7 @@ class Session:
         self.options = options
         self.screen = Screen()
         self.keyboard = Keyboard()
+        self.script = Script()
         approver = ApprovalDialog(self.screen, self.keyboard) if options.interactive else None
         self.workspace = Workspace(
             settings, state, approver=approver, yolo=options.yolo, model=options.model
@@ -175,7 +176,7 @@ class Session:
         return "" if reply.lower() == "c" else reply
 
     def read_reply(self, prompt: str) -> str:
-        return read_line(prompt) if self.options.interactive else sys.stdin.readline().strip()
+        return read_line(prompt) if self.options.interactive else self.script.next_line().strip()
 
     @property
     def answering(self) -> bool:

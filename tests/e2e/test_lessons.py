@@ -159,3 +159,8 @@ def test_an_error_that_was_there_all_along_does_not_recall_the_lesson(shello):
     shello.run(stdin=f"{example('database')}\n/remember the primary changed its port\ny\n")
     assert "changed its port" in shello.run(stdin=example("database")).stdout
     assert "changed its port" not in shello.run(stdin=example("database", "--healthy")).stdout
+
+
+def test_in_a_script_a_line_that_is_no_answer_is_run(shello, home):
+    shown = shello.run(stdin=f"false\n/remember {CAUSE}\necho $((6 * 7))\n").stdout
+    assert "Saved" in shown and "42" in shown and len(lessons(home)) == 1

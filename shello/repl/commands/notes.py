@@ -71,7 +71,8 @@ def remember_command(session: Session, text: str) -> None:
         screen.warn(
             "No error here is particular enough to recognise, so it will not come up unasked."
         )
-    while (key := _ask_to_save(session, path, may_save=not problem)) == "e":
+    unanswered = "y" if text else "n"  # nobody has read a model's draft
+    while (key := _ask_to_save(session, path, unanswered, may_save=not problem)) == "e":
         try:
             edited = _edit_text(draft, workspace.state.env)
             draft = workspace.masker.mask(lesson.without_deleted_errors(edited))
@@ -88,15 +89,17 @@ def remember_command(session: Session, text: str) -> None:
         screen.note("Not saved. /remember TEXT puts the cause in your own words.")
 
 
-def _ask_to_save(session: Session, path: Path, *, may_save: bool) -> str:
+def _ask_to_save(session: Session, path: Path, unanswered: str, *, may_save: bool) -> str:
+    """`unanswered` holds where the next line of a script is no answer, but a line of its own."""
     choices = {key: label for key, label in CHOICES.items() if may_save or key != "y"}
     keys = "   ".join(f"[{key.upper()}] {label}" for key, label in choices.items())
     question = f"Save this as {abbreviate_home(str(path))}? {keys}"
     if session.options.interactive:
         return session.keyboard.ask(lambda: session.screen.say(question, "bold"), choices)
     session.screen.say(question)
-    reply = session.read_reply("").lower()
-    return next((key for key, label in choices.items() if reply in (key, label.lower())), "n")
+    answers = {word: key for key, label in CHOICES.items() for word in (key, label.lower())}
+    key = answers.get(session.script.next_line_among(answers), unanswered)
+    return key if key in choices else "n"
 
 
 def _edit_text(text: str, env: dict[str, str]) -> str:
