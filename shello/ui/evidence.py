@@ -1,5 +1,7 @@
 """Draws an output's distinct errors."""
 
+from typing import NamedTuple
+
 from rich.text import Text
 
 from shello.text import counted, one_line
@@ -14,14 +16,26 @@ SPARKLINE_COLUMNS = 30
 MAX_LINE_BYTES = 280
 
 
-def draw_errors(screen: Screen, output: CachedOutput, counts: ErrorCounts) -> None:
+class Outcome(NamedTuple):
+    """How the commands that printed an output ended. A file has none."""
+
+    failures: list[str]  # such as "cmd_002 failed with exit 7"
+    last_lines: list[str]  # of the last that failed
+    is_known: bool
+
+
+def draw_errors(
+    screen: Screen, output: CachedOutput, counts: ErrorCounts, outcome: Outcome
+) -> None:
     errors = counts.errors
     if counts.gap:
         screen.warn(counts.gap)
     for note in counts.reader.time_notes if errors else ():
         screen.warn(f"Note: {note}.")
     if not errors:
-        screen.say(_no_errors(output, counts))
+        screen.say(_no_errors(output, counts, outcome))
+        for line in outcome.last_lines:
+            screen.say(f"  {shortened(line)}")
         return
     total = counted(sum(error.count for error in errors) + counts.uncounted, "error")
     kinds = ("over " if counts.uncounted else "") + counted(len(errors), "kind")
@@ -43,15 +57,24 @@ def draw_errors(screen: Screen, output: CachedOutput, counts: ErrorCounts) -> No
         screen.note(f"… and {counted(len(rest), 'rarer kind')}, first at {lines}")
 
 
-def _no_errors(output: CachedOutput, counts: ErrorCounts) -> str:
-    """Says only as much as is known: "No errors" is for a whole output that was understood."""
-    size = counted(output.total_lines, "line")
+def _no_errors(output: CachedOutput, counts: ErrorCounts, outcome: Outcome) -> str:
+    """Says only what is known. "No errors" is for a whole log, of no command that failed."""
+    name, size = named(output), counted(output.total_lines, "line")
+    if outcome.failures:
+        return f"{', and '.join(outcome.failures)}, though no line reads like an error."
     if counts.gap:
-        return f"No error was found in the part that Shello could read of {named(output)}: {size}."
-    if counts.has_levels or not counts.period:
-        return f"No errors in {named(output)}: {size}."
-    caveat = "and none states a level or a status"
-    return f"No line of {named(output)} reads like an error, {caveat}: {size}."
+        return f"No error was found in the part that Shello could read of {name}: {size}."
+    if not output.total_lines:
+        return f"{name} is empty."
+    if unrated := counts.lines - counts.rated - counts.blank - len(counts.reader.headings):
+        which = f"{unrated:,} of them" if counts.rated else "all"
+        return (
+            f"No line of {name} reads like an error: {size}, {which} judged by wording alone, "
+            "for want of a level or a status."
+        )
+    if not outcome.is_known:
+        return f"No record of {name} is an error: {size}. Its exit code was not kept."
+    return f"No errors in {name}: {size}."
 
 
 def _place(output: CachedOutput, counts: ErrorCounts, line: int) -> str:

@@ -49,7 +49,7 @@ def test_diff_alone_compares_the_last_command_with_its_run_before(shello, tmp_pa
     shown = shello.run(stdin=lines).stdout
     assert "has run only once" in shown
     assert re.search(r"(?s)cmd_002 \(cat a\) → cmd_004.*\+ 1 │ down.*- 1 │ up", shown)
-    assert "No errors in cmd_004" in shown
+    assert "No line of cmd_004 (cat a) reads like an error" in shown
     assert re.search("✗ .*cmd_0*9", shown)
 
 

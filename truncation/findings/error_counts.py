@@ -19,6 +19,7 @@ from truncation.findings.histogram import Histogram
 from truncation.group.record_blocks import RecordBlock, RecordBlocks
 from truncation.group.shapes import Shaper
 from truncation.group.signatures import error_signature
+from truncation.records.columns import filled
 from truncation.records.log_format import LogFormat
 from truncation.records.log_reader import LogReader
 from truncation.records.rows import carried_forward
@@ -58,6 +59,8 @@ class ErrorCounts:
     def __init__(self, formats: Sequence[LogFormat] = (), reader: LogReader | None = None) -> None:
         self.gap = ""  # what is missing from the output, or could not be read
         self.uncounted = 0  # error lines with no entry, once there are too many distinct ones
+        self.rated = 0  # lines that state a level or a status; of others, the wording is judged
+        self.blank = 0
         self._by_signature: dict[str, DistinctError] = {}
         self._new: list[DistinctError] = []
         self._cleaner, self._blocks = Cleaner(), RecordBlocks(formats, reader)
@@ -65,7 +68,7 @@ class ErrorCounts:
         self._finder = ErrorFinder()
         self._period: tuple[int, int] | None = None
         self._time: int | None = None  # of the error that is being counted
-        self._timed = self._sampled = self._levelled = 0
+        self._timed = self._sampled = 0
         self._latest = _Occurrence(None, 0, None)
         self._role, self._role_line = TraceRole.ALONE, -_MAX_LINES_TO_CAUSE
         self._traceback_prefix: bytes | None = None  # None outside a traceback
@@ -75,11 +78,6 @@ class ErrorCounts:
     @property
     def lines(self) -> int:
         return self._blocks.total
-
-    @property
-    def has_levels(self) -> bool:
-        """Whether any record stated a level or a status, or else only wording was judged."""
-        return bool(self._levelled)
 
     @property
     def errors(self) -> list[DistinctError]:
@@ -147,7 +145,8 @@ class ErrorCounts:
         lines, error_lines = block.lines, self._finder.find(block)
         indexes = list(compress(count(), error_lines))
         times = self._times(block, indexes)
-        self._levelled += any(block.levels) or any(block.statuses)
+        self.rated += sum(map(bool, filled(block.levels, block.statuses)))
+        self.blank += lines.count(b"")
         done = self._follow_traceback(block, 0)
         for index in indexes:
             if index >= done and (error_line := error_lines[index]):

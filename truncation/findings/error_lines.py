@@ -21,6 +21,10 @@ from truncation.times.prefix import prefix_of, time_in
 TRACEBACK = b"Traceback (most recent"
 EXCEPTION = re.compile(r"(?:[\w$]+\.)*[A-Za-z_][\w$]*(?::|$| \[| \()")
 _EXPLAINS = re.compile(rb'(?i)\b(?:err|error|exception|reason|cause)"?[=:] ?"?\w')  # its failure
+# How a program that has no log levels says that it failed: `curl: (7) Failed to connect`.
+_DIAGNOSTIC = re.compile(
+    r"[a-z/][\w./+-]*: |E: |(?i:failed to|unable to|could ?n[o']t|can[no']+t) "
+)
 _MAX_SHAPES = 50_000
 
 
@@ -79,9 +83,11 @@ def _as_error(block: RecordBlock, index: int) -> ErrorLine | None:
     text = line.decode(errors="replace")
     prefix = prefix_of(text)
     cues, severity = classify_line(text, prefix, block.levels[index])
-    if severity < Severity.ERROR:
-        return None
     message, role = text[prefix.length :].strip(), TraceRole.ALONE
+    is_rated = any(cue.startswith(("level_", "warning")) for cue in cues)
+    is_diagnostic = severity and not is_rated and _DIAGNOSTIC.match(text[prefix.length :])
+    if severity < Severity.ERROR and not is_diagnostic:
+        return None
     if "trace_start" in cues and "above exception" in message:
         role = TraceRole.CHAIN
     elif "trace_start" in cues and message.endswith(":"):

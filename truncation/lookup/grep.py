@@ -3,12 +3,14 @@
 import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
+from itertools import chain
 from typing import NamedTuple
 
-from truncation.lookup.ranges import QueryError
+from truncation.lookup.ranges import QueryError, QueryStopped
 from truncation.text.lines import LineBlock
 
 CONTEXT_LINES = 2
+MAX_LINE_BYTES = 1_000_000_000
 _HELP = (
     "Use a regular expression as for grep -E, such as (?i)timeout|refused. "
     "Put \\ before a literal ( [ . * + or ?. There is no look-around and no back-reference."
@@ -57,7 +59,7 @@ class GrepPattern:
         return self._regex.search(line) is not None
 
     def occurs_in(self, blocks: Iterable[LineBlock]) -> bool:
-        return any(self.finds(block.text) for block in blocks)
+        return any(self.finds(block.text) for block in _with_whole_lines(blocks))
 
     def match_spans(self, line: bytes) -> Iterator[tuple[int, int]]:
         return (match.span() for match in self._regex.finditer(line))
@@ -66,7 +68,7 @@ class GrepPattern:
         """Yields the matching lines, and those within `CONTEXT_LINES` of them, once each."""
         before: list[GrepLine] = []
         last_match = -CONTEXT_LINES
-        for block in blocks:
+        for block in _with_whole_lines(blocks):
             matched = {line for line, _, _ in self._matching_lines(block)}
             for number, text in _candidates(block, whole=bool(matched)):
                 hit = GrepLine(number, text, number in matched)
@@ -110,6 +112,19 @@ def compile_grep(typed: str, blocks: Callable[[], Iterable[LineBlock]]) -> GrepP
         if extended.occurs_in(blocks()) or not basic.occurs_in(blocks()):
             return extended
     return basic
+
+
+def _with_whole_lines(blocks: Iterable[LineBlock]) -> Iterator[LineBlock]:
+    """Joins the pieces of a giant line, as a match may lie across them."""
+    line, pieces, size = 0, list[bytes](), 0
+    for block in chain(blocks, [LineBlock(0, b"")]):
+        if pieces and (block.line != line or pieces[-1].endswith(b"\n")):
+            whole, pieces, size = b"".join(pieces), [], 0
+            yield LineBlock(line, whole)
+        line, size = block.line, size + len(block.text)
+        pieces.append(block.text)
+        if size > MAX_LINE_BYTES:
+            raise QueryStopped(f"Line {line} is over 1 GB, which is too long to search.")
 
 
 def _respelled(pattern: str, forms: dict[str, str]) -> str:

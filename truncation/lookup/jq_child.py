@@ -8,8 +8,9 @@ import json
 import os
 import re
 import sys
+from collections import deque
 from collections.abc import Iterable, Iterator
-from itertools import chain
+from itertools import chain, islice
 from typing import Any
 
 from truncation.child_process import limit_own_cpu
@@ -80,9 +81,11 @@ def _answer(source: str, lines: Iterator[_NumberedLine]) -> Iterator[str]:
         yield f"# Lines that are not JSON were skipped: {len(skipped):,}, from line {skipped[0]}."
 
 
-def _documents(lines: Iterator[_NumberedLine], skipped: list[int]) -> Iterator[_NumberedLine]:
+def _documents(source: Iterator[_NumberedLine], skipped: list[int]) -> Iterator[_NumberedLine]:
     """Yields each JSON line, or each document of several lines, past any warnings among them."""
     in_records = False
+    ahead: deque[_NumberedLine] = deque()  # read from `source`, and not yet taken
+    lines = iter(lambda: ahead.popleft() if ahead else next(source, None), None)
     for number, line in lines:
         if line.startswith("apiVersion: ") and not in_records:
             yield from _from_yaml(chain([(number, line)], lines))
@@ -90,7 +93,13 @@ def _documents(lines: Iterator[_NumberedLine], skipped: list[int]) -> Iterator[_
             in_records = True
             yield number, line
         elif _OPENS_JSON.match(line) and (not in_records or line.strip() in ("{", "[")):
-            yield 0, "".join(_rest_of_document(line, lines))
+            ahead += islice(source, 2 - len(ahead))
+            # In one document, a comma or a bracket would follow a whole value.
+            if ahead and all(_is_json(text) for _, text in ahead):
+                skipped.append(number)
+                in_records = True
+            else:
+                yield 0, "".join(_rest_of_document(line, lines))
         elif line.strip():
             skipped.append(number)
 
