@@ -31,8 +31,18 @@ _STACKS = (
 # Of any other kind: three blocks in a row, whose headers have a number and whose tops are equal.
 _HEADER = rb"""[^\s\d\[{][^\d\n]{0,99}+\d.*+\n"""
 _BLOCKS = rb"\n%s([ \t]++[^\n(:+]*+.++\n)(?:(?:[ \t].*+\n)++\n?%s\1){2}" % (_HEADER, _HEADER)
+_SLOW_QUERIES = (
+    rb'# Query_time: |:(?<=duration:) [\d.]+ ms  \w|"Slow query", ?"attr"|\[conn\d+\] .*\dms\n'
+    rb"|\n(?: +3\) \(integer\) \d+\n +4\) |\d{10}\n\d+\n[A-Za-z])"
+)
+_TRACES = (
+    rb'"(?:(?:scope|instrumentationLibrary)Spans" ?:|(?:localEndpoint|refType)" ?:'
+    rb'|operationName" ?: ?"[^"]*",\s*"(?:references|startTime|flags|duration|processID)")'
+)
 
 SUMMARISERS: tuple[Summariser, ...] = (
+    Summariser("truncation.dumps.traces", _TRACES, 256_000_000),
+    Summariser("truncation.dumps.slow_queries", _SLOW_QUERIES, 256_000_000),
     Summariser("truncation.dumps.stacks", _STACKS + b"|" + _BLOCKS, 256_000_000),
 )
 

@@ -5,6 +5,8 @@ from collections.abc import Sequence
 
 from truncation.classify.clip import clip
 from truncation.dumps.rows import Row, fitting, size_of
+from truncation.structured.summary import Text
+from truncation.text.finding import Finding
 from truncation.text.policy import FIRST_LAST
 from truncation.text.rendering import RenderContext
 from truncation.text.units import counted
@@ -12,10 +14,17 @@ from truncation.text.units import counted
 NumberedLine = tuple[int, str]
 
 _LINES_A_PIECE = 5_000
+_PIECE_BYTES = 1 << 20
+_BUDGET_FOR_FINDINGS = 4_000
 _HEADING_CHARS = 50
 _MAX_LINE_BYTES = 600
 _QUOTED_ROW = re.compile(r"(?m)^(\d+): (.*)")
 _REPEATS = re.compile(r"(?<=, lines )(\d+)-(\d+)(?=(?:, last at [^]]+)?(?:: .*)?\]$)")
+
+
+def numbered_lines(text: str, first: int) -> list[NumberedLine]:
+    """Returns the lines that are not blank, counting from `first`."""
+    return [pair for pair in enumerate(text.split("\n"), first) if pair[1].strip()]
 
 
 def quoted_row(line: NumberedLine) -> Row:
@@ -35,6 +44,17 @@ def render_other_lines(lines: Sequence[NumberedLine], budget: int) -> list[Row]:
     if size_of(rows) > budget:
         rows = fitting(_chosen(lines, budget * budget // size_of(rows)), budget)
     return [Row(f"[{len(rows):,} of the {counted(len(lines), 'other line')}]"), *rows]
+
+
+def log_findings(text: Text) -> tuple[Finding, ...]:
+    """Returns what the usual digest would find in the whole log, such as a burst of errors."""
+    from truncation.select.truncator import Truncator
+
+    truncator = Truncator(_BUDGET_FOR_FINDINGS)
+    for start in range(0, len(text), _PIECE_BYTES):
+        truncator.feed(bytes(text[start : start + _PIECE_BYTES]))
+    context = RenderContext(None, "", "", _BUDGET_FOR_FINDINGS)
+    return truncator.finish(context, FIRST_LAST, 0, "").findings
 
 
 def _chosen(lines: Sequence[NumberedLine], budget: int) -> list[Row]:

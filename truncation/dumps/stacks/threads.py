@@ -2,13 +2,12 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Iterator
 from itertools import chain, pairwise
 from typing import NamedTuple
 
 from msgspec import Struct
 
-from truncation.dumps.other_lines import NumberedLine
+from truncation.dumps.other_lines import NumberedLine, numbered_lines
 from truncation.dumps.stacks.frames import Frame, read_frame, unknown_frame, with_place
 from truncation.dumps.stacks.runtimes import NEVER, Runtime
 
@@ -78,16 +77,12 @@ def read_threads(runtime: Runtime, text: str) -> Threads:
             own = body.split("\n")
             others += [(line + offset, own[offset]) for offset in thread.stack.strays]
         if lines >= length and (rest := body.split("\n", length)[-1]).strip():
-            others += _numbered(rest, line + length)
+            others += numbered_lines(rest, line + length)
             body = body[: -len(rest)]
         if header:
             locks.read(thread, body)
         line += lines
     return Threads(runtime, threads, others, dump + 1)
-
-
-def _numbered(text: str, first: int) -> Iterator[NumberedLine]:
-    return (pair for pair in enumerate(text.split("\n"), first) if pair[1].strip())
 
 
 def _new_thread(fields: dict[str, str], line: int, stack: Stack) -> Thread:
