@@ -1,0 +1,139 @@
+"""The one detector: finds every kind of change in one series of numbers."""
+
+from collections.abc import Iterator
+from itertools import pairwise
+from operator import sub
+
+from truncation.series.change import MIN_EFFECT, Change, Kind, effect
+from truncation.series.cycles import MIN_CYCLES, evened, find_cycle
+from truncation.series.drifts import find_drift
+from truncation.series.gaps import find_gaps
+from truncation.series.noise import find_noise_changes
+from truncation.series.outages import find_outage
+from truncation.series.spikes import find_peaks
+from truncation.series.stats import Values, jumps, median, resolution
+from truncation.series.steps import Edge, find_edges, steps_at
+from truncation.times.clock import DAY
+
+MIN_SAMPLES = 10
+_LESSER_SCORE = 0.6  # what is this sure is told only of a series that surely changed
+_MIN_GRAIN = 2e-4  # of the range: no noise is taken to be less
+_MIN_DRIFT_EFFECT = 0.25
+_WEIGHTS = {Kind.SPIKE: 0.85, Kind.NOISE: 0.8, Kind.GAP: 0.7}
+
+
+def find_changes(values: Values, times: Values = (), min_change: float = 0.0) -> list[Change]:
+    """Returns what changed, the weightiest first, and nothing for a steady series.
+
+    The values are finite and in order of time. Without `times`, they are evenly spaced.
+    """
+    found = find_gaps(times)
+    if len(values) >= MIN_SAMPLES and can_matter(values, min_change):
+        found += _Search(values, times or range(len(values)), min_change).changes()
+    if not any(change.score >= 1 for change in found):
+        return []
+    return sorted(found, key=lambda change: -weight(change))
+
+
+def can_matter(values: Values, min_change: float) -> bool:
+    """Whether the values range widely enough for any change to be of consequence."""
+    low, high = min(values), max(values)
+    return high - low >= min_change and effect(low, high) >= MIN_EFFECT
+
+
+def weight(change: Change) -> float:
+    """Returns how much a change matters, from 0 to 1, by how sure and how large it is."""
+    sureness = change.score / (change.score + 1)
+    return float(sureness * change.effect**0.3 * _WEIGHTS.get(change.kind, 1.0))
+
+
+class _Search:
+    def __init__(self, values: Values, times: Values, min_change: float) -> None:
+        self.values, self.times, self.min_change = values, times, min_change
+        least = _MIN_GRAIN * (max(values) - min(values))
+        self.grain = max(0.7 * resolution(values), least)
+        # Rounding can fake a step only as far as the values flicker.
+        flicker = max(0, len(values) - 3 - jumps(values).count(0)) / len(values)
+        self.step_grain = max(self.grain * min(1, 3 * flicker**0.5), least)
+        self.cycle = find_cycle(times, values)
+        self.adjusted = list(map(sub, values, self.cycle.swing)) if self.cycle else values
+
+    def changes(self) -> list[Change]:
+        """Of two accounts of one event, the first in this order is kept, unless it is unsure."""
+        edges = find_edges(self.adjusted, self.step_grain, _LESSER_SCORE)
+        drifts = list(self._drifts(edges))
+        edges = [e for e in edges if not any(d.start < e.place < d.end for d in drifts)]
+        candidates = [
+            *drifts,
+            *steps_at(edges, self.adjusted, self.values),
+            *find_outage(self.values),
+            *self._spikes(),
+            *find_noise_changes(self.adjusted, self.grain, _LESSER_SCORE, self.min_change),
+        ]
+        found: list[Change] = []
+        reach = max(3, len(self.values) // 100)
+        for change in sorted(filter(self._matters, candidates), key=lambda one: one.score < 1):
+            if not any(_is_part_of(change, other, reach) for other in found):
+                found.append(change)
+        return [one for one in found if not any(self._is_routine(one, other) for other in found)]
+
+    def _matters(self, change: Change) -> bool:
+        return change.kind is Kind.NOISE or can_matter(
+            (change.before, change.after), self.min_change
+        )
+
+    def _is_routine(self, one: Change, other: Change) -> bool:
+        """Whether the same came a day or a week apart, in a series too short to show a cycle."""
+        apart = abs(self.times[one.start] - self.times[other.start])
+        span = self.times[-1] - self.times[0]
+        is_alike = one.kind is other.kind and 0.6 < one.rise / (other.rise or 1) < 1 / 0.6
+        return is_alike and any(
+            abs(apart - period) < period / 25 and span < MIN_CYCLES * period
+            for period in (DAY, 7 * DAY)
+        )
+
+    def _drifts(self, edges: list[Edge]) -> Iterator[Change]:
+        """Looks at the whole, then between the steps, as a restart ends a leak, then at the end."""
+        values, size = self.adjusted, len(self.values)
+        cuts = [0, *(edge.place for edge in edges if edge.score >= 1), size]
+        told = 0
+        for start, end in dict.fromkeys([(0, size), *pairwise(cuts), (size * 2 // 3, size)]):
+            drift = start >= told and end - start >= size // 4 and find_drift(values[start:end])
+            if not drift:
+                continue
+            first, few = start + drift.start, max(1, (end - start) // 50)
+            before, after = median(values[first : first + few]), median(values[end - few : end])
+            past = [before] if start in cuts else values[:start]
+            is_new = max(min(past) - after, after - max(past)) > max(past) - min(past)
+            if is_new and effect(before, after) >= _MIN_DRIFT_EFFECT:
+                told = end
+                yield Change(Kind.DRIFT, first, end, before, after, drift.score, end - 1)
+
+    def _spikes(self) -> Iterator[Change]:
+        even, period = self.adjusted, self.cycle.period if self.cycle else DAY
+        if self.times[-1] - self.times[0] >= MIN_CYCLES * period:
+            even = evened(self.times, even, period, self.grain)
+        for start, end, sign, level, score, repeats in find_peaks(even, self.grain, _LESSER_SCORE):
+            top = (max if sign > 0 else min)(range(start, end), key=even.__getitem__)
+            usual = level + (self.cycle.swing[top] if self.cycle else 0)
+            if sign * (self.values[top] - usual) > 0:
+                yield Change(Kind.SPIKE, start, end, usual, self.values[top], score, top, repeats)
+
+
+def _is_part_of(change: Change, other: Change, reach: int) -> bool:
+    """Whether a change only retells another, or its start or end."""
+    if (change.kind is Kind.NOISE) != (other.kind is Kind.NOISE):
+        noise, level = (change, other) if change.kind is Kind.NOISE else (other, change)
+        is_near = min(abs(noise.start - level.start), abs(noise.start - level.end)) <= reach
+        is_during = level.kind is Kind.DRIFT and level.start <= noise.start <= level.end
+        return change is noise and level.kind is not Kind.SPIKE and (is_near or is_during)
+    overlaps = change.start - reach <= other.end and other.start - reach <= change.end
+    if change.kind is Kind.SPIKE and other.kind is not Kind.SPIKE:
+        low, high = sorted((other.before, other.after))
+        margin = (high - low) / 2
+        is_at_edge = any(
+            change.start - reach <= edge <= change.end + reach for edge in (other.start, other.end)
+        )
+        return is_at_edge and low - margin <= change.after <= high + margin
+    is_same_way = change.rise * other.rise > 0
+    return overlaps and is_same_way and abs(change.start - other.start) <= reach

@@ -1,0 +1,52 @@
+"""Tells a movement that is news from one that a series makes all the time."""
+
+from collections.abc import Iterator
+
+from truncation.series.stats import Values
+
+_ALIKE = 0.6  # of a peak's height, that another must reach to be its like
+_MAX_RARE = 4  # with more of its like, it is a habit
+_MAX_REGULAR_SPREAD = 0.12  # of the interval between those that come on a schedule
+_MIN_CALM_SHARE = 0.25  # of the series, before a habit that is new
+_MAX_PEAKS = 8
+
+
+def rare_among(heights: Values, threshold: float, reach: int) -> Iterator[tuple[int, int]]:
+    """Yields the place of each peak over the threshold that is news, and how often it came again.
+
+    Of a new habit, only the first is news. A peak is the highest within `reach` of it.
+    """
+    least = threshold * _ALIKE
+    peaks = [
+        place
+        for place, height in enumerate(heights)
+        if height > least
+        and height > max(heights[max(0, place - reach) : place], default=0)
+        and height >= max(heights[place : place + reach + 1])
+    ]
+    told = set()
+    for peak in sorted(peaks, key=lambda place: -heights[place])[:_MAX_PEAKS]:
+        if heights[peak] <= threshold:
+            return
+        alike = [place for place in peaks if heights[place] >= _ALIKE * heights[peak]]
+        if len(alike) <= _MAX_RARE and not _is_regular(alike, len(heights)):
+            yield peak, 0
+        elif _is_new(alike, len(heights)) and alike[0] not in told:
+            told.add(alike[0])
+            yield alike[0], len(alike) - 1
+
+
+def _is_regular(places: list[int], size: int) -> bool:
+    """Whether they are evenly spaced, from the series' start to its end."""
+    if len(places) < 3:
+        return False
+    intervals = [after - before for before, after in zip(places, places[1:], strict=False)]
+    longest = max(intervals)
+    is_even = longest - min(intervals) <= _MAX_REGULAR_SPREAD * longest + 1
+    return is_even and max(places[0], size - places[-1]) <= 1.2 * longest + 2
+
+
+def _is_new(places: list[int], size: int) -> bool:
+    """Whether the calm before the first is too long to be chance."""
+    interval = (places[-1] - places[0]) / (len(places) - 1)
+    return places[0] >= max(_MIN_CALM_SHARE * size, 4 * interval)

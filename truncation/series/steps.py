@@ -1,0 +1,98 @@
+"""Finds where a series moved to a new level and stayed there for a while.
+
+The series is averaged in blocks of many sizes. A step is a block whose two neighbours on one side
+stand clear of the two on the other, by far more than blocks of that size usually differ.
+"""
+
+from collections.abc import Iterator
+from math import sqrt
+from operator import sub
+from typing import NamedTuple
+
+from truncation.series.change import Change, Kind
+from truncation.series.recurrence import rare_among
+from truncation.series.stats import Values, even_parts, mean, median, quantile, running_sums
+
+_MIN_BLOCKS, _MAX_BLOCKS = 10, 400
+_MIN_DEVIATIONS = 4.2
+_SMALL_SAMPLE = 14  # blocks, with which the threshold is doubled
+_RETURNED = 0.35  # of a step, that may remain when it is over
+_MIN_LENGTH = 3  # samples; a shorter step is a spike
+
+
+class Edge(NamedTuple):
+    place: int  # the first sample at the new level
+    rise: float
+    width: int  # of the blocks in which it shows best
+    score: float
+    repeats: int
+
+
+def find_edges(values: Values, grain: float, min_score: float) -> list[Edge]:
+    """Returns the steps in order of time. `grain` is the least noise that values can have."""
+    sums, found = running_sums(values), []
+    count = min(len(values), _MAX_BLOCKS)
+    while count >= _MIN_BLOCKS:
+        found += _edges_in_blocks(sums, count, grain, min_score)
+        count = count * 3 // 5
+    kept: list[Edge] = []
+    for edge in sorted(found, key=lambda one: -one.score):
+        if not any(_is_same(edge, other) for other in kept):
+            kept.append(edge)
+    return sorted(kept)
+
+
+def steps_at(edges: list[Edge], adjusted: Values, values: Values) -> Iterator[Change]:
+    """Yields the steps at these edges. One that the next undoes is one change, with an end.
+
+    `adjusted` is the values without their cycle.
+    """
+    cuts, number = [0, *(edge.place for edge in edges), len(values)], 0
+    while number < len(edges):
+        edge, (first, start, end) = edges[number], cuts[number : number + 3]
+        reach = max(8 * edge.width, len(values) // 20)
+        old, new = slice(max(first, start - reach), start), slice(start, min(end, start + reach))
+        for middle in median, mean:  # bursts move only the mean
+            rise = middle(adjusted[new]) - middle(adjusted[old])
+            if rise / edge.rise > 0.5:
+                break
+        after, is_undone = middle(values[new]), False
+        if number + 1 < len(edges):
+            later = slice(end, min(cuts[number + 3], end + reach))
+            is_undone = abs(middle(adjusted[later]) - middle(adjusted[old])) < _RETURNED * abs(rise)
+        score = max(one.score for one in edges[number : number + 1 + is_undone])
+        shown = next((n for n in range(start, end) if abs(values[n] - after) <= abs(rise) / 2), start)
+        if rise * edge.rise > 0:
+            kind = Kind.SPIKE if is_undone and end - start < _MIN_LENGTH else Kind.STEP
+            end = end if is_undone else len(values)
+            yield Change(kind, start, end, after - rise, after, score, shown, edge.repeats)
+        number += 1 + is_undone
+
+
+def _is_same(one: Edge, other: Edge) -> bool:
+    reach = 2 * max(one.width, other.width) if one.rise * other.rise > 0 else 0
+    return abs(one.place - other.place) <= reach
+
+
+def _edges_in_blocks(sums: Values, count: int, grain: float, min_score: float) -> Iterator[Edge]:
+    blocks = even_parts(len(sums) - 1, count)
+    width = (len(sums) - 1) // count
+    levels = [(sums[end] - sums[start]) / (end - start) for start, end in blocks]
+    differences = sorted(map(abs, map(sub, levels[2:], levels)))
+    # The greatest may be those of the step itself, and of its end.
+    noise = max(quantile(differences[: -4 if count >= 16 else -2], 0.85) / 1.44, grain / sqrt(width))
+    threshold = noise * _MIN_DEVIATIONS * (1 + _SMALL_SAMPLE / count)
+    if differences[-1] <= threshold * min_score:
+        return
+    lows, highs = list(map(min, levels, levels[1:])), list(map(max, levels, levels[1:]))
+    for sign, gaps in (1, map(sub, lows[3:], highs)), (-1, map(sub, lows, highs[3:])):
+        heights = [0.0, 0.0, *gaps, 0.0, 0.0]
+        for block, repeats in rare_among(heights, threshold * min_score, reach=2):
+            place = _best_split(sums, blocks[block - 2][0], blocks[block + 2][1], sign)
+            yield Edge(place, sign * heights[block], width, heights[block] / threshold, repeats)
+
+
+def _best_split(sums: Values, start: int, end: int, sign: int) -> int:
+    """Returns where the cumulative sum is furthest from its chord."""
+    slope = (sums[end] - sums[start]) / (end - start)
+    return min(range(start + 1, end), key=lambda n: sign * (sums[n] - slope * n))
