@@ -19,6 +19,7 @@ MIN_SAMPLES = 10
 _LESSER_SCORE = 0.6  # what is this sure is told only of a series that surely changed
 _MIN_GRAIN = 2e-4  # of the range: no noise is taken to be less
 _MIN_DRIFT_EFFECT = 0.25
+_MIN_LASTING = 3  # samples; what is briefer must be twice as large to matter
 _WEIGHTS = {Kind.SPIKE: 0.85, Kind.NOISE: 0.8, Kind.GAP: 0.7}
 
 
@@ -78,9 +79,8 @@ class _Search:
         return [one for one in found if not any(self._is_routine(one, other) for other in found)]
 
     def _matters(self, change: Change) -> bool:
-        return change.kind is Kind.NOISE or can_matter(
-            (change.before, change.after), self.min_change
-        )
+        least = self.min_change * (2 if change.end - change.start < _MIN_LASTING else 1)
+        return change.kind is Kind.NOISE or can_matter((change.before, change.after), least)
 
     def _is_routine(self, one: Change, other: Change) -> bool:
         """Whether the same came a day or a week apart, in a series too short to show a cycle."""

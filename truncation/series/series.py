@@ -9,6 +9,9 @@ from typing import NamedTuple
 from truncation.times.clock import Clock
 
 _MIN_COUNTER_POINTS = 5
+_PEER_LABELS = """pod pod_name kubernetes_pod_name instance InstanceId instance_id host Host hostname
+    node server replica backend upstream broker shard device Device DEV disk cpu CPU""".split()
+_IDENTITY_LABELS = {*_PEER_LABELS, "id", "uid", "name", "ip", "pod_ip", "container_id"}
 
 
 class Series(NamedTuple):
@@ -23,6 +26,19 @@ class Series(NamedTuple):
     unit: str = ""  # "ms" and "bytes" are scaled for people, and any other is written as it is
     is_counter: bool = False  # a running total, of which the rate matters
     min_change: float = 0.0  # a smaller one is of no consequence, however sure it is
+    rises_only: bool = False  # a fall is no news
+    is_regular: bool = True  # it is sampled whether or not anything happens, so a gap is news
+
+    @property
+    def peer(self) -> str:
+        """The host, pod or device that it measures, if its labels name one."""
+        return next((self.labels[key] for key in _PEER_LABELS if key in self.labels), "")
+
+    @property
+    def family(self) -> tuple[object, ...]:
+        """What it shares with the series that measure the same thing on its peers."""
+        others = (pair for pair in self.labels.items() if pair[0] not in _IDENTITY_LABELS)
+        return self.name, self.unit, *sorted(others)
 
     def tidied(self) -> "Series":
         """Returns it in order of time, without NaN and infinities, and a counter as its rate."""
@@ -54,8 +70,8 @@ class Series(NamedTuple):
             n for n in range(1, len(times)) if values[n] >= values[n - 1] and times[n] > times[n - 1]
         ]
         rates = [(values[n] - values[n - 1]) / (times[n] - times[n - 1]) for n in places]
-        unit = "/s" if self.clock else " a sample"
-        return self.take(places)._replace(values=rates, unit=unit, is_counter=False, min_change=0)
+        unit = "/s" if self.clock else "a sample"
+        return self.take(places)._replace(values=rates, unit=unit, is_counter=False)
 
 
 class _Taken(Sequence[int]):

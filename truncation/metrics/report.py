@@ -1,0 +1,156 @@
+"""Lays out the summary of some series: a heading, a row for each, and the lines that are cited."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import zip_longest
+from math import isfinite
+
+from truncation.series.detector import MIN_SAMPLES
+from truncation.series.findings import series_findings
+from truncation.series.series import Series
+from truncation.series.stats import jumps, median
+from truncation.series.wording import (
+    common_labels,
+    draw,
+    one_line,
+    spell_time,
+    spell_value,
+    title_of,
+)
+from truncation.structured.summary import Summary, Unstructured
+from truncation.text.finding import Finding
+from truncation.text.lines import line_ranges
+from truncation.text.units import counted
+from truncation.text.wording import span_of
+
+STRATEGY = "metrics"
+MAX_SERIES = 50_000
+MAX_QUOTED_LINES = 20  # with more lines that are no metrics, the usual digest is given
+_MAX_QUOTED_CHARS, _MAX_ROW_CHARS = 200, 400
+_MAX_CONSTANTS = 5  # values, by which steady series are grouped
+_MORE_CHARS = 40
+
+
+def report(
+    source: str,
+    group: Sequence[Series],
+    budget: int,
+    *,
+    notes: Sequence[str] = (),
+    lines: Sequence[str] = (),
+    quoted: Sequence[int] = (),
+    findings: Sequence[Finding] = (),
+) -> Summary:
+    """Returns the summary of the series that `source` names.
+
+    `lines` are the input's, if they are worth quoting: those that are cited, and the `quoted`.
+    `findings` are the reader's own.
+    """
+    if len(group) > MAX_SERIES:
+        return too_large(f"{MAX_SERIES:,} series")
+    tidied = [series for series in map(Series.tidied, group) if series.values]
+    if not tidied:
+        raise Unstructured("it holds no samples")
+    found = series_findings(tidied)
+    told = (*findings, *found.findings)
+    if len(quoted) > MAX_QUOTED_LINES:
+        return findings_only(told)
+    opening = [_heading(source, tidied), *notes, *_caveats(group, tidied, found.unsearched)]
+    if shared := common_labels(tidied):
+        opening.append("all have " + ", ".join(f"{k}={v}" for k, v in shared.items()))
+    numbers = [*quoted, *(finding.line for finding in told)] if lines else []
+    quotes = {n: f"{n}: {one_line(lines[n - 1], _MAX_QUOTED_CHARS)}" for n in numbers}
+    kept = sorted(list(quotes)[: len(fitting(quotes.values(), budget // 2))])
+    text = "".join(fitting((f"[{one_line(row, _MAX_ROW_CHARS)}]" for row in opening), budget // 2))
+    ending = "".join(f"{quotes[number]}\n" for number in kept)
+    text += _rows(tidied, found.notable, budget - len(text + ending)) + ending
+    return Summary(text, STRATEGY, STRATEGY, line_ranges(kept), told)
+
+
+def findings_only(findings: Iterable[Finding]) -> Summary:
+    """Returns a summary that the usual digest follows."""
+    return Summary("", STRATEGY, STRATEGY, findings=tuple(findings))
+
+
+def too_large(limit: str) -> Summary:
+    text = f"not searched for changes, as it has over {limit}: ask for fewer series or samples"
+    return findings_only([Finding(text, 1, is_change=False)])
+
+
+def fitting(rows: Iterable[str], budget: int) -> list[str]:
+    """Returns the first rows that fit, each with its newline."""
+    kept = []
+    for row in rows:
+        if (budget := budget - len(row) - 1) < 0:
+            break
+        kept.append(f"{row}\n")
+    return kept
+
+
+def _heading(source: str, group: Sequence[Series]) -> str:
+    longest = max(group, key=lambda series: len(series.times))
+    text = f"{source}: {len(group):,} series, {counted(sum(len(s.times) for s in group), 'sample')}"
+    if not (clock := longest.clock):
+        return text
+    first, last = min(s.times[0] for s in group), max(s.times[-1] for s in group)
+    text += f", at {clock.spell(first)}" if first == last else f", {clock.spell(first)} to {clock.spell(last)}"
+    if clock.states_zone:
+        text += f" {clock.on_the_wall(last).tzname()}"
+    if len(longest.times) > 2 and longest.is_regular:
+        text += f", every {span_of(median(jumps(longest.times[:200])))}"
+    return text
+
+
+def _caveats(group: Sequence[Series], tidied: Sequence[Series], unsearched: int) -> Iterator[str]:
+    yield from tidied[0].clock.notes if tidied[0].clock else ()
+    spoilt = (series.values for series in group if not isfinite(sum(series.values)))
+    if lost := sum(len(values) - sum(map(isfinite, values)) for values in spoilt):
+        yield f"left out: {counted(lost, 'value')} that are NaN or infinite"
+    if unsearched:
+        yield f"too many to search for changes: the {unsearched:,} that vary least were passed over"
+    if 1 < max(len(series.values) for series in tidied) < MIN_SAMPLES:
+        yield f"too few samples to search for changes, which takes {MIN_SAMPLES}"
+
+
+def _rows(group: Sequence[Series], notable: Sequence[Series], budget: int) -> str:
+    """The notable come first, then the greatest of each name in turn, then the constant."""
+    hidden, first = common_labels(group), {id(series): series for series in notable}
+    by_name, constants = defaultdict(list), defaultdict(list)
+    for series in sorted(group, key=lambda one: -max(one.values) if one.labels else 0):
+        if id(series) not in first:
+            is_constant = len(group) > 1 and min(series.values) == max(series.values)
+            (constants[series.values[0], series.unit] if is_constant else by_name[series.name]).append(series)
+    commonest = sorted(constants, key=lambda key: -len(constants[key]))[:_MAX_CONSTANTS]
+    steady = [_constant_row(constants.pop(k), hidden) for k in commonest if len(constants[k]) > 1]
+    for alike in constants.values():
+        for series in alike:
+            by_name[series.name].append(series)
+    ordered = [*first.values(), *(s for turn in zip_longest(*by_name.values()) for s in turn if s)]
+    ending = fitting(steady, budget // 4)
+    room = budget - len("".join(ending)) - _MORE_CHARS
+    rows = fitting((_row(series, hidden) for series in ordered), room)
+    if len(rows) < len(ordered) or len(ending) < len(steady):
+        rows += fitting(["[… more series are not shown]" if len(ending) < len(steady) else f"[… {len(ordered) - len(rows):,} more series]"], budget)
+    return "".join(rows + ending)
+
+
+def _row(series: Series, hidden: dict[str, str]) -> str:
+    values, title = series.values, title_of(series, hidden)
+    low, high = min(values), max(values)
+    if low == high:
+        return f"{title}: {_exact(low, series.unit)}{' throughout' * (len(values) > 1)}"
+    return (
+        f"{title}: min {_exact(low, series.unit)}, median {spell_value(median(values), series.unit)},"
+        f" max {_exact(high, series.unit)} at {spell_time(series, values.index(high))},"
+        f" last {_exact(values[-1], series.unit)} {draw(series)}"
+    )
+
+
+def _constant_row(alike: list[Series], hidden: dict[str, str]) -> str:
+    names = one_line(", ".join(title_of(series, hidden) for series in alike[:40]), _MAX_ROW_CHARS)
+    return f"{len(alike):,} series are always {_exact(alike[0].values[0], alike[0].unit)}: {names}"
+
+
+def _exact(value: float, unit: str) -> str:
+    """A value that stands in the input gets a digit more than an estimate does."""
+    return f"{value:.4g}" if not unit and abs(value) < 1_000 else spell_value(value, unit)
