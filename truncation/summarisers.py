@@ -40,9 +40,27 @@ _TRACES = (
     rb'|operationName" ?: ?"[^"]*",\s*"(?:references|startTime|flags|duration|processID)")'
 )
 
+_JSON_START = rb"\A(?:[ \d].*\n){0,9}\s*\{(?s:.{0,4000}?)"  # curl's progress may come first
+_PROMETHEUS = rb'"(?:resultType": ?"[mvs][aec]|result":\s*\[\s*\{\s*"metric"|error",\s*"errorType")'
+_CLOUDWATCH = rb'"(?:MetricDataResults|Datapoints)":'
+_EXPOSITION = rb"# TYPE \w|\A(?:[a-z]\w*_\w+(?:\{.*\})? [-+\d.eNa]+\n){5}"
+_GC = rb"\] GC\(\d|\[(?:Full )?GC[ (]|gc \d+ @\d| ms: (?:Scavenge|Mark-)"
+_EARLY = rb"\A(?:.*+\n){0,12}?"
+_CSV = _EARLY + (  # two rows with a time, and a cell that is a number
+    rb"(?:(?![{\[])(?=.{0,300}?(?:\d[-:/.]\d\d?[-:/.]\d|\d:\d\d|\d{10}))"
+    rb'(?>.{0,999}?[,;\t] ?"?-?\d[\d.]*+(?: ?[\w%/]{1,5})?(?=[",;\t\n])).*+\n){2}'
+)
+_SAMPLES = _EARLY + rb"[ \w:./-]{0,40}?(?: ++-?\d[\d.,]*+){3}(?: ++[-\d.,:]++)*+(?: ++\S++)?\n"
+
 SUMMARISERS: tuple[Summariser, ...] = (
     Summariser("truncation.dumps.traces", _TRACES, 256_000_000),
     Summariser("truncation.dumps.slow_queries", _SLOW_QUERIES, 256_000_000),
+    Summariser("truncation.metrics.prometheus", _JSON_START + _PROMETHEUS, 256_000_000),
+    Summariser("truncation.metrics.cloudwatch", _JSON_START + _CLOUDWATCH, 256_000_000),
+    Summariser("truncation.metrics.exposition", _EXPOSITION, 32_000_000),
+    Summariser("truncation.metrics.gc_log", _GC, 32_000_000),
+    Summariser("truncation.metrics.csv_table", _CSV, 32_000_000),
+    Summariser("truncation.metrics.samples", _SAMPLES, 32_000_000),
     Summariser("truncation.dumps.stacks", _STACKS + b"|" + _BLOCKS, 256_000_000),
 )
 

@@ -11,7 +11,9 @@ DAY = 86_400
 
 def _autoregressive(pick, size, memory):
     noise = [pick.gauss(0, math.sqrt(1 - memory**2)) for _ in range(size)]
-    return list(accumulate(noise, lambda old, new: memory * old + new, initial=pick.gauss(0, 1)))[1:]
+    return list(accumulate(noise, lambda old, new: memory * old + new, initial=pick.gauss(0, 1)))[
+        1:
+    ]
 
 
 def _moving_average(pick, size, width=16):
@@ -73,7 +75,7 @@ def healthy(shape, size, seed):
 
 
 def faulty(shape, fault, size, seed):
-    """Returns times, values, and the first and last time at which the fault may be said to begin."""
+    """Returns times, values, and the window of time in which the fault begins."""
     times, values = healthy(shape, size, seed)
     pick = random.Random(f"{fault} {seed}")
     start, brief = int(size * pick.uniform(0.4, 0.8)), max(4, size // 25)

@@ -7,7 +7,7 @@ from typing import Any
 from msgspec import Struct
 
 from truncation.metrics.columns import read_times
-from truncation.metrics.json_text import MAX_BYTES, Arrays, ItemLines, decode
+from truncation.metrics.json_text import MAX_BYTES, Arrays, ItemLines, decode_reply
 from truncation.metrics.report import report, too_large
 from truncation.series.series import Series
 from truncation.structured.summary import Summary, Text, Unstructured
@@ -44,7 +44,7 @@ class _Reply(Struct, rename="pascal"):
 def summarise(text: Text, budget: int) -> Summary:
     if len(text) > MAX_BYTES:
         return too_large(format_bytes(MAX_BYTES))
-    reply = decode(text, _Reply)
+    reply = decode_reply(text, _Reply)
     group = [*_metric_data(reply.metric_data_results, text), *_statistics(reply, text)]
     return report("CloudWatch", group, budget, notes=list(_notes(reply)))
 
@@ -72,7 +72,13 @@ def _metric_data(results: list[_Result], text: Text) -> Iterator[Series]:
             clock, times = _times(result.timestamps)
             instance = _INSTANCE.search(result.label)
             name = " ".join(_INSTANCE.sub("", result.label or result.id).split())
-            own = {"InstanceId": instance[0]} if instance else {"id": result.id} if is_ambiguous else {}
+            own = (
+                {"InstanceId": instance[0]}
+                if instance
+                else {"id": result.id}
+                if is_ambiguous
+                else {}
+            )
             lines = ItemLines(arrays, number, rb"[^\s,]+", len(times))
             yield Series(name, times, result.values, lines, clock, own)
 

@@ -42,10 +42,14 @@ def read_numbers(cells: Sequence[str]) -> tuple[list[float | None], str] | None:
     with suppress(ValueError):
         return list(map(float, cells)), ""
     filled = [cell for cell in dict.fromkeys(cells) if cell.lower() not in _EMPTY]
-    if sum(bool(re.match(r"[-+−]?\.?\d", cell)) for cell in glance(filled)) * 2 < len(glance(filled)):
+    if sum(bool(re.match(r"[-+−]?\.?\d", cell)) for cell in glance(filled)) * 2 < len(
+        glance(filled)
+    ):
         return None
     plain = dict(zip(filled, _without_separators(filled), strict=True))
-    units = {found[2] for cell in plain.values() if (found := QUANTITY.fullmatch(cell.lstrip("+-")))}
+    units = {
+        found[2] for cell in plain.values() if (found := QUANTITY.fullmatch(cell.lstrip("+-")))
+    }
     if (unit := _common_unit(units - {""})) is None:
         return None
     numbers = {cell: _number(text, unit) for cell, text in plain.items()}

@@ -12,6 +12,7 @@ from typing import NamedTuple
 from truncation.metrics.columns import glance, read_numbers, read_times
 from truncation.metrics.names import is_counter, split_selector, unit_of
 from truncation.metrics.report import report
+from truncation.metrics.tool_columns import KNOWN_HEADER, column_named
 from truncation.records.parsers.delimited import find_delimited
 from truncation.series.gaps import is_regular
 from truncation.series.series import Series
@@ -57,7 +58,11 @@ def _read(lines: list[str]) -> _Table:
     parser.learn(lines[:_HEAD_LINES])
     matched, columns = parser.parse(lines, parser.names)
     rows = [place for place, is_row in enumerate(matched) if is_row]
-    timed = [name for name, cells in columns.items() if _are_times(name, [cells[n] for n in glance(rows)])]
+    timed = [
+        name
+        for name, cells in columns.items()
+        if _are_times(name, [cells[n] for n in glance(rows)])
+    ]
     if not timed:
         raise Unstructured("it has no column of times")
     name = max(timed, key=lambda name: len({columns[name][n] for n in rows[:_HEAD_LINES]}))
@@ -88,6 +93,7 @@ def _series(table: _Table) -> Iterator[Series]:
             numbers[name] = read
         else:
             labels[name] = cells
+    is_from_tool = KNOWN_HEADER.search(" ".join(numbers))  # as sadf prints
     named = _split_names(list(numbers))
     for own, rows in _groups(table, labels):
         title = next((own.pop(key) for key in list(own) if _NAME_COLUMN.fullmatch(key)), "")
@@ -104,6 +110,7 @@ def _series(table: _Table) -> Iterator[Series]:
                 own | more,
                 unit or unit_of(name),
                 is_counter(name),
+                column_named(column).min_change if is_from_tool else 0,
             )
 
 
@@ -136,10 +143,10 @@ def _is_sampled(times: list[float], has_labels: bool) -> bool:
 
 def _split_names(columns: list[str]) -> dict[str, tuple[str, dict[str, str]]]:
     """Returns each column's name and labels. Columns that are named for like hosts are peers."""
-    stems = {column: re.sub(r"\d+", "", column) for column in columns if _HOST.fullmatch(column)}
+    stems = {column: re.sub(r"\d+", "*", column) for column in columns if _HOST.fullmatch(column)}
     counts = Counter(stems.values())
     named = {column: split_selector(column) for column in columns}
     for column, stem in stems.items():
         if counts[stem] >= _MIN_PEERS and not named[column][1]:
-            named[column] = ("", {"instance": column}) if len(counts) == 1 else (re.sub(r"\d+", "*", column), {"instance": column})
+            named[column] = "" if len(counts) == 1 else stem, {"instance": column}
     return named

@@ -60,13 +60,22 @@ def summarise(text: Text, budget: int) -> Summary:
         f"[Prometheus exposition: {len(families):,} families, {counted(count, 'sample')};"
         f" {len(families) - len(live):,} families are all zero. Counters are totals since start]"
     )
-    turns = (one.line for n in range(_MAX_PER_FAMILY) for own in failures.values() for one in own[n : n + 1])
+    turns = (
+        one.line
+        for n in range(_MAX_PER_FAMILY)
+        for own in failures.values()
+        for one in own[n : n + 1]
+    )
     numbers = [*others, *turns]
-    quotes = fitting((f"{n}: {one_line(lines[n - 1], _MAX_LINE_CHARS)}" for n in numbers), budget * 3 // 10)
+    quotes = fitting(
+        (f"{n}: {one_line(lines[n - 1], _MAX_LINE_CHARS)}" for n in numbers), budget * 3 // 10
+    )
     kept = sorted(zip(numbers, quotes, strict=False))
     body = "".join(fitting([heading], budget // 2))
     if quotes:
-        body += "[not zero, and named like failures]\n" * bool(failures) + "".join(q for _, q in kept)
+        body += "[not zero, and named like failures]\n" * bool(failures) + "".join(
+            q for _, q in kept
+        )
     body += _family_rows(live, families, types, budget - len(body))
     shown = line_ranges(number for number, _ in kept)
     return Summary(body if len(body) <= budget else "", STRATEGY, STRATEGY, shown, findings)
@@ -101,7 +110,9 @@ def _failures(name: str, samples: list[_Sample]) -> list[_Sample]:
     if name == "up" or name.endswith("_up"):
         return [one for one in samples if not one.value]
     is_named = _FAILURE_NAME.search(name) and "timestamp" not in name
-    failed = (s for s in _counts(samples) if s.value > 0 and (is_named or _FAILURE_LABEL.search(s.labels)))
+    failed = (
+        s for s in _counts(samples) if s.value > 0 and (is_named or _FAILURE_LABEL.search(s.labels))
+    )
     return sorted(failed, key=lambda one: -one.value)
 
 
@@ -114,10 +125,13 @@ def _findings(families: _Families, failures: _Families, types: dict[str, str]) -
         total = sum(one.value for one in _counts(families[name]) if one.value > 0)
         if not worst.value:
             text = f"{title} is 0" + f", as are {len(failed) - 1} more" * (len(failed) > 1)
-        elif types.get(name) != "gauge" and labelled >= max(_MIN_FAILURES, _MIN_FAILED_SHARE * total):
+        elif types.get(name) != "gauge" and labelled >= max(
+            _MIN_FAILURES, _MIN_FAILED_SHARE * total
+        ):
+            share = f", {percent(labelled / total)} of all" * (labelled < total)
             text = (
-                f"{format_number(labelled)} of {format_number(total)} ({percent(labelled / total)})"
-                f" have failed since start; most are {title} {format_number(worst.value)}"
+                f"{title} is {format_number(worst.value)}"
+                f" ({format_number(labelled)} failures since start{share})"
             )
         else:
             continue
@@ -130,12 +144,17 @@ def _family_rows(live: _Families, families: _Families, types: dict[str, str], bu
     by_type = defaultdict(list)
     for name in sorted(live, key=lambda name: -sum(one.value for one in _counts(live[name]))):
         by_type[order.get(types.get(name, ""), 2)].append(name)
-    ranks = {name: (rank, kind) for kind, names in by_type.items() for rank, name in enumerate(names)}
+    ranks = {
+        name: (rank, kind) for kind, names in by_type.items() for rank, name in enumerate(names)
+    }
     names = sorted(live, key=lambda name: (name.startswith(("go_", "promhttp_")), ranks[name]))
-    reserve = min(len(_listed("others", names)), budget * 6 // 10)
+    reserve = min(len(_listed("", sorted(families))), budget * 6 // 10)
     rows = fitting((_row(name, live[name]) for name in names), budget - reserve)
     text = "".join(sorted(rows))
-    for title, rest in ("other families", names[len(rows) :]), ("all zero", families.keys() - live.keys()):
+    for title, rest in (
+        ("other families", names[len(rows) :]),
+        ("all zero", families.keys() - live.keys()),
+    ):
         if rest and (room := budget - len(text) - 1) > len(title) * 3:
             text += one_line(_listed(title, sorted(rest)), room) + "\n"
     return text
@@ -157,18 +176,24 @@ def _listed(title: str, names: list[str]) -> str:
 def _row(name: str, samples: list[_Sample]) -> str:
     buckets: Counter[float] = Counter()
     for sample in samples:
-        if sample.name.endswith("_bucket") and (bound := re.search(r'\ble="([-+\deE.]+|\+Inf)"', sample.labels)):
+        if sample.name.endswith("_bucket") and (
+            bound := re.search(r'\ble="([-+\deE.]+|\+Inf)"', sample.labels)
+        ):
             buckets[_bound(bound[1])] += sample.value  # type: ignore[assignment]
     if total := buckets[inf]:
         quantiles = ", ".join(f"p{p} {_quantile(buckets, total * p / 100)}" for p in (50, 90, 99))
         return f"{name}: {format_number(total)} observed, {quantiles}"
     if quantiles := ", ".join(_stated_quantiles(samples)):
-        return f"{name}: {format_number(sum(s.value for s in _counts(samples)))} observed, {quantiles}"
+        return (
+            f"{name}: {format_number(sum(s.value for s in _counts(samples)))} observed, {quantiles}"
+        )
     samples = _counts(samples)
     top, unit = max(samples, key=lambda one: abs(one.value)), unit_of(name)
     labels = ",".join(f"{key}={value}" for key, value in labels_in(top.labels).items() if value)
     value = spell_value(top.value, unit) + f" {{{one_line(labels, 90)}}}" * bool(labels)
-    return f"{name}: {value}" if len(samples) == 1 else f"{name}: {len(samples):,} series, max {value}"
+    return (
+        f"{name}: {value}" if len(samples) == 1 else f"{name}: {len(samples):,} series, max {value}"
+    )
 
 
 def _bound(text: str) -> float:
@@ -182,7 +207,11 @@ def _quantile(buckets: Counter[float], rank: float) -> str:
     """Returns the bound that the quantile is within, as no more is known of it."""
     bounds = sorted(bound for bound in buckets if bound != inf)
     within = next((bound for bound in bounds if buckets[bound] >= rank), None)
-    return f"> {format_number(max(bounds, default=0))}" if within is None else f"≤ {format_number(within)}"
+    return (
+        f"> {format_number(max(bounds, default=0))}"
+        if within is None
+        else f"≤ {format_number(within)}"
+    )
 
 
 def _stated_quantiles(samples: list[_Sample]) -> Iterator[str]:

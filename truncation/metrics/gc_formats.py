@@ -22,9 +22,10 @@ class GcFormat(NamedTuple):
 FORMATS = (
     GcFormat(
         "JVM",
-        rf"GC\(\d+\) (?:[YyO]: )?(?P<kind>(?:Pause|Garbage Collection|M..or Collection|Concurrent cleanup)"
-        rf".*?)(?: {_HEAP})?(?: (?P<pause>{_N})ms| {_N}s)?$",
-        r"(?:\[[^\]]*\])*\[(?:gc|safepoint)[\w, ]*\]",
+        rf"GC\(\d+\) (?:[YyO]: )?"
+        r"(?P<kind>(?:Pause|Garbage Collection|M..or Collection|Concurrent cleanup).*?)"
+        rf"(?: {_HEAP})?(?: (?P<pause>{_N})ms| {_N}s)?$",
+        r"(?!.*\[(?:warning|error) *\])(?:\[[^\]]*\])*\[(?:gc|safepoint)[\w, ]*\]",
         1,
         "[2.345s][info][gc] GC(7) Pause Young (Normal) (G1 Evacuation Pause) 39M->3M(64M) 1.500ms",
     ),
@@ -32,14 +33,16 @@ FORMATS = (
         "JVM",
         rf"\[(?P<kind>(?:Full )?GC(?: pause| remark| cleanup)?(?: ?\((?:[^()]|\(\))*\))*)"
         rf"(?:.*?(?<![:\d] )(?<![\d.,]){_HEAP}(?!\]))?.*, (?P<pause>{_N}) secs\]",
-        rf"{_DATE}: |{_N}: |\s|\[(?:Full )?GC|Heap|[{{}}]|Desired|- age|Memory:|CommandLine|\w+ .*VM ",
+        rf"{_DATE}: |{_N}: |\s|\[(?:Full )?GC|Heap|[{{}}]"
+        r"|Desired|- age|Memory:|CommandLine|\w+ .*VM ",
         1000,
         "2.345: [GC (Allocation Failure) [PSYoungGen: 900K->90K(1000K)] 39936K->3072K(65536K),"
         " 0.0015000 secs] [Times: user=0.01 sys=0.00, real=0.00 secs]",
     ),
     GcFormat(
         "Go",
-        rf"(?P<kind>gc) \d+ @(?P<uptime>{_N})s \d+%: (?P<pause>{_N})\+{_N}\+(?P<pause2>{_N}) ms clock"
+        rf"(?P<kind>gc) \d+ @(?P<uptime>{_N})s \d+%: "
+        rf"(?P<pause>{_N})\+{_N}\+(?P<pause2>{_N}) ms clock"
         rf".*? \d+->\d+->(?P<after>\d{{1,15}}) MB",
         r"gc \d+ @|GC forced|scvg",
         1,
@@ -47,8 +50,8 @@ FORMATS = (
     ),
     GcFormat(
         "Node",
-        rf"\] +(?P<uptime_ms>\d{{1,15}}) ms: (?P<kind>[A-Z][\w ()-]*?) {_N} \({_N}\) -> (?P<after>{_N})"
-        rf" \({_N}\) MB,(?: pooled: {_N} MB,)? (?P<pause>{_N}) /",
+        rf"\] +(?P<uptime_ms>\d{{1,15}}) ms: (?P<kind>[A-Z][\w ()-]*?) {_N} \({_N}\)"
+        rf" -> (?P<after>{_N}) \({_N}\) MB,(?: pooled: {_N} MB,)? (?P<pause>{_N}) /",
         r"\[\d+:\w+(?::\d+)?\] +\d+ ms: ",
         1,
         "[77:0x39b90530]     2345 ms: Scavenge 39.0 (64.0) -> 3.0 (64.0) MB, 1.50 / 0.00 ms  task;",
@@ -83,7 +86,9 @@ def read_collections(form: GcFormat, lines: Sequence[str]) -> Iterator[Collectio
     search, last = re.compile(form.collection).search, None
     for number, line in enumerate(lines, 1):
         if last and last.after is None and (heap := _DETAILS.match(line)):
-            last = last._replace(after=_size(heap["after"]), size=_size(heap["size"]), heap_line=number)
+            last = last._replace(
+                after=_size(heap["after"]), size=_size(heap["size"]), heap_line=number
+            )
         elif (found := search(line)) and (found["pause"] or found["after"]):
             yield from [last] if last else []
             last = _collection(form, number, line, found.groupdict())
@@ -99,7 +104,9 @@ def _collection(form: GcFormat, number: int, line: str, parts: dict[str, str]) -
     if parts["pause"] and not parts["kind"].startswith("Concurrent"):
         pause = (_number(parts["pause"]) + _number(parts.get("pause2", "0"))) * form.pause_ms
     after, size = _size(parts["after"]), _size(parts.get("size"))
-    return Collection(number, parts["kind"], date[0] if date else "", uptime, pause, after, size, number)
+    return Collection(
+        number, parts["kind"], date[0] if date else "", uptime, pause, after, size, number
+    )
 
 
 def _number(text: str) -> float:

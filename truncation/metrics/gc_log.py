@@ -1,8 +1,9 @@
 """Summarises a GC log: its pauses, its full collections, and the heap that collections leave."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from itertools import groupby
 
 from truncation.findings.bursts import find_burst
 from truncation.metrics.columns import read_times
@@ -11,7 +12,7 @@ from truncation.metrics.report import report
 from truncation.series.change import Kind
 from truncation.series.detector import find_changes
 from truncation.series.series import Series
-from truncation.series.stats import even_parts, median, quantile
+from truncation.series.stats import median, quantile
 from truncation.series.wording import describe, draw, finding_at, one_line, spell_time, spell_value
 from truncation.structured.summary import Summary, Text, Unstructured
 from truncation.text.finding import Finding
@@ -28,9 +29,11 @@ _MIN_HEAP_CHANGE = 0.15  # of its size
 _MIN_HEAP_BYTES = 16e6
 _FULL_HEAP = 0.85  # of its size, still in use after a full collection
 _HEAP_PARTS = 60
+_FULL_STRENGTH, _PAUSED_STRENGTH, _GROWTH_STRENGTH = 3.0, 2.9, 2.8
+_LONG_STRENGTH, _DISTRESS_STRENGTH = 2.2, 2.0
 _DISTRESS = re.compile(
-    r"(?i:to-space (?:exhausted|overflow))|Evacuation Failure|concurrent mode failure"
-    r"|promotion failed|Allocation Stall \(|Degenerated GC|\[(?:warning|error) *\]"
+    r"[Tt]o-space (?:exhausted|overflow)|Evacuation Failure|concurrent mode failure"
+    r"|promotion failed|Allocation Stall \(|Degenerated GC"
 )
 
 
@@ -102,7 +105,9 @@ def _overview(collections: Sequence[Collection], pauses: Series, size: float) ->
 def _full_collections(every: Series, collections: Sequence[Collection]) -> Iterator[Finding]:
     """Some collectors make them routinely, so they are news if they set in, or free too little."""
     full = [place for place, one in enumerate(collections) if one.is_full]
-    futile = [n for n in full if (collections[n].after or 0) > _FULL_HEAP * (collections[n].size or 1e99)]
+    futile = [
+        n for n in full if (collections[n].after or 0) > _FULL_HEAP * (collections[n].size or 1e99)
+    ]
     burst = find_burst(full, len(collections))
     if len(futile) < _MIN_COLLECTIONS and not (burst and burst.is_a_change):
         return
@@ -115,34 +120,41 @@ def _full_collections(every: Series, collections: Sequence[Collection]) -> Itera
     )
     if last.after and last.size:
         text += f"; the last left the heap {percent(last.after / last.size)} full"
-    yield finding_at(every._replace(name="full GC"), text, told[-1], 3.0, told[0])
+    yield finding_at(every._replace(name="full GC"), text, told[-1], _FULL_STRENGTH, told[0])
 
 
 def _growth(heap: Series, size: float) -> Iterator[Finding]:
     """Garbage in the old generation piles up between its collections, so only the floor counts."""
-    parts = even_parts(len(heap.values), min(_HEAP_PARTS, len(heap.values)) or 1)
-    floor = heap.take([min(range(*p), key=heap.values.__getitem__) for p in parts if p[0] < p[1]])
-    for change in find_changes(floor.values, min_change=max(_MIN_HEAP_CHANGE * size, _MIN_HEAP_BYTES)):
+    width = (heap.times[-1] - heap.times[0]) / _HEAP_PARTS if heap.times else 0
+    parts = groupby(
+        range(len(heap.times)), lambda n: (heap.times[n] - heap.times[0]) // (width or 1)
+    )
+    floor = heap.take([min(part, key=heap.values.__getitem__) for _, part in parts])
+    for change in find_changes(
+        floor.values, min_change=max(_MIN_HEAP_CHANGE * size, _MIN_HEAP_BYTES)
+    ):
         is_lasting = change.kind in (Kind.DRIFT, Kind.STEP) and change.end == len(floor.values)
-        if is_lasting and change.after > 1.2 * max(floor.values[: change.start], default=change.before):
+        if is_lasting and change.after > 1.2 * max(
+            floor.values[: change.start], default=change.before
+        ):
             limit = f", in a heap of {spell_value(size, 'bytes')}" * bool(size)
             text = f"{heap.name} {describe(floor, change)}{limit} {draw(floor)}"
-            yield finding_at(floor, text, change.shown_at, 2.8, change.start)
+            yield finding_at(floor, text, change.shown_at, _GROWTH_STRENGTH, change.start)
             return
 
 
 def _time_paused(pauses: Series) -> Iterator[Finding]:
-    """Looks at the whole log, and then at ever shorter ends of it."""
+    """Looks at the whole log, and then at ever shorter ends of it, which must be twice as bad."""
     start = 0
     while pauses.clock and start < len(pauses.values) - _MIN_COLLECTIONS:
         span = pauses.times[-1] - pauses.times[start]
         if span < _MIN_SECONDS:
             return
-        if (share := sum(pauses.values[start + 1 :]) / 1000 / span) >= 2 * _MIN_PAUSED_SHARE or (
-            not start and share >= _MIN_PAUSED_SHARE
-        ):
-            text = f"GC pauses took {percent(share)} of the {span_of(span)} from {spell_time(pauses, start)}"
-            yield finding_at(pauses, text, start, 2.9, start if start else None)
+        share = sum(pauses.values[start + 1 :]) / 1000 / span
+        if share >= _MIN_PAUSED_SHARE * (2 if start else 1):
+            since = spell_time(pauses, start)
+            text = f"GC pauses took {percent(share)} of the {span_of(span)} from {since}"
+            yield finding_at(pauses, text, start, _PAUSED_STRENGTH, start or None)
             return
         start = (start + len(pauses.values)) // 2
 
@@ -155,12 +167,14 @@ def _longest(pauses: Series, told: Sequence[Finding]) -> Iterator[Finding]:
             f"{counted(len(long), 'GC pause')} of a second or more; the longest took"
             f" {format_duration(pauses.values[place])} at {spell_time(pauses, place)}"
         )
-        yield finding_at(pauses, text, place, 2.2, place)
+        yield finding_at(pauses, text, place, _LONG_STRENGTH, place)
 
 
 def _distress(lines: Sequence[str]) -> Iterator[Finding]:
-    found = [(n, sign[0]) for n, line in enumerate(lines, 1) if "GC" in line.upper() and (sign := _DISTRESS.search(line))]
-    counts = Counter(sign for _, sign in found)
-    for sign, count in counts.most_common(2):
-        first = next(number for number, one in found if one == sign)
-        yield Finding(f'the collector reports "{sign}" on {counted(count, "line")}', first, None, 2.0, is_change=False)
+    numbers = defaultdict(list)
+    for number, line in enumerate(lines, 1):
+        if found := _DISTRESS.search(line):
+            numbers[found[0].removesuffix(" (")].append(number)
+    for sign, own in numbers.items():
+        text = f'the collector reports "{sign}" on {counted(len(own), "line")}'
+        yield Finding(text, own[0], None, _DISTRESS_STRENGTH, is_change=False)

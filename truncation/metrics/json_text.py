@@ -22,6 +22,12 @@ def decode(text: Text | msgspec.Raw, shape: type[Shape]) -> Shape:
         raise Unstructured(f"it is no reply with metrics: {error}") from None
 
 
+def decode_reply(text: Text, shape: type[Shape]) -> Shape:
+    """Decodes what follows curl's progress meter, which a pipe to jq leaves on the terminal."""
+    meter = re.match(rb"(?:(?: +% Total| +Dload|[ \d]{3} +\d).*\n)*", text)
+    return decode(bytes(text[meter.end() if meter else 0 :]), shape)
+
+
 def line_of(text: Text, pattern: bytes) -> int:
     found = re.search(pattern, text)
     return text.count(b"\n", 0, found.start() if found else 0) + 1

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from msgspec import Raw, Struct
 
-from truncation.metrics.json_text import MAX_BYTES, Arrays, ItemLines, decode, line_of
+from truncation.metrics.json_text import MAX_BYTES, Arrays, ItemLines, decode, decode_reply, line_of
 from truncation.metrics.names import is_counter, unit_of
 from truncation.metrics.report import findings_only, report, too_large
 from truncation.series.series import Series
@@ -48,7 +48,7 @@ class _Reply(_Data, rename="camel"):
 def summarise(text: Text, budget: int) -> Summary:
     if len(text) > MAX_BYTES:
         return too_large(format_bytes(MAX_BYTES))
-    reply = decode(bytes(text), _Reply)
+    reply = decode_reply(text, _Reply)
     if reply.status == "error" and reply.error_type:
         message = one_line(f"{reply.error_type}: {reply.error}", _MAX_MESSAGE_CHARS)
         line = line_of(text, rb'"error"\s*:')
@@ -81,4 +81,6 @@ def _series(results: list[_Result], arrays: Arrays) -> Iterator[Series]:
             raise Unstructured("a sample's time is not in seconds")
         name = result.metric.pop("__name__", "")
         lines = ItemLines(arrays, number, rb'"[^"]*"', len(samples))
-        yield Series(name, times, values, lines, clock, result.metric, unit_of(name), is_counter(name))
+        yield Series(
+            name, times, values, lines, clock, result.metric, unit_of(name), is_counter(name)
+        )

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import zip_longest
 from math import isfinite
 
-from truncation.series.detector import MIN_SAMPLES
+from truncation.series.detector import MIN_SAMPLES, can_matter
 from truncation.series.findings import series_findings
 from truncation.series.series import Series
 from truncation.series.stats import jumps, median
@@ -28,6 +28,7 @@ MAX_SERIES = 50_000
 MAX_QUOTED_LINES = 20  # with more lines that are no metrics, the usual digest is given
 _MAX_QUOTED_CHARS, _MAX_ROW_CHARS = 200, 400
 _MAX_CONSTANTS = 5  # values, by which steady series are grouped
+_MIN_CONSTANTS = 4  # series, in such a group
 _MORE_CHARS = 40
 
 
@@ -93,7 +94,7 @@ def _heading(source: str, group: Sequence[Series]) -> str:
     if not (clock := longest.clock):
         return text
     first, last = min(s.times[0] for s in group), max(s.times[-1] for s in group)
-    text += f", at {clock.spell(first)}" if first == last else f", {clock.spell(first)} to {clock.spell(last)}"
+    text += ", " + " to ".join(dict.fromkeys(map(clock.spell, (first, last))))
     if clock.states_zone:
         text += f" {clock.on_the_wall(last).tzname()}"
     if len(longest.times) > 2 and longest.is_regular:
@@ -115,23 +116,30 @@ def _caveats(group: Sequence[Series], tidied: Sequence[Series], unsearched: int)
 def _rows(group: Sequence[Series], notable: Sequence[Series], budget: int) -> str:
     """The notable come first, then the greatest of each name in turn, then the constant."""
     hidden, first = common_labels(group), {id(series): series for series in notable}
-    by_name, constants = defaultdict(list), defaultdict(list)
-    for series in sorted(group, key=lambda one: -max(one.values) if one.labels else 0):
-        if id(series) not in first:
-            is_constant = len(group) > 1 and min(series.values) == max(series.values)
-            (constants[series.values[0], series.unit] if is_constant else by_name[series.name]).append(series)
-    commonest = sorted(constants, key=lambda key: -len(constants[key]))[:_MAX_CONSTANTS]
-    steady = [_constant_row(constants.pop(k), hidden) for k in commonest if len(constants[k]) > 1]
-    for alike in constants.values():
-        for series in alike:
+    constants = _constants([series for series in group if id(series) not in first])
+    steady = fitting((_constant_row(alike, hidden) for alike in constants), budget // 4)
+    placed = {*first, *(id(series) for alike in constants[: len(steady)] for series in alike)}
+    by_name = defaultdict(list)
+    for series in sorted(group, key=lambda one: not can_matter(one.values, one.min_change)):
+        if id(series) not in placed:
             by_name[series.name].append(series)
-    ordered = [*first.values(), *(s for turn in zip_longest(*by_name.values()) for s in turn if s)]
-    ending = fitting(steady, budget // 4)
-    room = budget - len("".join(ending)) - _MORE_CHARS
-    rows = fitting((_row(series, hidden) for series in ordered), room)
-    if len(rows) < len(ordered) or len(ending) < len(steady):
-        rows += fitting(["[… more series are not shown]" if len(ending) < len(steady) else f"[… {len(ordered) - len(rows):,} more series]"], budget)
-    return "".join(rows + ending)
+    ranked = (sorted(own, key=lambda one: -max(one.values)) for own in by_name.values())
+    ordered = [*first.values(), *(one for turn in zip_longest(*ranked) for one in turn if one)]
+    room = budget - len("".join(steady))
+    rows = fitting((_row(series, hidden) for series in ordered), room - _MORE_CHARS)
+    if len(rows) < len(ordered):
+        rows += fitting([f"[… {len(ordered) - len(rows):,} more series]"], room)
+    return "".join(rows + steady)
+
+
+def _constants(group: Sequence[Series]) -> list[list[Series]]:
+    """Groups the series that never change by their value, the largest groups first."""
+    groups = defaultdict(list)
+    for series in group:
+        if min(series.values) == max(series.values):
+            groups[series.values[0], series.unit].append(series)
+    largest = sorted(groups.values(), key=len, reverse=True)[:_MAX_CONSTANTS]
+    return [alike for alike in largest if len(alike) >= _MIN_CONSTANTS]
 
 
 def _row(series: Series, hidden: dict[str, str]) -> str:
@@ -140,7 +148,8 @@ def _row(series: Series, hidden: dict[str, str]) -> str:
     if low == high:
         return f"{title}: {_exact(low, series.unit)}{' throughout' * (len(values) > 1)}"
     return (
-        f"{title}: min {_exact(low, series.unit)}, median {spell_value(median(values), series.unit)},"
+        f"{title}: min {_exact(low, series.unit)},"
+        f" median {spell_value(median(values), series.unit)},"
         f" max {_exact(high, series.unit)} at {spell_time(series, values.index(high))},"
         f" last {_exact(values[-1], series.unit)} {draw(series)}"
     )
@@ -148,7 +157,8 @@ def _row(series: Series, hidden: dict[str, str]) -> str:
 
 def _constant_row(alike: list[Series], hidden: dict[str, str]) -> str:
     names = one_line(", ".join(title_of(series, hidden) for series in alike[:40]), _MAX_ROW_CHARS)
-    return f"{len(alike):,} series are always {_exact(alike[0].values[0], alike[0].unit)}: {names}"
+    value = _exact(alike[0].values[0], alike[0].unit) + " throughout" * (len(alike[0].values) > 1)
+    return f"{len(alike):,} series are {value}: {names}"
 
 
 def _exact(value: float, unit: str) -> str:

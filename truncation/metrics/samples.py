@@ -75,7 +75,8 @@ class _Reader:
         labels = tuple(
             (name, cell)
             for name, cell in zip(names, cells, strict=True)
-            if (name in LABELS and (name != "CPU" or "PID" not in names)) or not _NUMBER.fullmatch(cell)
+            if (name in LABELS and (name != "CPU" or "PID" not in names))
+            or not _NUMBER.fullmatch(cell)
         )
         self.rows[self._header, labels].append(
             row._replace(sample=self.blocks[self._header], cells=cells)
@@ -103,7 +104,9 @@ def summarise(text: Text, budget: int) -> Summary:
     # A line of words with no rows under it may be a warning.
     unread = [n for header, n in reader.header_lines.items() if header not in headers]
     unread += reader.other_lines
-    unread += [row.line for key, rows in reader.rows.items() if key[0] not in headers for row in rows]
+    unread += [
+        row.line for key, rows in reader.rows.items() if key[0] not in headers for row in rows
+    ]
     if sum(map(len, tables.values())) <= _MIN_SHARE / (1 - _MIN_SHARE) * len(unread):
         raise Unstructured("it holds no repeated samples")
     clock, times = _times(tables, reader.date)
@@ -132,7 +135,11 @@ def _are_samples(key: _Key, rows: list[_Row], reader: _Reader) -> bool:
 def _times(tables: dict[_Key, list[_Row]], date: str) -> tuple[Clock | None, str]:
     """Returns the clock of the rows' times, and the date that goes before those that lack one."""
     first = next(iter(tables.values()))[0].time
-    date = f"{date} " if date and re.fullmatch(_CLOCK, first) and form_of_value(f"{date} {first}") else ""
+    date = (
+        f"{date} "
+        if date and re.fullmatch(_CLOCK, first) and form_of_value(f"{date} {first}")
+        else ""
+    )
     return (read_times([date + first])[0] if first else None), date
 
 

@@ -20,13 +20,16 @@ class Column(NamedTuple):
 
 
 _COLUMNS = (
-    Column(r"S[01][CU]?|E[CU]?|CCS[CU]?|kB_(?:read|wrtn|dscd)|%[rwd]rqm|.*req-sz|avgrq-sz|UID", inf),
+    Column(
+        r"S[01][CU]?|E[CU]?|CCS[CU]?|kB_(?:read|wrtn|dscd)|%[rwd]rqm|.*req-sz|avgrq-sz|UID", inf
+    ),
     Column(r"[YC]GC", 1, is_counter=True),
     Column(r"FGC", 0.05, is_counter=True),
     Column(r"[YFC]?GCT", 0.05, is_counter=True),
     Column(r"wa|st|%iowait|%steal", 10),
     Column(r"us|sy|id|gu|O|M|%.*", 25),
     Column(r"r|runq-sz", 8),
+    Column(r"plist-sz|proc/s|totsck|tcp.*|udpsck|file-nr|inode-nr|dentunusd", 1_000),
     Column(r"b|blocked|ldavg-\d+|aqu-sz|avgqu-sz", 4),
     Column(r".*await|svctm", 10),
     Column(r"si|so|pswp.*|majflt/s", 100),

@@ -76,7 +76,9 @@ def _levelled(times: Values, values: Values, period: float) -> list[float]:
     size = 0
     for _, run in groupby((time - times[0]) // period for time in times):
         start, end = len(levelled), len(levelled) + len(list(run))
-        size = max(size, end - start)  # the last cycle may be a part, and borrows from the one before
+        size = max(
+            size, end - start
+        )  # the last cycle may be a part, and borrows from the one before
         level = median(values[max(0, end - size) : end])
         levelled += [value - level for value in values[start:end]]
     return levelled

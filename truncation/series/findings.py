@@ -26,7 +26,7 @@ from truncation.text.wording import the_other
 
 MAX_SEARCHED_SAMPLES = 400_000
 _COST_OF_SERIES = 500  # in samples
-_MAX_PER_SERIES = 5
+_MAX_PER_SERIES, _MAX_PER_ONE_OF_MANY = 5, 2
 _MAX_SERIES_FOR_LESSER = 3
 _CAUTION = 0.1  # more series give chance more tries: this, times their logarithm, raises the bar
 _LATER_DISCOUNT = 0.8  # so that each series is heard before any is heard twice
@@ -101,7 +101,7 @@ def _events(group: Sequence[Series], chosen: set[int]) -> Iterator[_Event]:
             and (change.rise > 0 or not series.rises_only)
         ]
         if any(change.score >= 1 for change in told):
-            for rank, change in enumerate(told[:_MAX_PER_SERIES]):
+            for rank, change in enumerate(told[: _MAX_PER_ONE_OF_MANY if bar else _MAX_PER_SERIES]):
                 discount = _LATER_DISCOUNT ** (rank if len(group) > 1 else 0)
                 yield _Event(weight(change) * discount, series, change)
 
@@ -133,14 +133,14 @@ def _tell(alike: list[_Event], hidden: Collection[str]) -> Finding:
     heft, series, change = alike[0]
     text = f"{title_of(series, hidden)} {describe(series, change)}"
     text += _with_others([event.series for event in alike[1:]], hidden)
-    text += "" if change.kind is Kind.GAP else f" {draw(series)}"
+    text += "" if change.kind is Kind.GAP else f" {draw(series, change)}"
     return finding_at(series, text, change.shown_at, 1 + 2 * heft, change.start)
 
 
 def _with_others(others: list[Series], hidden: Collection[str]) -> str:
     if len(others) > 2:
         return f", as did {len(others):,} other series"
-    names = [one.peer or title_of(one, hidden) for one in others]
+    names = [one.peer if len(one.peer) > 3 else title_of(one, hidden) for one in others]
     return f", as did {' and '.join(names)}" if names else ""
 
 

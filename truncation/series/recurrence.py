@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from truncation.series.stats import Values
+from truncation.series.stats import Values, jumps
 
 _ALIKE = 0.6  # of a peak's height, that another must reach to be its like
 _MAX_RARE = 4  # with more of its like, it is a habit
@@ -40,7 +40,7 @@ def _is_regular(places: list[int], size: int) -> bool:
     """Whether they are evenly spaced, from the series' start to its end."""
     if len(places) < 3:
         return False
-    intervals = [after - before for before, after in zip(places, places[1:], strict=False)]
+    intervals = jumps(places)
     longest = max(intervals)
     is_even = longest - min(intervals) <= _MAX_REGULAR_SPREAD * longest + 1
     return is_even and max(places[0], size - places[-1]) <= 1.2 * longest + 2

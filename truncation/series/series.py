@@ -9,8 +9,11 @@ from typing import NamedTuple
 from truncation.times.clock import Clock
 
 _MIN_COUNTER_POINTS = 5
-_PEER_LABELS = """pod pod_name kubernetes_pod_name instance InstanceId instance_id host Host hostname
-    node server replica backend upstream broker shard device Device DEV disk cpu CPU""".split()
+_PEER_LABELS = (
+    *("pod", "pod_name", "kubernetes_pod_name", "instance", "InstanceId", "instance_id"),
+    *("host", "Host", "hostname", "node", "server", "replica", "backend", "upstream", "broker"),
+    *("shard", "device", "Device", "DEV", "disk", "cpu", "CPU"),
+)
 _IDENTITY_LABELS = {*_PEER_LABELS, "id", "uid", "name", "ip", "pod_ip", "container_id"}
 
 
@@ -67,7 +70,9 @@ class Series(NamedTuple):
         """A fall is a restart. What was counted across it is unknown, so it is left out."""
         times, values = self.times, self.values
         places = [
-            n for n in range(1, len(times)) if values[n] >= values[n - 1] and times[n] > times[n - 1]
+            n
+            for n in range(1, len(times))
+            if values[n] >= values[n - 1] and times[n] > times[n - 1]
         ]
         rates = [(values[n] - values[n - 1]) / (times[n] - times[n - 1]) for n in places]
         unit = "/s" if self.clock else "a sample"

@@ -34,7 +34,8 @@ class Peak(NamedTuple):
 
 def find_peaks(values: Values, grain: float, min_score: float) -> list[Peak]:
     """Returns the surest first. `grain` is the least noise that the values can have."""
-    sums, found, width = running_sums(values), [], 1
+    sums, width = running_sums(values), 1
+    found: list[Peak] = []
     while (count := len(values) // (_WIDTHS_PER_STRETCH * width)) >= _MIN_STRETCHES:
         smooth = values if width == 1 else [x / width for x in map(sub, sums[width:], sums)]
         found += _peaks_of_width(smooth, width, min(count, _MAX_STRETCHES), grain, min_score)
@@ -70,12 +71,16 @@ def _peaks_of_width(
             part: (heights[part] / threshold, repeats)
             for part, repeats in rare_among(heights, threshold * min_score, reach=1)
         }
-        for part, (score, repeats) in (found | _record(heights, max(floor, _MIN_SCALES * grain), caution, found)).items():
+        for part, (score, repeats) in (
+            found | _record(heights, max(floor, _MIN_SCALES * grain), caution, found)
+        ).items():
             top = smooth.index(ordered[part][end], *parts[part])
             first, last = _extent(smooth, top, levels[part], len(smooth) // count)
             if first:
                 start = first + width // 2
-                yield Peak(start, max(last + width // 2, start + 1), sign, levels[part], score, repeats)
+                yield Peak(
+                    start, max(last + width // 2, start + 1), sign, levels[part], score, repeats
+                )
 
 
 def _deviation(stretches: list[list[float]], before: Values, after: Values) -> float:

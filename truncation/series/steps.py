@@ -30,7 +30,8 @@ class Edge(NamedTuple):
 
 def find_edges(values: Values, grain: float, min_score: float) -> list[Edge]:
     """Returns the steps in order of time. `grain` is the least noise that values can have."""
-    sums, found = running_sums(values), []
+    sums = running_sums(values)
+    found: list[Edge] = []
     count = min(len(values), _MAX_BLOCKS)
     while count >= _MIN_BLOCKS:
         found += _edges_in_blocks(sums, count, grain, min_score)
@@ -43,30 +44,40 @@ def find_edges(values: Values, grain: float, min_score: float) -> list[Edge]:
 
 
 def steps_at(edges: list[Edge], adjusted: Values, values: Values) -> Iterator[Change]:
-    """Yields the steps at these edges. One that the next undoes is one change, with an end.
+    """Yields the steps at these edges. One that is undone is one change, with an end.
 
     `adjusted` is the values without their cycle.
     """
-    cuts, number = [0, *(edge.place for edge in edges), len(values)], 0
-    while number < len(edges):
-        edge, (first, start, end) = edges[number], cuts[number : number + 3]
-        reach = max(8 * edge.width, len(values) // 20)
-        old, new = slice(max(first, start - reach), start), slice(start, min(end, start + reach))
+    cuts, told = [0, *(edge.place for edge in edges), len(values)], 0
+    for number, (edge, first, limit) in enumerate(zip(edges, cuts, cuts[2:], strict=False)):
+        start, reach = edge.place, max(8 * edge.width, len(values) // 20)
+        old, new = slice(max(first, start - reach), start), slice(start, min(limit, start + reach))
         for middle in median, mean:  # bursts move only the mean
-            rise = middle(adjusted[new]) - middle(adjusted[old])
-            if rise / edge.rise > 0.5:
+            level = middle(adjusted[old])
+            if (rise := middle(adjusted[new]) - level) / edge.rise > 0.5:
                 break
-        after, is_undone = middle(values[new]), False
-        if number + 1 < len(edges):
-            later = slice(end, min(cuts[number + 3], end + reach))
-            is_undone = abs(middle(adjusted[later]) - middle(adjusted[old])) < _RETURNED * abs(rise)
-        score = max(one.score for one in edges[number : number + 1 + is_undone])
-        shown = next((n for n in range(start, end) if abs(values[n] - after) <= abs(rise) / 2), start)
-        if rise * edge.rise > 0:
-            kind = Kind.SPIKE if is_undone and end - start < _MIN_LENGTH else Kind.STEP
-            end = end if is_undone else len(values)
-            yield Change(kind, start, end, after - rise, after, score, shown, edge.repeats)
-        number += 1 + is_undone
+        is_back_to_usual = abs(level + rise - middle(adjusted[:start])) < _RETURNED * abs(rise)
+        if start <= told or rise * edge.rise <= 0 or is_back_to_usual:
+            continue
+        # It may end at the next edge, or at one that was too faint or too common to be found.
+        end, later = len(values), slice(limit, min([*cuts, limit][number + 3], limit + reach))
+        if limit < end and abs(middle(adjusted[later]) - level) < _RETURNED * abs(rise):
+            told = end = limit
+        elif (
+            middle(adjusted[max(start + 1, limit - reach) : limit] or [level + rise]) - level
+        ) / rise < _RETURNED:
+            told = end = start + _longest_excess(adjusted[start:limit], level + rise / 2, rise)
+        after = middle(values[start : min(new.stop, end)])
+        near = (n for n in range(start, end) if abs(values[n] - after) <= abs(rise) / 2)
+        kind = Kind.SPIKE if end - start < _MIN_LENGTH and end < len(values) else Kind.STEP
+        score = max(one.score for one in edges if one is edge or one.place == end)
+        yield Change(kind, start, end, after - rise, after, score, next(near, start), edge.repeats)
+
+
+def _longest_excess(values: Values, threshold: float, rise: float) -> int:
+    """Returns how many of the first values are, on the whole, beyond a threshold."""
+    sums = running_sums([(value - threshold) * rise for value in values])
+    return max(1, sums.index(max(sums)))
 
 
 def _is_same(one: Edge, other: Edge) -> bool:
@@ -80,7 +91,9 @@ def _edges_in_blocks(sums: Values, count: int, grain: float, min_score: float) -
     levels = [(sums[end] - sums[start]) / (end - start) for start, end in blocks]
     differences = sorted(map(abs, map(sub, levels[2:], levels)))
     # The greatest may be those of the step itself, and of its end.
-    noise = max(quantile(differences[: -4 if count >= 16 else -2], 0.85) / 1.44, grain / sqrt(width))
+    noise = max(
+        quantile(differences[: -4 if count >= 16 else -2], 0.85) / 1.44, grain / sqrt(width)
+    )
     threshold = noise * _MIN_DEVIATIONS * (1 + _SMALL_SAMPLE / count)
     if differences[-1] <= threshold * min_score:
         return

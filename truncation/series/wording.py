@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 
 from truncation.series.change import Change, Kind
 from truncation.series.series import Series
-from truncation.series.stats import even_parts, median
+from truncation.series.stats import even_parts, mean
 from truncation.text.finding import Finding
 from truncation.text.sparkline import sparkline
 from truncation.text.units import format_bytes, format_duration, format_number
@@ -54,12 +54,13 @@ def spell_time(series: Series, place: int) -> str:
     return series.clock.spell(series.times[place], dated=is_long)
 
 
-def draw(series: Series) -> str:
-    """Returns its sparkline. Each bar is the extreme of its samples, so that a spike shows."""
+def draw(series: Series, change: Change | None = None) -> str:
+    """Returns its sparkline. Each bar is a mean, but for that of a change too brief to move one."""
     values = series.values
-    usual = median(values[:: len(values) // 500 + 1])
-    parts = [values[start:end] for start, end in even_parts(len(values), min(_BARS, len(values)))]
-    return sparkline([max(max(part), min(part), key=lambda v: abs(v - usual)) for part in parts])
+    parts = even_parts(len(values), min(_BARS, len(values)))
+    is_brief = change and change.kind is not Kind.NOISE and change.end - change.start < parts[0][1]
+    shown = change.shown_at if change and is_brief else -1
+    return sparkline([values[shown] if a <= shown < b else mean(values[a:b]) for a, b in parts])
 
 
 def describe(series: Series, change: Change) -> str:
@@ -90,7 +91,7 @@ def describe(series: Series, change: Change) -> str:
 def finding_at(
     series: Series, text: str, place: int, strength: float, began: int | None = None
 ) -> Finding:
-    """Returns a finding that cites sample `place`. `began` is that at which it set in, if it did."""
+    """Returns a finding that cites sample `place`. `began` is where it set in, if it did."""
     time, clock = None, series.clock
     if began is not None and clock and clock.form.kind in ("dated", "epoch"):
         time = clock.on_the_wall(series.times[began]).isoformat(timespec="seconds")
