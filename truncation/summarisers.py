@@ -43,9 +43,9 @@ _TRACES = (
 _JSON_START = rb"\A(?:[ \d].*\n){0,9}\s*\{(?s:.{0,4000}?)"  # curl's progress may come first
 _PROMETHEUS = rb'"(?:resultType": ?"[mvs][aec]|result":\s*\[\s*\{\s*"metric"|error",\s*"errorType")'
 _CLOUDWATCH = rb'"(?:MetricDataResults|Datapoints)":'
-_EXPOSITION = rb"# TYPE \w|\A(?:[a-z]\w*_\w+(?:\{.*\})? [-+\d.eNa]+\n){5}"
 _GC = rb"\] GC\(\d|\[(?:Full )?GC[ (]|gc \d+ @\d| ms: (?:Scavenge|Mark-)"
 _EARLY = rb"\A(?:.*+\n){0,12}?"
+_EXPOSITION = _EARLY + rb'(?:# TYPE \w|[a-z]\w*+\{\w++=".*\} [-+\dN])'
 _CSV = _EARLY + (  # two rows with a time, and a cell that is a number
     rb"(?:(?![{\[])(?=.{0,300}?(?:\d[-:/.]\d\d?[-:/.]\d|\d:\d\d|\d{10}))"
     rb'(?>.{0,999}?[,;\t] ?"?-?\d[\d.]*+(?: ?[\w%/]{1,5})?(?=[",;\t\n])).*+\n){2}'
