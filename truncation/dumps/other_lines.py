@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 
 from truncation.classify.clip import clip
+from truncation.classify.severity import levels_by_wording
 from truncation.dumps.rows import Row, fitting, size_of
 from truncation.structured.summary import Text
 from truncation.text.finding import Finding
@@ -16,6 +17,7 @@ NumberedLine = tuple[int, str]
 _LINES_A_PIECE = 5_000
 _PIECE_BYTES = 1 << 20
 _BUDGET_FOR_FINDINGS = 4_000
+_QUIET_PART = 2  # lines with no warning among them get so much less room
 _HEADING_CHARS = 50
 _MAX_LINE_BYTES = 600
 _QUOTED_ROW = re.compile(r"(?m)^(\d+): (.*)")
@@ -35,6 +37,8 @@ def render_other_lines(lines: Sequence[NumberedLine], budget: int) -> list[Row]:
     """Returns them all if they fit, and else those that the usual digest would choose."""
     if not lines:
         return []
+    if len(lines) < _LINES_A_PIECE and not any(levels_by_wording([line for _, line in lines])):
+        budget //= _QUIET_PART
     budget -= _HEADING_CHARS
     rows = fitting(map(quoted_row, lines), budget)
     if len(rows) == len(lines):

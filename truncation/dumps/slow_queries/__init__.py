@@ -17,7 +17,7 @@ _MIN_ENTRIES = 3
 _MIN_ENTRY_SHARE = 0.25  # of the entries and other lines; below it, the usual digest serves better
 _MIN_TOP_SHARE = 0.3  # of the time
 _MIN_LEAD = 1.5  # over the next query
-_MIN_SLOW_MILLISECONDS = 100, 5_000  # for one call, or for all
+_MIN_SLOW_MILLISECONDS = 10, 5_000  # for the mean call, or for all
 _MIN_LOCKED_SHARE = 0.2
 _MIN_LATE_SHARE, _MIN_LATE_CALLS = 0.2, 20  # a query this common would have been seen by then
 _MIN_LISTED_SHARE = 0.001
@@ -47,7 +47,7 @@ def _dominant_query(log: SlowLog, text: Text) -> Iterator[Finding]:
     top, *others = log.queries
     share = top.milliseconds / log.milliseconds
     one, total = _MIN_SLOW_MILLISECONDS
-    is_slow = top.slowest.milliseconds >= one or top.milliseconds >= total
+    is_slow = top.milliseconds >= min(one * top.calls, total)
     leads = others and top.milliseconds >= _MIN_LEAD * others[0].milliseconds
     if is_slow and leads and share >= _MIN_TOP_SHARE:
         said = f'"{_shortened(top.first.shape, _QUERY_CHARS_IN_FINDING)}" takes {percent(share)}'

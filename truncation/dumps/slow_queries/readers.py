@@ -35,8 +35,8 @@ _MYSQL = re.compile(
     rb"(?: +Rows_sent: (?P<returned>\d{1,20}) +Rows_examined: (?P<examined>\d{1,20}))?.*+\n"
     rb"(?P<more>(?:#(?! (?:Time|User@Host|Query_time|administrator command):).*+\n"
     rb"|(?i:use) \S+;\n|SET (?:timestamp|\w*insert_id)=.*+\n)*+)"
-    rb"(?P<query>(?:(?!# (?:Time|User@Host|Query_time): |\S+, Version: ).*+(?:\n|\Z)(?<!;\n))*+"
-    rb"(?:(?!# (?:Time|User@Host|Query_time): ).*;\n)?)" % (_DECIMAL, _DECIMAL)
+    rb"(?P<query>(?:(?!# [A-Z][\w@]+: |\S+, Version: |==> |\d{4}-\d\d-\d\d[T ]).++\n?|\n)*+)"
+    % (_DECIMAL, _DECIMAL)
 )
 _POSTGRESQL = re.compile(
     rb"duration: (?P<ms>%s) ms +(?:(?P<step>statement|execute|parse|bind)[^:\n]{0,100}: "
@@ -55,7 +55,8 @@ _OLD_MONGODB = re.compile(
 _OLD_MONGODB_END = re.compile(rb", (?:lsid|\$db|\$clusterTime):| planSummary:| \w+:\d")
 _REDIS = re.compile(
     rb"(?m)^ *\d+\) +1\) \(integer\) \d+\n +2\) \(integer\) \d+\n"
-    rb" +3\) \(integer\) (?P<us>\d{1,15})\n +4\)(?P<words>(?: +\d+\) \".*\n){1,2})(?: {3}.*+(?<!\d)\n?)*+"
+    rb" +3\) \(integer\) (?P<us>\d{1,15})\n +4\)"
+    rb"(?P<words>(?: +\d+\) \".*\n){1,2})(?: {3}.*+(?<!\d)\n?)*+"
 )
 _PIPED_REDIS = re.compile(
     rb"(?m)^\d+\n\d{10}\n(?P<us>\d{1,15})\n(?P<words>[A-Za-z][\w.]*\n(?:.*\n){1,70}?)"
