@@ -8,6 +8,7 @@ import re
 from importlib import import_module
 from typing import NamedTuple
 
+from truncation.dumps import hints
 from truncation.structured.summary import Summary, Text, Unstructured
 
 
@@ -16,29 +17,6 @@ class Summariser(NamedTuple):
     hint: bytes  # a quick regular expression that the output's first 64 KiB must hold
     max_bytes: int  # the output is held in memory up to this size
 
-
-# Each choice starts with a literal, which lets the search skip ahead. The stack of one error is no
-# dump: an ordinary log has only running goroutines, and no line that starts with a thread's number.
-_STACKS = (
-    rb"goroutine \d+ (?:gp=|\[(?!running))"
-    rb'|" (?:#\d+ (?:\[\d+\] )?)?(?:daemon )?(?:prio=\d+ |Id=\d+ |- Thread t@)'
-    rb"|:(?:(?<=state:)[DRS] +(?:running|stack:)|(?<=INFO:) task .{1,60} blocked for)"
-    rb"|\n(?:\d+ @ 0x|\t +[\da-f]+ \S.*\)\n"
-    rb"|[-=* ]{0,9}+(?:OS )?(?:[Tt]hread|TID|Fiber|Coroutine|Task)[ #:(]{1,3}(?:Id: |TID-)?\d"
-    rb"| *+\S{1,16} +\d+ +(?:\[\d+\] +)?\d+\.\d{6}: )"
-    rb"|;[^\s;][^\n;]{0,300}+(?<=\d)\n[^\s;][^\n;]{0,300}+;\S.* \d++\n"
-)
-# Of any other kind: three blocks in a row, whose headers have a number and whose tops are equal.
-_HEADER = rb"""[^\s\d\[{][^\d\n]{0,99}+\d.*+\n"""
-_BLOCKS = rb"\n%s([ \t]++[^\n(:+]*+.++\n)(?:(?:[ \t].*+\n)++\n?%s\1){2}" % (_HEADER, _HEADER)
-_SLOW_QUERIES = (
-    rb'# Query_time: |:(?<=duration:) [\d.]+ ms  \w|"Slow query", ?"attr"|\[conn\d+\] .*\dms\n'
-    rb"|\n(?: +3\) \(integer\) \d+\n +4\) |\d{10}\n\d+\n[A-Za-z])"
-)
-_TRACES = (
-    rb'"(?:(?:scope|instrumentationLibrary)Spans" ?:|(?:localEndpoint|refType)" ?:'
-    rb'|operationName" ?: ?"[^"]*",\s*"(?:references|startTime|flags|duration|processID)")'
-)
 
 _JSON_START = rb"\A(?:[ \d].*\n){0,9}\s*\{(?s:.{0,4000}?)"  # curl's progress may come first
 _PROMETHEUS = rb'"(?:resultType": ?"[mvs][aec]|result":\s*\[\s*\{\s*"metric"|error",\s*"errorType")'
@@ -53,15 +31,15 @@ _CSV = _EARLY + (  # two rows with a time, and a cell that is a number
 _SAMPLES = _EARLY + rb"[ \w:./-]{0,40}?(?: ++-?\d[\d.,]*+){3}(?: ++[-\d.,:]++)*+(?: ++\S++)?\n"
 
 SUMMARISERS: tuple[Summariser, ...] = (
-    Summariser("truncation.dumps.traces", _TRACES, 256_000_000),
-    Summariser("truncation.dumps.slow_queries", _SLOW_QUERIES, 256_000_000),
+    Summariser("truncation.dumps.traces", hints.TRACES, hints.MAX_BYTES),
+    Summariser("truncation.dumps.slow_queries", hints.SLOW_QUERIES, hints.MAX_BYTES),
     Summariser("truncation.metrics.prometheus", _JSON_START + _PROMETHEUS, 256_000_000),
     Summariser("truncation.metrics.cloudwatch", _JSON_START + _CLOUDWATCH, 256_000_000),
     Summariser("truncation.metrics.exposition", _EXPOSITION, 32_000_000),
     Summariser("truncation.metrics.gc_log", _GC, 32_000_000),
     Summariser("truncation.metrics.csv_table", _CSV, 32_000_000),
     Summariser("truncation.metrics.samples", _SAMPLES, 32_000_000),
-    Summariser("truncation.dumps.stacks", _STACKS + b"|" + _BLOCKS, 256_000_000),
+    Summariser("truncation.dumps.stacks", hints.STACKS, hints.MAX_BYTES),
 )
 
 

@@ -157,6 +157,21 @@ WRITERS = {
         "rs",
         _tops("std::thread::park", "std::sync::Mutex::lock_contended", "std::io::read"),
     ),
+    "jcmd Thread.dump_to_file": _writer(
+        '#{n} "{name}" virtual',
+        "      app//{f}({file}:{line})",
+        "java",
+        _tops("java.util.Queue.take", "java.util.Lock.lock", "java.net.Socket.read"),
+    ),
+    "crash": _writer(
+        'PID: {n}  TASK: ffff{n:08x}  COMMAND: "{name}"', " #{d} [ffff{n:08x}] {f}", "c"
+    ),
+    "delve": _writer(
+        "  Goroutine {n} - User: main.go:1 (0x4a1b2c)",
+        "\t{d}  0x0000{n:04x} in {f}\n\t   at /src/{file}:{line}",
+        "go",
+        end="",
+    ),
     "no runtime at all": _writer("strand/{n} <{name}>", "  -> {f} @ {file}:{line}", "zz"),
 }
 

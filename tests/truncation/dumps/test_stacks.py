@@ -214,6 +214,37 @@ def test_tasks_that_hang_in_the_kernel():
     assert "blocked for more than 120 seconds" in made.text
 
 
+def test_a_stack_that_is_printed_outermost_first_is_turned_round():
+    stack = '  File "/srv/app.py", line 1, in <module>\n    main()\n'
+    stack += '  File "/srv/app.py", line 9, in charge\n    with lock:\n'
+    made = digest("".join(f"# ThreadID: {n}\n{stack}\n" for n in range(200)))
+    assert said(made) == ["200 of 200 threads are in charge (srv/app.py:9)"]
+
+
+def test_an_erlang_process_with_a_full_mailbox():
+    processes = (
+        f"=proc:<0.{n}.0>\nState: Waiting\nName: p{n}\nMessage queue length: {9000 * (n == 7)}\n"
+        "Program counter: 0x01 (gen_server:loop/7 + 360)\n"
+        for n in range(200)
+    )
+    made = digest("=erl_crash_dump:0.5\nSlogan: no memory\n" + "".join(processes) + "=end\n")
+    assert said(made) == [
+        'crashed: "Slogan: no memory"',
+        '"p7" has 9,000 messages queued, and is in gen_server:loop/7',
+    ]
+
+
+def test_a_thread_that_keeps_a_core_busy_between_two_dumps():
+    def dump(cpu, elapsed):
+        times = f"cpu={cpu}.0ms elapsed={elapsed}.0s tid="
+        return re.sub(r'(?m)^("report.*)tid=', rf"\1{times}", jstack(healthy()))
+
+    assert said(digest(dump(50, 900))) == []
+    assert said(digest(dump(50, 900) + dump(9550, 910)))[0].startswith(
+        '"report-0" used 95% of a core for 10 s, and is in shop.App.render'
+    )
+
+
 def test_a_class_histogram_is_summarised_as_a_table():
     rows = [f"{n:4}: {9000 - n:9} {(9000 - n) * 24:11}  shop.{word(n)}" for n in range(2, 900)]
     table = [" num     #instances         #bytes  class name", "-" * 40, "   1: 9 999999 [C", *rows]

@@ -27,7 +27,8 @@ _STALLED_STATE = re.compile(r"chan send|.*nil chan|.*no cases")
 
 # These are searched for in the names of functions.
 _TAKES_LOCK = re.compile(
-    r"(?i)mutex\W*_?(?:r?lock|acquire)|lock_wait|mutexwait|rwlock_\w+lock|rwsem_down|lock_contended"
+    r"(?i)mutex(?:Impl)?\W*_?(?:r?lock|acquire)|EnterCritical"
+    r"|lock_wait|mutexwait|rwlock_\w+lock|rwsem_down|lock_contended"
     r"|(?:lock|sync)\.(?:try)?lock|(?:lock\.|^)acquire$|monitor\.(?:reliable)?enter|[#:]synchronize$"
     r"|semaphore\w*\W+(?:try)?(?:acquire|wait)"
 )
@@ -39,11 +40,11 @@ _WAITS_FOR_WORK = re.compile(
     r"(?i)getTask|\baccept[04]?$|(?:next|waitFor)Events?$|idle|awaitWork|readRequest|_run_once"
     r"|Selector\w*\.select|epoll_?p?wait|kevent|ReferenceQueue\.remove|TimerThread\.mainLoop"
     r"|(?:read|write)Loop$|workqueue.*\.Get$|signal_recv|waitForReference|waitForSignal"
-    r"|(?:wait|get)_?(?:for_?)?(?:work|job|task)|worker_thread$|gen_\w+:loop"
+    r"|(?:wait|get)_?(?:for_?)?(?:work|job|task)|worker_thread$|loop/\d$"
 )
 _WAITS_FOR_EVENT = re.compile(
     r"(?i)(?:\b|_)(?:a?wait(?:0|One|Nanos)?|timedwait|park|gopark|pollWait|take|p?poll|p?select(?:go)?|join"
-    r"|pop|receive|chanrecv\d?|yield|pause|schedule)$|sleep|cond_?wait|cvwait|futex|mach_msg|@GLIBC"
+    r"|pop|delay|receive|chanrecv\d?|yield|pause|schedule)$|sleep|cond_?wait|cvwait|futex|mach_msg|@GLIBC"
 )
 _WAITS_FOR_PEER = re.compile(
     r"(?i)(?:\b|_|socket)(?:read|recv|write|send|connect)(?:0|v|from|msg|_?into|Bytes|line|all)?$"

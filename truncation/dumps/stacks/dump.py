@@ -26,6 +26,12 @@ class Dump:
         self.contentions = find_contentions(read, text)
         self.groups = fold(read.threads, self.contentions, self.crashed)
 
+    def counted(self, count: int) -> str:
+        return f"{count:,} {self.noun_for(count)}"
+
+    def noun_for(self, count: int) -> str:
+        return self.noun if count == 1 else self.noun + ("es" if self.noun.endswith("s") else "s")
+
     def label(self, thread: Thread) -> str:
         """Returns what tells a thread from the others: its name, its id or its line."""
         if thread.name and self._names[thread.dump, thread.name] == 1:

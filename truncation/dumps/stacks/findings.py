@@ -10,7 +10,6 @@ from truncation.dumps.stacks.groups import Group
 from truncation.dumps.stacks.locks import deadlocks, each_once, last_holder
 from truncation.dumps.stacks.threads import Thread
 from truncation.text.finding import Finding
-from truncation.text.units import counted
 from truncation.text.wording import percent, quoted, span_of
 
 _MIN_BLOCKED = 5
@@ -20,6 +19,7 @@ _MIN_PILE_SHARE = 0.25  # of all threads
 _MIN_BUSY_SHARE = 0.5  # of those that are not idle
 _MIN_CORE_SHARE = 0.8
 _MIN_CPU_SECONDS = 1.0
+_MIN_BACKLOG = 200
 _MAX_OF_A_KIND = 3
 _MAX_NAMED = 4  # threads of a deadlock
 
@@ -27,7 +27,7 @@ _MAX_NAMED = 4  # threads of a deadlock
 def find_in_dump(dump: Dump) -> list[Finding]:
     """Returns the findings. Of one that holds in several dumps, the strongest stands."""
     findings = list(_crash(dump))
-    for detector in _deadlocks, _contended_locks, _pile_ups, _spinning:
+    for detector in _deadlocks, _contended_locks, _pile_ups, _spinning, _backlogs:
         best: dict[str, Finding] = {}
         for finding in sorted(detector(dump), key=lambda one: -one.strength):
             best.setdefault(finding.subject, finding)
@@ -78,7 +78,7 @@ def _contended_locks(dump: Dump) -> Iterator[Finding]:
         if len(waiters) < _MIN_BLOCKED:
             continue
         total, last = dump.totals[holder.dump], last_holder(holder, dump.contentions)
-        text = f"{len(waiters):,} of {counted(total, dump.noun)} are blocked"
+        text = f"{len(waiters):,} of {dump.counted(total)} are blocked"
         if frames := waiters[0].stack.frames:
             is_shared = all(frames[site_of(frames)] in one.stack.frames for one in waiters)
             text += f" in {frames[site_of(frames)].function}" * is_shared
@@ -115,7 +115,7 @@ def _pile_ups(dump: Dump) -> Iterator[Finding]:
             if first.state not in ("", activity) and first.state.islower()
             else ""
         )
-        text = f"{count:,} of {counted(total, dump.noun)} are{verb}{state}"
+        text = f"{count:,} of {dump.counted(total)} are{verb}{state}"
         text += f" in {_where(first) if is_shared else place}"
         if minutes := max(one.minutes for one in threads):
             text += f", for up to {span_of(minutes * 60)}"
@@ -137,6 +137,14 @@ def _is_pile_up(activity: Activity, first: Thread, count: int, total: int, busy:
     return count >= _MIN_PILE and (
         count >= _MIN_PILE_SHARE * total or (is_own and count >= _MIN_BUSY_SHARE * busy)
     )
+
+
+def _backlogs(dump: Dump) -> Iterator[Finding]:
+    for thread in dump.threads:
+        if thread.backlog >= _MIN_BACKLOG:
+            text = f"{dump.label(thread)} has {thread.backlog:,} messages queued"
+            strength = 3 - _MIN_BACKLOG / thread.backlog / 2
+            yield _finding(dump, f"{text}, and is in {_where(thread)}", thread, strength)
 
 
 def _spinning(dump: Dump) -> Iterator[Finding]:

@@ -34,14 +34,14 @@ _SOURCE = r"[^\s()\[\]]+\.\w+:\d+"
 
 # Each form, with an example and the function in it. The first that matches a whole line wins.
 FORMS = {
-    r"\s*at (?:[\w.@-]*/+(?=[a-z]\w*\.))?(?P<function>[^\s(]+)\((?:\S+/)?(?P<place>[^()]*)\)"
+    r"\w*\s*at (?:[\w.@-]*/+(?=[a-z]\w*\.))?(?P<function>[^\s(]+)\((?:\S+/)?(?P<place>[^()]*)\)"
     r"(?: ~?\[.*)?": ("\tat shop.Cart.add(Cart.java:7)", "shop.Cart.add"),
     r"\s*at (?P<function>[^(]+)\(.*\) in (?P<place>.+)": (
         "   at Shop.Cart.Add(Int32 id) in /src/Cart.cs:line 7",
         "Shop.Cart.Add",
     ),
     r"\s*at (?P<function>[^(]+) \((?P<place>.*)\)": ("    at Cart.add (cart.js:7:3)", "Cart.add"),
-    r'\s*File "(?P<place>.+", line \d+),? in (?P<function>.+)': (
+    r'\s*File:? "(?P<place>.+", line \d+),? in (?P<function>.+)': (
         '  File "/srv/cart.py", line 7 in add',
         "add",
     ),
@@ -51,7 +51,8 @@ FORMS = {
     ),
     rf"[\s*]*frame #\d+: (?:{_ADDRESS} )?(?:\S+`)?(?P<function>[^(]+?)(?:\(.*\).*?)?{_OFFSET}?"
     r"(?: at (?P<place>\S+).*)?": ("    frame #1: 0x01 shop`add(id=3) at cart.c:7:3", "add"),
-    r"\s*#\d+ +(?:0x[\da-f]+ +(?:in )?)?(?P<function>\S.*?)(?: \(.*\))?"
+    r"\s*(?:#|(?=\d+ +0x\w+ in ))\d+ +"
+    r"(?:\[?0x[\da-f]+\]? +(?:in )?)?(?P<function>\S.*?)(?: \(.*\))?"
     r"(?: (?:at|from) (?P<place>\S+))?": ("#1  0x01 in add (id=3) at cart.c:7", "add"),
     r"created by (?P<function>\S+)(?: in goroutine \d+)?": (
         "created by main.serve in goroutine 1",
@@ -63,7 +64,8 @@ FORMS = {
         "\t    11ff add+0x28 (/srv/shop)",
         "add",
     ),
-    r"\s*(?:\[<\w+>\] )?(?P<function>[\w.]+)\+0x[\da-f]+/0x[\da-f]+(?: \[(?P<place>\w+).*)?": (
+    r"\s*(?:\[<\w+>\] )?(?P<function>[\w.]+)\+(?:0x[\da-f]+/0x[\da-f]+|\d+)"
+    r"(?: \[(?P<place>\w+).*)?": (
         " nfs_wait_on_request+0x2f/0x40 [nfs]",
         "nfs_wait_on_request",
     ),
@@ -83,30 +85,45 @@ FORMS = {
         "  Shop!Shop.Cart.Add(int32)",
         "Shop.Cart.Add",
     ),
-    rf"(?:Program counter:|0x\w+:? ?S?Return addr) {_ADDRESS} \((?P<function>\S+)(?: \+ \d+)?\)": (
+    rf"(?:Program counter|CP): {_ADDRESS} \((?P<function>\S+)(?: \+ \d+)?\)": (
         "Program counter: 0x01 (gen_server:loop/7 + 360)",
         "gen_server:loop/7",
     ),
-    # What frames of any other language have: a name, with a source line or an address.
-    rf"\s+(?P<function>[^\s-].*?) ?[(\[](?P<place>{_SOURCE}|\S+\.so[.\d]*)[:\d]*[)\]]": (
-        "    add (shop/cart.py:7)",
+    r"\[0x[\da-f]+\] (?P<function>\S+)\(\) (?P<place>.+)": (
+        "[0x7f01] add() /srv/Cart.php:7",
         "add",
     ),
-    rf"\s*(?:\d+ +(?P<place>\S+) +|\[)0x[\da-f]+\]? +(?P<function>[^\s(].*?){_OFFSET}?": (
-        "2   shop   0x01 add + 24",
+    r"\s+(?P<place>\[C\]|\S+:\d+): in (?:\w+ ['<])?(?P<function>[^'>]+)['>]?": (
+        "\t/srv/cart.lua:7: in function 'add'",
         "add",
     ),
     r"\s+(?:\S+/)?(?P<function>[a-z][\w.$<>]+)\((?P<place>[\w$]+\.\w+:\d+|Native Method)\)": (
         "      java.base/java.lang.Thread.sleep(Native Method)",
         "java.lang.Thread.sleep",
     ),
+    # What frames of any other language have: a name, with a source line or an address.
+    rf"\s+(?P<function>[^\s-].*?) ?[(\[](?P<place>{_SOURCE}|\S+\.so[.\d]*)[:\d]*[)\]]": (
+        "    add (shop/cart.py:7)",
+        "add",
+    ),
+    rf"\s*\d+ +(?P<place>\S+)\s+0x[\da-f]+ +(?P<function>[^\s(].*?){_OFFSET}?"
+    r"(?: \(\S+:\d+\))?": (
+        "2   shop   0x01 add + 24",
+        "add",
+    ),
 }
 _FORMS = [re.compile(form).fullmatch for form in FORMS]
 # Go and Rust give a frame's place on the next line.
 _PLACE_LINE = re.compile(rf"\s+(?:at )?({_SOURCE}|_cgo\S+|\?:\d+)(?::\d+)?(?: [+f].*)?").fullmatch
-_NUMBERING = re.compile(r"^\W*(?:\d+\W+)?(?:at )?|0x[\da-f]+")
+_CODE = re.compile(
+    r'\w\.[A-Za-z]\w{0,5}(?::|"?,? line |\()\d|\w ?\+ ?0x|\w\(Native Method\)|^\s+\S+\(\)$'
+    r"|^[\s#]*\d{0,3}\s+\[?(?:0x[\da-f]+|[\da-f`]{7,})\]? +\S"
+)
+_NUMBERING = re.compile(
+    r"^[\s#*>-]*(?:\[?\d+\W+)?(?:0x0 )*(?:at |in )?|\([\da-fx, ]*\)|\+ ?\w+$|0x\w+"
+)
 NATIVE = "Native Method"
-_NO_PLACE = (NATIVE, "Unknown Source", "[unknown]", "inlined")
+_NO_PLACE = (NATIVE, "Unknown Source", "[unknown]", "inlined", "0x0")
 
 _GO_PACKAGES = (
     "runtime|internal|sync|syscall|os|io|net|bufio|time|context|crypto|database|encoding|reflect"
@@ -119,12 +136,13 @@ _PYTHON_MODULES = (
 # Patterns of a frame's function, and of its place.
 _ORIGINS = {
     Origin.RUNTIME: (
-        rf"(?:javax?|jdk|sun|com\.sun|kotlin|scala|System|Interop)[.+]|(?:{_GO_PACKAGES})[./]|panic$"
+        rf"(?:javax?|jdk|sun|com\.sun|kotlin|scala|System|Interop)[.+/]|(?:{_GO_PACKAGES})[./]|panic$"
         r"|<?(?:std|core|alloc)::|_*(?:GI_|libc_|pthread_|lll_|futex|psynch)|_start$|_*clone3?$"
         r"|start_thread|\?\?|\[|.*(?:\$\$Lambda|@GLIBC)|(?:gen_\w+|proc_lib|erlang|prim_\w+):"
-        r"|_*(?:clock_)?(?:nano|u)?sleep$|(?:epoll_p?wait|p?poll|p?select|syscall)$|Thread[#:]"
-        r"|_*(?:io_)?schedule|entry_SYSCALL|do_syscall|__x64_sys|ret_from_fork|kthread$|_?Py[A-Z_]",
-        rf"^(?:{_PYTHON_MODULES})\.py|/lib/python[\d.]+/(?!\w+-packages)|^node:|^<|/lib/ruby/\d"
+        r"|_*(?:clock_)?(?:nano|u)?sleep$|(?:epoll_p?wait|p?poll|p?select|syscall)$|(?:Thread|Kernel|IO|Queue|Mutex)[#:.]"
+        r"|_*(?:io_)?schedule|"
+        r"rwsem_|_?lwp_|_*cond_(?:timed)?wait|_*mutex_lock|do_futex|entry_SYSCALL|do_syscall|__x64_sys|ret_from_fork|kthread$|_?Py[A-Z_]",
+        rf"^(?:{_PYTHON_MODULES})\.py|/lib/python[\d.]+/(?!\w+-packages)|^node:|^<|^\[C|/lib/ruby/\d"
         r"|\b(?:nptl|sysdeps|rustc)/|\blib(?:c|pthread|stdc\+\+|system_\w+)[.-]|kernel\.kallsyms",
     ),
     Origin.LIBRARY: (
@@ -153,13 +171,18 @@ def read_frame(line: str) -> Frame | None:
     return frame._replace(text=_shortened(line.strip())) if is_terse else frame
 
 
+def looks_like_frame(line: str) -> bool:
+    """Whether it has a known form, or else a source line or an offset into a function."""
+    return bool(_CODE.search(line[:MAX_FRAME_CHARS]) or read_frame(line))
+
+
 def unknown_frame(line: str) -> Frame:
     """Returns a frame for a line that is one only by where it stands."""
     line = line[:MAX_FRAME_CHARS]
     place = re.search(rf"(?<![^\s(\[]){_SOURCE}", line)
     words = _NUMBERING.sub("", line.replace(place[0], "") if place else line).split()
     frame = new_frame(" ".join(words) or line.strip(), place[0] if place else "")
-    return frame._replace(text=_shortened(" ".join(line.replace("0x0", "").split())))
+    return frame if "0x" in line else frame._replace(text=_shortened(line.strip()))
 
 
 def with_place(frame: Frame, line: str) -> Frame | None:

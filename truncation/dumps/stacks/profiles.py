@@ -140,7 +140,7 @@ def render_profile(profile: Profile, budget: int) -> list[Row]:
 def _function_rows(profile: Profile, title: str, counts: dict[str, int]) -> list[Row]:
     rows: list[Row] = []
     for function, count in list(counts.items())[:_MAX_FUNCTIONS]:
-        if count >= _MIN_SHOWN_SHARE * profile.total or not rows:
+        if count >= _MIN_SHOWN_SHARE * profile.total or (not rows and function in profile.own):
             name, line = profile.frame_of(function)._replace(place=""), profile.line_of(function)
             rows.append(Row(f"{line}: {name} [{count:,}, {profile.share(count)}]", line))
     return [Row(f"[{title}]"), *rows] if rows else []

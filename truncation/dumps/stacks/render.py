@@ -9,7 +9,6 @@ from truncation.dumps.stacks.dump import Dump, lock_name
 from truncation.dumps.stacks.frames import Frame, Origin
 from truncation.dumps.stacks.groups import Group, innermost, name_patterns
 from truncation.dumps.stacks.threads import Stack
-from truncation.text.units import counted
 from truncation.text.wording import span_of
 
 _BRIEF, _USUAL, _FULL = 3, 8, 24  # frames
@@ -68,7 +67,7 @@ def _wishes(busy: list[Group], idle: list[Group]) -> Iterator[tuple[Group, int]]
 
 def _overview(dump: Dump) -> str:
     total = dump.totals.total()
-    text = counted(total, dump.noun)
+    text = dump.counted(total)
     if dump.dumps > 1:
         text = f"{dump.dumps:,} dumps, {total:,} {dump.noun} entries; in each, "
         text += _counts(dump, dump.totals)
@@ -91,7 +90,7 @@ def _counts(dump: Dump, counts: Counter[int]) -> str:
 
 def _heading(dump: Dump, group: Group) -> str:
     first = group.first
-    noun = dump.noun + "s" * (group.size > 1)
+    noun = dump.noun_for(group.size)
     activity = "crashed" if group.has_crashed else group.activity
     text = f"{_counts(dump, group.counts)} {noun} {activity}"
     if first.state and first.state.lower() != activity:

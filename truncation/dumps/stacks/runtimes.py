@@ -12,8 +12,8 @@ class Runtime(NamedTuple):
     """How a runtime or a debugger prints its threads.
 
     `header` may name these groups: `id`, which no two threads of one dump share; `name`; `state`;
-    `count`, of threads with this stack; `minutes`, that it has waited; and `current`, which marks
-    the thread that crashed, if one did.
+    `count`, of threads with this stack; `minutes`, that it has waited; `backlog`, of messages;
+    `cpu` and `elapsed`; and `current`, which marks the thread that crashed, if one did.
     """
 
     name: str
@@ -55,6 +55,11 @@ RUNTIMES = (
         releases=rf"- +waiting on{_JVM_LOCK}",
         owner=r"(?:ownable synchronizer |to lock <|for <|Sync@)(?P<lock>\w+)"
         r'(?:,.*\n *which is held|.* owned) by "(?P<name>[^"\n]*)"',
+    ),
+    Runtime(
+        "JVM with virtual threads",
+        rf'#(?P<id>\d+) "(?P<name>.{{0,300}})"(?: virtual)?(?: (?P<state>{_JVM_STATES}).*)?$',
+        '#21 "" virtual\n      java.base/java.lang.Thread.sleep(Thread.java:509)',
     ),
     Runtime(
         "Go",
@@ -121,6 +126,31 @@ RUNTIMES = (
         r"(?:OS Thread Id: |Thread \()(?P<id>0x\w+)(?:\):| \(\d+\))?$",
         "Thread (0x1A):\n  [Native Frames]\n  Shop!Shop.Cart.Add(int32)",
         detail=r"[\dA-F]{16} |\s+Child SP",
+    ),
+    Runtime(
+        "Erlang",
+        r"=proc:(?P<id><[\d.]+>)(?=\nState: (?P<state>\w+)\n(?:Name: (?P<name>.*)\n)?"
+        r"(?:(?:[^=\n].*\n){0,8}?Message queue length: (?P<backlog>\d{1,15}))?)",
+        "=proc:<0.9.0>\nState: Waiting\nProgram counter: 0x01 (gen_server:loop/7 + 360)",
+        noun="process",
+        start="=erl_crash_dump",
+        detail="[^=]",
+        noise="(?!Slogan: |System version: |(?:total|processes|binary|ets|atom): )",
+        crash="Slogan: ",
+    ),
+    Runtime(
+        "PHP-FPM",
+        r"\[.{15,30}\] +\[pool (?P<name>.{1,99})\] pid \d+",
+        "[04-Mar-2031 10:00:00]  [pool www] pid 9\n[0x7f01] add() /srv/Cart.php:7",
+        noun="slow request",
+        detail="script_filename = ",
+    ),
+    Runtime(
+        "bpftrace",
+        r"@\w*\[(?:(?P<name>.{1,40}), )?(?=\n(?:(?: .*)?\n){1,256}+.*\]: (?P<count>\d{1,18}))",
+        "@[\n    vfs_read+157\n]: 12",
+        noun="sample",
+        detail=r".*\]: \d+$|, ",
     ),
     Runtime(
         "perf",

@@ -8,10 +8,19 @@ from typing import NamedTuple
 from msgspec import Struct
 
 from truncation.dumps.other_lines import NumberedLine, numbered_lines
-from truncation.dumps.stacks.frames import Frame, read_frame, unknown_frame, with_place
+from truncation.dumps.stacks.frames import (
+    Frame,
+    looks_like_frame,
+    read_frame,
+    unknown_frame,
+    with_place,
+)
+from truncation.dumps.stacks.inference import MAX_HEADER_LINES, indent_of
 from truncation.dumps.stacks.runtimes import NEVER, Runtime
 
 _ADDRESS = re.compile(r"0x[\da-fA-F]+")
+_ANY_ADDRESS = re.compile(r"0x[\da-fA-F]+|\b(?=[a-f]*\d)[\da-f`]{7,}\b")
+_OUTERMOST = re.compile(r"_*(?:bootstrap|start|start_thread|main)|<module>")
 _MAX_REMEMBERED = 20_000
 
 
@@ -37,6 +46,7 @@ class Thread(Struct, gc=False):
     count: int = 1  # a profile lists equal stacks once
     dump: int = 0  # which of the file's dumps it is in
     minutes: int = 0
+    backlog: int = 0  # of messages in its mailbox
     is_current: bool = False
     cpu: tuple[float, float] | None = None  # seconds used, and seconds since it started
     waits: Lock | None = None
@@ -55,7 +65,8 @@ class Threads(NamedTuple):
 def read_threads(runtime: Runtime, text: str) -> Threads:
     reader, locks = _StackReader(runtime), _LockReader(runtime)
     starts = [found.start() for found in re.finditer(f"(?m)^(?:{runtime.start})", text)]
-    headers = re.finditer(f"(?m)^(?:{runtime.header})", text)
+    matches = re.finditer(f"(?m)^(?:{runtime.header})", text)
+    headers = (found for found in matches if runtime.name or not read_frame(found[0]))
     threads: list[Thread] = []
     others: list[NumberedLine] = []
     ids: set[str] = set()
@@ -90,6 +101,7 @@ def _new_thread(fields: dict[str, str], line: int, stack: Stack) -> Thread:
     thread = Thread(line, stack, get("name", ""), get("id", ""), stack.state or get("state", ""))
     thread.count = int(get("count") or 1)
     thread.minutes = int(get("minutes") or 0)
+    thread.backlog = int(get("backlog") or 0)
     thread.is_current = bool(get("current"))
     if get("cpu"):
         thread.cpu = float(fields["cpu"]) / 1000, float(fields["elapsed"])
@@ -106,7 +118,7 @@ class _StackReader:
         self._stacks: dict[str, Stack] = {}
 
     def read(self, body: str) -> Stack:
-        body = _ADDRESS.sub("0x0", body)
+        body = (_ANY_ADDRESS if self._is_inferred else _ADDRESS).sub("0x0", body)
         if not (stack := self._stacks.get(body)):
             if len(self._stacks) > _MAX_REMEMBERED:
                 self._stacks.clear()
@@ -127,21 +139,38 @@ class _StackReader:
                 pass
             elif offset > length:  # a blank line has ended it
                 break
-            elif (above := frames.get(offset - 1)) and (frame := with_place(above, line)):
-                frames[offset - 1] = frame
-            elif frame := read_frame(line):
-                frames[offset] = frame
+            elif self._add_frame(frames, lines, offset):
+                pass
             elif line[0].isspace():
                 indented.append(offset)
+            elif self._is_inferred and not frames and offset < MAX_HEADER_LINES:
+                pass
             elif _goes_on(lines[offset + 1 : offset + 3]):
                 strays.append(offset)
             else:
                 break
             length = offset + 1
-        if self._is_inferred and len(indented) > len(frames):
-            frames |= {offset: unknown_frame(lines[offset]) for offset in indented}
-        offsets = tuple(sorted(frames))
-        return Stack(tuple(map(frames.__getitem__, offsets)), offsets, state, length, tuple(strays))
+        if self._is_inferred:
+            frames = _innermost_first(frames or {n: unknown_frame(lines[n]) for n in indented})
+        return Stack(tuple(frames.values()), tuple(frames), state, length, tuple(strays))
+
+    def _add_frame(self, frames: dict[int, Frame], lines: list[str], offset: int) -> bool:
+        """Adds the line's frame, or its place to the frame above. Returns whether it had either."""
+        line, above = lines[offset], frames.get(offset - 1)
+        if above and (frame := with_place(above, line)):
+            frames[offset - 1] = frame
+        elif frame := read_frame(line):
+            frames[offset] = frame
+        elif self._is_inferred and looks_like_frame(line):
+            if above and indent_of(line) > indent_of(lines[offset - 1]):
+                return False  # it is that frame's source
+            frame = frames[offset] = unknown_frame(line)
+        return bool(frame)
+
+
+def _innermost_first(frames: dict[int, Frame]) -> dict[int, Frame]:
+    starts_outside = frames and _OUTERMOST.fullmatch(next(iter(frames.values())).function)
+    return dict(reversed(frames.items())) if starts_outside else frames
 
 
 def _goes_on(lines: list[str]) -> bool:
