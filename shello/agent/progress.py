@@ -69,12 +69,20 @@ class FleetProgress(Struct, frozen=True):
     failed: int
     size: int  # of all their outputs
     running: tuple[str, ...]
+    next_step: str = "comparing"
 
 
 class FleetFinished(Struct, frozen=True):
     """A command on many targets has ended, and their outputs are compared."""
 
     finished: CommandFinished
+
+
+class TriageFinished(Struct, frozen=True):
+    """A triage has ended. `data` is its result for `--format json`."""
+
+    finished: CommandFinished
+    data: dict[str, object]
 
 
 Progress = (
@@ -92,4 +100,5 @@ Progress = (
     | CouncilStatement
     | FleetProgress
     | FleetFinished
+    | TriageFinished
 )

@@ -9,9 +9,11 @@ from msgspec import Struct
 from shello.agent.approval import Authorization, Proposal
 from shello.agent.progress import Progress
 from shello.agent.workspace import Workspace
+from shello.conversation import commands_in
 from shello.conversation.events import Evidence
 from shello.errors import ShelloError
 from shello.messages import ToolSpec
+from trust import Level, Verdict
 
 
 class ToolError(ShelloError):
@@ -44,6 +46,17 @@ def authorize_call(
     if authorization.refusal:
         raise ToolError(authorization.refusal)
     return authorization
+
+
+def authorize_reading(cache_id: str, call_id: str, workspace: Workspace) -> Iterator[Progress]:
+    """Asks before the model reads credentials that the user printed: no gate has seen that."""
+    command = commands_in(workspace.conversation.record).get(cache_id)
+    if not (command and command.started.by == "user" and command.started.reads_credentials):
+        return
+    reason = f"{cache_id} is the output of a command that read credentials"
+    verdict = Verdict(Level.ASK, reason, rule="cached credentials", reads_credentials=True)
+    proposal = Proposal(f"Look up {command.describe()}", workspace.state.cwd, verdict, call_id)
+    yield from authorize_call(proposal, workspace)
 
 
 def define_tool(

@@ -46,6 +46,7 @@ SECTIONS = {
     ),
     "Look at output": (
         _both("triage", "Rank the suspects of an incident"),
+        _both("changes", "List what changed, in time order"),
         _subcommand("digest", "Print what a model would get for an output"),
         _subcommand("run", "Run a command, and print its digest"),
         _both("show", "Read a cached output"),

@@ -1,43 +1,27 @@
 """`triage`: ranks the suspects of an incident, with no model."""
 
-import json
+from typing import Any
 
-import click
-
-from shello.commands.declaration import complete_input, declare
+from shello.commands.declaration import declare
 from shello.commands.invocation import Invocation
-from shello.errors import ShelloError
+from shello.commands.triage_run import carry_out, triage_options
 
 
-@declare(examples=("/triage bundle.tgz", "shello triage ./incident --baseline ./healthy"))
-@click.argument("source", metavar="INPUT", shell_complete=complete_input)
-@click.option("--baseline", metavar="INPUT", help="The same outputs from a healthy time.")
-@click.option("--format", "form", type=click.Choice(["text", "json"]), default="text")
-def command(invocation: Invocation, source: str, baseline: str | None, form: str) -> None:
-    """Rank the suspects in a directory or an archive of outputs."""
-    from shello.outputs import open_masker
-    from truncation.text.inputs import InputError, InputReader
-    from truncation.triage.analysers import observe
-    from truncation.triage.bundle import read_bundle
-    from truncation.triage.render import render_triage
+@declare(
+    examples=(
+        "/triage",
+        "/triage -n shop",
+        "/triage -H web{1..3},db1",
+        "/triage must-gather.tgz",
+        "shello triage -A --context staging",
+        "shello triage ./incident --baseline ./healthy --format json",
+    )
+)
+@triage_options(with_baseline=True)
+def command(invocation: Invocation, **options: Any) -> None:
+    """Rank the suspects on this machine, on hosts, in a cluster, or in INPUT. It only reads.
 
-    masker, skipped = open_masker(invocation.settings), list[str]()
-    try:
-        files, *healthy = (
-            read_bundle(
-                InputReader([invocation.input_path(name)]), lambda _: masker.stream(), skipped
-            )
-            for name in filter(None, (source, baseline))
-        )
-        seen = observe(files, healthy[0] if healthy else None)
-    except InputError as error:
-        raise ShelloError(str(error)) from error
-    seen.not_looked_at += skipped
-    text, rows = render_triage(seen)
-    if form == "json":
-        suspects = [
-            row._asdict() | {"evidence": [quote._asdict() for quote in row.evidence]}
-            for row in rows
-        ]
-        text = json.dumps({"text": text, "suspects": suspects}) + "\n"
-    invocation.write([text.encode()])
+    INPUT is a cache id, a file, a directory or an archive. `shello triage` exits with 0 whatever
+    it finds.
+    """
+    carry_out(invocation, **options)

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from shello.conversation.events import CommandFinished, CommandStarted, Event
-from shello.paths import QUERY_PREFIX
+from shello.paths import QUERY_PREFIX, TRIAGE_COMMANDS
 from shello.text import one_line
 
 
@@ -21,6 +21,10 @@ class CommandRecord(NamedTuple):
     @property
     def is_query(self) -> bool:
         return self.started.command.startswith(QUERY_PREFIX)
+
+    @property
+    def is_triage(self) -> bool:
+        return self.started.command.startswith(TRIAGE_COMMANDS)
 
     @property
     def is_empty(self) -> bool:

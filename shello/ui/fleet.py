@@ -42,7 +42,7 @@ class FleetProgressBar:
             words.append(f" · {now.failed:,} failed", "red")
         if 0 < len(now.running) <= MAX_NAMED_TARGETS:
             words.append(plain(f" · waiting for {clip(', '.join(now.running), 60)}", "dim"))
-        words.append(" · Ctrl-C stops all" if now.done < now.total else " · comparing", "dim")
+        words.append(f" · {'Ctrl-C stops all' if now.done < now.total else now.next_step}", "dim")
         row = Table.grid(padding=(0, 1))
         row.add_row(ProgressBar(now.total, now.done, BAR_WIDTH, complete_style="cyan"), words)
         return row

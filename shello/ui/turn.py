@@ -21,6 +21,7 @@ from shello.agent.progress import (
     Progress,
     SubagentUpdate,
     Thinking,
+    TriageFinished,
 )
 from shello.conversation.events import (
     Cited,
@@ -44,6 +45,7 @@ from shello.ui.findings import draw_findings
 from shello.ui.fleet import FleetProgressBar, draw_comparison
 from shello.ui.jobs import draw_job_ending, draw_plan
 from shello.ui.screen import Screen, plain
+from shello.ui.triage import draw_triage
 
 REFUSALS = {
     "denied": "Denied",
@@ -201,6 +203,13 @@ class TurnView:
         self._screen.stop_animation()
         self._bar = FleetProgressBar(self._screen)
         draw_comparison(self._screen, event.finished)
+
+    @show.register
+    def _triaged(self, event: TriageFinished) -> None:
+        self._screen.stop_animation()
+        self._bar = FleetProgressBar(self._screen)
+        draw_triage(self._screen, event.finished.evidence.text)
+        self._screen.say()
 
     @show.register
     def _charted(self, event: Charted) -> None:

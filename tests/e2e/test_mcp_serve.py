@@ -46,6 +46,7 @@ def test_the_tools_have_the_digest_gate_mask_and_log(shello, tmp_path):
                 "run_shell_command",
                 "get_cached_output",
                 "query",
+                "triage",
             ]
             digest = await run(session, "cat app.log")
             assert ERROR in digest and "<untrusted_output" in digest and len(digest) < 20_000
@@ -61,7 +62,7 @@ def test_the_tools_have_the_digest_gate_mask_and_log(shello, tmp_path):
 
             shello.write_settings("hidden_tools: [run_shell_command]")
             assert "FAILED Refused: the user has hidden" in await run(session, "ls")
-            assert len((await session.list_tools()).tools) == 1
+            assert len((await session.list_tools()).tools) == len(tools) - 1
             shello.write_settings("hidden_tools: [")
             assert "user-settings.yml" in await run(session, "ls")
 

@@ -42,11 +42,15 @@ class InputFile(NamedTuple):
 
 
 class InputReader:
-    """Lists the files under some paths. `problems` says what could not be read, so far."""
+    """Lists the files under some paths. `problems` says what could not be read, so far.
+
+    `stated_bytes` is the size of the archives' members so far, which is known before they are read.
+    """
 
     def __init__(self, paths: Iterable[str]) -> None:
         self.paths = list(paths)
         self.problems: list[str] = []
+        self.stated_bytes = 0
         for path in self.paths:
             if path != STDIN:
                 _check_readable(path)
@@ -116,6 +120,7 @@ class InputReader:
         try:
             with tarfile.open(fileobj=stream, mode="r|", bufsize=1 << 16) as archive:
                 for member in archive:
+                    self.stated_bytes += member.size * (not is_archive(member.name))
                     if member.issparse() and (sparse := archive.extractfile(member)):
                         yield member.name, sparse
                     elif member.isfile():  # extractfile would drop the last read of a cut member
@@ -135,6 +140,8 @@ class InputReader:
         except (zipfile.BadZipFile, NotImplementedError, ValueError):
             self.problems.append(f"{name} is cut short, too large, or not a zip archive")
             return
+        plain = (one for one in archive.infolist() if not is_archive(one.filename))
+        self.stated_bytes += sum(one.file_size for one in plain)
         for member in sorted(archive.infolist(), key=lambda one: _oldest_first(one.filename)):
             try:
                 if not member.filename.endswith("/"):

@@ -1,4 +1,4 @@
-"""The table of analysers, and the pass that gives each file to the first that knows it."""
+"""The table of analysers, and the analysis that gives each file to the first that knows it."""
 
 from collections.abc import Iterable
 from importlib import import_module
@@ -19,7 +19,37 @@ class Analyser(Protocol):
         """Takes the file if its content is of a known kind, and keeps only what it will need."""
 
     def observe(self, seen: Observations, baseline: Self | None) -> None:
-        """Adds what the files show. `baseline` has read those of a healthy time."""
+        """Adds what the files show. `baseline` has read those of a healthy time.
+
+        It may be called again after more files have been read, as logs follow a cluster's lists.
+        """
+
+
+class Analysis:
+    """The analysers, with the files that they have read so far."""
+
+    def __init__(self) -> None:
+        self._analysers: list[Analyser] = [
+            getattr(import_module(path), name)() for path, name in ANALYSERS
+        ]
+        self._unknown: list[str] = []
+
+    def read(self, files: Iterable[EvidenceFile]) -> Self:
+        for file in files:
+            if file.data.strip() and not any(analyser.read(file) for analyser in self._analysers):
+                self._unknown.append(file.name)
+        return self
+
+    def observe(self, baseline: Self | None = None, now: float | None = None) -> Observations:
+        """Returns all that the files show. `now` is given where they have just been gathered."""
+        seen = Observations(now=now)
+        for index, analyser in enumerate(self._analysers):
+            analyser.observe(seen, baseline._analysers[index] if baseline else None)
+        if unknown := self._unknown:
+            named = ", ".join(unknown[:_MAX_UNKNOWN_NAMED])
+            named += ", …" * (len(unknown) > _MAX_UNKNOWN_NAMED)
+            seen.not_looked_at.append(f"{counted(len(unknown), 'file')} of no known kind ({named})")
+        return seen
 
 
 def observe(
@@ -27,26 +57,6 @@ def observe(
     baseline: Iterable[EvidenceFile] | None = None,
     now: float | None = None,
 ) -> Observations:
-    """Returns all that the files show. `now` is given where they have just been gathered."""
-    analysers, unknown = _read(files)
-    healthy = [None] * len(analysers) if baseline is None else _read(baseline)[0]
-    seen = Observations(now=now)
-    for analyser, other in zip(analysers, healthy, strict=True):
-        analyser.observe(seen, other)
-    if unknown:
-        named = ", ".join(unknown[:_MAX_UNKNOWN_NAMED]) + ", …" * (
-            len(unknown) > _MAX_UNKNOWN_NAMED
-        )
-        seen.not_looked_at.append(f"{counted(len(unknown), 'file')} of no known kind ({named})")
-    return seen
-
-
-def _read(files: Iterable[EvidenceFile]) -> tuple[list[Analyser], list[str]]:
-    """Returns the analysers, and the names of the files that none of them took."""
-    analysers: list[Analyser] = [getattr(import_module(path), name)() for path, name in ANALYSERS]
-    unknown = [
-        file.name
-        for file in files
-        if file.data.strip() and not any(analyser.read(file) for analyser in analysers)
-    ]
-    return analysers, unknown
+    """Returns all that the files show, in one step."""
+    healthy = None if baseline is None else Analysis().read(baseline)
+    return Analysis().read(files).observe(healthy, now)

@@ -1,45 +1,81 @@
-"""Reads the files of a directory or an archive as evidence, one at a time."""
+"""Reads the files of a directory or an archive, and makes evidence of a file's bytes."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
-from truncation.text.binary import SAMPLE_BYTES, describe_binary
+from truncation.text.binary import describe_stream
 from truncation.text.clean import clean_stream
 from truncation.text.inputs import InputError, InputFile, InputReader
 from truncation.text.newlines import normalise_newlines
 from truncation.text.redactor import Redactor
-from truncation.text.units import format_bytes
-from truncation.triage.evidence import EvidenceFile
+from truncation.text.units import counted, format_bytes
 
 MAX_BUNDLE_BYTES = 2_000_000_000  # unpacked
 MAX_FILE_BYTES = 200_000_000
 
 
-def read_bundle(
-    reader: InputReader, redactor: Callable[[str], Redactor], skipped: list[str]
-) -> Iterator[EvidenceFile]:
-    """Yields each text file, masked by `redactor(name)`. `skipped` gets what was not read."""
-    total = 0
-    for file in reader:
-        raw, size = _held(file, MAX_BUNDLE_BYTES - total)
-        if (total := total + size) > MAX_BUNDLE_BYTES:
-            raise InputError(
-                f"It unpacks to over {format_bytes(MAX_BUNDLE_BYTES)}. Name a part of it."
-            )
-        if size > MAX_FILE_BYTES:
-            skipped.append(f"{file.name} is over {format_bytes(MAX_FILE_BYTES)}")
-        elif raw and not describe_binary(raw[0][:SAMPLE_BYTES]):
-            mask = redactor(file.name)
-            masked = b"".join(map(mask.feed, clean_stream(normalise_newlines(raw))))
-            yield EvidenceFile(file.name, masked + mask.finish())
-    skipped += reader.problems
+class Bundle:
+    """The text files under a path. Nothing is unpacked to disk.
+
+    It is measured before any file is analysed, so that one that is too large is refused at once.
+    `skipped` says what is left out, which includes the files for which `is_withheld` holds.
+    """
+
+    def __init__(self, path: str, is_withheld: Callable[[str], bool] | None = None) -> None:
+        self.path = path
+        self.skipped: list[str] = []
+        self._wanted: set[int] = set()  # by position, as an archive may hold a name twice
+        self._held: list[tuple[str, list[bytes]]] | None = []  # None if they are read again
+        reader = InputReader([path])
+        self.is_one_file = reader.is_one_file
+        self._measure(reader, None if self.is_one_file else is_withheld)
+
+    def __iter__(self) -> Iterator[InputFile]:
+        if self._held is not None:
+            return (InputFile(name, iter(chunks)) for name, chunks in self._held)
+        files = enumerate(InputReader([self.path]))
+        return (file for position, file in files if position in self._wanted)
+
+    def _measure(self, reader: InputReader, is_withheld: Callable[[str], bool] | None) -> None:
+        total = binaries = withheld = 0
+        for position, file in enumerate(reader):
+            _check_size(reader.stated_bytes)
+            if is_withheld and is_withheld(file.name):
+                withheld += 1
+                continue
+            is_binary, chunks = describe_stream(file.chunks)
+            size, kept = 0, []
+            for chunk in chunks:
+                size, total = size + len(chunk), total + len(chunk)
+                _check_size(total)
+                if total <= MAX_FILE_BYTES:
+                    kept.append(chunk)
+            if is_binary:
+                binaries += 1
+            elif size > MAX_FILE_BYTES:
+                limit = format_bytes(MAX_FILE_BYTES)
+                self.skipped.append(f"{file.name} (over {limit}: `shello digest` reads it)")
+            elif size:
+                self._wanted.add(position)
+                if total > MAX_FILE_BYTES:
+                    self._held = None
+                elif self._held is not None:
+                    self._held.append((file.name, kept))
+        self.skipped += reader.problems
+        if binaries:
+            self.skipped.append(counted(binaries, "binary file"))
+        if withheld:
+            self.skipped.append(f"{counted(withheld, 'file')} that a model may not read unasked")
 
 
-def _held(file: InputFile, limit: int) -> tuple[list[bytes], int]:
-    """Returns a file's chunks, if it is small enough to hold, and its size up to `limit`."""
-    chunks, size = [], 0
-    for chunk in file.chunks:
-        if (size := size + len(chunk)) > limit:
-            break
-        if size <= MAX_FILE_BYTES:
-            chunks.append(chunk)
-    return chunks, size
+def masked_text(chunks: Iterable[bytes], redactor: Redactor) -> bytes:
+    """Returns an output as clean UTF-8 with its secrets masked, and each line at its number."""
+    cleaned = clean_stream(normalise_newlines(chunks))
+    return b"".join(map(redactor.feed, cleaned)) + redactor.finish()
+
+
+def _check_size(size: int) -> None:
+    if size > MAX_BUNDLE_BYTES:
+        raise InputError(
+            f"That unpacks to over {format_bytes(MAX_BUNDLE_BYTES)}, which is more than triage "
+            "reads. Name a part of it."
+        )

@@ -104,10 +104,12 @@ def _question(
 def outputs_to_attach(events: Sequence[Event]) -> tuple[str, ...]:
     """Returns the ids of the outputs whose digests go with the next question.
 
-    Of what came since the last one, these are piped text, the last failure and the last fleet run.
+    Of what came since the last one, these are piped text, the last failure, and the last fleet run
+    and triage.
     """
     since = max((index for index, e in enumerate(events) if isinstance(e, Asked)), default=0)
-    fresh = commands_in(events[since:]).values()
+    commands = commands_in(events[since:])
+    fresh = commands.values()
     piped = [started.cache_id for started, _ in fresh if started.by == "pipe"]
     typed = [
         finished
@@ -117,5 +119,8 @@ def outputs_to_attach(events: Sequence[Event]) -> tuple[str, ...]:
         and not started.reads_credentials
     ]
     failed = [finished.cache_id for finished in typed if finished.failed]
-    fleet_runs = [finished.cache_id for finished in typed if finished.evidence.parts]
-    return (*dict.fromkeys([*failed[-1:], *fleet_runs[-1:]]), *piped)
+    triages = [finished.cache_id for finished in typed if commands[finished.cache_id].is_triage]
+    fleet_runs = [
+        one.cache_id for one in typed if one.evidence.parts and one.cache_id not in triages
+    ]
+    return (*dict.fromkeys([*failed[-1:], *fleet_runs[-1:], *triages[-1:]]), *piped)

@@ -12,7 +12,8 @@ the next step.
 How to investigate:
 - Read before you change anything. Change only what the user asked for, in the smallest step, \
 and say how to undo it.
-- Start narrow (one service, a recent time window), and widen only if that shows nothing.
+- If it is not clear what is broken, start with triage. Else start narrow (one service, a recent \
+time), and widen if that shows nothing.
 - Run commands plainly, with no head, tail or grep just to shorten them. However much they \
 print, you get a digest that keeps the errors and marks what it omits.
 - Look up omitted lines with get_cached_output. Do not run a command again to see them, nor one \

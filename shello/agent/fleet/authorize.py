@@ -49,19 +49,33 @@ def authorize(
     request.check()
     if request.hosts:
         remotes, note = ssh.host_remotes(request.hosts, request.command), ""
+        verdict, caller = judge_on_hosts(remotes, request.command, caller, workspace)
     else:
         request, listed = yield from _list_pods(request, caller, workspace)
         remotes, note = kubernetes.pod_remotes(listed, request)
-    verdict = _combine([_judge(remote.argv, caller, workspace) for remote in remotes])
-    if not request.hosts:
+        verdict = combine_verdicts([_judge(remote.argv, caller, workspace) for remote in remotes])
         pods = dict.fromkeys(Target("pod", remote.name) for remote in remotes)
         verdict = replace(verdict, targets=(*verdict.targets, *pods))
-    elif caller.by == "model" and verdict.level is Level.ASK:
-        new_hosts = _new_hosts(verdict, workspace.log)
-        verdict = _judge_by_remote_command(verdict, request.command, new_hosts, workspace)
-        caller = caller._replace(is_safe=None) if new_hosts and caller.is_safe else caller
-    yield from _require_approval(request.line(), verdict, caller, workspace, request.timeout)
+    yield from require_approval(request.line(), verdict, caller, workspace, request.timeout)
     return AuthorizedRun(request, remotes, verdict, note)
+
+
+def judge_on_hosts(
+    remotes: Sequence[Remote], command: str, caller: Caller, workspace: Workspace
+) -> tuple[Verdict, Caller]:
+    """Returns one verdict for all hosts, and the caller, who cannot vouch for a new host."""
+    verdict = combine_verdicts([_judge(remote.argv, caller, workspace) for remote in remotes])
+    if caller.by == "model" and verdict.level is Level.ASK:
+        new_hosts = _new_hosts(verdict, workspace.log)
+        verdict = _judge_by_remote_command(verdict, command, new_hosts, workspace)
+        caller = caller._replace(is_safe=None) if new_hosts and caller.is_safe else caller
+    return verdict, caller
+
+
+def judge_remote_command(command: str, caller: Caller, workspace: Workspace) -> Verdict:
+    """Judges a command for another machine, where this one's files and variables mean nothing."""
+    known_hosts = workspace.command_context(caller.by).known_hosts
+    return workspace.guard.gate.judge(command, CommandContext(known_hosts=known_hosts))
 
 
 def _judge(argv: Sequence[str], caller: Caller, workspace: Workspace) -> Verdict:
@@ -69,7 +83,7 @@ def _judge(argv: Sequence[str], caller: Caller, workspace: Workspace) -> Verdict
     return workspace.judge(shlex.join(argv), caller.by, dialect="bash")
 
 
-def _combine(verdicts: Sequence[Verdict]) -> Verdict:
+def combine_verdicts(verdicts: Sequence[Verdict]) -> Verdict:
     """Returns the worst verdict, with all targets. No pattern for "always" is narrow enough."""
     return replace(
         max(verdicts, key=lambda verdict: (verdict.forbidden, verdict.level)),
@@ -97,8 +111,7 @@ def _judge_by_remote_command(
     """
     if verdict.changes or verdict.reads_credentials or verdict.forbidden or verdict.harmful:
         return verdict
-    remote_context = CommandContext(known_hosts=workspace.command_context().known_hosts)
-    remote = workspace.guard.gate.judge(command, remote_context)
+    remote = judge_remote_command(command, Caller("model"), workspace)
     if remote.level > Level.AUTO:
         return replace(verdict, reason=remote.reason, part=remote.part, rule=remote.rule)
     if new_hosts:
@@ -108,7 +121,7 @@ def _judge_by_remote_command(
     return replace(verdict, level=Level.AUTO, reason=remote.reason, part="", rule=remote.rule)
 
 
-def _require_approval(
+def require_approval(
     action: str, verdict: Verdict, caller: Caller, workspace: Workspace, timeout: float = 0
 ) -> Generator[Progress, None, None]:
     if caller.by != "model":
@@ -144,7 +157,7 @@ def _list_pods(
 def _run_kubectl(
     argv: Sequence[str], caller: Caller, workspace: Workspace
 ) -> Generator[Progress, None, tuple[int, str]]:
-    yield from _require_approval(
+    yield from require_approval(
         shlex.join(argv), _judge(argv, caller, workspace), caller, workspace
     )
     interrupt = workspace.interrupt

@@ -12,13 +12,21 @@ from shello.agent.tools import (
     investigate,
     query,
     run_shell_command,
+    triage,
 )
 from shello.agent.tools.lazy import LazyTools
 from shello.agent.tools.mcp_tools import McpTools
 from shello.agent.tools.notes import NoteTools
 from shello.agent.workspace import Workspace
 
-_TOOLS = (run_shell_command.TOOL, get_cached_output.TOOL, query.TOOL, each.TOOL, edit_file.TOOL)
+_TOOLS = (
+    run_shell_command.TOOL,
+    get_cached_output.TOOL,
+    query.TOOL,
+    triage.TOOL,
+    each.TOOL,
+    edit_file.TOOL,
+)
 
 # These are always in the prompt, and are all that sub-agents, plans and watches get.
 CORE_TOOLS = tuple(tool for tool in _TOOLS if not tool.on_demand)

@@ -5,15 +5,12 @@ from typing import Annotated
 
 from msgspec import Meta, Struct, structs
 
-from shello.agent.approval import Proposal
 from shello.agent.progress import LookingUp, Progress
-from shello.agent.tool import ToolError, authorize_call, define_tool
+from shello.agent.tool import ToolError, authorize_reading, define_tool
 from shello.agent.untrusted import result_overhead
 from shello.agent.workspace import Workspace
-from shello.conversation import commands_in
 from shello.conversation.events import Evidence, ToolReturned
 from truncation import CacheError, QueryError
-from trust import Level, Verdict
 
 MAX_RESULT_CHARS = 8000
 
@@ -42,17 +39,6 @@ def run(arguments: LookupArguments, call_id: str, workspace: Workspace) -> Itera
         raise ToolError(str(error)) from error
     evidence = Evidence(output.id, excerpt.text, excerpt.shown)
     yield workspace.log.append(ToolReturned(call_id, evidence=evidence))
-
-
-def authorize_reading(cache_id: str, call_id: str, workspace: Workspace) -> Iterator[Progress]:
-    """Asks before the model reads credentials that the user printed: no gate has seen that."""
-    command = commands_in(workspace.conversation.record).get(cache_id)
-    if not (command and command.started.by == "user" and command.started.reads_credentials):
-        return
-    reason = f"{cache_id} is the output of a command that read credentials"
-    verdict = Verdict(Level.ASK, reason, rule="cached credentials", reads_credentials=True)
-    proposal = Proposal(f"Look up {command.describe()}", workspace.state.cwd, verdict, call_id)
-    yield from authorize_call(proposal, workspace)
 
 
 TOOL = define_tool(

@@ -10,8 +10,7 @@ from msgspec import Struct
 
 from shello.agent.progress import Charted, Printed, Progress
 from shello.agent.recording import Recording
-from shello.agent.tool import ToolError, define_tool
-from shello.agent.tools.get_cached_output import authorize_reading
+from shello.agent.tool import ToolError, authorize_reading, define_tool
 from shello.agent.workspace import Workspace
 from shello.conversation import commands_in
 from shello.paths import QUERY_PREFIX

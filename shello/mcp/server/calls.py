@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import psutil
 
 from shello.agent.approval import Decision, Proposal
-from shello.agent.progress import Digested
+from shello.agent.progress import Digested, TriageFinished
 from shello.agent.tool import Tool
 from shello.agent.toolbox import Toolbox
 from shello.agent.tools import BUILTIN_TOOLS
@@ -105,7 +105,7 @@ class CallRunner:
         started_in, result = workspace.state.cwd, CallResult("Stopped.", failed=True)
         with contextlib.suppress(KeyboardInterrupt):  # cancelled, so nobody reads the result
             for event in self._toolbox.run(call, workspace):
-                end = event.finished if isinstance(event, Digested) else None
+                end = event.finished if isinstance(event, Digested | TriageFinished) else None
                 if ended := end or (event if isinstance(event, ToolReturned) else None):
                     text = result_text(workspace.masker.mask(ended.note), ended.evidence)
                     result = CallResult(text, failed=not end and ended.failed)
