@@ -198,9 +198,9 @@ class Digester:
             )
         form = self._document_form() if self._held_limit and self._is_structured() else ""
         if len(self._held) > self._held_limit:
-            self._notice = (
-                form and f"digested as text: {form} over {format_bytes(self._held_limit)}"
-            )
+            if form or summarisers_for(self._head):
+                limit = format_bytes(self._held_limit)
+                self._notice = f"digested as text: {form or 'it is'} over {limit}"
             self._start_truncator()
         elif form and len(self._held) >= _MIN_BYTES_TO_RECHECK_FORM and not _ends_like(form, text):
             self._notice = f"digested as text: it is not one {form} document"
@@ -317,9 +317,13 @@ class Digester:
         opening = "".join(finding.row for finding in findings)
         if summary.text:
             text = title + opening + summary.text.removesuffix("\n") + "\n" + footer
-            return Rendering(
+            rendering = Rendering(
                 text, total, summary.shown, strategy=summary.strategy, findings=findings
             )
+            if context.exit_code and findings:  # as when a program panics
+                first = findings[0]
+                return rendering._replace(highlights=Highlights((first.line,), first.text))
+            return rendering
         usual = self._render_cut(
             context._replace(budget=context.budget - len(opening)), output_type
         )
