@@ -17,6 +17,7 @@ PARTS = {
     "digest": "The digest",
     "cache": "The cache",
     "structure": "Outlines of JSON",
+    "dumps": "Dumps",
     "mask": "The mask",
     "gate": "The gate",
     "shell": "The shell",

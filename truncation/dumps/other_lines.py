@@ -39,7 +39,7 @@ def render_other_lines(lines: Sequence[NumberedLine], budget: int) -> list[Row]:
         return []
     if len(lines) < _LINES_A_PIECE and not any(levels_by_wording([line for _, line in lines])):
         budget //= _QUIET_PART
-    budget -= _HEADING_CHARS
+    budget = max(0, budget - _HEADING_CHARS)
     rows = fitting(map(quoted_row, lines), budget)
     if len(rows) == len(lines):
         return [Row("[other lines]"), *rows]
@@ -71,7 +71,7 @@ def _chosen(lines: Sequence[NumberedLine], budget: int) -> list[Row]:
     for start in range(0, len(lines), _LINES_A_PIECE):
         piece = lines[start : start + _LINES_A_PIECE]
         truncator.feed("".join(f"{line}\n" for _, line in piece).encode())
-    context = RenderContext(None, "", "", max(0, budget), wants_findings=False)
+    context = RenderContext(None, "", "", budget, wants_findings=False)
     rows = []
     for number, text in _QUOTED_ROW.findall(truncator.finish(context, FIRST_LAST, 0, "").text):
         text = _REPEATS.sub(

@@ -60,7 +60,7 @@ FORMS = {
     ),
     r"(?P<function>panic|[\w./%-]+\.(?:\(\*?[^\s()]+\)\.)?[^\s()]+)"
     r"\((?:[{}?, ._]|0x[\da-f]+)*+\)": ("main.(*Cart).Add(0xc01, {0x2, 0x3})", "main.(*Cart).Add"),
-    rf"\s+[\da-f]+ (?P<function>\S.*?){_OFFSET}? \((?P<place>[/\[].*|inlined)\)": (
+    rf"\s+{_ADDRESS} (?P<function>\S.*?){_OFFSET}? \((?P<place>[/\[].*|inlined)\)": (
         "\t    11ff add+0x28 (/srv/shop)",
         "add",
     ),

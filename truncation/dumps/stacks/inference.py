@@ -22,6 +22,7 @@ _MIN_BLOCKS = 4
 _MIN_SHARE = 0.8
 _WORD = re.compile(r"\b(?!0x)\d*[A-Za-z]{2}\w*|[#(\[<]")
 _NOUN = re.compile(r"(?i)thread|task|fiber|[cg]oroutine|greenlet|worker|actor|isolate")
+_ADDRESS = r"0x[\da-fA-F]+|\b(?=[a-f]*\d)[\da-f`]{7,}\b"
 _STATES = "runnable|running|active|blocked|waiting|sleeping|sleep|suspended|parked|idle|pending"
 _STATE_AND_NAME = (
     rf"(?:(?=.{{0,300}}(?<![-\"'])\b(?P<state>(?i:{_STATES}))\b(?![-\"'])))?"
@@ -58,7 +59,7 @@ def infer_runtime(sample: str) -> Runtime:
     detail = "|".join(f"{re.escape(line)}$" for line in constant) or NEVER
     noun = _NOUN.search(" ".join(words))
     kind = noun[0].lower() if noun else "thread"
-    return Runtime("", header, "", kind, detail=detail, crash=r"\w+ \d+ Crashed")
+    return Runtime("", header, "", kind, address=_ADDRESS, detail=detail, crash=r"\w+ \d+ Crashed")
 
 
 def _blocks(lines: list[str]) -> list[_Block]:

@@ -21,6 +21,7 @@ class Runtime(NamedTuple):
     example: str  # one thread
     noun: str = "thread"
     is_scattered: bool = False  # whether other lines usually stand between its threads
+    address: str = r"0x[\da-fA-F]+"  # what differs between equal stacks
     start: str = NEVER  # of each dump in a file
     state: str = NEVER  # a line below the header, whose group is a better state
     detail: str = NEVER  # a line of a thread that is no frame, even if unindented or after a blank
@@ -40,7 +41,7 @@ RUNTIMES = (
     Runtime(
         "JVM",
         r'"(?P<name>.{0,300}?)"(?= .{0,80}?(?:prio=|tid=|Id=|t@\d))'
-        r"(?:(?=.*? cpu=(?P<cpu>[\d.]+)ms elapsed=(?P<elapsed>[\d.]+)s))?"
+        r"(?:(?=.*? cpu=(?P<cpu>\d+\.\d+)ms elapsed=(?P<elapsed>\d+\.\d+)s))?"
         r"(?:(?=.*?\b(?:tid=|Id=|t@)(?P<id>\w+)))?"
         r"(?:.*? (?P<state>runnable|sleeping|in Object\.wait\(\)|waiting on condition"
         rf"|waiting for monitor entry|{_JVM_STATES}))?.*",
@@ -64,7 +65,7 @@ RUNTIMES = (
     Runtime(
         "Go",
         r"goroutine (?P<id>\d+) (?:gp=.{0,80}?)?\[(?P<state>[^,\]\n]+)"
-        r"(?:, (?P<minutes>\d+) minutes)?.*\]:",
+        r"(?:, (?P<minutes>\d{1,9}) minutes)?.*\]:",
         "goroutine 7 [chan send, 12 minutes]:\nmain.add(0x1)\n\t/src/cart.go:7 +0x1d",
         noun="goroutine",
         start=r"goroutine .*\nruntime/pprof\.writeGoroutineStacks|SIGQUIT: |panic: ",
@@ -157,6 +158,7 @@ RUNTIMES = (
         r" *(?P<name>\S.{0,30}?) +-?\d+(?:/\d+)? +(?:\[\d+\] +)?\d+\.\d+: +(?:\d+ +)?[\w:./=,-]+:",
         "shop 9 [001] 15.098: 250000 cpu-clock:\n\t    11ff add+0x28 (/srv/shop)",
         noun="sample",
+        address=r"0x[\da-f]+|(?<=\t) *[\da-f]+\b",
         noise="#",
     ),
 )

@@ -18,8 +18,6 @@ from truncation.dumps.stacks.frames import (
 from truncation.dumps.stacks.inference import MAX_HEADER_LINES, indent_of
 from truncation.dumps.stacks.runtimes import NEVER, Runtime
 
-_ADDRESS = re.compile(r"0x[\da-fA-F]+")
-_ANY_ADDRESS = re.compile(r"0x[\da-fA-F]+|\b(?=[a-f]*\d)[\da-f`]{7,}\b")
 _OUTERMOST = re.compile(r"_*(?:bootstrap|start|start_thread|main)|<module>")
 _MAX_REMEMBERED = 20_000
 
@@ -114,11 +112,12 @@ class _StackReader:
     def __init__(self, runtime: Runtime) -> None:
         self._is_detail = re.compile(runtime.detail).match
         self._state = re.compile(runtime.state).match
+        self._address = re.compile(runtime.address)
         self._is_inferred = not runtime.name
         self._stacks: dict[str, Stack] = {}
 
     def read(self, body: str) -> Stack:
-        body = (_ANY_ADDRESS if self._is_inferred else _ADDRESS).sub("0x0", body)
+        body = self._address.sub("0x0", body)
         if not (stack := self._stacks.get(body)):
             if len(self._stacks) > _MAX_REMEMBERED:
                 self._stacks.clear()
