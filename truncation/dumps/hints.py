@@ -29,7 +29,7 @@ STACKS = rb"%s|\n(?:%s)" % (b"|".join(_AFTER_ANY_PREFIX), b"|".join(_AT_LINE_STA
 SLOW_QUERIES = (
     rb"# Query_time: "  # MySQL
     rb"|:(?<=duration:) [\d.]+ ms  \w"  # PostgreSQL
-    rb'|"Slow query", ?"attr"|\[conn\d+\] .*\dms\n'  # MongoDB
+    rb'|"Slow query", ?"attr"|\[conn\d+\] [a-z]++ \w++\.[\w.$]++ \w++:'  # MongoDB
     rb"|\n(?: +3\) \(integer\) \d+\n +4\) |\d{10}\n\d+\n[A-Za-z])"  # Redis
 )
 

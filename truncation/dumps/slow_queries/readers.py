@@ -50,7 +50,8 @@ _POSTGRESQL_QUERY = {  # by what stands before the message: jsonlog, csvlog or p
 _PLAN_START = re.compile(rb"\n\t(?:Query Parameters: |\S.*\(cost=)")
 _MONGODB = re.compile(rb'"msg": ?"Slow query"')
 _OLD_MONGODB = re.compile(
-    rb"(?m) I +(?:COMMAND|WRITE|QUERY) +\[conn\d+\] (?P<query>\w+ \S+ .*) (?P<ms>\d{1,15})ms$\n?"
+    rb"(?m)^.{20,99}? I +(?:COMMAND|WRITE|QUERY) +\[conn\d+\] "
+    rb"(?P<query>\w+ \S+ .*) (?P<ms>\d{1,15})ms$\n?"
 )
 _OLD_MONGODB_END = re.compile(rb", (?:lsid|\$db|\$clusterTime):| planSummary:| \w+:\d")
 _REDIS = re.compile(
@@ -120,7 +121,7 @@ def read_mongodb(text: Text) -> Iterator[Entry]:
 
 def read_old_mongodb(text: Text) -> Iterator[Entry]:
     for found in _OLD_MONGODB.finditer(text):
-        start, said = text.rfind(b"\n", 0, found.start()) + 1, bytes(found["query"])
+        start, said = found.start(), bytes(found["query"])
         shape = sql_shape(_OLD_MONGODB_END.split(said, 1)[0], is_mysql=True)
         entry = Entry(start, found.end(), start, shape, float(found["ms"]))
         counts = dict(re.findall(rb" (docsExamined|nreturned):(\d{1,20})", said))

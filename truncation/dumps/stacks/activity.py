@@ -18,7 +18,8 @@ class Activity(StrEnum):
 
 _MAX_TOP_FRAMES = 14
 _MAX_LOOP_FRAMES = 3  # a worker's loop is this near the start of its thread
-MAX_POOL_SIZE = 500  # more threads than this in one loop of the application's are a leak
+_MAX_EVENT_LOOP_FRAMES = 8
+_MAX_POOL_SIZE = 500  # more threads than this in one unnamed wait are a leak
 
 _RUNNING_STATE = re.compile(r"(?i)runn|active|R$|GC assist|copystack|preempted")
 _BLOCKED_STATE = re.compile(r"(?i)blocked|waiting for monitor|sync\.(?:RW)?Mutex|D$")
@@ -33,14 +34,17 @@ _TAKES_LOCK = re.compile(
     r"|semaphore\w*\W+(?:try)?(?:acquire|wait)"
 )
 _TAKES_FROM_POOL = re.compile(
-    r"(?i)borrow(?:Object|Connection)?$|pool.*(?:get|lease|acquire|wait)(?:conn|entry|resource|turn)"
-    r"|pool\W+(?:acquire|checkout|lease)|DB\)\.conn$|^_do_get$|^_get_conn$"
+    r"(?i)borrow(?:Object|Connection)?$|DB\)\.conn$|^_do_get$|^_get_conn$|(?<!thread)pool"
+    r"(?:.*(?:get|lease|acquire|wait)(?:conn|entry|resource|turn)|\W+(?:acquire|checkout|lease))"
 )
+_POLLS = re.compile(  # as an event loop does
+    r"(?i)(?<!\d)\.accept0?$|^_*(?:libc_)?accept4?$|Selector\w*\.select|epoll_?p?wait|kevent"
+    r"|waitFor(?:Events|Reference|Signal)|signal_recv"
+)
+_READS_NEXT_REQUEST = re.compile(r"(?:read|parse)Request(?:Line)?$|readFrameHeader$")
 _WAITS_FOR_WORK = re.compile(
-    r"(?i)getTask|\baccept[04]?$|(?:next|waitFor)Events?$|idle|awaitWork|readRequest|_run_once"
-    r"|Selector\w*\.select|epoll_?p?wait|kevent|ReferenceQueue\.remove|TimerThread\.mainLoop"
-    r"|(?:read|write)Loop$|workqueue.*\.Get$|signal_recv|waitForReference|waitForSignal"
-    r"|(?:wait|get)_?(?:for_?)?(?:work|job|task)|worker_thread$|loop/\d$"
+    r"(?i)(?:wait|get)_?(?:for_?|next_?)?(?:work|job|task|event)s?$|idle|_run_once|loop/\d$"
+    r"|ReferenceQueue\.remove|TimerThread\.mainLoop|workqueue.*\.Get$|worker_thread$"
 )
 _WAITS_FOR_EVENT = re.compile(
     r"(?i)(?:\b|_)(?:a?wait(?:0|One|Nanos)?|timedwait|park|gopark|pollWait|take|p?poll|p?select(?:go)?|join"
@@ -48,40 +52,45 @@ _WAITS_FOR_EVENT = re.compile(
 )
 _WAITS_FOR_PEER = re.compile(
     r"(?i)(?:\b|_|socket)(?:read|recv|write|send|connect)(?:0|v|from|msg|_?into|Bytes|line|all)?$"
-    r"|getaddrinfo|lookupAllHostAddr|future\w*\.(?:get|join)$|^result$|chansend|\.put$|roundTrip"
+    r"|getaddrinfo|lookupAllHostAddr|future\w*\.(?:get|join)$|^result$|chansend|Latch"
+    r"|\.put$|roundTrip"
 )
 
 
 def activity_of(state: str, frames: Sequence[Frame], count: int) -> Activity:
     """Returns what `count` threads with this state and stack are doing."""
     frames = [frame for frame in frames if not frame.text.startswith("created by ")]
-    own = sum(frame.origin > Origin.RUNTIME for frame in frames)
-    top = frames[:_MAX_TOP_FRAMES]
-    call = [frame.function for frame in frames[: _runtime_depth(frames) + 1]]  # and its caller
-    says_running = bool(_RUNNING_STATE.match(state))
-    for_peer = _has(_WAITS_FOR_PEER, call[:-1] or call) or _STALLED_STATE.match(state)
-    for_event = _has(_WAITS_FOR_EVENT, call)
-    for_work = _has(_WAITS_FOR_WORK, _down_to_application(frames))
-    if not frames or (_IDLE_STATE.match(state) and not _has(_TAKES_LOCK, call)):
+    if not frames:
         return Activity.BLOCKED if _BLOCKED_STATE.match(state) else Activity.IDLE
+    call = frames[: _runtime_depth(frames) + 1]  # the runtime's frames, and their caller
+    for_peer = bool(_has(_WAITS_FOR_PEER, call[:-1] or call) or _STALLED_STATE.match(state))
+    for_event = _has(_WAITS_FOR_EVENT, call) or state in ("select", "chan receive", "sleep")
     # The JVM calls a thread runnable while it waits in a system call, and Go as it wakes.
-    is_outside = frames[0].place == NATIVE or (
-        state == "runnable" and _has(_WAITS_FOR_EVENT, call[:1])
-    )
-    if says_running and not (is_outside and (for_peer or for_event or for_work)):
+    is_waking = state == "runnable" and _has(_WAITS_FOR_EVENT, call[:1])
+    is_in_call = frames[0].place == NATIVE and (for_peer or for_event or _has(_POLLS, call))
+    if _RUNNING_STATE.match(state) and not (is_waking or is_in_call):
         return Activity.RUNNING
-    # A server's own pool of workers has such names too, but only in a loop.
-    pools = [f.function for f in top if own > _MAX_LOOP_FRAMES or f.origin < Origin.APPLICATION]
-    if _BLOCKED_STATE.match(state) or _has(_TAKES_LOCK, call):
+    takes_from_pool = not for_peer and _has(_TAKES_FROM_POOL, frames[:_MAX_TOP_FRAMES])
+    if _BLOCKED_STATE.match(state) or _has(_TAKES_LOCK, call) or takes_from_pool:
         return Activity.BLOCKED
-    if _has(_TAKES_FROM_POOL, pools) and not for_peer:
-        return Activity.BLOCKED
-    if for_work or not (own or _STALLED_STATE.match(state)):
+    if _IDLE_STATE.match(state) or _waits_for_work(frames, call, for_peer):
         return Activity.IDLE
-    if (for_event or state in ("select", "chan receive", "sleep")) and not for_peer:
-        is_loop = own <= _MAX_LOOP_FRAMES or max(frame.origin for frame in frames) == Origin.LIBRARY
-        return Activity.IDLE if is_loop and count <= MAX_POOL_SIZE else Activity.WAITING
-    return Activity.WAITING if state or for_peer else Activity.UNKNOWN
+    own = [frame.origin for frame in frames if frame.origin > Origin.RUNTIME]
+    is_loop = len(own) <= _MAX_LOOP_FRAMES or Origin.APPLICATION not in own
+    is_resting = (for_event and not for_peer and is_loop) or not own
+    if is_resting and count <= _MAX_POOL_SIZE and not _STALLED_STATE.match(state):
+        return Activity.IDLE
+    return Activity.WAITING if state or for_peer or for_event else Activity.UNKNOWN
+
+
+def _waits_for_work(frames: Sequence[Frame], call: Sequence[Frame], for_peer: bool) -> bool:
+    """Whether it names a wait for work, with few of the application's frames round it."""
+    depth = sum(frame.origin == Origin.APPLICATION for frame in frames)
+    if depth > _MAX_EVENT_LOOP_FRAMES:
+        return False
+    if for_peer:
+        return _has(_READS_NEXT_REQUEST, frames)
+    return _has(_POLLS, call) or _has(_WAITS_FOR_WORK, frames[:_MAX_TOP_FRAMES])
 
 
 def site_of(frames: Sequence[Frame]) -> int:
@@ -100,12 +109,5 @@ def _runtime_depth(frames: Sequence[Frame]) -> int:
     return len(list(takewhile(lambda frame: frame.origin == Origin.RUNTIME, frames)))
 
 
-def _down_to_application(frames: Sequence[Frame]) -> list[str]:
-    """Returns the innermost functions. Beneath deep frames of its own, no loop is waiting."""
-    own = [index for index, frame in enumerate(frames) if frame.origin == Origin.APPLICATION]
-    end = own[_MAX_LOOP_FRAMES] if len(own) > _MAX_LOOP_FRAMES else len(frames)
-    return [frame.function for frame in frames[: min(end, _MAX_TOP_FRAMES)]]
-
-
-def _has(pattern: re.Pattern[str], names: Sequence[str]) -> bool:
-    return any(map(pattern.search, names))
+def _has(pattern: re.Pattern[str], frames: Sequence[Frame]) -> bool:
+    return any(pattern.search(frame.function) for frame in frames)
