@@ -29,7 +29,13 @@ class EvidenceFile:
 
     def quote(self, number: int) -> Quote:
         """Returns a line, counted from 1, without its padding."""
-        text = " ".join(self.lines[number - 1].split())
-        if len(text) > _MAX_QUOTED_CHARS:
-            text = text[: _MAX_QUOTED_CHARS - 1] + "…"
-        return Quote(self.name, number, text)
+        return Quote(self.name, number, shortened(self.lines[number - 1]))
+
+
+def shortened(text: str, max_chars: int = _MAX_QUOTED_CHARS) -> str:
+    """Returns one printable line. A long one loses its middle, as errors end in their cause."""
+    text = " ".join(text.split())
+    if len(text) > max_chars:
+        tail = max_chars // 3
+        text = f"{text[: max_chars - tail - 1]}…{text[-tail:]}"
+    return text if text.isprintable() else "".join(c if c.isprintable() else "?" for c in text)
