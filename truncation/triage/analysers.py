@@ -9,7 +9,9 @@ from truncation.triage.evidence import EvidenceFile
 from truncation.triage.observations import Observations
 
 # Each is a module and its class. A later one may use what the earlier ones have observed.
-ANALYSERS: tuple[tuple[str, str], ...] = ()
+ANALYSERS: tuple[tuple[str, str], ...] = (
+    ("truncation.triage.kubernetes.analyser", "KubernetesAnalyser"),
+)
 
 _MAX_UNKNOWN_NAMED = 3
 
