@@ -126,6 +126,8 @@ def test_several_dumps_are_counted_apart():
     assert "[0→60 threads blocked" in made.text
     assert "[150 threads idle" in made.text
     assert said(made)[0].endswith("in dump 2 of 2")
+    stuck = digest(jstack(contended()) * 3)
+    assert said(stuck)[0].endswith("in dump 3 of 3, and in the other 2 too")
 
 
 def test_a_panic_stays_first():

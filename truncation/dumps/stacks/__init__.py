@@ -26,6 +26,7 @@ from truncation.structured.summary import Summary, Text, Unstructured
 
 _MIN_STACKS = 3
 _MIN_DUMP_SHARE = 0.5  # of the lines; below it, the output is a log with a dump inside
+_MIN_LOG_LINES = 100  # so many other lines are a log, and get half of the room
 _CRASH_LINES = 5
 _STRATEGY = "folded stacks"
 
@@ -38,7 +39,7 @@ def summarise(text: Text, budget: int) -> Summary:
         read = read_threads(runtime, bare)
     if not _has_run_of_stacks(read):
         raise Unstructured("its stacks are few, or each is that of an error")
-    others, histogram = split_histogram(_telling_lines(read), budget // 3)
+    others, histogram = split_histogram(_telling_lines(read), budget // 4)
     if bare is not whole:  # a log's lines keep their times
         lines = whole.split("\n")
         others = [(number, lines[number - 1]) for number, _ in others]
@@ -51,7 +52,8 @@ def summarise(text: Text, budget: int) -> Summary:
         raise Unstructured("its blocks do not repeat")
     crash = _crash_rows(dump.crash[0], others, budget // 4) if dump and dump.crash else []
     others = [pair for pair in others if pair[0] not in {row.line for row in crash}]
-    rest = histogram + render_other_lines(others, budget // 3) if is_dump else []
+    part = 2 if len(others) >= _MIN_LOG_LINES else 5
+    rest = histogram + render_other_lines(others, budget // part) if is_dump else []
     room = budget - size_of(crash + rest)
     if dump:
         findings, rows = find_in_dump(dump), render_dump(dump, room)

@@ -3,6 +3,8 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
+from msgspec.structs import replace
+
 from truncation.dumps.stacks.activity import Activity, call_of, site_of
 from truncation.dumps.stacks.dump import Dump, lock_name
 from truncation.dumps.stacks.frames import Frame, Origin
@@ -10,7 +12,7 @@ from truncation.dumps.stacks.groups import Group
 from truncation.dumps.stacks.locks import deadlocks, each_once, last_holder
 from truncation.dumps.stacks.threads import Thread
 from truncation.text.finding import Finding
-from truncation.text.wording import percent, quoted, span_of
+from truncation.text.wording import percent, quoted, span_of, the_other
 
 _MIN_BLOCKED = 5
 _MIN_BLOCKED_TASKS = 3  # in the kernel
@@ -28,10 +30,13 @@ def find_in_dump(dump: Dump) -> list[Finding]:
     """Returns the findings. Of one that holds in several dumps, the strongest stands."""
     findings = list(_crash(dump))
     for detector in _deadlocks, _contended_locks, _pile_ups, _spinning, _backlogs:
-        best: dict[str, Finding] = {}
-        for finding in sorted(detector(dump), key=lambda one: -one.strength):
-            best.setdefault(finding.subject, finding)
-        findings += list(best.values())[:_MAX_OF_A_KIND]
+        alike: defaultdict[str, list[Finding]] = defaultdict(list)
+        for finding in sorted(detector(dump), key=lambda one: (-one.strength, -one.line)):
+            alike[finding.subject].append(finding)
+        for best, *others in list(alike.values())[:_MAX_OF_A_KIND]:
+            persists = others and len(others) + 1 == dump.dumps
+            also = f", and in {the_other(len(others))} too" if persists else ""
+            findings.append(replace(best, text=best.text + also))
     return findings
 
 

@@ -16,6 +16,7 @@ _MAX_GROUPS = 60
 _MAX_IDLE_GROUPS = 10
 _MAX_LISTED_DUMPS = 5
 _FIRST_GROUPS = 3
+_MIN_MAJOR = 3  # threads
 _LEFT_OUT_CHARS = 130
 
 
@@ -38,9 +39,14 @@ def render_dump(dump: Dump, budget: int) -> list[Row]:
             rows = [headings[group], *frame_rows(stack, group.first.line, depth)]
             if (more := size_of(rows) - size_of(shown.get(group, []))) <= budget:
                 shown[group], depths[group], budget = rows, depth, budget - more
-    busy.sort(key=lambda group: not group.has_crashed)
-    rows = [row for group in (*busy, *idle) for row in shown.get(group, [])]
+    order = sorted([*busy, *idle], key=lambda group: (not group.has_crashed, _is_minor(group)))
+    rows = [row for group in order for row in shown.get(group, [])]
     return [*top, *rows, *_left_out(dump, [group for group in dump.groups if group not in shown])]
+
+
+def _is_minor(group: Group) -> bool:
+    """Whether it is a thread or two that wait for something, as in any healthy program."""
+    return group.activity == Activity.WAITING and group.size < _MIN_MAJOR and not group.is_special
 
 
 def _wishes(busy: list[Group], idle: list[Group]) -> Iterator[tuple[Group, int]]:
@@ -50,17 +56,19 @@ def _wishes(busy: list[Group], idle: list[Group]) -> Iterator[tuple[Group, int]]
         key=lambda one: (not one.has_crashed, -sum(len(held.waiters) for held in one.held)),
     )
     running = [group for group in busy if group.activity in (Activity.RUNNING, Activity.UNKNOWN)]
-    first = [*special[:_FIRST_GROUPS], *busy[:_FIRST_GROUPS]]
+    major = [group for group in busy if not _is_minor(group)]
+    first = [*special[:_FIRST_GROUPS], *major[:_FIRST_GROUPS]]
+    others = [*special[:_MAX_GROUPS], *running[:_MAX_GROUPS], *major[:_MAX_GROUPS]]
     steps = (
         ([group for group in special if group.has_crashed], _USUAL),
-        ([*special[:1], *busy[:1], *running[:1], *first, *running[:_FIRST_GROUPS]], _BRIEF),
+        ([*special[:1], *major[:1], *running[:1], *first, *running[:_FIRST_GROUPS]], _BRIEF),
         (idle[:1], _BRIEF),
         (first, _USUAL),
-        (idle[:_FIRST_GROUPS], _BRIEF),
-        ([*special[:_MAX_GROUPS], *running[:_MAX_GROUPS], *busy[:_MAX_GROUPS]], _BRIEF),
-        ([*special[:_MAX_GROUPS], *running[:_MAX_GROUPS], *busy[:_MAX_GROUPS]], _USUAL),
+        ([*idle[:_FIRST_GROUPS], *others, *idle[: 2 * _FIRST_GROUPS], *busy[:_MAX_GROUPS]], _BRIEF),
+        (others, _USUAL),
         (first, _FULL),
         (idle[:_MAX_IDLE_GROUPS], _BRIEF),
+        (busy[:_MAX_GROUPS], _USUAL),
     )
     return ((group, depth) for groups, depth in steps for group in groups)
 
@@ -75,7 +83,7 @@ def _overview(dump: Dump) -> str:
     for group in dump.groups:
         activities[group.activity] += group.counts
     parts = [f"{_counts(dump, counts)} {name}" for name, counts in activities.items() if counts]
-    legend = "equal stacks are folded, largest first and idle last; … marks omitted frames"
+    legend = "equal stacks are folded, the largest first and the busy before the idle; … marks omitted frames"
     return f"[{text}: {', '.join(parts)}; {legend}]"
 
 
@@ -123,7 +131,7 @@ def _notes(dump: Dump, group: Group) -> Iterator[str]:
     if dump.dumps > 1 and group.first.id:
         seen = Counter(thread.id for thread in group.threads)
         if stayed := sum(count == dump.dumps for count in seen.values()):
-            yield f"{stayed:,} here in every dump"
+            yield f"{stayed:,} of them " * (group.size > 1) + "here in every dump"
 
 
 def _shared_stack(group: Group) -> Stack:
