@@ -83,4 +83,4 @@ def _crash_rows(first: int, others: list[NumberedLine], budget: int) -> list[Row
 
 def _telling_lines(read: Threads) -> list[NumberedLine]:
     is_noise = re.compile(read.runtime.noise).match
-    return [(number, line) for number, line in read.others if not is_noise(line)]
+    return [(number, line) for number, line in read.others if not is_noise(line.rstrip())]

@@ -18,6 +18,7 @@ _MAX_LISTED_DUMPS = 5
 _FIRST_GROUPS = 3
 _MIN_MAJOR = 3  # threads
 _LEFT_OUT_CHARS = 130
+_LEGEND = "equal stacks are folded, largest first, busy before idle; … marks omitted frames"
 
 
 def render_dump(dump: Dump, budget: int) -> list[Row]:
@@ -83,8 +84,7 @@ def _overview(dump: Dump) -> str:
     for group in dump.groups:
         activities[group.activity] += group.counts
     parts = [f"{_counts(dump, counts)} {name}" for name, counts in activities.items() if counts]
-    legend = "equal stacks are folded, the largest first and the busy before the idle; … marks omitted frames"
-    return f"[{text}: {', '.join(parts)}; {legend}]"
+    return f"[{text}: {', '.join(parts)}; {_LEGEND}]"
 
 
 def _counts(dump: Dump, counts: Counter[int]) -> str:

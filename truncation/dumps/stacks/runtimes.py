@@ -59,7 +59,7 @@ RUNTIMES = (
     ),
     Runtime(
         "JVM with virtual threads",
-        rf'#(?P<id>\d+) "(?P<name>.{{0,300}})"(?: virtual)?(?: (?P<state>{_JVM_STATES}).*)?$',
+        rf'#(?P<id>\d+) "(?P<name>.{{0,300}})"(?: virtual)?(?: (?P<state>{_JVM_STATES}).*)? *$',
         '#21 "" virtual\n      java.base/java.lang.Thread.sleep(Thread.java:509)',
     ),
     Runtime(
@@ -124,7 +124,7 @@ RUNTIMES = (
     ),
     Runtime(
         ".NET",
-        r"(?:OS Thread Id: |Thread \()(?P<id>0x\w+)(?:\):| \(\d+\))?$",
+        r"(?:OS Thread Id: |Thread \()(?P<id>0x\w+)(?:\):| \(\d+\))? *$",
         "Thread (0x1A):\n  [Native Frames]\n  Shop!Shop.Cart.Add(int32)",
         detail=r"[\dA-F]{16} |\s+Child SP",
     ),

@@ -34,7 +34,7 @@ class _Event(Struct, gc=False):
 
 class _Status(Struct, gc=False):
     code: int | str = 0
-    message: str = ""
+    message: str | None = None
 
 
 class _OtlpSpan(Struct, rename="camel", gc=False):
@@ -51,7 +51,7 @@ class _OtlpSpan(Struct, rename="camel", gc=False):
 
 
 class _Scope(Struct):
-    spans: list[_OtlpSpan] = []
+    spans: list[_OtlpSpan] | None = None
 
 
 class _Resource(Struct, rename="camel"):
@@ -90,8 +90,8 @@ class _Document(Struct, rename="camel"):
     batches: list[_Resource] = []  # Tempo's older name
     trace: "_Document | None" = None  # Tempo's reply
     result: "_Document | None" = None  # that of Jaeger's version 3
-    data: "list[_Document]" = []  # that of Jaeger's UI
-    spans: list[_JaegerSpan] = []
+    data: "list[_Document] | None" = None  # that of Jaeger's UI
+    spans: list[_JaegerSpan] | None = None
     processes: dict[str, _Process] = {}
     trace_id: str = ""
     id: str = ""
@@ -155,8 +155,8 @@ def _spans_in(document: "_Document | list[Any] | None") -> Iterator[tuple[str, S
         for group in document.resource_spans or document.batches:
             service = str(_tags(group.resource.attributes).get("service.name", "unknown"))
             for scope in group.scope_spans or group.instrumentation_library_spans:
-                yield from (("startTimeUnixNano", _from_otlp(one, service)) for one in scope.spans)
-        yield from (("operationName", _from_jaeger(one, document)) for one in document.spans)
+                yield from (("startTimeUnixNano", _from_otlp(one, service)) for one in scope.spans or ())
+        yield from (("operationName", _from_jaeger(one, document)) for one in document.spans or ())
         if document.trace_id and document.id and document.local_endpoint:
             yield "traceId", _from_zipkin(document, document.local_endpoint.service_name)
 
@@ -172,7 +172,7 @@ def _from_otlp(span: _OtlpSpan, service: str) -> Span:
         span.name,
         span.start_time_unix_nano / 1e6,
         max(0, span.end_time_unix_nano - span.start_time_unix_nano) / 1e6,
-        _error(has_failed, status.message, tags, span.events),
+        _error(has_failed, status.message or "", tags, span.events),
         _first(tags, _DETAILS),
         span.kind in _ASYNC_KINDS,
     )
