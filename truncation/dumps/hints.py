@@ -19,8 +19,10 @@ _AT_LINE_START = (
     # Of any other kind: two frames with addresses; a thread's number above a line of code; or
     # three blocks in a row that start with the same frame.
     rb"(?:[ \t#]++(?:\d{1,3} ++)?\[?(?:0x)?[\da-f]{7,16}+\]? [A-Za-z_].*+\n){2}",
+    rb"(?:0x[\da-f]{12,16}+\s++[A-Za-z_].*+\n){2}",
     rb"(?!goroutine|Exception)"
-    rb"[^\w\n]{0,9}+(?:\w{1,12}+[ :<]{1,3}+){0,2}?\w{0,3}?(?i:thread|task|fiber|[cg]oroutine)"
+    rb"[^\w\n]{0,9}+(?:\w{1,12}+[ :<]{1,3}+){0,2}?"
+    rb"\w{0,3}?(?i:thread|task|fiber|[cg]oroutine|worker|isolate)"
     rb'.{0,40}?\d.*+\n(?:.++\n){0,4}?.{0,200}?(?:\w\.\w{1,5}(?::|", line )\d|\+0x)',
     rb"%s([ \t]++[^\n(:+]*+.++\n)(?:(?:[ \t].*+\n)++\n?%s\1){2}" % (_HEADER, _HEADER),
 )

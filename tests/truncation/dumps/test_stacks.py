@@ -223,6 +223,12 @@ def test_a_stack_that_is_printed_outermost_first_is_turned_round():
     assert said(made) == ["200 of 200 threads are in charge (srv/app.py:9)"]
 
 
+def test_the_source_under_a_frame_heads_no_thread():
+    stack = "".join(f"    {name} at threading.zz:1\n        go()\n" for name in ("serve", "charge"))
+    made = digest("".join(f"Fiber {n} (most recent call last):\n{stack}\n" for n in range(200)))
+    assert said(made) == ["200 of 200 fibers are in charge (threading.zz:1)"]
+
+
 def test_an_erlang_process_with_a_full_mailbox():
     processes = (
         f"=proc:<0.{n}.0>\nState: Waiting\nName: p{n}\nMessage queue length: {9000 * (n == 7)}\n"

@@ -26,7 +26,7 @@ from truncation.structured.summary import Summary, Text, Unstructured
 
 _MIN_STACKS = 3
 _MIN_DUMP_SHARE = 0.5  # of the lines; below it, the output is a log with a dump inside
-_MIN_LOG_LINES = 100  # so many other lines are a log, and get half of the room
+_MIN_LOG_LINES = 50  # so many other lines are a log, and get half of the room
 _CRASH_LINES = 5
 _STRATEGY = "folded stacks"
 
@@ -52,7 +52,7 @@ def summarise(text: Text, budget: int) -> Summary:
         raise Unstructured("its blocks do not repeat")
     crash = _crash_rows(dump.crash[0], others, budget // 4) if dump and dump.crash else []
     others = [pair for pair in others if pair[0] not in {row.line for row in crash}]
-    part = 2 if len(others) >= _MIN_LOG_LINES else 5
+    part = 2 if len(others) >= _MIN_LOG_LINES else 4
     rest = histogram + render_other_lines(others, budget // part) if is_dump else []
     room = budget - size_of(crash + rest)
     if dump:

@@ -41,7 +41,7 @@ FORMS = {
         "Shop.Cart.Add",
     ),
     r"\s*at (?P<function>[^(]+) \((?P<place>.*)\)": ("    at Cart.add (cart.js:7:3)", "Cart.add"),
-    r'\s*File:? "(?P<place>.+", line \d+),? in (?P<function>.+)': (
+    r'\s*(?:\(\w+\) )?File:? "(?P<place>.+", line \d+),? in (?P<function>.+)': (
         '  File "/srv/cart.py", line 7 in add',
         "add",
     ),
@@ -120,7 +120,7 @@ _CODE = re.compile(
     r"|^[\s#]*\d{0,3}\s+\[?(?:0x[\da-f]+|[\da-f`]{7,})\]? +\S"
 )
 _NUMBERING = re.compile(
-    r"^[\s#*>-]*(?:\[?\d+\W+)?(?:0x0 )*(?:at |in )?|\([\da-fx, ]*\)|\+ ?\w+$|0x\w+"
+    r"^[^\w<(\[]*(?:\[?\d+\W+)?(?:0x0\s)*(?:at |in )?|\([\da-fx, ]*\)|\+ ?\w+$|0x\w+"
 )
 NATIVE = "Native Method"
 _NO_PLACE = (NATIVE, "Unknown Source", "[unknown]", "inlined", "0x0")
@@ -179,9 +179,10 @@ def looks_like_frame(line: str) -> bool:
 def unknown_frame(line: str) -> Frame:
     """Returns a frame for a line that is one only by where it stands."""
     line = line[:MAX_FRAME_CHARS]
-    place = re.search(rf"(?<![^\s(\[]){_SOURCE}", line)
-    words = _NUMBERING.sub("", line.replace(place[0], "") if place else line).split()
-    frame = new_frame(" ".join(words) or line.strip(), place[0] if place else "")
+    place = re.search(rf"(?:,?(?: called)? (?:at|@) )?(?<![^\s(\[])({_SOURCE})[:\d]*", line)
+    before, after = (line[: place.start()], line[place.end() :]) if place else (line, "")
+    function = _NUMBERING.sub("", before).strip() or _NUMBERING.sub("", after).strip()
+    frame = new_frame(function or line.strip(), place[1] if place else "")
     return frame if "0x" in line else frame._replace(text=_shortened(line.strip()))
 
 

@@ -20,9 +20,10 @@ _MAX_LINE_CHARS = 500
 _MAX_BLOCKS = 200
 _MIN_BLOCKS = 4
 _MIN_SHARE = 0.8
-_WORD = re.compile(r"\b(?!0x)\d*[A-Za-z]{2}\w*|[#(\[<]")
+_WORD = re.compile(r"\b(?!0x)\d*[A-Za-z]{2}\w*|[#(\[<]|^[-=]")
 _NOUN = re.compile(r"(?i)thread|task|fiber|[cg]oroutine|greenlet|worker|actor|isolate")
 _ADDRESS = r"0x[\da-fA-F]+|\b(?=[a-f]*\d)[\da-f`]{7,}\b"
+_CRASH = r"\w+ \d+ Crashed"
 _STATES = "runnable|running|active|blocked|waiting|sleeping|sleep|suspended|parked|idle|pending"
 _STATE_AND_NAME = (
     rf"(?:(?=.{{0,300}}(?<![-\"'])\b(?P<state>(?i:{_STATES}))\b(?![-\"'])))?"
@@ -59,7 +60,8 @@ def infer_runtime(sample: str) -> Runtime:
     detail = "|".join(f"{re.escape(line)}$" for line in constant) or NEVER
     noun = _NOUN.search(" ".join(words))
     kind = noun[0].lower() if noun else "thread"
-    return Runtime("", header, "", kind, address=_ADDRESS, detail=detail, crash=r"\w+ \d+ Crashed")
+    runtime = Runtime("", header, "", kind, address=_ADDRESS, detail=detail, crash=_CRASH)
+    return runtime._replace(is_outermost_first="most recent call last" in headers[0])
 
 
 def _blocks(lines: list[str]) -> list[_Block]:
@@ -79,7 +81,8 @@ def _blocks(lines: list[str]) -> list[_Block]:
 def _is_frame(line: str, following: str, above: list[str]) -> bool:
     if looks_like_frame(line):  # a header may say where its thread began
         heads_more = indent_of(following) > indent_of(line) and looks_like_frame(following)
-        return bool(read_frame(line)) or not heads_more
+        is_header = heads_more and (not indent_of(line) or _NOUN.match(line.lstrip()))
+        return bool(read_frame(line)) or not is_header
     # Whatever is indented under the name of a thread is its stack.
     return len(above) == 1 and indent_of(line) > indent_of(above[0]) and bool(_NOUN.match(above[0]))
 

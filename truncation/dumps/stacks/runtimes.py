@@ -21,6 +21,7 @@ class Runtime(NamedTuple):
     example: str  # one thread
     noun: str = "thread"
     is_scattered: bool = False  # whether other lines usually stand between its threads
+    is_outermost_first: bool = False
     address: str = r"0x[\da-fA-F]+"  # what differs between equal stacks
     start: str = NEVER  # of each dump in a file
     state: str = NEVER  # a line below the header, whose group is a better state

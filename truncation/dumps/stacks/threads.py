@@ -113,6 +113,7 @@ class _StackReader:
         self._is_detail = re.compile(runtime.detail).match
         self._state = re.compile(runtime.state).match
         self._address = re.compile(runtime.address)
+        self._is_reversed = runtime.is_outermost_first
         self._is_inferred = not runtime.name
         self._stacks: dict[str, Stack] = {}
 
@@ -150,7 +151,7 @@ class _StackReader:
                 break
             length = offset + 1
         if self._is_inferred:
-            frames = _innermost_first(frames or {n: unknown_frame(lines[n]) for n in indented})
+            frames = self._innermost_first(frames or {n: unknown_frame(lines[n]) for n in indented})
         return Stack(tuple(frames.values()), tuple(frames), state, length, tuple(strays))
 
     def _add_frame(self, frames: dict[int, Frame], lines: list[str], offset: int) -> bool:
@@ -166,10 +167,9 @@ class _StackReader:
             frame = frames[offset] = unknown_frame(line)
         return bool(frame)
 
-
-def _innermost_first(frames: dict[int, Frame]) -> dict[int, Frame]:
-    starts_outside = frames and _OUTERMOST.fullmatch(next(iter(frames.values())).function)
-    return dict(reversed(frames.items())) if starts_outside else frames
+    def _innermost_first(self, frames: dict[int, Frame]) -> dict[int, Frame]:
+        starts_outside = frames and _OUTERMOST.fullmatch(next(iter(frames.values())).function)
+        return dict(reversed(frames.items())) if starts_outside or self._is_reversed else frames
 
 
 def _goes_on(lines: list[str]) -> bool:

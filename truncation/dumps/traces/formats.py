@@ -155,7 +155,9 @@ def _spans_in(document: "_Document | list[Any] | None") -> Iterator[tuple[str, S
         for group in document.resource_spans or document.batches:
             service = str(_tags(group.resource.attributes).get("service.name", "unknown"))
             for scope in group.scope_spans or group.instrumentation_library_spans:
-                yield from (("startTimeUnixNano", _from_otlp(one, service)) for one in scope.spans or ())
+                yield from (
+                    ("startTimeUnixNano", _from_otlp(one, service)) for one in scope.spans or ()
+                )
         yield from (("operationName", _from_jaeger(one, document)) for one in document.spans or ())
         if document.trace_id and document.id and document.local_endpoint:
             yield "traceId", _from_zipkin(document, document.local_endpoint.service_name)
