@@ -69,6 +69,7 @@ FAILURES = (
         r'(?i)(?:^|[\s\[("])err(?:or)?(?: ?\[\w+\]| [a-z]*\d+| )?[:!]': "a.c:3: error: no ';'",
         r'(?i)(?:^|\s)err(?:or)?="[^"]': 'call=open err="the pool is closed"',
         r"(?i)^\W*(?:\d+:\d+ +|cmake )?error\s": "  3:1  error  Missing semicolon",
+        r"\bORA-\d{5}: ": "ORA-01555: snapshot too old",
     }, unlike="on_error: retry"),
     cue("test_failed", ERROR, {
         r"(?:^|[\s\[(])FAIL(?:ED|URES?)?(?:$|[\s:!\]),.])": "--- FAIL: TestRefund (0.01s)",
@@ -159,5 +160,5 @@ ALARMING_WORDS = (
     r"|not exist|not allow|not permit|not defin|not supp|forbid|unauth|invalid|unexpect|illegal"
     r"|undefined|unresolv|missing|mismatch|corrupt|conflict|violation|unhealthy|unavail|rejected"
     r'|killed|terminated|halted|died|crash|evicted|fault: |[ew]\d{4} \d|level": ?[45]0|priority"'
-    r'|<\d\d?\d?>|[ :="]5[0-2]\d[\s,"}]|\d\) \w|[\n ]e   |✗|✘|✖|✕|❌|×|●'
+    r'|<\d\d?\d?>|[ :="]5[0-2]\d[\s,"}]|\d\) \w|[\n ]e   |ora-\d|✗|✘|✖|✕|❌|×|●'
 )
