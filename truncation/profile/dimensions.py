@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from enum import Enum, auto
 from typing import Any, NamedTuple
 
+from truncation.records.field_names import UNNAMED
 from truncation.records.log_reader import without_rotation
 from truncation.records.parsers.base import Column, Columns
-from truncation.records.roles import UNNAMED
 from truncation.records.values import IP, MISSING, mostly
 
 _PEER_NAME = re.compile(

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from truncation.profile.messages import KIND
 from truncation.profile.sampled_log import Rows, SampledLog, rows_by
-from truncation.records.roles import UNNAMED
+from truncation.records.field_names import UNNAMED
 from truncation.records.values import MILLISECONDS_IN, MISSING
 from truncation.text.units import format_duration, format_number
 

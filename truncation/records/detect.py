@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 from truncation.records import levels
 from truncation.records.formats import FORMATS, PREFIXES
-from truncation.records.infer import infer_template, infer_trailing_columns
+from truncation.records.infer import infer_template
+from truncation.records.infer_request import infer_trailing_columns
 from truncation.records.log_format import LogFormat
 from truncation.records.parsers.base import LineParser
 from truncation.records.parsers.delimited import find_delimited
@@ -24,6 +25,12 @@ from truncation.times.forms import FoundTime, TimeForm, find_time
 
 _PREFIXED_SHARE = 0.6
 _ROW_SHARE = 0.5  # of the lines whose time has the same form
+# Each with whether tabs part its pairs, and how its lines start.
+_PAIRS = (
+    ("logfmt", False, r"(?:<\d+>)?[\w.@-]+=(?:\"[^\"]*+\"|\S*+) +[\w.]+="),
+    ("LTSV", True, r"\w+:[^\t]*+\t\w+:"),
+    ("attributes", False, r'<.{0,2000}?\btime="[\d:.+-]++" date="'),
+)
 
 
 class DetectedFormat(NamedTuple):
@@ -140,7 +147,7 @@ def _from_row(row: LogFormat, form: TimeForm | None, lines: Sequence[str]) -> De
     template = row.template
     if "{rest}" in template and not row.duration:
         rests = TemplateParser(template, form).parse(lines, ["rest"]).columns["rest"]
-        if added := infer_trailing_columns(rests):
+        if added := infer_trailing_columns(rests, field_names(template)):
             template = template.replace("{rest}", f"{{?{added}?}}{{rest}}")
     start = re.match(r"\W?\{time\}\W??(?= )", template)
     loose = f"{start[0]} {{message}}" if start else ""
@@ -150,14 +157,8 @@ def _from_row(row: LogFormat, form: TimeForm | None, lines: Sequence[str]) -> De
 
 
 def _pairs(sample: Sequence[str]) -> DetectedFormat | None:
-    for name, tabbed, start in (
-        ("logfmt", False, r'[\w.@-]+=(?:"[^"]*"|\S*) +[\w.]+='),
-        ("LTSV", True, r"\w+:.*\t\w+:"),
-    ):
-        lines = list(filter(re.compile(start).match, sample))
-        if len(lines) * 2 >= len(sample) and not any(
-            re.match(r"\w+=\S+ time=\d\d:", line) for line in lines
-        ):
+    for name, tabbed, start in _PAIRS:
+        if sum(bool(re.match(start, line)) for line in sample) * 2 >= len(sample):
             return DetectedFormat(name, PairParser(tabbed=tabbed))
     return None
 

@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 
 from truncation.records.columns import fill_all
 from truncation.records.detect import DetectedFormat
-from truncation.records.infer import infer_request_columns
+from truncation.records.infer_request import infer_request_template
 from truncation.records.layout import Layout, is_field
 from truncation.records.parsers.base import Columns
 from truncation.records.parsers.pairs import PairParser
@@ -35,9 +35,10 @@ class FreeText:
     def learn(self, lines: Sequence[str]) -> None:
         if not self._has_sampled and len(lines) > 2:
             self._has_sampled = True
-            if "status" in self._roles and (template := infer_request_columns(lines)):
-                columns = DetectedFormat("columns", TemplateParser(template, None))
-                self.layouts.insert(1, Layout(columns, self._roles - {"message"}))
+            if "status" in self._roles and (found := infer_request_template(lines)):
+                columns = DetectedFormat("columns", TemplateParser(found.template, None))
+                roles = self._roles - {"message", "level"}
+                self.layouts.insert(1, Layout(columns, roles, keeps_fields=not found.is_sentence))
         for layout in self.layouts:
             layout.learn(lines)
 

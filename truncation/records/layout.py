@@ -6,20 +6,13 @@ from itertools import compress
 from truncation.records import levels
 from truncation.records.columns import converted, filled
 from truncation.records.detect import DetectedFormat
+from truncation.records.field_names import UNNAMED, FieldRole, Samples
 from truncation.records.parsers.base import Column, Columns, ParsedLines
 from truncation.records.parsers.json_lines import JsonParser
 from truncation.records.parsers.pairs import PairParser
 from truncation.records.parsers.phrases import PhraseParser
 from truncation.records.parsers.template import TemplateParser
-from truncation.records.roles import (
-    ROLES,
-    UNNAMED,
-    FieldRole,
-    Samples,
-    find_roles,
-    find_time_field,
-    roles_as_named,
-)
+from truncation.records.roles import ROLES, find_roles, find_time_fields, roles_as_named
 from truncation.records.values import MISSING
 
 BODY = "\0body"  # the column with the text that may hold more fields
@@ -42,7 +35,7 @@ class Layout:
         self.name, self.parser, self.form = detected.name, detected.parser, detected.form
         self.wraps = detected.wraps
         self.roles: dict[str, list[FieldRole]] = {}
-        self.time_field = "time" if self.form else ""
+        self._time_fields = ["time"] if self.form else []
         self._allowed, self._keeps_fields = roles, keeps_fields
         self._units = dict([detected.duration]) if detected.duration else {}
         self._sample: list[str] = []
@@ -72,11 +65,11 @@ class Layout:
         self._sample = [*self._sample[: _MAX_SAMPLE // 2], *lines][: _MAX_SAMPLE + len(lines) // 2]
         self._known = list(self.parser.names)
         samples = self._samples()
-        if not self.form and "time" in self._allowed and (found := find_time_field(samples)):
-            self.time_field, self.form = found
+        if not self.form and "time" in self._allowed and (found := find_time_fields(samples)):
+            self._time_fields, self.form = found
             if isinstance(self.parser, JsonParser | PairParser):
-                self.parser.required = self.time_field
-        others = {name: column for name, column in samples.items() if name != self.time_field}
+                self.parser.required = self._time_fields[0]
+        others = {name: column for name, column in samples.items() if name not in self._time_fields}
         found_roles = find_roles(others, self._units)
         if isinstance(self.parser, TemplateParser | PhraseParser):
             found_roles.pop("message", None)
@@ -97,12 +90,14 @@ class Layout:
                 for name in wanted
                 if is_field(name) and name not in self.parser.names and name not in own
             }
-        if "time" in wanted and self.form:
-            own["time"] = self.time_field
+        timed = self._time_fields if "time" in wanted else []
         bodies = self._body_fields() if body else []
-        needed = {*own.values(), *bodies, *(one.field for role in roles.values() for one in role)}
+        needed = {*own.values(), *bodies, *timed}
+        needed |= {one.field for role in roles.values() for one in role}
         matched, raw = self.parser.parse(lines, needed)
         columns = {name: raw[field] for name, field in own.items()}
+        if timed:
+            columns["time"] = _joined([raw[field] for field in timed])
         for role, fields in roles.items():
             columns[role] = _combined(role, fields, raw)
         if (
@@ -137,7 +132,7 @@ class Layout:
     def _passed_on(self) -> dict[str, str]:
         """A field whose name is taken by a role, or by a column of every log, gets a `_`."""
         playing = {(role, one.field) for role, fields in self.roles.items() for one in fields}
-        playing |= {("time", self.time_field), ("rest", "rest")}
+        playing |= {*(("time", field) for field in self._time_fields), ("rest", "rest")}
         playing |= {
             (field, field) for role, field in playing if role != "path" and UNNAMED.fullmatch(field)
         }
@@ -156,6 +151,12 @@ def _combined(role: str, fields: list[FieldRole], raw: Columns) -> Column:
     if role == "level" and len(columns) > 1:
         return [max(row, key=levels.RANKS.__getitem__) for row in zip(*columns, strict=True)]
     return columns[0]
+
+
+def _joined(columns: list[Column]) -> Column:
+    if len(columns) == 1:
+        return columns[0]
+    return [" ".join(map(str, filter(None, parts))) for parts in zip(*columns, strict=True)]
 
 
 def _first_text(columns: list[Column]) -> Column:

@@ -12,13 +12,14 @@ TRACE, DEBUG, INFO, WARNING, ERROR, FATAL = LEVELS = (
 RANKS = {level: rank for rank, level in enumerate((None, *LEVELS), -1)}
 
 _SPELLINGS = {
-    TRACE: "trace trc trce trac verbose verb vrb finest finer silly",
-    DEBUG: "debug dbg dbug debu fine config debug1 debug2 debug3 debug4 debug5",
+    TRACE: "trace trc trce trac tra verbose verb vrb finest finer silly",
+    DEBUG: "debug dbg dbug debu deb fine config debug1 debug2 debug3 debug4 debug5",
     INFO: "info inf information informational notice noti note log system normal default success"
-    " http audit statement detail hint context",
-    WARNING: "warning warn wrn war",
-    ERROR: "error err erro eror severe fail failure exception",
-    FATAL: "fatal ftl fata fatl critical crit crt alert emerg emergency panic pani dpanic",
+    " http audit statement detail hint context ntc informationen información",
+    WARNING: "warning warn wrn war minor warnung avertissement advertencia",
+    ERROR: "error err erro eror severe fail failure exception major fault fehler erreur",
+    FATAL: "fatal ftl fat fata fatl critical crit cri crt alert emerg emergency panic pani dpanic"
+    " kritisch critique",
 }
 WORDS = {word: level for level, words in _SPELLINGS.items() for word in words.split()}
 _LETTERS = dict(
@@ -35,6 +36,9 @@ _SCALES = {
     "zap": (-9, -1, 0, 1, 2, 3),
 }
 _SYSLOG = (FATAL, FATAL, FATAL, ERROR, WARNING, INFO, INFO, DEBUG)
+_WINDOWS = {"0": INFO, "1": FATAL, "2": ERROR, "3": WARNING, "4": INFO, "5": TRACE}
+# Network gear puts syslog's severity in the name of a message: %LINK-3-UPDOWN, %%01IFNET/3/DOWN.
+MNEMONIC = r"%[%\w-]{2,40}?[-/][0-7][-/]\w"
 _MIN_SHARE = 0.9
 
 ToLevel = Callable[[Any], str | None]
@@ -44,7 +48,9 @@ ToLevel = Callable[[Any], str | None]
 def from_word(value: Any) -> str | None:
     """Reads `WARN`, `[ info]`, `core:error`, `production.ERROR:` and a lone letter."""
     text = str(value)
-    words = re.findall(r"[A-Za-z]+\d?", text) if len(text) < 40 and value is not None else ()
+    if text[:1] == "%" and (name := re.match(MNEMONIC, text)):
+        return _SYSLOG[int(name[0][-3])]
+    words = re.findall(r"[^\W\d_]+\d?", text) if len(text) < 40 and value is not None else ()
     if not words or " " in text.strip(" []<>():"):
         return None
     return WORDS.get(words[-1].lower()) or (_LETTERS.get(words[0]) if len(words) == 1 else None)
@@ -59,13 +65,15 @@ def are_words(values: Sequence[Any]) -> bool:
     """Whether values that nothing calls a level are levels all the same."""
     counts = Counter(map(str, values))
     known = {text: count for text, count in counts.items() if from_word(text)}
-    usual = r"(?i)inf|debu|dbg|warn|wrn|err|notice|fatal|crit|trace|severe|(?-i:\b(?:[IDWE]|LOG)\b)"
+    usual = (
+        r"(?i)^%|inf|debu|dbg|warn|wrn|err|notice|fatal|crit|trace|severe|(?-i:\b(?:[IDWE]|LOG)\b)"
+    )
     return sum(known.values()) >= _MIN_SHARE * len(values) and bool(
         re.search(usual, " ".join(known))
     )
 
 
-def reader_for(name: str, values: Sequence[Any]) -> ToLevel | None:
+def reader_for(name: str, values: Sequence[Any], *, is_windows: bool = False) -> ToLevel | None:
     """Returns what reads a field that is named as a level, or None if its values are not levels."""
     if sum(from_word(value) is not None for value in values) * 2 > len(values):
         return from_word
@@ -73,6 +81,8 @@ def reader_for(name: str, values: Sequence[Any]) -> ToLevel | None:
         return None
     numbers = Counter(map(int, values))
     usual = numbers.most_common(1)[0][0]
+    if is_windows and name == "level":
+        return lambda value: _WINDOWS.get(str(value))
     if "number" in name:
         return _on_scale("opentelemetry")
     if name in ("pri", "priority") or 2 < usual <= 7:

@@ -10,6 +10,7 @@ from truncation.records import levels
 from truncation.records.columns import Assembly, fill_all, filled, spread_sample, varied_sample
 from truncation.records.detect import DetectedFormat, detect_format, detect_table
 from truncation.records.free_text import FreeText
+from truncation.records.infer_request import are_requests
 from truncation.records.layout import BODY, HTTP_STATUS, Layout, is_field
 from truncation.records.log_format import LogFormat
 from truncation.records.parsers.base import Column, Columns
@@ -32,6 +33,7 @@ _MAX_LAYOUTS = 12
 _MAX_SOURCES = 24  # kinds of source that have a reader of their own
 _MAX_DEPTH = 3  # envelopes within envelopes
 _REPLICA = re.compile(r"-[b-df-hj-np-tv-z2-9]{5,10}\b|\d+")
+_MAY_START = re.compile(r"\S| {1,6}\d+:\d")  # a process id may be padded
 _CONTINUES = re.compile(
     r"\s|$|Caused by: |Traceback \(|During handling of|The above exception|goroutine \d+ \["
     r"|created by |[\w./*()-]+\(.*\)$|(?:[\w$]+\.)*\w*(?:Error|Exception)(?::|$)"
@@ -144,7 +146,7 @@ class RecordReader:
     def _detect(self, lines: Sequence[str]) -> Layout | None:
         if len(self._layouts) >= _MAX_LAYOUTS or self._is_table():
             return None
-        sample = spread_sample([line for line in lines if line[:1].strip()], _VOTERS)
+        sample = spread_sample([line for line in lines if _MAY_START.match(line)], _VOTERS)
         may_be_text = self._depth < _MAX_DEPTH and (not self._outer or self._outer.wraps)
         found = sample and detect_format(sample, self._formats, text=may_be_text)
         if not found and self._formats and self._blocks == 1 and not (self._outer or self._layouts):
@@ -216,7 +218,7 @@ class RecordReader:
             assembly.put(reader._read(lines, wanted, closely or not reader._blocks), places)
         inner = assembly.columns
         inner.pop(STARTS, None) if layout.form or not layout.wraps else None
-        if STARTS in wanted and layout.wraps and STARTS not in inner:
+        if STARTS in wanted and layout.wraps and STARTS not in inner and any(bodies):
             inner[STARTS] = [not _CONTINUES.match(body) for body in bodies]
             if not isinstance(layout.parser, TemplateParser):  # a record may lack a message
                 inner[STARTS] = [a or not b for a, b in zip(inner[STARTS], bodies, strict=True)]
@@ -234,6 +236,8 @@ class RecordReader:
     def _read_unmatched(self, lines: Sequence[str], wanted: set[str], closely: bool) -> Columns:
         if self._layouts and isinstance(table := self._layouts[0].parser, DelimitedParser):
             return {STARTS: [None if table.is_heading(line) else False for line in lines]}
+        if closely and self._is_text_log and not self._reads_free_text:
+            self._reads_free_text = are_requests(spread_sample(lines, _VOTERS))
         if not self._reads_free_text and wanted <= {"level", HTTP_STATUS, "time"}:
             return {}
         self._free_text.learn(varied_sample(lines) if closely else spread_sample(lines, _GLANCE))

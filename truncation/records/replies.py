@@ -113,6 +113,18 @@ REPLIES = (
     ReplyForm(
         "Cloud Logging", r'\A\s*\{\s*"entries"\s*:\s*\[' + _TIME_AND_TEXT, ".entries[]", _as_it_is
     ),
+    ReplyForm(
+        "Azure Monitor",
+        r'\A\s*\{\s*"records"\s*:\s*\[(?=(?s:.){0,4000}?"operationName")',
+        ".records[]",
+        _as_it_is,
+    ),
+    ReplyForm(
+        "CloudTrail",
+        r'\A\s*\{\s*"Records"\s*:\s*\[(?=(?s:.){0,8000}?"eventID")',
+        ".Records[]",
+        _as_it_is,
+    ),
     ReplyForm("a JSON array", r"\A\s*\[\s*\{" + _TIME_AND_TEXT, "[]", _as_it_is),
 )
 # These are no logs, but a query can read them as rows.

@@ -1,18 +1,21 @@
 """Joins lines into records: columns with a value for each line become one for each record."""
 
 from collections.abc import Callable, Collection, Iterable, Iterator
+from itertools import compress
 from typing import Any
 
 from truncation.classify.severity import levels_by_wording
 from truncation.records.columns import filled
 from truncation.records.layout import HTTP_STATUS
-from truncation.records.levels import INFO
+from truncation.records.levels import INFO, RANKS
 from truncation.records.log_reader import LogReader
 from truncation.records.parsers.base import Column, Columns
 from truncation.records.reader import STARTS
+from truncation.records.roles import REQUEST_ROLES
 from truncation.text.lines import LineBlock
 
 MAX_RECORD_LINES = 5_000  # a longer record is parted
+_FROM_SECOND_LINE = frozenset({"level", HTTP_STATUS, *REQUEST_ROLES})
 
 
 def read_rows(
@@ -43,10 +46,7 @@ def read_rows(
         if not all(starts[:end]):
             rows = _joined(rows, starts[:end])
         if "level" in rows and not all(stated := rows["level"]):
-            unrated = [
-                text if not level else "" for level, text in zip(stated, rows["text"], strict=True)
-            ]
-            rows["level"] = filled(stated, levels_by_wording(unrated))
+            rows["level"] = _with_wording(stated, rows["text"])
             rows["level"] = filled(rows["level"], [status and INFO for status in rows[HTTP_STATUS]])
         if times := rows.get("time"):
             rows["time"] = times = times if all(times) else carried_forward(times, time)
@@ -57,6 +57,21 @@ def read_rows(
 def carried_forward(column: Column, last: Any = None) -> list[Any]:
     """Returns the column with each gap filled by the value above it."""
     return [last := last if value is None else value for value in column]
+
+
+def _with_wording(stated: Column, texts: Column) -> Column:
+    """Gives each record that states no level that of its worst line."""
+    unrated = [
+        (place, line)
+        for place, level in enumerate(stated)
+        if not level
+        for line in texts[place].split("\n")
+    ]
+    found = list(stated)
+    worded = levels_by_wording([line for _, line in unrated])
+    for (place, _), level in compress(zip(unrated, worded, strict=True), worded):
+        found[place] = max(found[place] or None, level, key=RANKS.__getitem__)
+    return found
 
 
 def _with_ends(blocks: Iterable[LineBlock]) -> Iterator[tuple[int, list[str], bool]]:
@@ -98,6 +113,10 @@ def _joined(columns: Columns, starts: Column) -> Columns:
         for name in {"text", "message"}.intersection(rows):
             parts = [rows[name][head], *map(columns[name].__getitem__, places)]
             rows[name][head] = "\n".join(parts).rstrip()
-        if "level" in rows and not rows["level"][head]:  # some loggers give it the second line
-            rows["level"][head] = columns["level"][places[0]]
+        # Some loggers put the level, or the whole message, on the second line.
+        for name in _FROM_SECOND_LINE.intersection(rows):
+            rows[name][head] = rows[name][head] or columns[name][places[0]]
+        if "level" in rows and columns[HTTP_STATUS][places[0]]:
+            both = rows["level"][head], columns["level"][places[0]]
+            rows["level"][head] = max(both, key=RANKS.__getitem__)
     return dict(rows)

@@ -8,12 +8,16 @@ METHOD = "GET|POST|PUT|PATCH|DELETE|HEAD|OPTIONS|CONNECT|TRACE|PROPFIND"
 STATUS = r"10[0-3]|20[0-8]|30[0-8]|4[01]\d|42[0-9]|431|44[04]|451|46[0-4]|49[4-9]|5[0-3]\d|56[12]"
 _IPV6 = r"(?:[\da-fA-F]{0,4}:){3,7}[\da-fA-F.]{1,15}|[\da-fA-F]{0,4}::[\da-fA-F.]+"
 IP = rf"\d{{1,3}}(?:\.\d{{1,3}}){{3}}|{_IPV6}"
+ADDRESS = rf"(?:{IP})(?::\d+)?|\[(?:{IP})\](?::\d+)?"
+REQUEST_LINE = rf"(?:{METHOD}) \S+(?: .*)?"
+PATH = r"(?:https?://[^/\s]*)?/\S*"
+CLOCK_SPAN = r"0+:\d\d:\d\d\.\d+"  # as .NET and Python write a duration
 NUMBER = r"[-+]?\d+(?:\.\d+)?(?:[eE][-+]?\d+)?"
 _METHOD = re.compile(rf"(?i:{METHOD})(?![^ ])|[A-Z]+(?=$| /)")
 MILLISECONDS_IN = {
-    **dict.fromkeys(["ns", "nanos", "nanoseconds", "nsec"], 1e-6),
-    **dict.fromkeys(["us", "µs", "μs", "micros", "microseconds", "usec", "usecs"], 1e-3),
-    **dict.fromkeys(["ms", "millis", "milliseconds", "msec", "msecs"], 1.0),
+    **dict.fromkeys(["ns", "nanos", "nanoseconds", "nsec", "nano"], 1e-6),
+    **dict.fromkeys(["us", "µs", "μs", "micros", "microseconds", "usec", "usecs", "micro"], 1e-3),
+    **dict.fromkeys(["ms", "millis", "milliseconds", "msec", "msecs", "milli"], 1.0),
     **dict.fromkeys(["s", "sec", "secs", "second", "seconds"], 1e3),
     **dict.fromkeys(["m", "min", "mins", "minutes"], 6e4),
     **dict.fromkeys(["h", "hours"], 3.6e6),
@@ -24,7 +28,7 @@ DURATION = rf"(?:\d+h)?(?:\d+m(?!s))?\d+(?:\.\d+)? ?(?:{_SHORT_UNIT})\b"
 MISSING = frozenset({None, "", "-"})
 
 _AMOUNT = re.compile(rf"({NUMBER}) ?({_UNIT})?")
-_CLOCK_SPAN = re.compile(r"(\d+):(\d\d):(\d\d(?:\.\d+)?)")
+_CLOCK_SPAN = re.compile(r"(\d{1,6}):(\d\d):(\d\d(?:\.\d+)?)")
 _MIN_SHARE = 0.9
 
 

@@ -9,7 +9,7 @@ from itertools import pairwise
 from operator import add
 from typing import Any
 
-from truncation.times.forms import MONTHS, TimeForm
+from truncation.times.forms import MONTHS, WRAPPED_EPOCH, TimeForm
 from truncation.times.zones import read_zone
 
 DAY = 86_400
@@ -87,7 +87,7 @@ class Clock:
     def _numbers(self, column: Sequence[Any]) -> list[float | None]:
         try:
             numbers = list(map(float, column))
-        except (ValueError, TypeError):
+        except (ValueError, TypeError, OverflowError):
             numbers = list(map(_number, column))
         if self.form.kind == "uptime":
             return [n if n == n else None for n in numbers]
@@ -212,5 +212,6 @@ def _valid(year: int, month: int, day: int) -> date | None:
 def _number(value: Any) -> float:
     try:
         return float(value)
-    except (ValueError, TypeError):
-        return _NAN
+    except (ValueError, TypeError, OverflowError):
+        wrapped = isinstance(value, str) and WRAPPED_EPOCH.fullmatch(value)
+        return float(wrapped[1]) if wrapped else _NAN

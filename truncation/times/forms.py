@@ -51,12 +51,14 @@ DATES = {  # each with an example
     r"%m%d": "0314",
 }
 _BETWEEN = r"(?: time=|\]\[| at |[T_:@,\t -]{1,3})"
+_BEFORE_DATE = r"(?:,? | on | - )"
 _HOUR, _SIXTY = r"[0-2]?\d", r"[0-6]\d"
 _SECONDS = rf"{_SIXTY}(?:[.,]\d{{1,12}}|:\d{{1,3}}\b)?"
 _AFTER = rf"(?: ?[AaPp][Mm]\b)?(?:{ZONE})?"
 _YEAR_LAST = rf"(?: {_PARTS['%Y']}\b(?:{ZONE})?)?"  # as `date` and ctime write it
-_EPOCH = r"[12]\d{9}(?:\d{9}|\d{6}|\d{3})?(?:\.\d+)?"
+_EPOCH = r"[12]\d{9}(?:\d{9}|\d{6}|\d{3})?(?:\.\d+)?|[12]\.\d{6,20}[eE]\+?0?9"
 _UPTIME = r" *\d+\.\d{6}"
+WRAPPED_EPOCH = re.compile(r"/Date\((\d{13})(?:[+-]\d{4})?\)/")  # as Windows PowerShell writes JSON
 _REACH = 400  # characters of a line that are searched
 # The parts of a time that are words, with any day that stands among them.
 DAY_WORDS = re.compile(
@@ -71,12 +73,13 @@ class TimeForm(NamedTuple):
     kind: Literal["dated", "undated", "epoch", "uptime"]
     date: str = ""
     separator: str | None = ":"  # between hours and minutes; None for a date alone
+    is_date_last: bool = False
 
     @property
     def pattern(self) -> str:
         """Matches a time of this form, and captures nothing."""
         if self.kind in ("epoch", "uptime"):
-            return _EPOCH if self.kind == "epoch" else _UPTIME
+            return f"(?:{_EPOCH})" if self.kind == "epoch" else _UPTIME
         return self._spelled("(?:")
 
     @property
@@ -89,6 +92,9 @@ class TimeForm(NamedTuple):
         if self.separator is None:
             return date + f"{group})" * 3
         mark, hour = re.escape(self.separator), _HOUR if self.separator else r"[0-2]\d"
+        if self.is_date_last:  # the date is looked ahead for, so the groups keep their order
+            ahead = f"(?={UNDATED.pattern}{_BEFORE_DATE}{date})"
+            return f"{ahead}{UNDATED._spelled(group)}{_BEFORE_DATE}(?:{_expand(self.date)})"
         between = "" if not self.date else _BETWEEN if mark else f"{_BETWEEN}?"
         after = _AFTER + (_YEAR_LAST if "%b" in self.date and "%Y" not in self.date else "")
         seconds = f"(?:{mark}{group}{_SECONDS}))?"
@@ -107,11 +113,11 @@ class FoundTime(NamedTuple):
 
 _CLOCK = re.compile(
     rf"(?<![\d.]){_HOUR}(?P<colon>:){_SIXTY}(?!\d)"
-    rf"|(?<=\d[T _-])[0-2]\d(?P<mark>[.-]?){_SIXTY}(?P=mark){_SIXTY}(?!\d)"
+    rf"|(?<=\d[T _:-])[0-2]\d(?P<mark>[.-]?){_SIXTY}(?P=mark){_SIXTY}(?!\d)"
     rf"|(?<![\w.])(?P<compact>20\d\d[01]\d[0-3]\d)[0-2]\d{_SIXTY}{_SIXTY}(?!\w)"
     rf"|(?<![\w./-])(?P<epoch>{_EPOCH})(?![\w/-])|(?<=\[)(?P<uptime>{_UPTIME})(?=\])"
 )
-_PLAUSIBLE_EPOCHS = ("1000000000", "2100000000")
+_LATEST_EPOCH = "21"  # how the Unix times of 2036 start
 
 
 def find_time(line: str) -> FoundTime | None:
@@ -127,6 +133,8 @@ def find_time(line: str) -> FoundTime | None:
 def form_of_value(value: object) -> TimeForm | None:
     """Returns the form of a value that is a time and nothing else. A date alone will do."""
     text = str(value).strip()
+    if WRAPPED_EPOCH.fullmatch(text):
+        return EPOCH
     found = find_time(text) if 5 <= len(text) <= 60 else None
     if found and found.start == 0 and len(text) - found.end <= 5:
         return found.form
@@ -139,8 +147,8 @@ def _around(clock: re.Match[str], line: str) -> FoundTime | None:
     if clock["uptime"]:
         return FoundTime(UPTIME, *clock.span())
     if clock["epoch"]:
-        low, high = _PLAUSIBLE_EPOCHS
-        return FoundTime(EPOCH, *clock.span()) if low <= clock["epoch"] < high else None
+        is_plausible = clock["epoch"].replace(".", "") < _LATEST_EPOCH
+        return FoundTime(EPOCH, *clock.span()) if is_plausible else None
     start, separator = clock.start(), clock["colon"] or clock["mark"] or ""
     if clock["compact"]:
         form = TimeForm("dated", "%Y%m%d", "")
@@ -153,6 +161,9 @@ def _around(clock: re.Match[str], line: str) -> FoundTime | None:
     whole = _compiled(form).match(line, start)
     if not whole or (form is UNDATED and not _is_bare_clock(whole, line)):
         return None
+    if form is UNDATED and (date := _dates_after().match(line, whole.end())):
+        form = TimeForm("dated", _date_of(date), ":", is_date_last=True)
+        return FoundTime(form, start, date.end())
     return FoundTime(form, start, whole.end(), bool(whole[3]))
 
 
@@ -174,7 +185,14 @@ def _expand(date: str) -> str:
 def _dates() -> re.Pattern[str]:
     """Matches a date that ends the text. The leftmost match is the fullest."""
     choices = "|".join(f"({_expand(date)})" for date in DATES)
-    return re.compile(rf"(?<![\da-z])(?<!\d[.:])(?:{choices}){_BETWEEN}\Z")
+    return re.compile(rf"(?<![\da-z])(?:(?<!\d[.:])|(?=20\d{{6}}))(?:{choices}){_BETWEEN}\Z")
+
+
+@cache
+def _dates_after() -> re.Pattern[str]:
+    """Matches a date that follows a time of day, if it has its year and its marks."""
+    choices = (f"({_expand(d)})" if "%Y" in d and d != "%Y%m%d" else "((?!))" for d in DATES)
+    return re.compile(rf"{_BEFORE_DATE}(?:{'|'.join(choices)})(?!\w|[ T]\d\d:)")
 
 
 @cache

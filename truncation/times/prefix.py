@@ -37,7 +37,13 @@ def time_in(line: str) -> str:
     is_stamp = not found.start or re.search(
         r"""(?i)(?:ts|time\w*)"?[=:] ?"?$""", line[: found.start]
     )
-    return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(int(written[:10]))) if is_stamp else ""
+    return (
+        time.strftime(
+            "%Y-%m-%dT%H:%M:%SZ", time.gmtime(int(written.replace(".", "").ljust(10, "0")[:10]))
+        )
+        if is_stamp
+        else ""
+    )
 
 
 def prefix_of(line: str) -> LinePrefix:

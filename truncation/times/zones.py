@@ -39,14 +39,19 @@ _OTHER_MEANINGS = {"CST": "China", "IST": "Ireland and Israel", "AST": "Arabia"}
 _OFFSET = r"[+-](?:[01]\d(?::?[03-4][05])?)(?![\d.:]\d|\w)"
 _NAME = r"(?:Africa|America|Asia|Atlantic|Australia|Etc|Europe|Indian|Pacific|US)/[\w/+-]+"
 
+_IN_MINUTES = r"[+-]\d{3}(?![\w.:])"  # as Db2 and WMI write it, straight after the microseconds
+
+ZONE_ALONE = rf"(?:UTC|GMT)?{_OFFSET}|{_NAME}|{'|'.join(_ABBREVIATIONS)}"
 ZONE = (
-    rf"(?:Z\b| ?(?:UTC|GMT)?{_OFFSET}| ?(?:UTC|GMT)[+-]\d\b)?+"
+    rf"(?:Z\b|(?<=\.\d{{6}}){_IN_MINUTES}| ?(?:UTC|GMT)?{_OFFSET}| ?(?:UTC|GMT)[+-]\d\b)?+"
     rf"(?: (?=[A-Z]{{3}})(?:{'|'.join(_ABBREVIATIONS)})\b|\[{_NAME}\]| {_NAME})?+"
 )
 
 
 def read_zone(text: str) -> tuple[tzinfo | None, str]:
     """Returns the zone that `text` states, if any, and a note if that had to be guessed."""
+    if re.fullmatch(_IN_MINUTES, text):
+        return timezone(timedelta(minutes=int(text))), ""
     if offset := re.search(r"(?<![A-Za-z]/GMT)([+-])(\d\d?):?(\d\d)?", text):
         span = timedelta(hours=int(offset[2]), minutes=int(offset[3] or 0))
         return timezone(-span if offset[1] == "-" else span), ""

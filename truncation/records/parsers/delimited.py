@@ -15,29 +15,21 @@ _HEADING = re.compile(r"[^\W\d][^\n]{0,80}|[@%#$_].{1,80}")
 _DECIMAL_COMMA = re.compile(r"-?\d+,\d+")
 _MAX_TITLE_LINES = 10
 _MIN_SHARE = 0.8
+_MIN_WIDE = 8  # columns
 
 
 class DelimitedParser:
-    """Where the date and the time of day are two columns, `time` holds both."""
-
     def __init__(self, names: Sequence[str], delimiter: str, headings: Sequence[str] = ()) -> None:
         self.names = _distinct(names)
         self.headings = frozenset(headings)  # the header, and any title above it
         self._delimiter = delimiter
-        self._date_and_time: tuple[int, int] | None = None
 
     def is_heading(self, line: str) -> bool:
         """Whether a line is a header, a title, a comment or an empty row."""
         return line in self.headings or line[:1] == "#" or not line.strip(f' "{self._delimiter}')
 
     def learn(self, lines: Sequence[str]) -> None:
-        rows = (row for row in self._rows(lines) if row)
-        forms = [form_of_value(cell) for cell in next(rows, [])]
-        dates = [n for n, form in enumerate(forms) if form and form.separator is None]
-        if dates and self._date_and_time is None:
-            cells = next(row for row in self._rows(lines) if row)
-            clocks = (n for n, cell in enumerate(cells) if re.match(r"\d\d?:\d\d", cell))
-            self._date_and_time = next(((dates[0], clock) for clock in clocks), None)
+        """The header names all the fields."""
 
     def parse(self, lines: Sequence[str], wanted: Collection[str]) -> ParsedLines:
         rows = list(self._rows(lines))
@@ -45,9 +37,6 @@ class DelimitedParser:
         cells = list(zip(*(row or blank for row in rows), strict=True))
         if not cells:
             return ParsedLines([], dict.fromkeys(wanted, ()))
-        if self._date_and_time:
-            date, clock = self._date_and_time
-            cells[clock] = tuple(map(" ".join, zip(cells[date], cells[clock], strict=True)))
         columns = zip(self.names, cells, strict=True)
         return ParsedLines(
             matched, {name: self._tidy(col) for name, col in columns if name in wanted}
@@ -85,6 +74,8 @@ def find_delimited(lines: Sequence[str]) -> DelimitedParser | None:
             is_tabbed = any("\t" in row for row in lines[place:][:_MAX_TITLE_LINES])
             return DelimitedParser(fields[1].split(), "\t" if is_tabbed else " ")
     lines = [line for line in lines[:200] if line.strip()]
+    if lines and (spaced := _with_spaces(lines)):
+        return spaced
     found = filter(None, (_with_delimiter(lines, delimiter) for delimiter in _DELIMITERS))
     return max(found, key=lambda parser: (bool(parser.headings), len(parser.names)), default=None)
 
@@ -107,11 +98,23 @@ def _with_delimiter(lines: list[str], delimiter: str) -> DelimitedParser | None:
             while not row[-1].strip():
                 row.pop()
             return DelimitedParser([name.strip() for name in row], delimiter, lines[: end + 1])
-    is_regular = width > 2 and widths[width] >= _MIN_SHARE * len(rows) and delimiter in ",;"
-    is_prose = re.search(rf"{delimiter} |:\d\d,\d{{3}}[ \]]", re.sub('".*?"', "", lines[-1]))
-    if is_regular and not is_prose and any(map(form_of_value, rows[len(rows) // 2])):
-        return DelimitedParser([""] * width, delimiter)
-    return None
+    if widths[width] < _MIN_SHARE * len(rows) or not any(map(form_of_value, rows[len(rows) // 2])):
+        return None
+    # Bars, tabs and commas with a space also part the head of a text log, but never so much of it.
+    is_prose = re.search(r"[,;] |:\d\d,\d{3}[ \]]", re.sub('".*?"', "", lines[-1]))
+    is_table = width >= _MIN_WIDE or (width > 2 and delimiter in ",;" and not is_prose)
+    return DelimitedParser([""] * width, delimiter) if is_table else None
+
+
+def _with_spaces(lines: list[str]) -> DelimitedParser | None:
+    """Returns a parser for words under a header, as in a flow log. Padded tables are not logs."""
+    header, *rows = (line.removeprefix("#").strip().split(" ") for line in lines)
+    if len(header) < _MIN_WIDE or not all(header) or not rows:
+        return None
+    fitting = [row for row in rows if len(row) == len(header)]
+    if len(fitting) < _MIN_SHARE * len(rows) or not _is_header(header, fitting):
+        return None
+    return DelimitedParser(header, " ", lines[:1]) if any(map(form_of_value, fitting[0])) else None
 
 
 def _is_header(row: list[str], below: list[list[str]]) -> bool:

@@ -12,6 +12,7 @@ from truncation.records.parsers.base import Column, ParsedLines
 MAX_FIELDS = 400
 _MAX_DEPTH = 5
 _MAX_KEYS = 100  # a nested object with more is a map, and one field
+_LAST = "last"  # names the last object of a list, such as the try of a proxy that was answered
 _FAULTS = (msgspec.DecodeError, RecursionError, UnicodeError)
 
 Path = tuple[str, ...]
@@ -86,11 +87,16 @@ def _leaves(record: dict[str, Any], above: Path = ()) -> Iterator[Path]:
             yield from _leaves(value, (*above, key))
         elif value is not None:
             yield (*above, key)
+        if not above and isinstance(value, list) and value and isinstance(value[-1], dict):
+            yield from _leaves(value[-1], (key, _LAST))
 
 
 def _scalars(column: list[Any], path: Path) -> Column:
     """Follows the path into each value. What is not a scalar is given as JSON."""
     for key in path:
+        if key == _LAST and list in map(type, column):
+            column = [value[-1] if value and type(value) is list else None for value in column]
+            continue
         column = [value.get(key) if type(value) is dict else None for value in column]
     if {list, dict}.isdisjoint(map(type, column)):
         return column

@@ -12,7 +12,7 @@ _QUOTED = r'"[^"\\\n]*+(?:\\.[^"\\\n]*+)*+"'
 _PLAIN = r"[^\s,;()\[\]{}]*+"
 _INSIDE = rf"\([^()\s]*+\)|\[[^][\n]*+\]|\{{[^{{}}\n]*+\}}|[,;](?!\s|{_KEY}=)"
 _VALUE = rf"{_QUOTED}|'[^'\n]*+'|{_PLAIN}(?:(?:{_INSIDE}){_PLAIN})*+"
-_OTHER = rf'{_QUOTED}|[^\s",;(\[{{|]++|.'
+_OTHER = rf'{_QUOTED}|[^\s",;(\[{{|<>]++|.'
 _ESCAPED = re.compile(r'\\(["\\])')
 
 

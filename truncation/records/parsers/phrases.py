@@ -4,12 +4,14 @@ import re
 from collections.abc import Collection, Sequence
 from functools import cache
 
-from truncation.records.levels import WORDS
+from truncation.records.level_phrase import infer_level_phrase
+from truncation.records.levels import MNEMONIC, WORDS
 from truncation.records.parsers.base import ParsedLines, capture_columns
 from truncation.records.values import DURATION, IP, METHOD, STATUS
 
 _RARE_AS_LEVELS = {"log", "system", "normal", "default", "success", "http", "config", "audit"}
 _RARE_AS_LEVELS |= {"fail", "failure", "exception", "war", "verb", "context", "statement"}
+_RARE_AS_LEVELS |= {"major", "minor", "fault", "fat", "deb", "cri", "tra"}
 _LEVEL = "|".join(sorted(WORDS.keys() - _RARE_AS_LEVELS, key=len, reverse=True))
 _NOT_PROSE = r"(?:\[[^]\n]*+\] ?|[^\s\d]*+\d\S*+ |[\w-]++[.:]\S*+ |[-|] )"
 _CODE = rf"({STATUS})(?![\w.]\d|\w| ?(?:ms|bytes|rows|items|records|%))"
@@ -20,6 +22,7 @@ PHRASES = {
         rf"^{_NOT_PROSE}{{0,4}}?[\[<(*:|#]{{0,3}} ?({_LEVEL.upper()})(?![\w=-])": "[main] WARN x",
         rf"^{_NOT_PROSE}{{0,4}}?[\[<] ?((?i:{_LEVEL})) *[\]>]": "[error] 7#7: no upstream",
         rf"^((?i:{_LEVEL}|fail)):": "warning: disk is nearly full",
+        rf"^{_NOT_PROSE}{{0,4}}?(?:: )?({MNEMONIC})": "41: %LINK-3-UPDOWN: Gi0/1 is down",
     },
     "status": {
         rf"HTTP/[\d.]+\"?,? (?:- )?{_CODE}": '"GET / HTTP/1.1" 502 12',
@@ -55,12 +58,18 @@ class PhraseParser:
         if "level" in self._phrases:
             self._phrases["level"] = list(PHRASES["level"])
         self.names = [name for name, used in self._phrases.items() if used]
+        self._has_sampled = False
 
     def learn(self, lines: Sequence[str]) -> None:
         text = "\n".join(line[:1000] for line in lines)
         for name, used in self._phrases.items():
-            found = (p for p in PHRASES[name] if p in used or re.search(p, text, re.MULTILINE))
-            self._phrases[name] = list(found)
+            if name != "level":
+                found = (p for p in PHRASES[name] if p in used or re.search(p, text, re.MULTILINE))
+                self._phrases[name] = list(found)
+            elif not self._has_sampled and len(lines) > 2:
+                self._has_sampled = True
+                if not all(self.parse(lines, ["level"]).columns["level"]):
+                    used[:0] = filter(None, [infer_level_phrase(lines)])
         self.names = [name for name, used in self._phrases.items() if used]
 
     def parse(self, lines: Sequence[str], wanted: Collection[str]) -> ParsedLines:

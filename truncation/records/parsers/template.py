@@ -21,6 +21,9 @@ _TYPED = {
     "pri": r"\d{1,3}+",
     "level": r"[^\W_][\w.]*+",
 }
+RESERVED_NAMES = frozenset(
+    {*_TYPED, "_", "message", "source", "request", "method", "path", "client", "upstream"}
+)
 _QUOTED = r'[^"\\\n]*+(?:\\.[^"\\\n]*+)*+'
 _OPENERS = {"]": "[", ")": "(", ">": "<", "'": "'", "}": "{{"}
 _MAX_OPTIONAL_PARTS = 6
