@@ -11,8 +11,8 @@ from truncation.compare.significance import Share
 from truncation.compare.volatile import steady_part
 from truncation.findings.log_findings import MIN_RECORDS
 from truncation.profile.dimensions import Dimension, Use
+from truncation.records.field_names import UNNAMED
 from truncation.records.layout import HTTP_STATUS
-from truncation.records.roles import UNNAMED
 from truncation.records.values import MISSING
 from truncation.text.wording import percent
 

@@ -119,7 +119,7 @@ def _parts_of(column: AlignedColumn) -> list[AlignedColumn]:
     rows = [_VALUE.split(f"{opening}{value}{closing}") for value in column.values]
     if len({tuple(row[::2]) for row in rows}) > 1 or len(rows[0]) < 3:
         return []
-    start, *ends = rows[0][::2]
+    start, ends = rows[0][0], rows[0][2::2]
     parts, label = [AlignedColumn(column.gap, LITERAL, [start])], ""
     for place, end in enumerate(ends):
         values = [row[2 * place + 1] for row in rows]

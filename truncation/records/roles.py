@@ -40,7 +40,7 @@ class TimeFields(NamedTuple):
 def find_time_fields(samples: Samples) -> TimeFields | None:
     """Returns the fields that hold each record's own time."""
     most = max(map(len, samples.values()), default=0)
-    found = []
+    found: list[tuple[tuple[object, ...], TimeFields]] = []
     for name, column in samples.items():
         if not column or len(column) * 2 < most or not (form := _commonest_form(column)):
             continue
