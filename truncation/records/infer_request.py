@@ -115,8 +115,8 @@ def subdivided(
 def _parts_of(column: AlignedColumn) -> list[AlignedColumn]:
     if column.kind == "time" or column.looks(f"(?:{_TELLING}|{REQUEST_LINE})(?<![,;])"):
         return []
-    opening, closing = ENCLOSURES.get(column.kind, ("", ""))
-    rows = [_VALUE.split(f"{opening}{value}{closing}") for value in column.values]
+    marks = ENCLOSURES.get(column.kind, "")
+    rows = [_VALUE.split(f"{marks[:1]}{value}{marks[1:]}") for value in column.values]
     if len({tuple(row[::2]) for row in rows}) > 1 or len(rows[0]) < 3:
         return []
     start, ends = rows[0][0], rows[0][2::2]
