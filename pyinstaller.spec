@@ -3,7 +3,7 @@
 import sys
 from pathlib import Path
 
-from PyInstaller.utils.hooks import collect_data_files
+from PyInstaller.utils.hooks import collect_data_files, copy_metadata
 
 ROOT = Path(SPECPATH)
 PACKAGES = ("shello", "truncation", "trust", "commandline")
@@ -39,7 +39,10 @@ def is_needed(destination):
 analysis = Analysis(
     [ROOT / "shello" / "__main__.py"],
     hiddenimports=[*own_modules(), *(["shellingham.nt"] if sys.platform == "win32" else [])],
-    datas=[data for package in PACKAGES for data in collect_data_files(package)],
+    datas=[
+        *(data for package in PACKAGES for data in collect_data_files(package)),
+        *copy_metadata("duckdb"),  # it reads its own version on import
+    ],
     excludes=UNUSED,
 )
 EXE(

@@ -16,6 +16,7 @@ PAGE = Path(__file__).parents[1] / "docs" / "performance.md"
 PARTS = {
     "digest": "The digest",
     "cache": "The cache",
+    "query": "SQL",
     "structure": "Outlines of JSON",
     "dumps": "Dumps",
     "mask": "The mask",

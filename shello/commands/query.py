@@ -43,7 +43,9 @@ def command(
         used = [one for many in tables.values() for one in many]
         with (
             Query(sql, tables, invocation.settings, process, table_names=names) as query,
-            invocation.keep_result(QUERY_PREFIX + sql, used, query.partial) as sink,
+            invocation.keep_result(
+                QUERY_PREFIX + " ".join([sql, *inputs]), used, query.partial
+            ) as sink,
         ):
             print_result(invocation, query, form, sink)
     if invocation.is_interactive:

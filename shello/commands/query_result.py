@@ -2,12 +2,13 @@
 
 import shutil
 import sys
+from collections import deque
 from collections.abc import Iterable, Iterator
 from itertools import islice
 
 from shello.commands.invocation import Invocation, ResultSink
 from shello.queries.query import Query
-from shello.queries.results import WRITERS, Row, csv_text
+from shello.queries.results import Row, as_csv, as_json, as_table, csv_text
 from shello.text import counted
 
 MAX_ROWS_AT_THE_PROMPT = 40
@@ -32,12 +33,14 @@ def print_result(invocation: Invocation, query: Query, form: str, sink: ResultSi
             total += len(batch)
             yield batch
 
-    if has_summary and invocation.is_interactive:
-        for _ in batches():
-            pass
-        _print(invocation, WRITERS[form](query.columns, [rows[:MAX_ROWS_AT_THE_PROMPT]]))
+    width = shutil.get_terminal_size().columns if sys.stdout.isatty() else 0
+    if form != "table":
+        _print(invocation, (as_json if form == "json" else as_csv)(query.columns, batches()))
+    elif invocation.is_interactive and sink.cache_id:
+        deque(batches(), maxlen=0)
+        _print(invocation, as_table(query.columns, [rows[:MAX_ROWS_AT_THE_PROMPT]], width))
     else:
-        _print(invocation, WRITERS[form](query.columns, batches()))
+        _print(invocation, as_table(query.columns, batches(), width))
     if has_summary:
         _print(invocation, _summary(invocation, query, rows, total, sink.cache_id))
     for remark in query.remarks:
@@ -55,7 +58,7 @@ def _summary(
     facts = [counted(total, "row")]
     if any(column.kind == "time" for column in query.columns):
         facts.append("times are UTC")
-    if invocation.is_interactive and total > MAX_ROWS_AT_THE_PROMPT:
+    if invocation.is_interactive and cache_id and total > MAX_ROWS_AT_THE_PROMPT:
         facts.append(f"the first {MAX_ROWS_AT_THE_PROMPT} are above, and all in /show {cache_id}")
     elif cache_id:
         facts.append(cache_id)

@@ -47,6 +47,10 @@ def tables_for(
         if (stem := re.sub(r"\W", "_", path.name.partition(".")[0]).lower()) not in ("log", ""):
             tables.setdefault(stem, []).append(source)
     if "log" in named and not tables["log"]:
+        if invocation.is_interactive and all(
+            c.is_query or c.is_empty for c in invocation.history()
+        ):
+            raise ShelloError("There is no output to query yet. Name a file after the query.")
         latest = invocation.latest_cache_id(with_results=False)
         tables["log"] = [invocation.open_output(latest)]
         if latest != invocation.history()[-1].started.cache_id:

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from datetime import UTC, datetime
 from itertools import pairwise
-from math import ceil
+from math import ceil, inf
 
 from shello.queries.results import Row
 from shello.text import counted, one_line
@@ -23,7 +23,7 @@ _Points = dict[float, float]
 
 
 def chart_of(columns: Sequence[ResultColumn], rows: Sequence[Row], width: int) -> list[str]:
-    """Returns the chart's lines, or none if the rows are not one value for each time and label."""
+    """Returns the chart's lines, or none if the rows are not numbers by time and label."""
     times = [n for n, column in enumerate(columns) if column.kind == "time"]
     numbers = [
         n for n, c in enumerate(columns) if c.kind == "number" and c.name not in _NOT_MEASURES
@@ -38,14 +38,16 @@ def chart_of(columns: Sequence[ResultColumn], rows: Sequence[Row], width: int) -
     rows = [row for row in rows if str(row[times[0]]).endswith("Z")]
     keys = [(" ".join(str(row[n]) for n in labels), _seconds(row[times[0]])) for row in rows]
     moments = sorted({moment for _, moment in keys})
-    if len(moments) < _MIN_TIMES or len(set(keys)) < len(keys) or len(rows) < 2 * len(dict(keys)):
+    if len(moments) < _MIN_TIMES or len(rows) < 2 * len(dict(keys)):
+        return []
+    if len(numbers) > 1 and len(set(keys)) < len(keys):  # one of them is a label, such as a port
         return []
     lines = []
     for number in numbers:
         series: dict[str, _Points] = defaultdict(dict)
         for (label, moment), row in zip(keys, rows, strict=True):
             if isinstance(row[number], int | float):
-                series[label][moment] = row[number]
+                series[label][moment] = max(row[number], series[label].get(moment, -inf))
         if series:
             lines += ["", one_line(columns[number].name, width), *_draw(series, moments, width)]
     return lines

@@ -3,7 +3,8 @@
 import csv
 import io
 import json
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 from typing import Any
 
 import msgspec
@@ -12,20 +13,34 @@ from shello.text import clip, printable, spreadsheet_text
 from truncation.sql.messages import ResultColumn
 
 MAX_CELL_CHARS = 100  # in a table, of any column but the last
+MAX_NAME_CHARS = 40
 
 Row = list[Any]
-Writer = Callable[[Sequence[ResultColumn], Iterable[list[Row]]], Iterator[str]]
 
 
-def as_table(columns: Sequence[ResultColumn], batches: Iterable[list[Row]]) -> Iterator[str]:
-    """Aligns the columns by the first batch. A text of several lines stays on one."""
-    widths: list[int] = []
-    for batch in _with_header([column.name for column in columns], batches):
-        rows = [list(map(_table_cell, row, columns)) for row in batch]
-        rows = [[*(clip(cell, MAX_CELL_CHARS) for cell in row[:-1]), row[-1]] for row in rows]
-        widths = widths or [max(map(_width, cells)) for cells in zip(*rows, strict=True)]
-        for row in rows:
-            yield "  ".join(map(_padded, row, widths, columns)).rstrip() + "\n"
+def as_table(
+    columns: Sequence[ResultColumn], batches: Iterable[list[Row]], screen_width: int = 0
+) -> Iterator[str]:
+    """Aligns the columns by the first batch. A text of several lines stays on one.
+
+    Where more than the last column would run off a screen, each value gets a line of its own.
+    """
+    rest = iter(batches)
+    first = next(rest, [])
+    places = [_decimal_places(row[n] for row in first) for n in range(len(columns))]
+
+    def cells_of(row: Row) -> list[str]:
+        return list(map(_table_cell, row, columns, places))
+
+    header = cells_of([column.name for column in columns])
+    aligned = [_clipped(header), *(_clipped(cells_of(row)) for row in first)]
+    widths = [max(map(_width, cells)) for cells in zip(*aligned, strict=True)]
+    later = map(cells_of, chain.from_iterable(rest))
+    if first and 0 < screen_width < sum(widths[:-1]) + 2 * len(widths):
+        yield from _as_records(header, chain(map(cells_of, first), later))
+        return
+    for row in chain(aligned, map(_clipped, later)):
+        yield "  ".join(map(_padded, row, widths, columns)).rstrip() + "\n"
 
 
 def as_json(columns: Sequence[ResultColumn], batches: Iterable[list[Row]]) -> Iterator[str]:
@@ -42,7 +57,7 @@ def as_json(columns: Sequence[ResultColumn], batches: Iterable[list[Row]]) -> It
 
 def as_csv(columns: Sequence[ResultColumn], batches: Iterable[list[Row]]) -> Iterator[str]:
     """Writes CSV in which no cell is a formula to a spreadsheet."""
-    for batch in _with_header([column.name for column in columns], batches):
+    for batch in chain([[[column.name for column in columns]]], batches):
         yield csv_text([_spreadsheet_cell(value) for value in row] for row in batch)
 
 
@@ -54,22 +69,39 @@ def csv_text(rows: Iterable[Row]) -> str:
     return text.getvalue()
 
 
-WRITERS: dict[str, Writer] = {"table": as_table, "json": as_json, "csv": as_csv}
+def _as_records(header: list[str], rows: Iterable[list[str]]) -> Iterator[str]:
+    """Leaves out a value that is empty, or a long one that the record has shown already."""
+    names = [clip(name, MAX_NAME_CHARS) for name in header]
+    margin = max(map(len, names))
+    for row in rows:
+        for place, (name, cell) in enumerate(zip(names, row, strict=True)):
+            if cell and (len(cell) < MAX_NAME_CHARS or cell not in row[:place]):
+                yield f"{name:>{margin}} │ {cell}\n"
+        yield "\n"
 
 
-def _with_header(names: Row, batches: Iterable[list[Row]]) -> Iterator[list[Row]]:
-    rest = iter(batches)
-    yield [names, *next(rest, [])]
-    yield from rest
+def _clipped(cells: list[str]) -> list[str]:
+    return [*(clip(cell, MAX_CELL_CHARS) for cell in cells[:-1]), cells[-1]]
 
 
-def _table_cell(value: Any, column: ResultColumn) -> str:
+def _decimal_places(values: Iterable[Any]) -> int:
+    """Returns how many a column needs, so that its points line up."""
+    fractions = (f"{value:.3f}".partition(".")[2] for value in values if isinstance(value, float))
+    return max((len(digits.rstrip("0")) for digits in fractions), default=0)
+
+
+def _table_cell(value: Any, column: ResultColumn, places: int) -> str:
+    if type(value) is int or value is None:
+        return "" if value is None else str(value)
     if isinstance(value, float):
-        is_plain = 0.01 <= abs(value) < 1e15
-        return f"{value:.3f}".rstrip("0").rstrip(".") if is_plain else f"{value:.3g}"
+        if value and not 0.01 <= abs(value) < 1e15:
+            return f"{value:.3g}"
+        return f"{value:.{max(places, _decimal_places([value]))}f}"
     if column.kind == "time" and isinstance(value, str) and value.endswith("Z"):
         return value[: len("2000-01-01T00:00:00.000")].replace("T", " ").removesuffix("Z")
-    return printable(_as_text(value)).replace("\n", "\\n").replace("\t", " ")
+    if (text := _as_text(value)).isprintable():
+        return text
+    return printable(text).replace("\n", "\\n").replace("\t", " ")
 
 
 def _padded(cell: str, width: int, column: ResultColumn) -> str:

@@ -15,9 +15,11 @@ from shello.settings import Settings
 from shello.text import printable
 from shello.ui import Screen
 from truncation import CachedOutput, OutputCache, clean_stream
+from truncation.sql.names import names_in
 from truncation.text.newlines import normalise_newlines
 from trust import Level, Verdict
 from trust.masking.origins import is_credentials_file
+from trust.secret_names import is_secret_name
 
 if TYPE_CHECKING:
     from shello.queries.query import QueryInput
@@ -60,6 +62,9 @@ class ReplInvocation(Invocation):
         self, command: str, inputs: Sequence["QueryInput"], partial: str
     ) -> Iterator[ResultSink]:
         """A result that is made from credentials is held back from the model, as they are."""
+        if self.session.line_is_private:
+            yield ResultSink("", len)
+            return
         commands = commands_in(self.session.workspace.conversation.record)
         is_secret = any(
             one.id in commands and commands[one.id].started.reads_credentials
@@ -67,6 +72,8 @@ class ReplInvocation(Invocation):
             else is_credentials_file(one.path)
             for one in inputs
         )
+        # A column such as `password`, once it is selected alone, no longer looks like a secret.
+        is_secret |= any(map(is_secret_name, names_in(command)))
         verdict = Verdict(Level.AUTO, "it is a query", reads_credentials=is_secret)
         with Recording(self.session.workspace, command, by="user", verdict=verdict) as recording:
             yield ResultSink(recording.cache_id, recording.write)

@@ -59,6 +59,7 @@ class Session:
         self.screen = Screen()
         self.keyboard = Keyboard()
         self.script = Script()
+        self.line_is_private = False  # of the slash command that is running
         approver = ApprovalDialog(self.screen, self.keyboard) if options.interactive else None
         self.workspace = Workspace(
             settings, state, approver=approver, yolo=options.yolo, model=options.model
@@ -217,6 +218,7 @@ class Session:
             case Lane.MODEL:
                 self.ask(route.text)
             case Lane.SLASH:
+                self.line_is_private = route.private
                 self._run_slash_command(route.text, self)
             case Lane.NOWHERE if route.reason:
                 self.screen.warn(route.reason)

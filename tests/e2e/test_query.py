@@ -99,6 +99,8 @@ def test_at_the_prompt(shello, home):
     joined = "select count(*) from proxy join app using (request_id) where status = 502 *.log"
     assert re.search(r"\b6\n", terminal.run(f"/query {joined}"))
     assert "The tables are: log, cmd_001" in terminal.run("/query from logs")
+    shown = terminal.run(" /query from log where request_id = 'r00107x'")
+    assert "status │ 502" in shown and shown.splitlines()[-2] == "1 row · times are UTC"
 
     store = home / ".shello_cli/cache/tables"
     modes = {stat.S_IMODE(path.stat().st_mode) for path in (store, *store.rglob("*"))}
@@ -139,6 +141,14 @@ def test_the_model_sees_only_masked_text_and_can_cite_a_result(shello, model, tm
     assert " ".join(SECRET[:4]) not in found and "o t t e r" not in found
     assert "Did you mean password?" in wrong
     assert "cmd_005:2" in shown and "unverified" not in shown
+
+
+def test_a_secret_column_that_the_user_selected_needs_approval(shello, model, tmp_path):
+    (tmp_path / "auth.log").write_text(f"time=2027-01-02T03:10:00Z msg=in password={SECRET}\n")
+    model.script(query("from cmd_001"), "I may not.")
+    shown = shello.run(stdin="/query select max(password) as p from log auth.log\n?look\n").stdout
+    assert SECRET in shown and SECRET not in model.requests[-1].text
+    assert "Refused" in model.requests[-1].last.text
 
 
 def test_the_digest_names_the_fields_and_mcp_serves_the_tool(shello, tmp_path):

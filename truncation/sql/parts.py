@@ -23,6 +23,7 @@ from truncation.text.zstd import zstd
 if TYPE_CHECKING:
     from truncation.text.scanning import Scanner
 
+_BATCH_RECORDS = 200  # DuckDB holds 2,048 batches at once
 _MAX_SOUGHT = 60  # names
 _MAX_MATCHES = 40  # in a block, that are looked at for a sought name
 _KEY = re.compile(r"[a-z_@][a-z\d_.@-]{0,80}")
@@ -68,10 +69,9 @@ class PartWriter:
         self._part.files += 1
         self._is_first = True
         for rows in read_rows(self._reader, self._counted(blocks), self._columns_for):
-            if rows["line"]:
-                size = self._file.write(msgspec.json.encode(self._batch(rows)) + b"\n")
-                self._part.size += size
-                self._part.longest = max(self._part.longest, size)
+            batches = [msgspec.json.encode(batch) + b"\n" for batch in self._batches(rows)]
+            self._part.size += self._file.write(b"".join(batches))
+            self._part.longest = max([self._part.longest, *map(len, batches)])
         self._note_new_columns()
 
     def finish(self, gaps: list[str]) -> Part:
@@ -82,18 +82,22 @@ class PartWriter:
         part.notes |= dict.fromkeys(reader.unit_notes, "duration_ms")
         return part
 
-    def _batch(self, rows: Columns) -> dict[str, Any]:
+    def _batches(self, rows: Columns) -> Iterator[dict[str, Any]]:
         numbers, types = rows.pop("line"), self._part.types
         self._part.records += len(numbers)
-        batch: dict[str, Any] = {}
+        columns: Columns = {}
         for name, column in rows.items():  # to SQL, `userId` and `userid` are one column
-            batch[name.lower()] = filled(batch.get(name.lower()), column)
-        for name, column in batch.items():
+            columns[name.lower()] = filled(columns.get(name.lower()), column)
+        for name, column in columns.items():
             types[name] = FIXED_TYPES.get(name) or _type_of(column, types.get(name, ""))
-        self._time = self._time or batch.get("time", [None])[-1]
-        if isinstance(numbers, range):
-            return {"columns": batch, "span": [numbers.start, numbers.stop]}
-        return {"columns": batch, "lines": numbers}
+        self._time = self._time or next(reversed(columns.get("time", ())), None)
+        for start in range(0, len(numbers), _BATCH_RECORDS):
+            some = slice(start, start + _BATCH_RECORDS)
+            batch = {"columns": {name: column[some] for name, column in columns.items()}}
+            if isinstance(lines := numbers[some], range):
+                yield {**batch, "span": [lines.start, lines.stop]}
+            else:
+                yield {**batch, "lines": lines}
 
     def _counted(self, blocks: Iterable[LineBlock]) -> Iterator[LineBlock]:
         block = LineBlock(1, b"")

@@ -32,7 +32,7 @@ def connect(scratch: str) -> DuckDBPyConnection:
         "python_enable_replacements": False,
         "allow_persistent_secrets": False,
         "memory_limit": f"{MEMORY_MB}MB",
-        "threads": min(MAX_THREADS, os.cpu_count() or 1),
+        "threads": 1,  # for loading: more would hold later rows in memory, to write them in order
         "temp_directory": os.path.join(scratch, "spill"),
         "max_temp_directory_size": f"{DISK_GB}GB",
     }
@@ -44,6 +44,7 @@ def connect(scratch: str) -> DuckDBPyConnection:
 
 def lock(db: DuckDBPyConnection, readable: Iterable[str]) -> None:
     """Closes every file but these, for as long as the connection lasts."""
+    db.execute(f"SET threads = {min(MAX_THREADS, os.cpu_count() or 1)}")
     db.execute(f"SET TimeZone = 'UTC'; SET allowed_paths = [{', '.join(map(literal, readable))}]")
     db.execute("SET enable_external_access = false; SET lock_configuration = true")
 
