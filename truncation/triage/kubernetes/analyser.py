@@ -62,6 +62,7 @@ _JSON = re.compile(r'\s*\{\s*"(?:apiVersion|kind|items|metadata)"\s*:')
 _YAML = re.compile(r"(?:(?:#.*|---.*| *)\n)*(?:apiVersion|kind|items): ?")
 _TEXT = re.compile(f"^(?:{DESCRIPTION_START}|{TABLE_START}|{EVENT_ROW})", re.MULTILINE)
 _NOTHING = re.compile(r"\s*No resources found(?: in \S+ namespace)?\.?\s*")
+_WARNINGS = re.compile(rb"(?:(?:Warning: |[EIW]\d{4} \d\d:).*\n){1,50}")  # on kubectl's stderr
 _MAX_PROBLEMS = 3  # of one subject
 _MAIN_KINDS = "Pod", "Service", "Node"
 
@@ -74,6 +75,7 @@ class KubernetesAnalyser:
         self._diagnoses: list[Diagnosis] = []
 
     def read(self, file: EvidenceFile) -> bool:
+        file = _without_warnings(file)
         head = file.data[:_HEAD_BYTES].decode(errors="replace")
         listings, is_broken = list[Listing](), False
         try:
@@ -120,6 +122,14 @@ class KubernetesAnalyser:
 
     def _problems(self, cluster: Cluster) -> list[Problem]:
         return [one.as_problem(has_clock=cluster.has_clock) for one in _distinct(self._diagnoses)]
+
+
+def _without_warnings(file: EvidenceFile) -> EvidenceFile:
+    """Blanks the warnings that stand before a list, and keeps each line at its number."""
+    if not (found := _WARNINGS.match(file.data)):
+        return file
+    data = b"\n" * found[0].count(b"\n") + file.data[found.end() :]
+    return EvidenceFile(file.name, data, file.command, file.origin)
 
 
 def _listings(file: EvidenceFile, head: str) -> Iterator[Listing]:
