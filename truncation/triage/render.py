@@ -61,6 +61,7 @@ class TriageRenderer:
         self._title = title
         self._cache_ids = cache_ids
         self._changes = sorted(seen.changes, key=lambda change: change.time)
+        self._has_several_scopes = len({one.subject.scope for one in seen.changes} - {""}) > 1
         self._cited: list[Quote] = []
 
     def suspects(self, budget: int = DEFAULT_BUDGET) -> TriageDigest:
@@ -153,7 +154,9 @@ class TriageRenderer:
     def _spell(self, change: Change) -> str:
         when = datetime.fromtimestamp(change.time, UTC)
         cited = (self._cite(self._renamed(quote)) for quote in change.evidence[:1])
-        return " ".join([f"{when:%Y-%m-%d %H:%M:%S}Z {change.subject.name}:", change.text, *cited])
+        _, name, scope = change.subject
+        name = f"{scope}/{name}" if scope and self._has_several_scopes else name
+        return " ".join([f"{when:%Y-%m-%d %H:%M:%S}Z {name}:", change.text, *cited])
 
     def _coverage(self, limit: int) -> list[str]:
         lists = ("Looked at", self._seen.looked_at), ("Not looked at", self._seen.not_looked_at)

@@ -1,6 +1,5 @@
 """Gathers the evidence of a cluster: its lists, and then the logs of the pods that matter."""
 
-import re
 import time
 from collections.abc import Generator, Iterator
 
@@ -26,7 +25,6 @@ from trust import Target, Verdict
 
 _PODS = "pods"  # the probe whose list the logs are chosen from
 _CONTEXT = Probe("context", " ".join(CURRENT_CONTEXT))
-_KUBECTL_WARNING = rb"(?m)^(?:Warning: |[EIW]\d{4} \d\d:|No resources found).*"
 
 
 class ClusterSource(ProbingSource):
@@ -59,7 +57,7 @@ class ClusterSource(ProbingSource):
         if any(probe.when for probe in probes):
             probes = applicable(probes, (yield from self._ask(applicability_probe(probes))))
         listed = yield from self.gatherer.run([ProbeTask(one, one.command) for one in probes])
-        analysis.read(self.evidence_in(map(_without_warnings, listed)))
+        analysis.read(self.evidence_in(listed))
         for result in listed:
             if self._wants_logs and result.task.probe.name == _PODS and not result.failure:
                 logs = yield from self.gatherer.run(list(self._log_tasks(result.file, analysis)))
@@ -107,10 +105,3 @@ class ClusterSource(ProbingSource):
                 if has_restarted or probe.each == "container":
                     command = self._scope.fill(probe.command, **values)
                     yield ProbeTask(probe, command, Target("pod", pod))
-
-
-def _without_warnings(result: ProbeResult) -> ProbeResult:
-    """Blanks what kubectl printed on stderr round a list, and keeps each line at its number."""
-    if not result.task.probe.is_own:
-        result.file.data = re.sub(_KUBECTL_WARNING, b"", result.file.data)
-    return result

@@ -105,11 +105,16 @@ class Gatherer:
 def applicability_probe(probes: Iterable[Probe]) -> Probe:
     """Returns one probe that prints the names of those whose `when` holds."""
     tests = (
-        f"if ( {probe.when} ) >/dev/null 2>&1; then echo {shlex.quote(probe.name)}; fi"
+        f"if ( {_ended(probe.when)} ) >/dev/null 2>&1; then echo {shlex.quote(probe.name)}; fi"
         for probe in probes
         if probe.when
     )
     return Probe("which probes apply", "; ".join([f"echo {_FIRST_WORDS}", *tests]))
+
+
+def _ended(test: str) -> str:
+    """Ends a comment. Any other test stays on its line, as csh takes no newline in quotes."""
+    return f"{test}\n" if "#" in test else test
 
 
 def has_answered(result: ProbeResult) -> bool:

@@ -84,7 +84,7 @@ def _source_for(request: TriageRequest, workspace: Workspace, caller: Caller) ->
 def _parts(quotes: Iterable[Quote]) -> tuple[Evidence, ...]:
     """Returns the lines that the digest shows of each output, which an answer may cite."""
     by_output = defaultdict[str, dict[int, str]](dict)
-    for cache_id, line, text in sorted(quotes):
+    for cache_id, line, text in quotes:
         by_output[cache_id][line] = text
     return tuple(
         Evidence(
