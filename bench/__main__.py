@@ -27,6 +27,7 @@ PARTS = {
     "conversations": "Conversations",
     "report": "Looking and reporting",
     "fleet": "Many machines",
+    "triage": "Triage",
     "mcp": "MCP",
     "binary": "The binary",
 }

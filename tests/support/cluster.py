@@ -26,6 +26,9 @@ contexts: [{{name: rig, context: {{cluster: rig, user: admin}}}}]
 class Cluster:
     """`logs` maps a pod's name to its log. `asked` holds what the kubelet was asked for."""
 
+    TOKENS = "rig,admin,1,system:masters\n"
+    API_OPTIONS = ("--disable-admission-plugins=ServiceAccount",)
+
     def __init__(self, folder):
         self.kubeconfig = folder / "kubeconfig"
         self.logs = {}
@@ -78,7 +81,7 @@ class Cluster:
     def _start_control_plane(self):
         etcd, peer, port = f"http://127.0.0.1:{free_port()}", free_port(), free_port()
         trustme.CA().private_key_pem.write_to_path(self._folder / "accounts.key")
-        (self._folder / "tokens").write_text("rig,admin,1,system:masters\n")
+        (self._folder / "tokens").write_text(self.TOKENS)
         self._start(
             "etcd",
             f"--listen-client-urls={etcd}",
@@ -98,9 +101,10 @@ class Cluster:
             "--service-account-key-file=accounts.key",
             "--service-account-signing-key-file=accounts.key",
             "--service-account-issuer=rig",
-            "--disable-admission-plugins=ServiceAccount",
+            *self.API_OPTIONS,
         )
         server, authority = f"https://127.0.0.1:{port}", self._folder / "apiserver.crt"
+        self.server, self.authority = server, authority
         self.kubeconfig.write_text(KUBECONFIG.format(server=server, authority=authority))
         deadline = time.monotonic() + 90
         while self.kubectl("get", "namespace", "default", check=False).returncode:

@@ -20,7 +20,7 @@ def free_port():
 
 
 @contextlib.contextmanager
-def running_sshd(folder, passphrase="", options=()):
+def running_sshd(folder, passphrase="", options=(), log=None):
     """Gives its port. In `folder`, `host` is its key, and `id` is the key that logs in."""
     sshd = shutil.which("sshd", path="/usr/sbin:/usr/bin") or pytest.skip("sshd is not installed")
     for name, phrase in (("host", ""), ("id", passphrase)):
@@ -33,6 +33,7 @@ def running_sshd(folder, passphrase="", options=()):
     options += ["StrictModes=no", "UsePAM=yes", f"PidFile={folder}/pid", "AcceptEnv=RIG_*"]
     options.append(f"SetEnv=HOME={folder}")  # or a login would read the real start-up files
     argv = [sshd, "-D", "-f", os.devnull, "-h", folder / "host", *(f"-o{o}" for o in options)]
+    argv += ["-E", log] if log else []
     with subprocess.Popen(argv) as server:
         try:
             eventually((folder / "pid").exists)

@@ -23,10 +23,15 @@ def run_offline(home, *pytest_arguments):
     if not (FOLDER / "node_modules").exists():
         install = ["npm", "install", "--prefix", FOLDER, "--ignore-scripts", *PACKAGES]
         subprocess.run(install, env=OUTER_ENVIRONMENT, check=True)
+    run_isolated(home, *pytest_arguments)
+
+
+def run_isolated(home, *pytest_arguments, isolation=ISOLATED):
+    """Runs a suite in a network namespace of its own."""
     env = clean_environment(home) | {"SHELLO": SHELLO, "SHELLO_RIGS": str(RIGS)}
     env["PATH"] += ":/usr/sbin:/sbin"
     suite = [sys.executable, "-m", "pytest", "-q", *pytest_arguments]
-    assert subprocess.run([*ISOLATED, *suite], cwd=ROOT, env=env).returncode == 0
+    assert subprocess.run([*isolation, *suite], cwd=ROOT, env=env).returncode == 0
 
 
 def program(name):
