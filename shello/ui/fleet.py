@@ -16,7 +16,7 @@ HEADINGS = {
     r"\A.*": "bold",
     r"(?m)^Container \S+: .*": "bold",
     r"(?m)^(Alike|Identical) \(.*?:": "green",
-    r"(?m)^(Different|Also different).*?:": "yellow",
+    r"(?m)^(Different|Also different|With an occasional error).*?:": "yellow",
     r"(?m)^(Did not answer|Nor did).*?:": "red",
     r"\[cmd_\d+:\d+\]": "cyan",
 }

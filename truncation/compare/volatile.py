@@ -12,6 +12,7 @@ SPAN = re.compile(
     rf"\b(?:\d+ ?|(?:[Aa]bout )?an? ){_LONG_UNIT}\b|\b\d+[ydh](?:\d+[dhms])*\b|\b\d+m\d+s\b"
     r"|\b\d+ ?(?:m?s|m|seconds?)(?= (?:ago|left)\b)"
 )
+CLOCK = re.compile(r"(?:(?<![\w:.])|(?<=\dT))\d\d?:\d\d(?::\d\d)?(?![\d:])")  # with no date
 TELLS_AN_AGE = re.compile(r"(?i)\b(?:ago|up|uptime|since|left|elapsed)\b")
 _AGE_IN_A_COLUMN = re.compile(r"(?:^|(?<=  ))(?:\d+[dhms]){1,2}(?: \(x\d+ over \w+\))?(?=  |$)")
 _MIN_GAPS = 2  # between the columns of a row
@@ -59,14 +60,14 @@ class Amount(NamedTuple):
         return not self.unit and self.written.isdecimal() and self.value <= _MAX_CHOSEN_COUNT
 
 
-def split_times(line: str) -> tuple[str, list[str]]:
-    """Returns a line with `0` for each of its times, and those times."""
+def split_times(line: str, blank: str = "0") -> tuple[str, list[str]]:
+    """Returns a line with `blank` for each of its times, and those times."""
     parts: list[str] = []
     times: list[str] = []
     while found := find_time(line):
         written = line[found.start : found.end]
         is_time = _is_time(found, written)
-        parts += line[: found.start], "0" if is_time else written
+        parts += line[: found.start], blank if is_time else written
         times += [written] if is_time else []
         line = line[found.end :]
     return "".join(parts) + line, times
@@ -84,7 +85,7 @@ def without_ages(line: str) -> str:
         line = _AGE_IN_A_COLUMN.sub("0", line)
     if not TELLS_AN_AGE.search(line):
         return line
-    line = re.sub(r"\b\d\d?:\d\d\b", "0", SPAN.sub("0", line))
+    line = CLOCK.sub("0", SPAN.sub("0", line))
     return re.sub(r"\b0(?:,? +0\b(?!\.| \w+,))+", "0", line)
 
 
@@ -131,6 +132,8 @@ def split_amounts(text: str) -> tuple[str, list[Amount]]:
         if size := _BYTE_UNIT.fullmatch(unit):
             power = "KMGT".index((size[1] or size[2]).upper()) + 1
             amounts.append(Amount(number * 1024**power, "B", found[1]))
+        elif unit == "B":
+            amounts.append(Amount(number, "B", found[1]))
         elif unit in MILLISECONDS_IN:
             amounts.append(Amount(number * MILLISECONDS_IN[unit], "ms", found[1]))
         elif unit == "%":

@@ -1,14 +1,15 @@
 """Compares the outputs of one command on many machines, and makes one digest of them all.
 
-`profile` reduces each output as it arrives. `states` compares short outputs and `logs` long ones,
-`grouping` sorts them by their differences, and `digest` writes the result.
+`peer_output` reduces each output as it arrives. `states` compares short outputs, `logs` the kinds
+of line in long ones, and `records` their numbers and times. `grouping` sorts them by their
+differences, and `digest` writes the result.
 """
 
 from truncation.fleet.digest import FleetDigest, digest_fleet
 from truncation.fleet.grouping import Comparison, Member, PeerGroup, compare_fleet
 from truncation.fleet.merge import merge_by_time
 from truncation.fleet.parts import compare_parts, digest_parts
-from truncation.fleet.profile import Profile, Profiler
+from truncation.fleet.peer_output import PeerOutput, PeerReader
 from truncation.fleet.sources import Sources
 
 __all__ = [
@@ -16,8 +17,8 @@ __all__ = [
     "FleetDigest",
     "Member",
     "PeerGroup",
-    "Profile",
-    "Profiler",
+    "PeerOutput",
+    "PeerReader",
     "Sources",
     "compare_fleet",
     "compare_parts",

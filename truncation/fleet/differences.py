@@ -21,6 +21,7 @@ class PeerDifference(NamedTuple):
     line: int = 0  # of its own
     usual: tuple[int, int] | None = None  # another output's index, and its line to compare with
     value: str = ""  # a word of `line` to point out, if the mask leaves it there
+    is_occasional: bool = False  # an error that many of the logs have, each of them seldom
 
 
 def commonest(values: Iterable[T]) -> tuple[T, int]:

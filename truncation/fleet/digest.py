@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from truncation.classify.clip import clip
+from truncation.classify.cues import Severity
 from truncation.fleet.differences import PeerDifference
 from truncation.fleet.grouping import Comparison, Member, PeerGroup
 from truncation.fleet.sources import Sources
@@ -81,16 +82,18 @@ def assemble_digest(rows: list[DigestRow], headline: str, budget: int) -> FleetD
 def summary_of(comparison: Comparison, noun: str) -> str:
     """Returns the headline for a comparison."""
     alike, answered, unanswered = comparison.alike, comparison.answered, comparison.unanswered
-    return headline_of(len(alike), len(answered), len(unanswered), noun)
+    return headline_of(len(alike), len(comparison.occasional), len(answered), len(unanswered), noun)
 
 
-def headline_of(alike: int, answered: int, unanswered: int, noun: str) -> str:
+def headline_of(alike: int, occasional: int, answered: int, unanswered: int, noun: str) -> str:
     """Returns a text such as "198 of 200 pods alike, 1 different, 1 did not answer"."""
     total = counted(answered + unanswered, noun)
     if alike > 1:
         parts = [f"{alike:,} of {total} alike"]
-        if answered > alike:
-            parts.append(f"{answered - alike:,} different")
+        if answered > alike + occasional:
+            parts.append(f"{answered - alike - occasional:,} different")
+        if occasional:
+            parts.append(f"{occasional:,} with an occasional error")
     else:
         parts = [f"{answered:,} of {total} answered"]
         if answered > 1:
@@ -111,7 +114,8 @@ def _alike_rows(comparison: Comparison, sources: Sources, budget: int) -> list[D
         return rows_that_fit([*rows, DigestRow("No output.")], budget)
     if count > 1:
         rows.append(DigestRow(f"What {first.name} said ({first.cache_id}):"))
-    varying = rows_that_fit(_varying_rows(comparison.alike, sources), budget // 3)
+    notes = _varying_rows(comparison.alike, sources) or _shared_errors(comparison.alike, sources)
+    varying = rows_that_fit(notes, budget // 3)
     left = budget - size_of_rows(rows) - size_of_rows(varying) - 1
     sample_budget = min(left, _MAX_SAMPLE_CHARS) if count > 1 else left
     if sample := sources.digest(first.cache_id, sample_budget):
@@ -126,12 +130,29 @@ def _varying_rows(alike: Sequence[Member], sources: Sources) -> list[DigestRow]:
     """Quotes values that were taken for ids or measurements, since one may be a setting."""
     first, *others = alike
     for other in others:
-        if numbers := varying_lines(first.profile, other.profile):
+        if numbers := varying_lines(first.output, other.output):
             note = f"{other.name} has other values in {counted(len(numbers), 'line')}"
             lines = sources.lines(other.cache_id, numbers[:_MAX_VARYING])
             quotes = (_quote("", other.cache_id, *line, _WIDTH) for line in lines.items())
             return [DigestRow(f"Ids and measurements vary among these. {note}:"), *quotes]
     return []
+
+
+def _shared_errors(alike: Sequence[Member], sources: Sources) -> list[DigestRow]:
+    """Quotes the errors that most of these have, since the one that is shown may have none."""
+    having = defaultdict(list)
+    for member in alike:
+        if member.output and member.output.text is None:
+            for signature, stats in member.output.signatures.items():
+                if stats.severity >= Severity.ERROR:
+                    having[signature].append((member.cache_id, stats.first))
+    rows = []
+    for places in sorted(having.values(), key=len, reverse=True)[:_MAX_VARYING]:
+        cache_id, number = places[0]
+        if len(places) > 1 and (line := sources.lines(cache_id, [number]).get(number)):
+            label = f"{len(places):,} of these have errors like"
+            rows.append(_quote(label, cache_id, number, line, _WIDTH))
+    return rows
 
 
 def _quote(label: str, cache_id: str, number: int, line: bytes, width: int) -> DigestRow:
@@ -144,7 +165,7 @@ def _quote(label: str, cache_id: str, number: int, line: bytes, width: int) -> D
 def _title_of_alike(comparison: Comparison) -> str:
     if len(comparison.alike) == 1:
         return "For comparison" if comparison.different else "Answered"
-    texts = {member.profile and member.profile.text for member in comparison.alike}
+    texts = {member.output and member.output.text for member in comparison.alike}
     word = "Identical" if len(texts) == 1 and None not in texts else "Alike"
     return f"{word} ({len(comparison.alike):,})"
 
@@ -188,6 +209,7 @@ def _group_rows(
 ) -> list[DigestRow]:
     first, count = group.members[0], len(group.members)
     title = "Different" if count == 1 else f"Different in one way ({count:,})"
+    title = f"With an occasional error ({count:,})" if group.is_occasional else title
     rows = [
         DigestRow(f"\n{title}, {first.ending}: {_names(group.members, min(_WIDTH, budget // 4))}")
     ]

@@ -16,6 +16,7 @@ from truncation.fleet.digest import (
 from truncation.fleet.grouping import Comparison, Member, compare_fleet
 from truncation.fleet.sources import Sources
 from truncation.lookup.rows import size_of_rows
+from truncation.records.log_format import LogFormat
 from truncation.text.units import counted
 
 _MIN_SECTION_CHARS = 700  # for a part to be worth more than its heading
@@ -23,12 +24,14 @@ _MAX_LIST_CHARS = 300
 _PROBLEM_SHARES = 4  # of the budget, to one for a part in which nothing is wrong
 
 
-def compare_parts(members: Sequence[Member]) -> dict[str, Comparison]:
+def compare_parts(
+    members: Sequence[Member], formats: Sequence[LogFormat] = (), *, quick: bool = False
+) -> dict[str, Comparison]:
     """Compares each output only with those of the same part."""
     parts = defaultdict(list)
     for member in members:
         parts[member.part].append(member)
-    return {part: compare_fleet(own) for part, own in parts.items()}
+    return {part: compare_fleet(own, formats, quick=quick) for part, own in parts.items()}
 
 
 def digest_parts(
@@ -68,7 +71,7 @@ def digest_parts(
 
 def _problems(comparison: Comparison) -> tuple[bool, bool]:
     """Whether some outputs stand apart, and whether any holds errors or is missing."""
-    errors = any(member.profile and member.profile.errors for member in comparison.answered)
+    errors = any(member.output and member.output.errors for member in comparison.answered)
     is_alone = len(comparison.answered) == 1  # as a failed init container is
     return bool(comparison.different) or is_alone, errors or bool(comparison.unanswered)
 
@@ -77,13 +80,15 @@ def _headline(parts: Mapping[str, Comparison], noun: str) -> str:
     """Returns the headline. A target is alike if it has the usual parts, and each is alike."""
     has: dict[str, set[str]] = defaultdict(set)
     odd: set[str] = set()
+    occasional: set[str] = set()
     answered: set[str] = set()
     for part, comparison in parts.items():
         for member in (*comparison.answered, *comparison.unanswered):
             has[member.target].add(part)
         answered.update(member.target for member in comparison.answered)
         odd.update(member.target for member in comparison.unanswered)
-        odd.update(member.target for group in comparison.different for member in group.members)
-    plain = [frozenset(own) for target, own in has.items() if target not in odd]
+        for group in comparison.different:
+            (occasional if group.is_occasional else odd).update(one.target for one in group.members)
+    plain = [frozenset(own) for target, own in has.items() if target not in odd | occasional]
     alike = commonest(plain)[1] if plain else 0
-    return headline_of(alike, len(answered), len(has) - len(answered), noun)
+    return headline_of(alike, len(occasional - odd), len(answered), len(has) - len(answered), noun)

@@ -8,12 +8,11 @@ from typing import NamedTuple
 
 from truncation.classify.cues import Severity
 from truncation.fleet.differences import PeerDifference, commonest
-from truncation.fleet.profile import Profile, cached_severity
+from truncation.fleet.peer_output import PeerOutput, cached_severity
 from truncation.fleet.variables import (
     LineVariable,
     VariableType,
     dates_in,
-    is_round,
     outliers,
     variables_in,
     versions_in,
@@ -47,19 +46,19 @@ class _Line(NamedTuple):
 _State = dict[str, list[_Line]]  # by signature
 
 
-def differences_in_states(profiles: Sequence[Profile]) -> list[list[PeerDifference]]:
+def differences_in_states(outputs: Sequence[PeerOutput]) -> list[list[PeerDifference]]:
     """Returns, for each output, the ways in which it is unlike the most usual one."""
     # Most lines stand in most outputs, and many outputs are the same.
     parse, numberless = cache(_parse), cache(_numberless)
-    mentions = Counter(line for profile in profiles for line in set(numberless(profile.text)))
+    mentions = Counter(line for output in outputs for line in set(numberless(output.text)))
 
     @cache
     def state_of(text: bytes | None, name: str) -> _State:
         shared = [mentions[line] > 1 for line in numberless(text)]
         return _state(text or b"", name, shared, parse)
 
-    copies = Counter(profile.text for profile in profiles)
-    states = [state_of(p.text, "" if copies[p.text] > 1 else p.name) for p in profiles]
+    copies = Counter(output.text for output in outputs)
+    states = [state_of(p.text, "" if copies[p.text] > 1 else p.name) for p in outputs]
     usual = _most_usual(states)
     differences = [list(_other_lines(state, states[usual], usual)) for state in states]
     for signature in states[usual]:
@@ -69,7 +68,7 @@ def differences_in_states(profiles: Sequence[Profile]) -> list[list[PeerDifferen
     return differences
 
 
-def varying_lines(first: Profile | None, other: Profile | None) -> list[int]:
+def varying_lines(first: PeerOutput | None, other: PeerOutput | None) -> list[int]:
     """Returns the lines of `other` that `first` has not, apart from clocks and their own names."""
     if not (first and first.text and other and other.text) or first.text == other.text:
         return []
@@ -228,7 +227,7 @@ def _is_agreed(
     if not is_short or (usual.type is not VariableType.NUMBER and len(set(column)) > 2):
         return False
     looks_chosen = is_assignment or (
-        usual.type is not VariableType.PERCENT and all(map(is_round, column))
+        usual.type is not VariableType.PERCENT and all(one.is_round for one in column)
     )
     return looks_chosen if is_pair else has_half
 

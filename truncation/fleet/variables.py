@@ -8,32 +8,25 @@ from functools import lru_cache
 from statistics import median_low
 from typing import NamedTuple
 
-_MONTH = "(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)"
-_CLOCKS = (  # these move by themselves
-    r"(?<![\w:.])\d\d?:\d\d(?::\d\d[\d.,+Z-]*)?(?![\w:])|(?<=\d)T\d\d:[\d:.,+Z-]+"
-    r"|\b1[7-9]\d{8}(?:\d{3}){0,3}\b"
+from truncation.compare.volatile import (
+    CLOCK,
+    NEARLY_FULL,
+    SPAN,
+    TELLS_AN_AGE,
+    split_amounts,
+    split_times,
 )
-_DATES = (
-    rf"\d{{4}}[-/]\d\d[-/]\d\d|\b{_MONTH} +\d\d?\b|\b\d\d? {_MONTH}\b"
-    r"|\b\d+ ?(?:year|month|week|day|hour|minute|min)s?\b|\b\d+[dh](?:\d+[hms])*\b|\b\d+m\d+s\b"
-    r"|\b\d+ ?(?:m?s|seconds?)(?= ago\b)"
-)
-_TIMES = re.compile(f"({_DATES})|{_CLOCKS}")
-_AN_AGE = re.compile(r"(?i)\b(?:ago|up|uptime|since|left|elapsed)\b")
+
 _VERSIONS = re.compile(
     r"(?<![\w.])v?\d+\.\d+\.\d+(?!\.?\d)(?:[\w.+~-]*\w)?"
     r"|(?i:version|release)\"?[ =:]+[\"']?v?\d[\w.+~-]*+"
     r"|^[0-9a-f]{32,}(?= [ *]\S)"  # a checksum is the version of a file
 )
 _VARIABLE = re.compile(r"(?<![\w.])(?=[A-Za-z_]*+\d)\w++(?:[.:-]\w++)*+(?:%| [kKMGT]i?B\b| ms\b)?")
-_AMOUNT = re.compile(r"(\d{1,18}(?:\.\d+)?) ?(%|[nuµm]?s|m|[kKMGT]?i?B|[kKMGT]i?|)")
 _NAMES_AN_ID = re.compile(r"(?i)(?:id|port|inode|seq|offset)\W{0,4}$|[\[#/]$")
 _NAMES_ITS_OWN = re.compile(
     r"(?i)(?:[\W_pu]id|^id|inode|seq|offset|serial|invocation|inet6?|ether|src)\W{0,4}$|[\[#]$"
 )
-_SCALES = {"n": 1e-6, "u": 1e-3, "µ": 1e-3, "s": 1e3} | {
-    letter: 1024.0 ** (power - 1) for power, letter in enumerate("BKMGT")
-}
 _MAX_VARIABLES = 24
 _MIN_LOG_RATIO = math.log(4)
 
@@ -42,8 +35,11 @@ class VariableType(Enum):
     ID = auto()
     OWN_ID = auto()  # the line calls it one, such as a pid, that no two machines need share
     NUMBER = auto()
-    AMOUNT = auto()  # in milliseconds or kilobytes
+    AMOUNT = auto()  # in milliseconds or bytes
     PERCENT = auto()
+
+
+_TYPES = {"": VariableType.NUMBER, "%": VariableType.PERCENT}  # by unit
 
 
 class LineVariable(NamedTuple):
@@ -52,6 +48,7 @@ class LineVariable(NamedTuple):
     written: str
     type: VariableType
     value: float = 0
+    is_round: bool = False  # it looks chosen, and not measured
 
 
 def without_name(line: str, name: str) -> str:
@@ -60,25 +57,26 @@ def without_name(line: str, name: str) -> str:
 
 
 def without_times(line: str) -> str:
-    return _TIMES.sub(" ", line)
+    return SPAN.sub(" ", CLOCK.sub(" ", split_times(line, " ")[0]))
 
 
 def without_clocks(line: str) -> str:
     """Removes the times of day. Dates and lengths of time stay, as they may be settings."""
-    return _TIMES.sub(r"\1", line)
+    rest, times = split_times(line, " ")
+    return " ".join([CLOCK.sub(" ", rest), *_dates_of(times)])
 
 
 def dates_in(line: str) -> tuple[str, ...]:
     """Returns its dates and lengths of time, unless it tells an age."""
-    return () if _AN_AGE.search(line) else tuple(filter(None, _TIMES.findall(line)))
+    if TELLS_AN_AGE.search(line):
+        return ()
+    return *_dates_of(split_times(line)[1]), *SPAN.findall(line)
 
 
-def is_round(variable: LineVariable) -> bool:
-    """Whether it looks chosen, as 30s and 512MB do, and not measured."""
-    if not (whole := re.match(r"\d+(?![\d.])", variable.written)):
-        return False
-    number = int(whole[0])
-    return number % (5 if number < 100 else 50) == 0 or number.bit_count() == 1
+def _dates_of(times: list[str]) -> list[str]:
+    return [
+        time[: clock.start()] for time in times if (clock := CLOCK.search(time)) and clock.start()
+    ]
 
 
 def versions_in(line: str) -> tuple[str, ...]:
@@ -90,19 +88,17 @@ def variables_in(timeless: str) -> tuple[LineVariable, ...]:
     """Returns the ids, numbers and amounts of a line whose times have been removed."""
     found = []
     for word in _VARIABLE.finditer(timeless):
-        amount = _AMOUNT.fullmatch(word[0])
+        rest, amounts = split_amounts(word[0])
+        amount = amounts[0] if rest == "#" else None
         before = timeless[max(0, word.start() - 12) : word.start()]
-        if not amount or (not amount[2] and _NAMES_AN_ID.search(before)):
+        if not amount or (not amount.unit and _NAMES_AN_ID.search(before)):
             variable_type = (
                 VariableType.OWN_ID if _NAMES_ITS_OWN.search(before) else VariableType.ID
             )
             found.append(LineVariable(word[0], variable_type))
         else:
-            variable_type = {"": VariableType.NUMBER, "%": VariableType.PERCENT}.get(
-                amount[2], VariableType.AMOUNT
-            )
-            scale = _SCALES.get(amount[2][:1].replace("k", "K"), 1)
-            found.append(LineVariable(word[0], variable_type, float(amount[1]) * scale))
+            variable_type = _TYPES.get(amount.unit, VariableType.AMOUNT)
+            found.append(LineVariable(word[0], variable_type, amount.value, amount.is_round))
     return tuple(found[:_MAX_VARIABLES])
 
 
@@ -124,7 +120,7 @@ def outliers(column: Sequence[LineVariable]) -> list[tuple[int, str]]:
 
 
 def _is_far_percentage(value: float, gap: float, spread: float) -> bool:
-    nearly_full = value >= 90 and gap >= max(8, 2.5 * spread)
+    nearly_full = value >= NEARLY_FULL and gap >= max(8, 2.5 * spread)
     return nearly_full or abs(gap) >= max(25, 5 * spread)
 
 

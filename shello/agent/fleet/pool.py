@@ -75,7 +75,7 @@ def _stop(targets: Sequence[TargetRun]) -> None:
 
 
 def _give_up_on_stragglers(targets: Sequence[TargetRun]) -> None:
-    durations = [target.seconds for target in targets if target.member.profile]
+    durations = [target.seconds for target in targets if target.member.output]
     if len(durations) < min(_QUORUM, len(targets) / 2):
         return
     max_silence = max(_MIN_STRAGGLER_SECONDS, _STRAGGLER_FACTOR * max(durations))

@@ -84,7 +84,7 @@ def _run_targets(
 def _protect_from_eviction(targets: Sequence[TargetRun], outputs: Outputs) -> None:
     """Opens the outputs that the digest will need, as the cache evicts the least recently used."""
     members = [target.member for target in targets if target.member.cache_id]
-    for so_far in compare_parts(members).values():
+    for so_far in compare_parts(members, quick=True).values():
         outliers = so_far.different[:_MAX_PROTECTED_GROUPS]
         needed = [group.members[0] for group in outliers]
         compared = (finding.usual for group in outliers for finding in group.differences[:2])
@@ -103,7 +103,7 @@ def _merge(
 ) -> str:
     """Merges the outputs by time, and returns a note on where that is, or why it is not."""
     logs = {
-        target.member.name: target.member.cache_id for target in targets if target.member.profile
+        target.member.name: target.member.cache_id for target in targets if target.member.output
     }
     if not logs or workspace.interrupt.requested:
         return ""
@@ -145,14 +145,14 @@ def _finish_with_digest(
     policy = workspace.outputs.policy
     budget = min(policy.limit("default" if request.command else "log"), policy.safety_limit)
     digest = digest_parts(
-        compare_parts(members),
+        compare_parts(members, workspace.outputs.formats),
         _sources(workspace.outputs),
         budget=budget - result_overhead(note, recording.cache_id),
         noun=request.noun,
     )
     parts = tuple(Evidence(name, digest.quoted[name], at) for name, at in digest.shown.items())
     return recording.finish(
-        int(any(member.failed or not member.profile for member in members)),
+        int(any(member.failed or not member.output for member in members)),
         evidence=Evidence(recording.cache_id, digest.text, parts=parts),
         headline=digest.headline,
         note=note,

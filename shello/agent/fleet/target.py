@@ -14,7 +14,7 @@ from shello.conversation.events import Actor
 from shello.errors import ShelloError
 from shello.fleet import FleetConnection, Remote, kubernetes, ssh_log
 from shello.shell import Execution, ShellState
-from truncation.fleet import Member, Profiler
+from truncation.fleet import Member, PeerReader
 from trust import Target
 
 _SMALL_READ_BYTES = 60_000  # nearly the smallest pipe
@@ -38,7 +38,7 @@ class TargetRun:
         self.seconds = 0.0
         self.problem = ""
         self.last_output_at: float | None = None  # while it runs
-        self._remote = remote
+        self._remote, self._peers = remote, len(authorized.remotes)
         self._request, self._verdict = authorized.request, authorized.verdict
         self._why_stopped = ""
         self._tail = b""
@@ -54,21 +54,19 @@ class TargetRun:
         began, self.size, self._tail = time.monotonic(), 0, b""
         verdict = replace(self._verdict, targets=self._own_targets())
         printed_by = self._request.command or self._remote.line
-        profiler = Profiler(self._remote.name)
+        reader = PeerReader(self._remote.name, self._peers)
         with RawRecording(
             workspace, self._remote.line, by=by, verdict=verdict, printed_by=printed_by
         ) as recording:
             try:
-                execution, connection = self._execute(
-                    workspace.state, deadline, recording, profiler
-                )
+                execution, connection = self._execute(workspace.state, deadline, recording, reader)
             except ShelloError as error:
                 recording.finish(error.exit_code, note=str(error))
                 self.member = replace(self.member, ending=str(error).rstrip("."), failed=True)
                 self.attempts, self.refused = self.attempts + 1, False
                 return
-            profile = profiler.finish()
-            recording.finish(execution.exit_code, stopped=execution.stopped, lines=profile.lines)
+            printed = reader.finish()
+            recording.finish(execution.exit_code, stopped=execution.stopped, lines=printed.lines)
         self.cut_off = bool(execution.stopped)
         self.refused = connection is FleetConnection.REFUSED and not self.cut_off
         self.attempts += 1
@@ -83,8 +81,8 @@ class TargetRun:
             ending=ending,
             failed=not answered or (bool(execution.exit_code) and not self.cut_off),
             cache_id=recording.cache_id,
-            profile=profile if answered else None,
-            last_line=self._last_line(profile.lines, answered),
+            output=printed if answered else None,
+            last_line=self._last_line(printed.lines, answered),
         )
 
     def _own_targets(self) -> tuple[Target, ...]:
@@ -97,12 +95,12 @@ class TargetRun:
         state: ShellState,
         deadline: float | None,
         recording: RawRecording,
-        profiler: Profiler,
+        reader: PeerReader,
     ) -> tuple[Execution, FleetConnection]:
         def take(chunk: bytes) -> None:
             recording.write(chunk)
             is_early = self._request.hosts and self.size < _TAIL_BYTES
-            profiler.feed(ssh_log.without_noise(chunk) if is_early else chunk)
+            reader.feed(ssh_log.without_noise(chunk) if is_early else chunk)
             self.size += len(chunk)
             self._tail = (self._tail + chunk[-_TAIL_BYTES:])[-_TAIL_BYTES:]
 

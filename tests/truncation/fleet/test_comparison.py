@@ -10,7 +10,7 @@ from tests.support.fleet_logs import POOL_ERROR, service_log
 from truncation import OutputCache
 from truncation.fleet import (
     Member,
-    Profiler,
+    PeerReader,
     Sources,
     compare_fleet,
     compare_parts,
@@ -32,19 +32,20 @@ def sources_of(cache):
 
 def member(name, output, cache=None, code=0):
     data = output if isinstance(output, bytes) else output.encode()
-    profiler, cache_id = Profiler(name), ""
-    profiler.feed(data)
+    reader, cache_id = PeerReader(name, peers=200), ""
+    reader.feed(data)
     if cache:
         with cache.writer("c") as writer:
             writer.write(data)
         cache_id = writer.id
-    profile = profiler.finish()
-    return Member(name, f"exit code {code}", bool(code), cache_id, profile, profile.lines)
+    printed = reader.finish()
+    return Member(name, f"exit code {code}", bool(code), cache_id, printed, printed.lines)
 
 
 def odd_ones(outputs):
     comparison = compare_fleet([member(f"web-{n}.example.org", o) for n, o in enumerate(outputs)])
-    names = (one.name for group in comparison.different for one in group.members)
+    groups = (group for group in comparison.different if not group.is_occasional)
+    names = (one.name for group in groups for one in group.members)
     return sorted(int(re.search(r"\d+", name)[0]) for name in names)
 
 
@@ -306,10 +307,10 @@ def test_one_flood_among_short_answers_does_not_hide_another_difference():
 
 @given(st.binary(max_size=300), st.integers(1, 50))
 def test_chunking_changes_nothing_and_equal_outputs_are_alike(data, size):
-    profiler = Profiler("h")
+    reader = PeerReader("h", peers=200)
     for start in range(0, len(data), size):
-        profiler.feed(data[start : start + size])
-    assert profiler.finish() == member("h", data).profile
+        reader.feed(data[start : start + size])
+    assert reader.finish() == member("h", data).output
     assert odd_ones([data] * 3) == []
 
 

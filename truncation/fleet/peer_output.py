@@ -1,12 +1,12 @@
-"""Reduces one output to a small profile, which can be compared with hundreds of others.
+"""Keeps so little of one output that it can be compared with hundreds of others.
 
-Every line is counted by its shape, natively. Python reads a few lines of each shape.
+Every line is counted by its shape, natively. Reading records takes ten times as long, so that is
+left to a sample.
 """
 
 from collections import Counter
 from functools import lru_cache
 from itertools import compress, count, islice
-from statistics import median_low
 
 from msgspec import Struct
 
@@ -14,26 +14,21 @@ from truncation.classify.clip import clip
 from truncation.classify.cues import Severity
 from truncation.classify.severity import severity_of
 from truncation.findings.error_lines import ErrorFinder
-from truncation.fleet.variables import (
-    LineVariable,
-    VariableType,
-    variables_in,
-    versions_in,
-    without_name,
-)
-from truncation.group.blocks import MAX_LINE_BYTES
+from truncation.fleet.variables import versions_in, without_name
+from truncation.group.blocks import MAX_LINE_BYTES, with_long_lines_clipped
 from truncation.group.record_blocks import RecordBlock
 from truncation.group.shapes import Shaper
 from truncation.group.signatures import error_signature
+from truncation.profile.sample import LineSample
 from truncation.text.clean import BLOCK_BYTES, Cleaner
 from truncation.times.prefix import is_log, prefix_of
 
 _MAX_SHAPES = 300  # after so many, only those of errors and of frequent lines are told apart
 _MAX_EXTRA_SHAPES = 2_000
 _MIN_LOG_LINES = 4
-_SAMPLE_LINES = 9  # of a shape, for its versions and its typical amounts
-_MEASURED_SHAPES = 4  # the commonest
-_WITH_UNITS = (VariableType.AMOUNT, VariableType.PERCENT)
+_SAMPLE_LINES = 9  # of a shape, for its versions
+_MAX_SAMPLED_LINES = 40_000  # of all the outputs together
+_MIN_SAMPLED_LINES, _MAX_SAMPLED_OF_ONE, _CHARS_A_LINE = 120, 3_000, 600
 
 # The same lines come from target after target.
 _cached_signature = lru_cache(4096)(error_signature)
@@ -49,16 +44,16 @@ class SignatureStats(Struct, gc=False):
     times: int = 0
     versions: tuple[str, ...] = ()
     versions_at: int = 0
-    amounts: tuple[tuple[LineVariable, int], ...] = ()  # each typical one, and a line that has it
 
 
-class Profile(Struct):
+class PeerOutput(Struct):
     """The line counts of one output, by signature."""
 
     name: str
     lines: int
     signatures: dict[str, SignatureStats]
     text: bytes | None  # all of it, if it is short and is no log
+    sample: dict[int, str]  # lines from all through it, by number
     overflowed: bool  # it had too many shapes to count the rare routine ones
 
     @property
@@ -68,14 +63,16 @@ class Profile(Struct):
         )
 
 
-class Profiler:
-    """Builds an output's profile as it arrives.
+class PeerReader:
+    """Reads one of the outputs of `peers` machines, as it arrives.
 
     `name` is that of the machine or pod, which is no difference wherever it stands.
     """
 
-    def __init__(self, name: str) -> None:
+    def __init__(self, name: str, peers: int = 1) -> None:
         self._name = name
+        size = max(_MIN_SAMPLED_LINES, min(_MAX_SAMPLED_OF_ONE, _MAX_SAMPLED_LINES // peers))
+        self._sample = LineSample(size, size * _CHARS_A_LINE)
         self._cleaner, self._shaper, self._finder = Cleaner(), Shaper(), ErrorFinder()
         self._lines = 0
         self._open_line = b""
@@ -92,30 +89,33 @@ class Profiler:
             else:
                 self._open_line = clip(self._open_line + text, MAX_LINE_BYTES)
 
-    def finish(self) -> Profile:
+    def finish(self) -> PeerOutput:
         if rest := self._open_line + self._cleaner.finish():
             self._add(rest.removesuffix(b"\n") + b"\n")
         signatures: dict[str, SignatureStats] = {}
-        measured = {shape for shape, _ in self._counts.most_common(_MEASURED_SHAPES)}
         for shape, sample in self._samples.items():
-            self._add_stats(shape, sample, signatures, measure=shape in measured)
+            self._add_stats(shape, sample, signatures)
         text = self._text if self._lines else b""
-        return Profile(self._name, self._lines, signatures, text, self._overflowed)
+        lines = {n: line for n, (line, _) in sorted(self._sample.lines.items())}
+        return PeerOutput(self._name, self._lines, signatures, text, lines, self._overflowed)
 
     def _add(self, text: bytes) -> None:
         shapes = self._shaper.shapes(text)
         self._counts.update(shapes)
+        clipped = with_long_lines_clipped(text)
+        lines, printed = clipped.split(b"\n"), clipped.decode(errors="replace").split("\n")
+        block = RecordBlock(self._lines + 1, text, lines, printed, shapes, [], [])
+        self._sample.add(block, range(len(shapes)))
         is_short = not self._lines and len(text) < BLOCK_BYTES // 2
         self._text = (
             text if is_short and not (len(shapes) >= _MIN_LOG_LINES and is_log(text)) else None
         )
         if fresh := len(self._counts) - len(self._samples):
-            self._admit(list(islice(reversed(self._counts), fresh))[::-1], shapes, text)
+            self._admit(list(islice(reversed(self._counts), fresh))[::-1], shapes, lines)
         self._lines += len(shapes)
 
-    def _admit(self, fresh: list[bytes], shapes: list[bytes], text: bytes) -> None:
+    def _admit(self, fresh: list[bytes], shapes: list[bytes], lines: list[bytes]) -> None:
         """Takes a sample of each new shape, up to the limits, and forgets the others."""
-        lines = text.split(b"\n")
         free = max(0, _MAX_SHAPES - len(self._samples))
         admitted, surplus = fresh[:free], fresh[free:]
         if surplus:
@@ -134,7 +134,7 @@ class Profiler:
         samples: dict[bytes, list[tuple[int, bytes]]] = {shape: [] for shape in admitted}
         for index in compress(count(), map(samples.__contains__, shapes)):
             if len(sample := samples[shapes[index]]) < _SAMPLE_LINES:
-                sample.append((self._lines + index + 1, clip(lines[index], MAX_LINE_BYTES)))
+                sample.append((self._lines + index + 1, lines[index]))
         self._samples |= samples
         for shape in set(surplus).difference(samples):
             self._counts.pop(shape)
@@ -144,7 +144,6 @@ class Profiler:
         shape: bytes,
         sample: list[tuple[int, bytes]],
         signatures: dict[str, SignatureStats],
-        measure: bool,
     ) -> None:
         first, line = sample[0][0], sample[0][1].decode(errors="replace")
         if not line.strip():
@@ -160,20 +159,6 @@ class Profiler:
             if len(stated) == 1 or len(sample) < _SAMPLE_LINES:  # else they are data, and vary
                 stats.versions_at, last = sample[-1]
                 stats.versions = versions_in(self._message(last))
-        if measure and len(sample) == _SAMPLE_LINES and not stats.amounts:
-            stats.amounts = self._typical_amounts(sample)
-
-    def _typical_amounts(
-        self, sample: list[tuple[int, bytes]]
-    ) -> tuple[tuple[LineVariable, int], ...]:
-        rows = (
-            [(p, n) for p in variables_in(self._message(text)) if p.type in _WITH_UNITS]
-            for n, text in sample
-        )
-        middles = (
-            median_low((p.value, n, p) for p, n in column) for column in zip(*rows, strict=False)
-        )
-        return tuple((variable, number) for _, number, variable in middles)
 
     def _message(self, line: bytes) -> str:
         text = line.decode(errors="replace")
