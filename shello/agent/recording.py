@@ -93,7 +93,9 @@ class Recording(_BaseRecording):
         notes, cwd = workspace.notes, workspace.state.cwd
         workspace.masker.learn(workspace.state.env)
         self._capture = workspace.outputs.capture(command, cwd=cwd)
-        self._lesson_matcher = LessonMatcher(notes, cwd) if notes.has_lessons(cwd) else None
+        self._lesson_matcher = (
+            LessonMatcher(notes, cwd, workspace.outputs.formats) if notes.has_lessons(cwd) else None
+        )
         super().__init__(workspace, self._capture, command, by, verdict, call_id)
 
     def write(self, data: bytes) -> None:

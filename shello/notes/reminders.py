@@ -1,12 +1,13 @@
 """Recognises, with no model, an error that a saved lesson is about."""
 
 import datetime
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 from typing import NamedTuple
 
 from shello.notes.library import NoteLibrary
 from shello.notes.note import MAX_CAUSE_CHARS, Note
 from shello.text import clip, counted
+from truncation.records.log_format import LogFormat
 
 MAX_REMINDERS = 2
 
@@ -36,12 +37,12 @@ class Reminder(NamedTuple):
 class LessonMatcher:
     """Matches one output against the lessons, which are read only if it holds an error."""
 
-    def __init__(self, library: NoteLibrary, cwd: str):
+    def __init__(self, library: NoteLibrary, cwd: str, formats: Sequence[LogFormat] = ()):
         self._library = library
         self._cwd = cwd
         from shello.notes.signatures import SignatureFinder  # most people have no lessons
 
-        self._finder = SignatureFinder()
+        self._finder = SignatureFinder(formats)
 
     def feed(self, data: bytes) -> None:
         self._finder.feed(data)

@@ -1,6 +1,7 @@
 """Finds the errors in an output that are distinctive enough to recognise an incident by."""
 
 import re
+from collections.abc import Sequence
 from hashlib import blake2b
 from http import HTTPStatus
 from typing import NamedTuple
@@ -9,6 +10,7 @@ from msgspec.structs import replace
 
 from truncation import DistinctError, ErrorCounts
 from truncation.group.signatures import error_signature
+from truncation.records.log_format import LogFormat
 
 BATCH_BYTES = 1 << 20  # counting errors is many times quicker on large pieces
 MAX_TRACE_BYTES = 1 << 16
@@ -113,8 +115,9 @@ class SignatureFinder:
     A bare exception is known by the line that logged its trace.
     """
 
-    def __init__(self) -> None:
-        self._error_counts = ErrorCounts()
+    def __init__(self, formats: Sequence[LogFormat] = ()) -> None:
+        self._formats = formats
+        self._error_counts = ErrorCounts(formats)
         self._buffer = bytearray()
         self._before = b""  # the end of what has been counted
         self._lines_before = 0  # of that
@@ -150,6 +153,6 @@ class SignatureFinder:
     def _find_logger(self, error: DistinctError, above: list[bytes]) -> None:
         for distance, line in enumerate(reversed(above), 1):
             if not re.match(IN_A_TRACE, line.decode(errors="replace")):
-                for logged in ErrorCounts().feed(line + b"\n"):
+                for logged in ErrorCounts(self._formats).feed(line + b"\n"):
                     self._loggers[error.fingerprint] = replace(logged, first=error.first - distance)
                 return

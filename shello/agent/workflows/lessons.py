@@ -105,7 +105,7 @@ def _cited_outputs(log: Log, outputs: Outputs) -> list[_QuotedOutput]:
                 lines.update(enumerate(citation.lines, citation.first))
     found = []
     for cache_id, lines in list(cited.items())[:MAX_QUOTES]:
-        among = _fingerprints("\n".join(lines.values()))
+        among = _fingerprints(outputs, "\n".join(lines.values()))
         errors = [
             error
             for error in _errors_in(outputs, cache_id)
@@ -124,7 +124,9 @@ def _last_failure(log: Log, outputs: Outputs) -> list[_QuotedOutput]:
         started, finished = command
         if not finished or started.reads_credentials:
             continue
-        errors = _without_background(_errors_in(outputs, started.cache_id), finished.headline)
+        errors = _without_background(
+            outputs, _errors_in(outputs, started.cache_id), finished.headline
+        )
         numbers = sorted({one.first for error in errors for one in error}) or [finished.total_lines]
         lines = {n: _line(outputs, started.cache_id, n) for n in numbers if n}
         if errors:
@@ -134,11 +136,13 @@ def _last_failure(log: Log, outputs: Outputs) -> list[_QuotedOutput]:
     return fallback
 
 
-def _without_background(errors: list[SignedError], headline: str) -> list[SignedError]:
+def _without_background(
+    outputs: Outputs, errors: list[SignedError], headline: str
+) -> list[SignedError]:
     """Drops the errors that are there every day, which would recall the lesson on a good one."""
     if not errors:
         return []
-    in_headline = _fingerprints(headline)
+    in_headline = _fingerprints(outputs, headline)
     main = max(errors, key=lambda error: any(one.fingerprint in in_headline for one in error))
     if len(errors) > MAX_ERRORS:  # a noisy log
         return [main]
@@ -148,7 +152,7 @@ def _without_background(errors: list[SignedError], headline: str) -> list[Signed
 
 def _errors_in(outputs: Outputs, cache_id: str) -> list[SignedError]:
     """Returns an output's distinctive errors, the commonest first."""
-    finder = SignatureFinder()
+    finder = SignatureFinder(outputs.formats)
     try:
         for chunk in outputs.open(cache_id).chunks():
             finder.feed(chunk)
@@ -166,7 +170,9 @@ def _signature_lines(outputs: Outputs, cache_id: str, errors: list[SignedError])
     for _, error in errors[:MAX_ERRORS]:
         line = "".join(outputs.masked_lines(cache_id, error.first, error.first))
         blanked = re.sub(MASK.decode(), "0", line)
-        if line and (blanked == line or _fingerprints(blanked) == _fingerprints(error.text)):
+        if line and (
+            blanked == line or _fingerprints(outputs, blanked) == _fingerprints(outputs, error.text)
+        ):
             lines[error.fingerprint] = clip(line, MAX_LINE_CHARS)
     return lines
 
@@ -175,8 +181,8 @@ def _line(outputs: Outputs, cache_id: str, number: int) -> str:
     return clip("".join(outputs.masked_lines(cache_id, number, number)), MAX_LINE_CHARS)
 
 
-def _fingerprints(text: str) -> set[str]:
-    errors = ErrorCounts().feed(text.encode(errors="replace") + b"\n")
+def _fingerprints(outputs: Outputs, text: str) -> set[str]:
+    errors = ErrorCounts(outputs.formats).feed(text.encode(errors="replace") + b"\n")
     return {error.fingerprint for error in errors}
 
 
