@@ -88,7 +88,7 @@ SECTIONS = {
         _slash("execute", "jobs", "Run the plan's steps through the gate"),
         _slash("verify", "jobs", "Run what failed again, or the tests"),
         _slash("goal", "jobs", "Work until a check passes"),
-        _slash("watch", "jobs", "Wake the model for new errors"),
+        _slash("watch", "jobs", "Wake the model when something changes"),
         _slash("jobs", "jobs", "Look after background jobs"),
     ),
     "Notes": (

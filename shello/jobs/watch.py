@@ -1,8 +1,9 @@
-"""/watch: follows or repeats a command, and wakes the model only for a new kind of error."""
+"""/watch: follows or repeats a command, and wakes the model only for what is new."""
 
 import time
 from collections.abc import Generator, Iterator
 from contextlib import closing, suppress
+from functools import partial
 
 from shello.agent.loop import Agent
 from shello.agent.progress import Announcement, Printed, Progress
@@ -10,87 +11,95 @@ from shello.agent.recording import Recording
 from shello.agent.toolbox import Toolbox
 from shello.agent.tools import CORE_TOOLS
 from shello.agent.workspace import Workspace
-from shello.conversation import Log
 from shello.conversation.events import CommandFinished, Evidence, JobEnded, JobSet, Told
 from shello.jobs.checks import authorize_job_command
 from shello.outputs import Outputs
 from shello.shell import Execution, ShellState
 from shello.shell.buffering import LineBuffering, filter_that_waits
-from truncation import CacheError, ErrorCounts
+from shello.text import counted
+from truncation import CacheError
+from truncation.watching.alert import Alert
+from truncation.watching.watcher import Watcher
 
 DEFAULT_INTERVAL_SECONDS = 5
 SETTLE_SECONDS = 0.5  # for the rest of a stack trace, and of a burst
 TICK_SECONDS = 0.1
 MAX_REPORTS = 20
 EXCERPT_BUDGET = 4000
-CONTEXT_LINES = 5  # before the first new error
-MAX_LISTED_LINES = 10
+CONTEXT_LINES = 5  # before the first line that is news
+MAX_LISTED_LINES, MAX_LISTED_FINDINGS = 10, 5
 
 
 def run_watch(job: JobSet, agent: Agent) -> Generator[Progress, None, JobEnded]:
-    """Runs a watch. Its output is cached in parts, each of which ends at a new error."""
+    """Runs a watch. Its output is cached in parts, each of which ends at some news."""
     workspace = agent.workspace
     verdict = authorize_job_command(job.command, workspace)
     if verdict.follows and (waiting := filter_that_waits(job.command)):
         yield Announcement(
             f"`{waiting}` prints only when its input ends, so this may show nothing."
         )
-    watcher = ErrorWatcher()
-    watcher.load_past_runs(job, workspace.log, workspace.outputs)
+    watch = _Watch(job, workspace)
     with closing(_run_repeatedly(job, workspace.state)) as stream:
         for _ in range(MAX_REPORTS):
             recording = Recording(workspace, job.command, by="user", verdict=verdict)
             try:
                 yield recording.started
-                yield from watcher.until_new_error(stream, recording)
+                yield from watch.until_news(stream, recording)
             finally:
-                finished = recording.finish(watcher.exit_code).finished
+                finished = recording.finish(watch.exit_code).finished
             if verdict.reads_credentials:
-                yield Announcement(f"Something new has gone wrong: see {finished.cache_id}.")
+                yield Announcement(f"Something has changed: see {finished.cache_id}.")
             else:
-                yield from _report(job, finished, watcher.new_lines, workspace)
-    return JobEnded("failed", f"Stopped at the limit of {MAX_REPORTS} new kinds of error.")
+                yield from _report(job, finished, watch.news, workspace)
+    return JobEnded("failed", f"Stopped at the limit of {MAX_REPORTS} reports.")
 
 
-class ErrorWatcher:
-    """Tracks the kinds of error, and the exit codes, that a watch has met."""
+class _Watch:
+    """Tracks what a watch has met, and which part of its output is being recorded."""
 
-    def __init__(self) -> None:
-        self.new_lines: list[int] = []
+    def __init__(self, job: JobSet, workspace: Workspace) -> None:
+        self.news: list[Alert] = []  # their lines are those of the current part
         self.exit_code: int | None = None
-        self._error_counts = ErrorCounts()
+        outputs = workspace.outputs
+        self._watcher = Watcher(outputs.formats, partial(outputs.masker.stream, job.command))
         self._exit_codes = {0}
-        self._lines_before = 0
+        # A watch that is resumed does not report again what it has reported before.
+        past = [e for e in workspace.log.of(CommandFinished) if e.at > job.at and not e.call_id]
+        self._exit_codes.update(finished.exit_code or 0 for finished in past)
+        self._watcher.recall(_chunks_of(past, outputs), time.monotonic())
+        self._lines_before = self._watcher.lines
 
-    def load_past_runs(self, job: JobSet, log: Log, outputs: Outputs) -> None:
-        """Reads what a resumed watch has reported before, so that it is not reported again."""
-        for finished in log.of(CommandFinished):
-            if finished.at > job.at and not finished.call_id:
-                self._exit_codes.add(finished.exit_code or 0)
-                with suppress(CacheError):
-                    for chunk in outputs.open(finished.cache_id).chunks():
-                        self._error_counts.feed(chunk)
-                        self._lines_before += chunk.count(b"\n")
-
-    def until_new_error(
-        self, stream: Iterator[bytes | int], recording: Recording
-    ) -> Iterator[Progress]:
-        """Records the stream until it has a new kind of error, or a new exit code."""
-        self.new_lines, self.exit_code = [], None
+    def until_news(self, stream: Iterator[bytes | int], recording: Recording) -> Iterator[Progress]:
+        """Records the stream until it has a finding, a new kind of error or a new exit code."""
+        self.news, self.exit_code = [], None
         lines, report_at = 0, float("inf")
         while time.monotonic() < report_at:
             if isinstance(item := next(stream), int):
+                alerts = self._watcher.end_run(time.monotonic())
                 if item not in self._exit_codes:
                     self._exit_codes.add(item)
                     self.exit_code, report_at = item, 0
-                continue
-            recording.write(item)
-            lines += item.count(b"\n")
-            yield Printed(item)
-            for error in self._error_counts.feed(item):
-                self.new_lines.append(max(1, error.first - self._lines_before))
+            else:
+                recording.write(item)
+                lines += item.count(b"\n")
+                yield Printed(item)
+                alerts = self._watcher.feed(item, time.monotonic())
+            alerts = [one._replace(line=max(1, one.line - self._lines_before)) for one in alerts]
+            if known := [one.line for one in alerts if one.is_background]:
+                yield Announcement(
+                    f"{recording.cache_id} opens with {counted(len(known), 'kind')} of error from"
+                    " before the watch. They are reported only if they rise."
+                )
+            if news := [one for one in alerts if not one.is_background]:
+                self.news += news
                 report_at = min(report_at, time.monotonic() + SETTLE_SECONDS)
         self._lines_before += lines
+
+
+def _chunks_of(parts: list[CommandFinished], outputs: Outputs) -> Iterator[bytes]:
+    for finished in parts:
+        with suppress(CacheError):
+            yield from outputs.open(finished.cache_id).chunks()
 
 
 def _run_repeatedly(job: JobSet, shared: ShellState) -> Generator[bytes | int, None, None]:
@@ -113,14 +122,13 @@ def _run_repeatedly(job: JobSet, shared: ShellState) -> Generator[bytes | int, N
 
 
 def _report(
-    job: JobSet, finished: CommandFinished, new_lines: list[int], workspace: Workspace
+    job: JobSet, finished: CommandFinished, news: list[Alert], workspace: Workspace
 ) -> Iterator[Progress]:
     """Shows what is new, and has the model explain it, if one is connected."""
     cache_id, evidence = finished.cache_id, finished.evidence
-    what = f"{cache_id} ends with {finished.status}, which is new"
+    what, new_lines = _describe(finished, news), sorted({alert.line for alert in news})
     listed = new_lines[:MAX_LISTED_LINES]
     if new_lines:
-        what = f"A new kind of error in {cache_id}, at line {', '.join(map(str, listed))}"
         with suppress(CacheError):
             output, lines = (
                 workspace.outputs.open(cache_id),
@@ -136,3 +144,15 @@ def _report(
         limited = workspace.fork(guard=workspace.guard.read_only())
         task = f"The user is watching `{job.command}`. {what}. Say briefly what it means."
         yield from Agent(limited, Toolbox(limited, CORE_TOOLS)).take_turn(Told(task, evidence))
+
+
+def _describe(finished: CommandFinished, news: list[Alert]) -> str:
+    cache_id = finished.cache_id
+    findings = [f"{alert.text} [{cache_id}:{alert.line}]" for alert in news if alert.text]
+    parts = findings[:MAX_LISTED_FINDINGS]
+    if more := findings[MAX_LISTED_FINDINGS:]:
+        parts.append(f"and {len(more):,} more")
+    sentences = [f"New in {cache_id}: {'; '.join(parts)}"] if parts else []
+    if errors := [str(alert.line) for alert in news if not alert.text][:MAX_LISTED_LINES]:
+        sentences.insert(0, f"A new kind of error in {cache_id}, at line {', '.join(errors)}")
+    return ". ".join(sentences) or f"{cache_id} ends with {finished.status}, which is new"

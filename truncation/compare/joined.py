@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from itertools import compress, count
 from typing import NamedTuple
 
-from truncation.findings.error_lines import ErrorFinder, ErrorLine
+from truncation.findings.error_lines import ErrorFinder
 from truncation.group.record_blocks import RecordBlock
 from truncation.profile.profile import Profile
 from truncation.profile.sample import LineSample
@@ -14,13 +14,8 @@ from truncation.records.log_reader import LogReader
 _PART_BITS = 40  # each log's lines are numbered from a multiple of two to this power
 
 
-def add_to_profile(
-    profile: Profile, block: RecordBlock, finder: ErrorFinder
-) -> list[ErrorLine | None]:
-    """Adds a block, and returns what error each of its lines is."""
-    errors = finder.find(block)
-    profile.add(block, compress(count(), errors))
-    return errors
+def add_to_profile(profile: Profile, block: RecordBlock, finder: ErrorFinder) -> None:
+    profile.add(block, compress(count(), finder.find(block)))
 
 
 class Part(NamedTuple):

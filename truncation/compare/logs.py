@@ -33,17 +33,17 @@ class LogChange(NamedTuple):
 
     topic: tuple[str, str]
     finding: Finding
-    is_worse: bool = True
+    is_worse: bool = True  # and so worth waking someone for
 
 
-def compare_logs(logs: JoinedLogs) -> list[LogChange]:
+def compare_logs(logs: JoinedLogs, min_rate_ratio: float = MIN_RATE_RATIO) -> list[LogChange]:
     """Compares the first of two joined logs with the second. The strongest finding comes first."""
     if not logs.records.is_log or min(len(part.rows) for part in logs.parts) < MIN_RECORDS:
         return []
     comparer = _Comparer(logs)
     detectors = [comparer.events(), comparer.measures(), comparer.values()]
     if logs.records.is_routine:  # each step of a build has a pace of its own
-        detectors += comparer.rate(), comparer.kinds()
+        detectors += comparer.rate(min_rate_ratio), comparer.kinds()
     found = (one for each in detectors for one in _strongest_first(each)[:_MAX_PER_DETECTOR])
     firsts: dict[int, LogChange] = {}
     return [  # a message that is new brings its values with it
@@ -57,7 +57,7 @@ def _strongest_first(changes: Iterator[LogChange]) -> list[LogChange]:
     return sorted(changes, key=lambda change: -change.finding.strength)
 
 
-def spell_rates(*rates: float) -> str:
+def _spell_rates(*rates: float) -> str:
     unit, seconds = ("minute", 60) if max(rates) < 10 else ("second", 1)
     return f"{' → '.join(format_number(rate * seconds) for rate in rates)} records a {unit}"
 
@@ -160,23 +160,23 @@ class _Comparer:
             is_worse = shift.change > 0 or not measure.is_timing
             yield LogChange(("measure", measure.name), finding, is_worse)
 
-    def rate(self) -> Iterator[LogChange]:
+    def rate(self, least: float) -> Iterator[LogChange]:
         if min(self._own.seconds, self._usual.seconds) < MIN_SECONDS:
             return
         own, usual = (Share(part.records, part.seconds) for part in self._logs.parts)
-        if own.exceeds(usual, MIN_RATE_RATIO):
+        if own.exceeds(usual, least):
             moved = f"rose {factor(own.rate / usual.rate)}"
-        elif usual.exceeds(own, MIN_RATE_RATIO):
+        elif usual.exceeds(own, least):
             moved = f"fell {factor(usual.rate / own.rate)}"
         else:
             return
-        text = f"the rate {moved} ({spell_rates(usual.rate, own.rate)})"
+        text = f"the rate {moved} ({_spell_rates(usual.rate, own.rate)})"
         yield LogChange(("rate", ""), self._finding(text, self._own.rows[0], _RATE))
 
     def values(self) -> Iterator[LogChange]:
         for moved in (*constants_that_changed(self._logs), *shares_that_moved(self._logs)):
             finding = self._finding(moved.text, moved.row, _VALUE + moved.size / 2)
-            yield LogChange(("value", moved.name), finding)
+            yield LogChange(("value", moved.name), finding, moved.is_worse)
 
     def kinds(self) -> Iterator[LogChange]:
         """Yields the routine messages that came or went, or make another share of the log."""
@@ -198,7 +198,7 @@ class _Comparer:
                 f" ({percent(usual.rate)} → {percent(own.rate)} of records)"
             )
             finding = self._finding(text, (split[0] or self._own.rows)[0], _KIND + high.rate / 2)
-            yield LogChange(("kind", str(kind)), finding, is_worse=not own.events)
+            yield LogChange(("kind", str(kind)), finding, is_worse=False)
 
     def _keeps_its_pace(self, own: Share, usual: Share) -> bool:
         """Whether a message's share moved only because others came or went."""

@@ -11,6 +11,7 @@ from truncation.compare.significance import Share
 from truncation.compare.volatile import steady_part
 from truncation.findings.log_findings import MIN_RECORDS
 from truncation.profile.dimensions import Dimension, Use
+from truncation.profile.sampled_log import Rows
 from truncation.records.field_names import UNNAMED
 from truncation.records.layout import HTTP_STATUS
 from truncation.records.values import MISSING
@@ -34,6 +35,7 @@ class MovedValue(NamedTuple):
     text: str
     row: int
     size: float  # the share of the records that moved
+    is_worse: bool = True  # and not how traffic shifts among paths and hosts every day
 
 
 def constants_that_changed(logs: JoinedLogs) -> Iterator[MovedValue]:
@@ -74,13 +76,15 @@ def shares_that_moved(logs: JoinedLogs) -> Iterator[MovedValue]:
         status if status and status < HTTPStatus.BAD_REQUEST else None
         for status in logs.records.columns[HTTP_STATUS]
     ]
+    # An error brings its own message and fields, and has a finding of its own.
+    rows = logs.split(row for row in logs.records.rows if not logs.records.is_alarm(row))
     for dimension in (Dimension("status", Use.OTHER, statuses), *logs.records.dimensions):
-        if dimension.use is not Use.CODE and (moved := _most_moved(logs, dimension)):
+        if dimension.use is not Use.CODE and (moved := _most_moved(dimension, *rows)):
             yield moved
 
 
-def _most_moved(logs: JoinedLogs, dimension: Dimension) -> MovedValue | None:
-    own, usual = (Counter(map(dimension.values.__getitem__, part.rows)) for part in logs.parts)
+def _most_moved(dimension: Dimension, rows: Rows, usual_rows: Rows) -> MovedValue | None:
+    own, usual = (Counter(map(dimension.values.__getitem__, some)) for some in (rows, usual_rows))
     own.pop(None, None), usual.pop(None, None)
     sizes = own.total(), usual.total()
     if min(sizes) < MIN_RECORDS or (
@@ -111,9 +115,9 @@ def _most_moved(logs: JoinedLogs, dimension: Dimension) -> MovedValue | None:
     verb = ("rose" if before else "is new") if rose else "fell" if after else "is gone"
     shares = f"{percent(before)} → {percent(after)} of records"
     text = f"{label} {dimension.name_of(value)} {verb} ({shares})"
-    rows = logs.parts[0].rows
     row = next((row for row in rows if dimension.values[row] == value), rows[0])
-    return MovedValue(dimension.name, text, row, size)
+    is_worse = is_release or dimension.use is Use.CALLER or dimension.name == "status"
+    return MovedValue(dimension.name, text, row, size, is_worse)
 
 
 def _are_replaced(own: Counter[Any], usual: Counter[Any], is_peer: bool) -> bool:
