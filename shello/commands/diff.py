@@ -6,8 +6,6 @@ from shello.commands.declaration import complete_input, conversation_option, dec
 from shello.commands.inputs import open_each
 from shello.commands.invocation import Invocation
 from shello.errors import UsageError
-from shello.ui.difference import draw_differences
-from truncation.lookup.differences import difference_between, pair_files
 
 
 @declare(examples=("/diff", "/diff cmd_002 cmd_005", "shello diff yesterday.log.gz today.log"))
@@ -19,6 +17,9 @@ def command(invocation: Invocation, a: str | None, b: str | None, conversation: 
 
     /diff A compares A with the latest output, and /diff alone the last command with its run before.
     """
+    from shello.ui.difference import draw_differences
+    from truncation.lookup.differences import difference_between, pair_files
+
     names = [a, b or invocation.latest_cache_id()] if a else _last_two_runs(invocation)
     before, after = (open_each(invocation, [name], conversation) for name in names)
     formats = invocation.settings.log_formats()
