@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from msgspec import Struct
 
 from truncation.detect import type_of_command, type_of_content
+from truncation.structured.tables import findings_in_table
 from truncation.summarisers import summarise_with, summarisers_for
 from truncation.text import binary
 from truncation.text.clean import Cleaner
@@ -34,6 +35,7 @@ _MIN_BYTES_FOR_WORKER = 3 << 20
 _MAX_BYTES_PER_CHAR = 4
 _WITH_FINDINGS = ("log", "search", "json", "default")  # types of output
 _WITH_STEPS = ("build", "test", "install")  # whose numbers differ in every run
+_WITHOUT_TABLES = ("log", *_WITH_STEPS)
 _MIN_LINES_FOR_FINDINGS = 30
 _JSON_VALUE = rb'"(?:[^"\\\n]++|\\.)*+"|[-+.\deE]++|true|false|null|NaN|[\]}]'
 _DOCUMENT_LINES = {  # what any run of a document's lines looks like
@@ -293,6 +295,8 @@ class Digester:
             and is_log(self._head)
         )
         highlights, findings = Highlights(), list(summary.findings if summary else ())
+        if not summary and self._command_type not in _WITHOUT_TABLES:
+            findings += findings_in_table(self._held)
         if failed or finds:
             from truncation.select.truncator import examine_whole
 
@@ -331,23 +335,20 @@ class Digester:
 
     def _render_cut(self, context: RenderContext, output_type: str) -> Rendering:
         summary = None if self._truncator else self._summarise(context, output_type)
-        if summary and summary.strategy == "jq outline":
+        if summary and (summary.strategy == "jq outline" or not context.exit_code):
             return summary
         truncator, strategy = (
             self._truncator or self._start_truncator(),
             self._policy.strategy(output_type),
         )
         excerpts = truncator.finish(context, strategy, self._cleaner.size, self._notice)
-        return (
-            summary._replace(highlights=excerpts.highlights)
-            if summary and _shows_same_errors(summary, excerpts)
-            else excerpts
-        )
+        return summary._replace(highlights=excerpts.highlights) if summary else excerpts
 
     def _summarise(self, context: RenderContext, output_type: str) -> Rendering | None:
         from truncation.structured import Unstructured, summarise
 
-        if not self._is_structured() or (self._command_type == "log" and not self._document_form()):
+        may_be_table = self._command_type not in _WITHOUT_TABLES
+        if not (self._is_structured() and (may_be_table or self._document_form())):
             return None
         total = self._held_lines()
         title = context.title(format_size(total, self._cleaner.size))
@@ -357,8 +358,11 @@ class Digester:
         except Unstructured as reason:
             self._notice = f"digested as text: {reason}" if self._document_form() else ""
             return None
-        body = summary.text.removesuffix("\n") + "\n"
-        return Rendering(title + body + footer, total, summary.shown, strategy=summary.strategy)
+        opening = "".join(finding.row for finding in summary.findings)
+        text = title + opening + summary.text.removesuffix("\n") + "\n" + footer
+        return Rendering(
+            text, total, summary.shown, strategy=summary.strategy, findings=summary.findings
+        )
 
 
 def _ends_like(form: str, text: bytes) -> bool:
@@ -379,14 +383,6 @@ def _new_truncator(
     from truncation.select.truncator import Truncator
 
     return Truncator(budget, baseline, formats)
-
-
-def _shows_same_errors(summary: Rendering, excerpts: Rendering) -> bool:
-    """Whether the summary shows each kind of error that the excerpts do."""
-    from truncation.group.kinds import plain_words
-
-    rows = {plain_words(row) for row in summary.text.splitlines()}
-    return all(plain_words(" ".join(error.split())) in rows for error in excerpts.errors)
 
 
 def _baseline_shapes(

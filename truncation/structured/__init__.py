@@ -1,13 +1,15 @@
 """Summarises structured output: JSON, kubectl's YAML lists, and tables.
 
 A document is parsed in pieces (`json_pieces`, `yaml_pieces`), gathered by jq path (`columns`), and
-laid out by `outline`. A table is split by `table_layout`, and summarised by `table`.
+laid out by `outline`. `tables/` has tables and lists of counters.
 """
 
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 
-from truncation.structured.summary import Summary, Text, Unstructured
+from truncation.structured.summary import HEAD_BYTES, Summary, Text, Unstructured
+from truncation.structured.tables import is_table, summarise_table
 
 __all__ = [
     "Summary",
@@ -19,10 +21,9 @@ __all__ = [
     "summarise",
 ]
 
-_HEAD_BYTES = 1 << 16
 _MAX_BYTES = {"JSON": 256_000_000, "YAML": 80_000_000, "table": 32_000_000}
-# What a program says on stderr before its answer, or before a table's header.
-_PREAMBLE = rb"(?:(?:(?i:warn(?:ing)?|note)\W|[EWI]\d{4} |Active \w+ connections).{0,400}\n+){0,5}"
+# What a program says on stderr before its answer.
+_PREAMBLE = rb"(?:(?:(?i:warn(?:ing)?|note)\W|[EWI]\d{4} ).{0,400}\n+){0,5}"
 _OPENS_JSON = (
     rb'\s*(?:\{\s*"|\[\s*(?:[\[{]\s*["\[\]{}\dtfn-]|"|(?:-?[\d.e+-]+|true|false|null)\s*,))'
 )
@@ -38,9 +39,10 @@ def size_limit(head: bytes) -> int:
     return _MAX_BYTES.get(form_of(head), 0)
 
 
+@lru_cache(1)
 def form_of(head: bytes) -> str:
     """Returns "JSON", "YAML" or "table" by how an output starts, or else ""."""
-    head = head[len(_preamble(head)) :]
+    whole, head = head, head[len(_preamble(head)) :]
     first, _, rest = head.lstrip().partition(b"\n")
     if re.match(_OPENS_JSON, head):
         is_closed = first.count(b"{") + first.count(b"[") <= first.count(b"}") + first.count(b"]")
@@ -48,24 +50,19 @@ def form_of(head: bytes) -> str:
         return "" if rest.strip() and (is_closed or is_repeated) else "JSON"
     if re.match(rb"apiVersion: \S+\nitems:\n- ", head):
         return "YAML"
-    if not (first[:1].isupper() or first[:1] in b"%#"):
-        return ""
-    from truncation.structured.table_layout import layout_of
-
-    return "table" if layout_of(head) else ""
+    return "table" if is_table(whole) else ""
 
 
 def summarise(text: Text, budget: int) -> Summary:
-    """Returns a summary in at most `budget` characters, or raises Unstructured."""
-    head = bytes(text[:_HEAD_BYTES])
+    """Returns a summary that fits in `budget` with its findings' rows, or raises Unstructured."""
+    head = bytes(text[:HEAD_BYTES])
     form, preamble = form_of(head), _preamble(head)
+    if form not in ("JSON", "YAML"):
+        return summarise_table(text, budget)
     lines = preamble.decode(errors="replace").split("\n")[:-1]
     numbered = "".join(f"{number}: {line}\n" for number, line in enumerate(lines, 1))
     body = text[len(preamble) :] if preamble else text
-    if form in ("JSON", "YAML"):
-        summary = _summarise_document(body, form, budget - len(numbered))
-    else:
-        summary = _summarise_table(body, len(lines) + 1, budget - len(numbered))
+    summary = _summarise_document(body, form, budget - len(numbered))
     shown = ((1, len(lines)), *summary.shown) if lines else summary.shown
     return summary._replace(text=numbered + summary.text, shown=shown)
 
@@ -80,7 +77,7 @@ def outline_of_json(chunks: Iterable[bytes], budget: int) -> str:
         text += chunk
         if len(text) > _MAX_BYTES["JSON"]:
             return ""
-    del text[: len(_preamble(bytes(text[:_HEAD_BYTES])))]
+    del text[: len(_preamble(bytes(text[:HEAD_BYTES])))]
     try:
         return outline(json_pieces(text), budget)
     except Unstructured:
@@ -99,15 +96,6 @@ def _summarise_document(text: Text, form: str, budget: int) -> Summary:
     return Summary(
         unindented(text, budget) or outline(json_pieces(text), budget), "json", "jq outline"
     )
-
-
-def _summarise_table(text: Text, header: int, budget: int) -> Summary:
-    from truncation.structured.table import summarise_table
-    from truncation.structured.table_layout import layout_of
-
-    if not (layout := layout_of(bytes(text[:_HEAD_BYTES]))):
-        raise Unstructured("it is not one JSON document, a YAML list or a table")
-    return summarise_table(text, layout, header, budget)
 
 
 def _preamble(head: bytes) -> bytes:

@@ -6,6 +6,7 @@ from truncation.text.finding import Finding
 from truncation.text.lines import Ranges
 
 MAX_DEPTH = 64
+HEAD_BYTES = 1 << 16  # by which an output's form is told
 
 Text = bytes | bytearray
 Steps = tuple[str | int, ...]  # the keys and indexes that lead to a value

@@ -43,19 +43,20 @@ class ValueCounts(Generic[Position]):
 
     def rare(self) -> Iterator[tuple[float, Any]]:
         """Yields each rare value, with the share that all the rare ones have together."""
-        if self.overflowed or self.total < 6:
-            return
-        ranked = self.counts.most_common()
-        usual, seen = 0, 0
-        for _, usual in ranked:
-            if (seen := seen + usual) * 2 >= self.total:
-                break
-        rare = [
-            (value, n) for value, n in reversed(ranked) if n * 5 <= usual and n * 6 <= self.total
-        ]
-        share = sum(count for _, count in rare) / self.total
-        if share <= 0.2:
-            yield from ((share, value) for value, _ in rare if self.locations.get(value))
+        if not self.overflowed:
+            yield from (one for one in rare_among(self.counts) if self.locations.get(one[1]))
+
+
+def rare_among(counts: Counter[Any]) -> list[tuple[float, Any]]:
+    """Returns each rare value, the rarest first, with the share that they all have together."""
+    total, ranked = counts.total(), counts.most_common()
+    usual, seen = 0, 0
+    for _, usual in ranked:
+        if (seen := seen + usual) * 2 >= total:
+            break
+    rare = [(value, n) for value, n in reversed(ranked) if n * 5 <= usual and n * 6 <= total]
+    share = sum(count for _, count in rare) / max(1, total)
+    return [(share, value) for value, _ in rare] if share <= 0.2 else []
 
 
 def indexes_of(value: object, values: list[Any], limit: int) -> Iterator[int]:

@@ -1,0 +1,200 @@
+"""Reads an output's tables into columns, and sets aside the lines that are no rows."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from functools import cached_property
+from itertools import compress, pairwise
+
+from truncation.structured.summary import Unstructured
+from truncation.structured.tables import column_names as names
+from truncation.structured.tables.column import MISSING, Column
+from truncation.structured.tables.layout import (
+    RULE,
+    SAMPLE_LINES,
+    Layout,
+    find_layout,
+    is_header,
+)
+from truncation.structured.tables.tree import own_sizes
+
+_BATCH_LINES = 10_000
+_MAX_TABLES = 20  # in one output
+_MIN_ROW_SHARE = 0.6  # of the lines below the header
+_MAX_SUBJECT_CHARS = 70
+_TOTAL = re.compile(r"(?i)totals?:?|sum:?")
+_HEADER_LIKE = re.compile(r"[A-Z][^\d]*")
+_FD_NUMBER = re.compile(r",fd=\d+")
+
+
+class Table:
+    """A table's columns. A row is an index into each of them, and into `line_numbers`."""
+
+    def __init__(self, layout: Layout, lines: list[str], first_line: int) -> None:
+        start = 0 if layout.header is None else layout.header + 1
+        self.has_header = layout.header is not None
+        self.opening = [first_line + n for n in range(start) if not RULE.fullmatch(lines[n])]
+        self.line_numbers: list[int] = []
+        self.other_lines: list[int] = []  # a footer, or what came on stderr
+        self.note = ""  # on rows that are not counted
+        self._names = [name.strip("<>") for name in layout.names]
+        cells = self._read(layout, lines, start, first_line)
+        if len(self.line_numbers) < max(1, _MIN_ROW_SHARE * len(self.other_lines) / 0.4 - 3):
+            raise Unstructured("its rows do not follow its header")
+        self.columns = list(map(Column, self._names, cells))
+        strays = self._stray_rows()
+        self.other_lines = sorted(self.other_lines + [self.line_numbers[row] for row in strays])
+        self._drop(strays | self._repeated_rows())
+
+    def __len__(self) -> int:
+        return len(self.line_numbers)
+
+    def named(self, pattern: re.Pattern[str] | str) -> Column | None:
+        matches = (re.compile(pattern, re.I) if isinstance(pattern, str) else pattern).fullmatch
+        return next((column for column in self.columns if matches(column.name)), None)
+
+    @cached_property
+    def labels(self) -> list[Column]:
+        """The columns whose values are counted, with those derived from them."""
+        columns = [one for column in self.columns for one in (column, *column.derived())]
+        return [one for one in columns if not (one.is_measure or one.is_incidental)]
+
+    @cached_property
+    def measures(self) -> list[Column]:
+        """The columns of amounts that vary."""
+        return [one for one in self.columns if one.is_measure and any(one.numbers.values())]
+
+    @cached_property
+    def subject(self) -> Column:
+        """The column that names the rows."""
+        texts = [one for one in self.columns if not (one.numbers or one.is_state)] or self.columns
+        filled = [one for one in texts if one.counts[""] * 2 < len(self)]
+        named = (one for pattern in names.SUBJECTS for one in filled if one.is_named(pattern))
+        return next(named, max(reversed(texts), key=lambda one: len(one.counts)))
+
+    @cached_property
+    def is_tally(self) -> bool:
+        """Whether it is a number and a name in each row, as du and `uniq -c` print."""
+        return not self.has_header and len(self.columns) == 2
+
+    @cached_property
+    def own_sizes(self) -> list[float] | None:
+        """Each row's size less those of the rows within it, if the rows are a tree of paths."""
+        return own_sizes(self.columns[1].cells, self.columns[0].values) if self.is_tally else None
+
+    def amounts(self, column: Column) -> list[float]:
+        """Returns a column's numbers such that nothing is in two of them."""
+        return self.own_sizes or column.values
+
+    def total(self, column: Column) -> float | None:
+        """Returns the sum of a column, if that means something."""
+        process = self.named(names.PROCESS_ID)
+        if column.is_span or (process and len(process.counts) < len(self)):
+            return None  # each thread's row has the numbers of its whole process
+        if self.named("mounted on") or (
+            column.is_named(names.FULLNESS)
+            and "%" in column.name[:-1] + column.name[-1:]
+            and column.name != "MEM %"
+        ):
+            return None  # one disk may be mounted twice
+        is_additive = column.is_named(names.ADDITIVE) or self.is_tally
+        return sum(self.amounts(column)) if is_additive or column.has_units else None
+
+    def name_of(self, row: int) -> str:
+        """Returns what to call a row in a sentence."""
+        name = self.subject.cells[row]
+        if len(name) > _MAX_SUBJECT_CHARS:
+            half = _MAX_SUBJECT_CHARS // 2
+            name = f"{name[:half]}…{name[-half:]}"
+        key = self.named("pid|id")
+        return f"{name} ({key.name} {key.cells[row]})".strip() if key else name
+
+    def _read(self, layout: Layout, lines: list[str], start: int, first: int) -> list[list[str]]:
+        columns: list[list[str]] = [[] for _ in layout.names]
+        known: dict[str, str] = {}  # so that a value is in memory once
+        header = lines[start - 1].split() if start else None
+        for at in range(start, len(lines), _BATCH_LINES):
+            rows = []
+            for index, line in enumerate(lines[at : at + _BATCH_LINES], at):
+                if RULE.fullmatch(line) or _continues(lines[index - 1], line):
+                    continue
+                if (cells := layout.split(line.rstrip(" "))) and cells[0] != layout.names[0]:
+                    rows.append(cells)
+                    self.line_numbers.append(first + index)
+                elif line.split() != header:
+                    self.other_lines.append(first + index)
+            for column, batch in zip(columns, zip(*rows, strict=True), strict=False):
+                column += map(known.setdefault, batch, batch)
+        if "Process" in layout.names:  # ss names the descriptor too
+            at = layout.names.index("Process")
+            columns[at] = [_FD_NUMBER.sub("", cell) for cell in columns[at]]
+        return columns
+
+    def _stray_rows(self) -> set[int]:
+        """Returns the totals, and lines that split like rows but have words for numbers."""
+        numeric = [column for column in self.columns if column.numbers]
+        wordy: Counter[int] = Counter()
+        for column in numeric:
+            if words := column.counts.keys() - column.numbers.keys() - MISSING:
+                wordy.update(row for row, cell in enumerate(column.cells) if cell in words)
+        strays = {row for row, count in wordy.items() if count * 2 >= len(numeric)}
+        ends = self.columns[0].cells[-1], self.columns[-1].cells[-1]
+        return strays | {len(self) - 1} if any(map(_TOTAL.fullmatch, ends)) else strays
+
+    def _repeated_rows(self) -> set[int]:
+        """Returns the rows in which lsof lists a process's files again, for each of its threads."""
+        if not ((thread := self.named("tid")) and self.named("fd")):
+            return set()
+        repeats = {row for row, cell in enumerate(thread.cells) if cell}
+        if repeats:
+            self.note = f"not counting {len(repeats):,} that repeat them for threads"
+        return repeats
+
+    def _drop(self, rows: set[int]) -> None:
+        if len(rows) == len(self):
+            raise Unstructured("its rows do not follow its header")
+        if rows:
+            kept = [row not in rows for row in range(len(self))]
+            self.line_numbers = list(compress(self.line_numbers, kept))
+            self.columns = [
+                Column(one.name, list(compress(one.cells, kept))) for one in self.columns
+            ]
+
+
+def read_tables(lines: list[str], first_line: int) -> list[Table]:
+    """Returns the tables that make up an output, or raises Unstructured."""
+    if not (layout := find_layout(lines)):
+        raise Unstructured("it is not one JSON document, a YAML list or a table")
+    starts = [0, *_later_tables(lines, layout), len(lines)]
+    if len(starts) > _MAX_TABLES + 1:
+        raise Unstructured(f"it holds over {_MAX_TABLES} tables")
+    tables = []
+    for start, end in pairwise(starts):
+        if not (layout := find_layout(lines[start : min(end, start + SAMPLE_LINES)])):
+            raise Unstructured("it holds more than tables")
+        tables.append(Table(layout, lines[start:end], first_line + start))
+    return tables
+
+
+def _later_tables(lines: list[str], layout: Layout) -> Iterator[int]:
+    """Yields the index of each header that starts another table, or a later list of processes."""
+    if layout.header is None:
+        return
+    words = lines[layout.header].split()
+    for index in range(layout.header + 1, len(lines)):
+        line, before = lines[index], lines[index - 1]
+        if not (_HEADER_LIKE.fullmatch(line.lstrip()) and is_header(line)):
+            continue
+        if line.isupper() or not before or before.startswith("Active "):
+            if line.split() != words or "PID" in words:
+                yield index
+            words = line.split()
+
+
+def _continues(before: str, line: str) -> bool:
+    """Whether psql has carried a cell over from the line before."""
+    return (
+        ("+|" in before or before.endswith("+"))
+        and line.lstrip().startswith("|")
+        and line[0] == " "
+    )
