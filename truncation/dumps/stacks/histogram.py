@@ -5,12 +5,10 @@ import re
 from truncation.dumps.other_lines import NumberedLine
 from truncation.dumps.rows import Row
 from truncation.structured.summary import Unstructured
-from truncation.structured.table import summarise_table
-from truncation.structured.table_layout import TableLayout
+from truncation.structured.tables import summarise_table
 
 _HEADER = re.compile(r"\s*num +#instances +#bytes +class name")
 _ROW = re.compile(r"\s*\d+: +\d+ +\d+ |-+$|Total +\d")
-_LAYOUT = TableLayout(["num", "#instances", "#bytes", "class name"], lambda row: row.split(None, 3))
 
 
 def split_histogram(lines: list[NumberedLine], budget: int) -> tuple[list[NumberedLine], list[Row]]:
@@ -29,7 +27,7 @@ def split_histogram(lines: list[NumberedLine], budget: int) -> tuple[list[Number
         return lines, []
     text = "".join(f"{line}\n" for _, line in table).encode()
     try:
-        summary = summarise_table(text, _LAYOUT, table[0][0], budget)
+        summary = summarise_table(text, budget, table[0][0])
     except Unstructured:
         return lines, []
     rows = ((row, re.match(r"(\d+): ", row)) for row in summary.text.split("\n"))

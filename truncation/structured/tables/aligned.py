@@ -12,6 +12,7 @@ GAP = re.compile(r"\s{2,}|\t")
 _WORD = re.compile(r"\S+")
 _PHRASE = re.compile(r"\S+(?: \S+)*")
 _SPACES_AND_XS = b"x" * 32 + b" " + b"x" * 223
+_MAX_SHIFTED_SHARE = 0.6  # of the rows of ps, by a number too wide for its column
 _MAX_REMEMBERED_SHAPES = 20_000
 
 
@@ -63,7 +64,7 @@ def _are_whole_headings(phrases: list[Span], header: str, rows: list[str]) -> bo
 
 
 def _is_one_heading(left: Span, right: Span, header: str, rows: list[str]) -> bool:
-    across = sum(bool(row[left[1] : right[0]].strip()) for row in rows)
+    across = sum(len(row[left[1] - 1 : right[0] + 1].replace(" ", "")) == 3 for row in rows)
     under_left, under_right = (
         sum(bool(row[start:end].strip()) for row in rows) for start, end in (left, right)
     )
@@ -71,9 +72,8 @@ def _is_one_heading(left: Span, right: Span, header: str, rows: list[str]) -> bo
         return True
     if not under_right and header[slice(*right)].islower():  # Mounted on
         return True
-    return across * 2 > min(under_left, under_right) and across * 10 > len(rows) * (
-        6 if header.isupper() else 0
-    )
+    least = _MAX_SHIFTED_SHARE * len(rows) if header.isupper() else 0
+    return across > max(least, min(under_left, under_right) / 2)
 
 
 def _slices(words: list[Span], headings: list[Span]) -> list[slice] | None:

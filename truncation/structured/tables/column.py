@@ -20,14 +20,19 @@ from truncation.text.units import format_number
 MISSING = frozenset({"", "-", "--", "?", "<none>", "<unknown>", "NULL", "N/A"})
 
 _SAMPLE_VALUES = 200
+_MAX_VALUE_CHARS = 60
 _MIN_NUMERIC_SHARE = 0.9
 _DURATION = re.compile(
     r" (?:\d+|About an?|Less than a) (?:second|minute|hour|day|week|month|year)s?(?: ago)?"
     r"| \(\w+ ago\)"
 )
 _ALL_READY = re.compile(r"^(\d+)/\1$")
-_ADDRESS = re.compile(r"(\[.*\]|[\w.:*%-]*[.:*][\w%-]*|localhost):(\d+|\*|[a-z][\w-]+)")
-_CONNECTION = re.compile(r"(?:.*->(\S+):\S+|\S+:\S+) \(([A-Z_\d]+)\)")  # as lsof names one
+_ADDRESS = re.compile(
+    r"(\[\S{1,60}\]\S{0,20}|[\w.:*%-]{0,99}[.:*][\w%-]{0,60}|localhost):(\d+|\*|[a-z][\w-]+)"
+)
+_CONNECTION = re.compile(
+    r"\S{1,300}?(?:->(\S{1,300}))?:[\w*-]++ \(([A-Z_\d]+)\)"
+)  # as lsof names one
 _PROGRAM = re.compile(r"""[ |\\_"]*(?:\[([^]/]+)|(?:\S*/)?([^\s"]+))""")
 
 
@@ -37,7 +42,7 @@ class Column:
     def __init__(self, name: str, cells: list[str], *, is_derived: bool = False) -> None:
         self.name = name
         self.is_derived = is_derived
-        self.is_state = bool(names.STATE.fullmatch(name))
+        self.is_state = bool(names.STATE.fullmatch(name)) and not cells[0].isdecimal()
         self.is_incidental = bool(names.INCIDENTAL.fullmatch(name))
         self.cells = _mapped(cells, _plain_state) if self.is_state else cells
         self.counts = Counter(self.cells)
@@ -93,6 +98,10 @@ class Column:
             return with_prefix(value)
         return format_number(value / 1024 if self.is_named(names.KIBIBYTES) else value)
 
+    def written_cell(self, row: int) -> str:
+        cell = self.cells[row]
+        return f"{int(cell):,}" if cell.isdecimal() and cell in self.numbers else cell
+
     def rows_with(self, cell: str, limit: int | None = None) -> list[int]:
         rows, row = [], -1
         for _ in range(min(self.counts[cell], limit or len(self.cells))):
@@ -130,6 +139,11 @@ def largest(values: list[float], count: int) -> list[int]:
     """Returns the rows with the largest values above zero, the largest first."""
     rows = nlargest(count, range(len(values)), key=values.__getitem__)
     return [row for row in rows if values[row] > 0]
+
+
+def clipped(cell: str) -> str:
+    cell = " ".join(cell.split())
+    return cell if len(cell) <= _MAX_VALUE_CHARS else f"{cell[:_MAX_VALUE_CHARS]}…"
 
 
 def program_of(command: str) -> str:

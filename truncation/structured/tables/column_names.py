@@ -11,12 +11,12 @@ PROCESS_ID = _names(r"pid")
 # Numbers that name something, and are never added or ranked.
 IDENTIFIER = _names(
     r"(?:[a-z]{0,4}|.*[ _.-])id(?:#2)?|lwp|num|#|sl|fd|node|i-?node|device|.*port(?:#2)?|shard"
-    r"|partition|pri?|ni|f|psr|prot|db|mark|zone|revision|version|.*offset|.*code"
+    r"|partition|pri?|ni|f|psr|prot|db|mark|zone|revision|version|.*offset|.*code|status"
 )
 # Values that differ from row to row, or that mislead, and say nothing by their counts.
 INCIDENTAL = _names(
     r"age|created|start(?:ed)?|stime|.*_(?:start|change)|tty?|ports|ip|vsz|virt|shr|sz|size/off"
-    r"|ppid|tid|taskcmd|lwp|fd|device|sport|dport#2|.*free|refcnt"
+    r"|ppid|tid|taskcmd|lwp|fd|device|sport|dport#2|.*free|refcnt|links|modified"
 )
 STATE = _names(r"s|.*stat(?:e|us)?|ready|active|sub|phase|health|wait_event_type")
 COMMAND = _names(r"command|cmd|args|comm")
@@ -25,7 +25,7 @@ SUBJECTS = tuple(
     map(
         _names,
         (
-            r"mounted on|names|class name.*|index|unit|pod",
+            r"query|info|mounted on|names|class name.*|index|unit|pod",
             r"command|cmd|args|comm|pid/program name|process",
             r"name|.*[ _]name|local address.*|addr|topic|node|host",
         ),
@@ -45,7 +45,9 @@ KIBIBYTES = _names(r"res|rss|swap")  # unless a cell has a unit of its own
 FULLNESS = _names(
     r"%?i?used?%?|capacity|(?:disk|heap)[._]\w*percent|memory ?\(?%\)?|mem %|cpu\(?%\)?"
 )
-CPU_TIME = _names(r"time\+?")
+TIME = _names(r"time\+?")
+QUEUE = _names(r"recv-q|send-q")
+LOAD = _names(r".*(?:bytes|cpu|store|memory).*|rss|res|size")  # ranked before other amounts
 TRAFFIC = _names(r"pkts|packets")
 
 # The least that a value must be to stand apart, by its column. Other columns have no such rows.
@@ -58,6 +60,6 @@ MIN_TO_STAND_APART = (
     (_names(r".*(?:xact|query|wait|run).*(?:age|time)|duration|elapsed"), 60),  # seconds
     (_names(r"send-q"), 100_000),  # a listening socket's backlog is less
     (_names(r"recv-q|.*lag|.*count|#?instances|threads|nlwp|pids|queue|rejected"), 1000),
-    (_names(r".*(?:bytes|size|mem|buf)"), 10e6),
-    (_names(r"<?num_objs>?"), 5e6),
+    (_names(r".*(?:bytes|size)"), 100e6),
+    (_names(r".*(?:mem|buf)"), 5e6),
 )

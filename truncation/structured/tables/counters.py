@@ -15,11 +15,11 @@ _ENTRY = re.compile(
     rf"\s*+(?:({_NAME}(?:: {_NAME}(?=: )|(?: {_NAME}){{0,5}}))(?: ?= ?|\s*:\s*)(.*)"
     rf"|({_NAME})\s++(-?[\d.]+)(?: +\d+\.\d)?\s*)"  # nstat adds a rate
 )
-_SQL_HEADER = re.compile(r"(?i)\W*(?:variable_)?name\W+(?:value|setting)\W*")
-_SQL_ROW = re.compile(rf"[| ]*({_NAME})\s*[|\t] *(.*?)[ |]*")
-_SENTENCE = re.compile(r"\s+(\D*?)(\d+)\b(\D*)")  # netstat -s: "5 segments retransmitted"
-_TITLE = re.compile(r"\s*(?:#.*|[\w ]+:|[-+]*)\s*")
-_NAMES_THEN_VALUES = re.compile(r"(\w+): ((?:[A-Za-z]\w* ?)+)\n\1: ([-\d ]+)")
+_SQL_HEADER = re.compile(r"(?i)\W*(?:variable_)?name\W++(?:value|setting)\W*+")
+_SQL_ROW = re.compile(rf"[| ]*+({_NAME}) *+[|\t] *+(.*)")
+_SENTENCE = re.compile(r"\s++(\D*+)(\d++)\b(\D*)")  # netstat -s: "5 segments retransmitted"
+_TITLE = re.compile(r"\s*+(?:#.*+|[\w ]++:|[-+]*+)\s*+")
+_NAMES_THEN_VALUES = re.compile(r"(\w+): ([A-Za-z][\w ]*+)\n\1: ([-\d ]+)")
 
 
 class Entry(NamedTuple):
@@ -63,7 +63,7 @@ def _entries(lines: list[str]) -> Iterator[tuple[int, str, str]]:
     for index, line in enumerate(lines):
         if is_sql:
             if (found := _SQL_ROW.fullmatch(line)) and not _SQL_HEADER.fullmatch(line):
-                yield index, found[1], found[2]
+                yield index, found[1], found[2].rstrip(" |")
         elif is_title(line):
             is_in_section |= line.endswith(":")
         elif found := _NAMES_THEN_VALUES.fullmatch("\n".join(lines[max(0, index - 1) : index + 1])):

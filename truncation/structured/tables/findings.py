@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from truncation.structured.tables import column_names as names
-from truncation.structured.tables.column import MISSING, Column, largest
+from truncation.structured.tables.column import MISSING, Column, clipped, largest
 from truncation.structured.tables.table import Table
 from truncation.text.finding import Finding
 from truncation.text.wording import factor, percent
@@ -37,7 +37,7 @@ _MIN_PEERS = 15  # rows, for one to stand apart from
 _MAX_APART = 3  # rows that do so together
 _GAP_FACTOR, _MAJORITY_FACTOR = 10, 4  # how far above the next, alone and with half the total
 _MIN_TALLY = 1000
-_MIN_TREE_SIZE, _MIN_SIZE = 100_000, 100e6  # in du's blocks, and in bytes
+_MIN_BLOCKS, _MIN_SIZE = 100_000, 100e6  # of du: in kibibytes, and in bytes
 _MIN_OWNERS, _MIN_OWNED_ROWS = 5, 500
 _MIN_CPU_SECONDS = 2  # a program that has just started, such as ps, is always busy
 _MIN_SHARED = 0.6
@@ -107,7 +107,7 @@ def _where(table: Table, column: Column, rows: list[int]) -> str:
         if other is not column and value not in MISSING and lift >= _MIN_SHARED:
             how_many = "all" if count == len(rows) else f"{count:,}"
             lift += other.is_named(names.OWNER)
-            shared.append((lift, value, f"{how_many} with {other.name} {value[:60]}"))
+            shared.append((lift, value, f"{how_many} with {other.name} {clipped(value)}"))
     said: list[str] = []
     for _, value, phrase in sorted(shared, key=lambda one: (-round(one[0], 1), -len(one[1]))):
         if len(said) < _MAX_NAMED and not any(value in earlier for earlier in said):
@@ -147,43 +147,33 @@ def _far_apart(table: Table) -> Iterator[Finding]:
     if len(table) < _MIN_PEERS or table.named("mounted on") or table.named(names.TRAFFIC):
         return
     for column in table.measures:
-        if (least := _min_to_stand_apart(table, column)) is None:
+        if (least := min_to_stand_apart(table, column)) is None:
             continue
         values, total = _comparable(table, column), table.total(column)
         rows = largest(values, _MAX_APART + 1)
         top = [values[row] for row in rows] + [0.0]
-        gaps = (
-            n for n in range(1, min(len(top), _MAX_APART + 1)) if top[n - 1] >= _GAP_FACTOR * top[n]
-        )
-        has_most = total and top[0] >= total / 2 and top[0] >= _MAJORITY_FACTOR * top[1]
+        gaps = (n for n in range(1, len(top))[:_MAX_APART] if top[n - 1] >= _GAP_FACTOR * top[n])
+        has_most = total and rows and top[0] >= max(total / 2, _MAJORITY_FACTOR * top[1])
         count = next(gaps, 1 if has_most else 0)
-        if not count or top[0] < least:
+        if not count or top[count - 1] < least:
             continue
-        listed = (
-            f"{table.name_of(row)} has {column.written(values[row]) if table.own_sizes else column.cells[row]}"
-            for row in rows[:count]
-        )
-        text = ", ".join(listed) if column.name[0] == "$" else f"{column.name}: {', '.join(listed)}"
-        if total:
-            text += f", {percent(sum(top[:count]) / total)} of the total"
-        if top[count]:
-            text += f" {'and' if total else '-'} {factor(top[count - 1] / top[count])} the next".replace(
-                " - ", ", "
-            )
-        yield _finding(table, rows[0], text, 1.5)
+        facts = [f"{table.name_of(row)} has {table.amount(column, row)}" for row in rows[:count]]
+        facts += [f"{percent(sum(top[:count]) / total)} of the total"] if total else []
+        facts += [f"{factor(top[count - 1] / top[count])} the next"] if top[count] else []
+        title = "" if table.is_tally else f"{column.name}: "
+        yield _finding(table, rows[0], title + ", ".join(facts), 1.5)
 
 
-def _min_to_stand_apart(table: Table, column: Column) -> float | None:
-    if table.is_tally and not column.has_units:
-        return _MIN_TREE_SIZE if table.own_sizes else _MIN_TALLY
-    if column.name.startswith("$"):
-        return _MIN_SIZE if table.is_tally or table.columns[0].cells[0][:1] in "-dl" else None
+def min_to_stand_apart(table: Table, column: Column) -> float | None:
+    """Returns the least value that can be a finding, or None if the column can have none."""
+    if table.is_tally:
+        return _MIN_SIZE if column.has_units else _MIN_BLOCKS if table.is_of_paths else _MIN_TALLY
     return next((n for pattern, n in names.MIN_TO_STAND_APART if column.is_named(pattern)), None)
 
 
 def _comparable(table: Table, column: Column) -> list[float]:
     values = table.amounts(column)
-    time = table.named(names.CPU_TIME)
+    time = table.named(names.TIME)
     if time and time.is_span and column.name.upper() in ("%CPU", "C"):
         return [a if b >= _MIN_CPU_SECONDS else 0 for a, b in zip(values, time.values, strict=True)]
     return values

@@ -21,6 +21,11 @@ _HEADER = re.compile(rf"\s*+(?:(?:{_HEADING})(?:\s++|$)){{2,{_MAX_COLUMNS}}}")
 _BAR = re.compile(r"(?<=[ +])[|│┃](?= |$)")
 _PAIR = re.compile(r"(?<!\S)[A-Za-z][\w.-]*=")
 _MIN_PAIRS = 4
+_FILE_COLUMNS = ["mode", "links", "owner", "group", "size", "modified", "name"]  # of ls -l
+_FILE = re.compile(
+    r"([-a-z][-rwxsStT]{9}\S?) ++(\d++) (\S++) ++(\S++) ++(\d++, ++\d++|\d\S*+) "
+    r"(\d{4}-\S++ \S++(?: [-+]\d{4})?| *+\S++ ++\S++ ++\S++) (.+)"
+)
 # A table of events is a log: it needs its messages ranked, not its columns counted.
 _OF_EVENTS = frozenset({"message", "msg"})
 
@@ -95,7 +100,9 @@ def _boxed(header: str) -> Layout:
         cells = _BAR.split(f" {row}")[1:-1] if is_framed else _BAR.split(row)
         if len(cells) > len(places):  # a cell holds a bar
             cells = [row[place] for place in places]
-        return [cell.strip() for cell in cells] if len(cells) == len(places) else None
+        # psql ends a cell with a plus if it goes on in the next line.
+        cells = [f"{cell[:-1].strip()} …" if cell[-1:] == "+" else cell.strip() for cell in cells]
+        return cells if len(cells) == len(places) else None
 
     return Layout([header[place].strip() for place in places], split)
 
@@ -112,12 +119,9 @@ def _spaced(header: str, rows: list[str]) -> Layout:
     names = header.removeprefix("# ").split()
     if all(re.fullmatch(r"[A-Za-z]+\d+", name) for name in names):  # a matrix: one for each CPU
         return _by_words(["", *names, "name"])
-    if sum(len(row.split()) == len(names) for row in rows) == len(rows) and "" not in names:
-        spans = heading_spans(header, rows)
-        if len(spans) != len(names) and len(
-            _numeric_columns([row.split() for row in rows])
-        ) * 2 > len(names):
-            return _by_words(names)  # the header is not aligned with the rows
+    words = [row.split() for row in rows]
+    if all(len(row) == len(names) for row in words) and len(_numeric_columns(words)) > 4:
+        return _by_words(names)  # such a header need not be aligned with its rows
     header = header.replace("PortProcess", "Port Process")  # as some versions of ss print it
     spans = heading_spans(header, rows)
     return Layout([header[start:end] for start, end in spans], splitter(header, spans))
@@ -142,6 +146,10 @@ def _without_header(lines: list[str]) -> Layout | None:
     enough = _MIN_SHARE * len(lines)
     if sum(len(_PAIR.findall(line)) >= _MIN_PAIRS and '"' not in line for line in lines) >= enough:
         return _of_pairs(lines)
+    if sum(bool(_FILE.fullmatch(line)) for line in lines) >= enough:
+        return Layout(
+            _FILE_COLUMNS, lambda row: found.groups() if (found := _FILE.fullmatch(row)) else None
+        )
     counts = sorted(len(line.split()) for line in lines)
     is_tally = sum(bool(re.match(r" +\d+ \S|[\d.,]+[A-Z]?\t", line)) for line in lines) >= enough
     count = 2 if is_tally else counts[len(lines) // 4]
@@ -181,7 +189,7 @@ def _pairs_in(row: str) -> dict[str, str]:
     return pairs
 
 
-def _numeric_columns(rows: list[Sequence[str]]) -> list[Sequence[str]]:
+def _numeric_columns(rows: Sequence[Sequence[str]]) -> list[Sequence[str]]:
     columns = zip(*rows, strict=True)
     return [cells for cells in columns if sum(map(is_quantity, cells)) >= _MIN_SHARE * len(cells)]
 

@@ -5,13 +5,14 @@ from collections.abc import Iterator
 from heapq import nlargest
 
 from truncation.structured.tables import column_names as names
-from truncation.structured.tables.column import MISSING, Column, largest
+from truncation.structured.tables.column import MISSING, Column, clipped, largest
+from truncation.structured.tables.findings import min_to_stand_apart
 from truncation.structured.tables.table import Table
+from truncation.text.units import counted
 from truncation.text.wording import percent
 
 _MAX_MEASURES = 4
 _MAX_LISTED, _MAX_COMMONEST, _MAX_LARGEST = 10, 5, 3
-_MAX_VALUE_CHARS = 60
 _MIN_SKEW = 3  # how far the largest is above the median, or the commonest above the mean
 
 
@@ -23,17 +24,23 @@ def main_measures(table: Table) -> list[Column]:
         return max(values) * len(values) / (sum(map(abs, values)) or 1)
 
     def is_known(column: Column) -> bool:
-        patterns = names.ADDITIVE, names.FULLNESS, *(one for one, _ in names.MIN_TO_STAND_APART)
-        return table.is_tally or column.has_units or any(map(column.is_named, patterns))
+        patterns = names.ADDITIVE, names.FULLNESS, names.TIME
+        is_judged = min_to_stand_apart(table, column) is not None
+        return is_judged or column.has_units or any(map(column.is_named, patterns))
 
-    def rank(column: Column) -> tuple[bool, ...]:
+    def is_telling(column: Column) -> bool:
+        if column.is_named(names.QUEUE):  # a few bytes are always in flight
+            return max(column.values) >= (min_to_stand_apart(table, column) or 0) / 10
+        is_unlabelled = column.name[0] == "$" and table.columns[-1].name[0] != "$"
+        return is_known(column) or (skew(column) >= _MIN_SKEW and not is_unlabelled)
+
+    def rank(column: Column) -> tuple[float, ...]:
         is_fullness = column.is_named(names.FULLNESS) and "%" in column.name
-        return is_fullness, is_known(column), column.has_units or "bytes" in column.name
+        size = max(column.values) if column.name[0] == "$" else skew(column)
+        return is_fullness, column.is_named(names.LOAD), is_known(column), size
 
-    varied = [one for one in table.measures if len(one.numbers) > 1]
-    telling = [one for one in varied if is_known(one) or skew(one) >= _MIN_SKEW]
-    telling.sort(key=lambda one: (*rank(one), table.has_header or max(one.values), skew(one)))
-    return telling[::-1][: _MAX_MEASURES if table.has_header or len(table.columns) > 12 else 2]
+    telling = [one for one in table.measures if len(one.numbers) > 1 and is_telling(one)]
+    return sorted(telling, key=rank, reverse=True)[:_MAX_MEASURES]
 
 
 def overview_rows(table: Table, measures: list[Column]) -> Iterator[str]:
@@ -48,9 +55,11 @@ def overview_rows(table: Table, measures: list[Column]) -> Iterator[str]:
         if not column.is_state and profile not in listed and (row := _counts(column)):
             listed.append(profile)  # a column with the same counts only repeats this one
             yield row
-    constant = [one for one in table.columns if len(one.counts) == 1]
+    constant = {one.name: one.cells[0] for one in table.columns if len(one.counts) == 1}
     alike = [
-        f"{one.name} {_short(one.cells[0])}" for one in constant if not is_nothing(one.cells[0])
+        f"{name} {clipped(cell)}"
+        for name, cell in constant.items()
+        if cell != name and not is_nothing(cell)
     ]
     if alike:
         yield f"in every row: {', '.join(alike)}"
@@ -71,7 +80,7 @@ def _amounts(table: Table, column: Column) -> str:
         facts.append(f"median {column.median_cell}")
     tops: dict[str, None] = {}
     for row in largest(values, _MAX_LARGEST):
-        amount = column.written(values[row]) if table.own_sizes else column.cells[row]
+        amount = table.amount(column, row)
         share = f" ({percent(values[row] / total)})" if total and total > 0 else ""
         tops[f"{amount}{share} {table.name_of(row)}"] = None
     title = "largest, less the rows within them" if table.own_sizes else "largest"
@@ -82,7 +91,7 @@ def _by_group(table: Table, column: Column) -> str:
     """Sums a column by what its rows belong to, since many small workers can outweigh any one."""
     groups = [one for one in table.labels if one.name == "program"] or [table.subject]
     group, total = groups[0], table.total(column)
-    if not total or not 1 < len(group.counts) < len(table) * 0.7:
+    if not (total and column.is_named(names.LOAD)) or not 1 < len(group.counts) < len(table) * 0.7:
         return ""
     sums: defaultdict[str, float] = defaultdict(float)
     for name, value in zip(group.cells, column.values, strict=True):
@@ -91,29 +100,26 @@ def _by_group(table: Table, column: Column) -> str:
     if all(group.counts[name] == 1 for name in top):
         return ""
     listed = (
-        f"{_short(name)} {column.written(sums[name])} in {group.counts[name]:,}" for name in top
+        f"{clipped(name)} {column.written(sums[name])} ({counted(group.counts[name], 'row')})"
+        for name in top
     )
     return f"{column.name} by {group.name}: {', '.join(listed)}"
 
 
 def _counts(column: Column) -> str:
-    counts, total = column.counts, len(column.cells)
-    if len(counts) <= _MAX_LISTED and (column.is_state or len(counts) * 3 <= total):
-        common = counts.most_common()
-    else:
-        floor = 0 if column.is_state else max(_MIN_SKEW * total / len(counts), total / 100, 3)
-        limit = _MAX_LISTED if column.is_state else _MAX_COMMONEST
-        common = [(cell, n) for cell, n in counts.most_common(limit) if n >= floor]
-    if all(cell in MISSING for cell, _ in common):
-        is_spread = len(counts) * 3 <= total and not (common or column.numbers)
-        return (
-            f"{column.name}: {len(counts):,} values, none over ×{max(counts.values()):,}"
-            * is_spread
-        )
-    listed = ", ".join(f"{_short(cell) or '(empty)'} ×{count:,}" for cell, count in common)
+    """Lists a column's commonest values, unless none is commoner than the rest."""
+    counts = column.counts.copy()
+    if column.is_derived:
+        del counts[""]
+    total, is_few = counts.total(), len(counts) <= _MAX_LISTED
+    common = counts.most_common(_MAX_LISTED if is_few or column.is_state else _MAX_COMMONEST)
+    if not (most := next((count for cell, count in common if cell not in MISSING), 0)):
+        return ""
+    repeats = len(counts) * 3 <= total
+    if not (column.is_state or (is_few and repeats)):
+        if most < max(_MIN_SKEW * total / len(counts), total / 100):
+            return f"{column.name}: {len(counts):,} values, none over ×{most:,}" if repeats else ""
+        common = [(cell, count) for cell, count in common if count > 1]
+    listed = ", ".join(f"{clipped(cell) or '(empty)'} ×{count:,}" for cell, count in common)
     more = len(counts) - len(common)
     return f"{column.name}: {listed}" + (f", {more:,} more" if more else "")
-
-
-def _short(cell: str) -> str:
-    return cell if len(cell) <= _MAX_VALUE_CHARS else f"{cell[:_MAX_VALUE_CHARS]}…"

@@ -18,12 +18,12 @@ _BAR_PADDING = re.compile(r" *([|│┃]) *")
 _PLAIN_WORDS = re.compile(r"(?<![\w./-])[A-Za-z']+:? [A-Za-z']+(?![\w/-]|\.\w)")
 
 
-def squeezed(line: str) -> str:
+def squeezed(line: str, width: int = MAX_ROW_BYTES) -> str:
     """Returns a line without its padding, cut to a readable length round what matters in it."""
     line = _PADDING.sub("  ", line.strip())
     if line.count("|") + line.count("│") > 1:
         line = _BAR_PADDING.sub(r" \1 ", line).strip()
-    return clip(line.encode(), MAX_ROW_BYTES).decode(errors="replace")
+    return clip(line.encode(), width).decode(errors="replace")
 
 
 def is_prose(text: str) -> bool:

@@ -13,6 +13,7 @@ from truncation.structured.tables.column import Column, largest
 from truncation.structured.tables.findings import find_in_table
 from truncation.structured.tables.overview import is_nothing, main_measures, overview_rows
 from truncation.structured.tables.rows import (
+    MAX_ROW_BYTES,
     MAX_ROWS_PER_VALUE,
     bracketed,
     by_turns,
@@ -167,8 +168,9 @@ def _written(wide: Table | None, lines: list[str], first: int, number: int) -> s
     if not wide or wide.line_numbers[row : row + 1] != [number]:
         return squeezed(lines[number - first])
     cells = ((one.name, one.cells[row]) for one in wide.columns if len(one.counts) > 1)
-    return " ".join(
-        squeezed(cell if name[:1] in "$" else f"{name}={cell}")
+    pairs = (
+        cell if name[:1] in "$" else f"{name}={cell}"
         for name, cell in cells
         if not is_nothing(cell)
     )
+    return squeezed(" ".join(pairs), 2 * MAX_ROW_BYTES)

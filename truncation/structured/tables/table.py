@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 from functools import cached_property
 from itertools import compress, pairwise
+from operator import mul
 
 from truncation.structured.summary import Unstructured
 from truncation.structured.tables import column_names as names
@@ -21,6 +22,7 @@ from truncation.structured.tables.tree import own_sizes
 _BATCH_LINES = 10_000
 _MAX_TABLES = 20  # in one output
 _MIN_ROW_SHARE = 0.6  # of the lines below the header
+_MAX_FOOTER_LINES = 6
 _MAX_SUBJECT_CHARS = 70
 _TOTAL = re.compile(r"(?i)totals?:?|sum:?")
 _HEADER_LIKE = re.compile(r"[A-Z][^\d]*")
@@ -37,14 +39,22 @@ class Table:
         self.line_numbers: list[int] = []
         self.other_lines: list[int] = []  # a footer, or what came on stderr
         self.note = ""  # on rows that are not counted
+        # du sets its sizes off with a tab, and `uniq -c` its counts with a space.
+        self.is_of_paths = (
+            not self.has_header
+            and len(layout.names) == 2
+            and "\t" in lines[len(lines) // 2] + lines[-1]
+        )
         self._names = [name.strip("<>") for name in layout.names]
         cells = self._read(layout, lines, start, first_line)
-        if len(self.line_numbers) < max(1, _MIN_ROW_SHARE * len(self.other_lines) / 0.4 - 3):
+        rows, others = len(self.line_numbers), len(self.other_lines) - _MAX_FOOTER_LINES
+        if not rows or rows < _MIN_ROW_SHARE * (rows + others):
             raise Unstructured("its rows do not follow its header")
         self.columns = list(map(Column, self._names, cells))
         strays = self._stray_rows()
         self.other_lines = sorted(self.other_lines + [self.line_numbers[row] for row in strays])
         self._drop(strays | self._repeated_rows())
+        self.computed = _computed(self)  # what matters, where no column states it
 
     def __len__(self) -> int:
         return len(self.line_numbers)
@@ -62,7 +72,9 @@ class Table:
     @cached_property
     def measures(self) -> list[Column]:
         """The columns of amounts that vary."""
-        return [one for one in self.columns if one.is_measure and any(one.numbers.values())]
+        stated = [one for one in self.columns if one.is_measure and any(one.numbers.values())]
+        ranked = sorted(stated, key=lambda one: not one.is_named(names.LOAD))
+        return [self.computed] if self.computed else ranked
 
     @cached_property
     def subject(self) -> Column:
@@ -80,29 +92,35 @@ class Table:
     @cached_property
     def own_sizes(self) -> list[float] | None:
         """Each row's size less those of the rows within it, if the rows are a tree of paths."""
-        return own_sizes(self.columns[1].cells, self.columns[0].values) if self.is_tally else None
+        return (
+            own_sizes(self.columns[1].cells, self.columns[0].values) if self.is_of_paths else None
+        )
 
     def amounts(self, column: Column) -> list[float]:
         """Returns a column's numbers such that nothing is in two of them."""
         return self.own_sizes or column.values
+
+    def amount(self, column: Column, row: int) -> str:
+        """Returns one of `amounts`, written for a sentence."""
+        return column.written(self.own_sizes[row]) if self.own_sizes else column.written_cell(row)
 
     def total(self, column: Column) -> float | None:
         """Returns the sum of a column, if that means something."""
         process = self.named(names.PROCESS_ID)
         if column.is_span or (process and len(process.counts) < len(self)):
             return None  # each thread's row has the numbers of its whole process
-        if self.named("mounted on") or (
-            column.is_named(names.FULLNESS)
-            and "%" in column.name[:-1] + column.name[-1:]
-            and column.name != "MEM %"
-        ):
+        if self.named("mounted on"):
             return None  # one disk may be mounted twice
-        is_additive = column.is_named(names.ADDITIVE) or self.is_tally
+        if column.is_named(names.FULLNESS) and re.search("%|percent", column.name):
+            return None  # each is a share of another whole
+        is_additive = column.is_named(names.ADDITIVE) or self.is_tally or column is self.computed
         return sum(self.amounts(column)) if is_additive or column.has_units else None
 
     def name_of(self, row: int) -> str:
         """Returns what to call a row in a sentence."""
-        name = self.subject.cells[row]
+        name = " ".join(self.subject.cells[row].split())
+        if self.subject.is_named(names.COMMAND):
+            name = re.sub(r"^/\S*/", "", name)
         if len(name) > _MAX_SUBJECT_CHARS:
             half = _MAX_SUBJECT_CHARS // 2
             name = f"{name[:half]}…{name[-half:]}"
@@ -159,6 +177,19 @@ class Table:
             self.columns = [
                 Column(one.name, list(compress(one.cells, kept))) for one in self.columns
             ]
+
+
+def _computed(table: Table) -> Column | None:
+    """Returns the sum of the columns for each CPU, or a count of objects times their size."""
+    series = [one for one in table.columns if re.fullmatch(r"CPU\d+", one.name)]
+    count, size = table.named("num_objs"), table.named("objsize")
+    if series:
+        name, values = "all CPUs", map(sum, zip(*(one.values for one in series), strict=True))
+    elif count and size:
+        name, values = "memory (num_objs × objsize)", map(mul, count.values, size.values)
+    else:
+        return None
+    return Column(name, [f"{value:.0f}" for value in values])
 
 
 def read_tables(lines: list[str], first_line: int) -> list[Table]:
