@@ -12,7 +12,7 @@ from itertools import groupby
 
 from msgspec import Struct
 
-from truncation.structured.table_layout import TableLayout, is_header, layout_of
+from truncation.structured.tables.layout import Layout, find_layout, is_header
 
 ITEM = "[]"  # the key of a list's item that has no name
 _SETTING = re.compile(
@@ -65,20 +65,20 @@ def entries_of(text: str) -> list[Entry]:
     return entries + _documents(_indented_entries(rest))
 
 
-def table_of(lines: list[str]) -> TableLayout | None:
+def table_of(lines: list[str]) -> Layout | None:
     """Returns the layout of the table that these lines start, however few its rows."""
     header, *rows = lines
     if not rows or (header[:1] == " " and not header.isupper()):
         return None
     if re.fullmatch(r'"?[A-Za-z][\w ]*"?(?:,"?[A-Za-z][\w ]*"?)+', header) and ", " not in header:
-        return TableLayout(_csv_cells(header), _csv_cells)
+        return Layout(_csv_cells(header), _csv_cells)
     if _SETTING.fullmatch(header):
         return None
-    if layout := layout_of("\n".join([header, *rows * 3, ""]).encode()):
+    if is_header(header) and (layout := find_layout([header, *rows * 3])) and layout.header == 0:
         return layout
     gap = re.compile(r"\s{2,}")
     if is_header(header) and "MESSAGE" not in header:
-        return TableLayout(gap.split(header.strip()), lambda row: gap.split(row.strip()))
+        return Layout(gap.split(header.strip()), lambda row: gap.split(row.strip()))
     return None
 
 
@@ -86,13 +86,13 @@ def _csv_cells(row: str) -> list[str]:
     return next(csv.reader([row[: csv.field_size_limit()]]), [])
 
 
-def _rows(layout: TableLayout, rows: list[tuple[int, str]]) -> Iterator[Entry]:
+def _rows(layout: Layout, rows: list[tuple[int, str]]) -> Iterator[Entry]:
     names = layout.names
     naming = [next((name for name in _NAME_COLUMNS if name in names), names[0])]
     if "NAMESPACE" in names and "NAMESPACE" not in naming:
         naming.insert(0, "NAMESPACE")
     for number, row in rows:
-        if len(cells := layout.split(row)) != len(names):
+        if len(cells := layout.split(row.rstrip()) or ()) != len(names):
             yield Entry("", row.strip(), number)
             continue
         pairs = list(zip(names, cells, strict=True))

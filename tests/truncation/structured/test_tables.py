@@ -28,7 +28,7 @@ def digest(text, budget):
     [
         (PODS, ODD_PODS, "STATUS: Running ×898, CrashLoopBackOff ×1, Pending ×1"),
         (listings.container_table(300, ODD_CONTAINERS), ODD_CONTAINERS, "Up (healthy) ×298"),
-        (listings.disk_table(400, full=333), [333], "Use%: up to 97%"),
+        (listings.disk_table(400, full=333), [333], "Use% is 97% for /srv/volume/333; line 335"),
         (listings.process_table(600, busy=444, zombie=555), [444, 555], "STAT: S ×599, Z ×1"),
     ],
     ids=["kubectl", "docker", "df", "ps"],
@@ -64,7 +64,7 @@ def test_columns_may_widen_and_errors_may_stand_among_the_rows():
     assert f"1002: {error}" in text
 
 
-def test_a_table_whose_summary_would_cut_off_an_error_is_digested_as_text():
+def test_an_error_at_the_end_of_a_long_row_is_kept():
     rows = [f"job-{n:03}  batch  finished" for n in range(400)]
     rows[200] = f"job-200  batch  {'step done, ' * 80}FATAL: the ledger is corrupt"
     text = digest("\n".join(["NAME     QUEUE  RESULT", *rows, ""]), 3000)
@@ -73,7 +73,9 @@ def test_a_table_whose_summary_would_cut_off_an_error_is_digested_as_text():
 
 def test_several_tables_are_not_counted_as_one():
     services = listings.aligned([["NAME", "TYPE", "PORT(S)"], ["cart", "ClusterIP", "80/TCP"]])
-    assert " rows;" not in digest(f"{PODS}\n{services}", 2000)
+    text = digest(f"{PODS}\n{services}", 3000)
+    assert "[900 rows;" in text
+    assert text.endswith("[1 row]\n903: NAME  TYPE  PORT(S)\n904: cart  ClusterIP  80/TCP\n")
 
 
 def test_a_short_replica_count_stands_out_among_many_sizes():
@@ -82,5 +84,6 @@ def test_a_short_replica_count_stands_out_among_many_sizes():
     text = digest(
         "Warning: old client\n" + listings.aligned([["NAME", "READY", "AGE"], *rows]), 500
     )
-    assert "READY: n/n ×399, 12/13 ×1\n2: NAME" in text
+    assert "READY: n/n ×399, 12/13 ×1]" in text
+    assert "2: NAME" in text
     assert "225: web-222  12/13" in text

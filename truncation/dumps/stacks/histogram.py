@@ -25,10 +25,11 @@ def split_histogram(lines: list[NumberedLine], budget: int) -> tuple[list[Number
             others.append(pair)
     if not table:
         return lines, []
-    text = "".join(f"{line}\n" for _, line in table).encode()
+    raw = "".join(f"{line}\n" for _, line in table).encode()
     try:
-        summary = summarise_table(text, budget, table[0][0])
+        summary = summarise_table(raw, budget, table[0][0])
     except Unstructured:
         return lines, []
-    rows = ((row, re.match(r"(\d+): ", row)) for row in summary.text.split("\n"))
+    text = "".join(finding.row for finding in summary.findings) + summary.text
+    rows = ((row, re.match(r"(\d+): ", row)) for row in text.split("\n"))
     return others, [Row(row, int(quote[1]) if quote else 0) for row, quote in rows]

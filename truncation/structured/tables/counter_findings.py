@@ -22,6 +22,7 @@ _NEVER_ROUTINE = (
     (re.compile(r"(?i)listen.*overflow|rejected_conn|errors_max_conn|crc_err|rcvbuferr"), 1000),
 )
 _STATUS, _BAD_STATUS = re.compile(r"(?i).*stat(?:us|e)"), re.compile(r"(?i)err(?:or)?|down|fail\w*")
+_QUEUE = re.compile(r"(?i)queue|[rt]x.?\*")
 _LIMIT = re.compile(r"(?i)[_.-]?(?:max|limit)[_.-]?")
 _USAGE = re.compile(r"(?i)^(?:used|connected|curr(?:ent)?)_|[_.-](?:count|nr|used|current)$")
 _MIN_TROUBLE, _MIN_TROUBLE_SHARE = 1000, 0.02  # of the traffic
@@ -85,9 +86,9 @@ def _little_available(entries: list[Entry]) -> Iterator[Finding]:
     totals = {one.name.removesuffix("Total"): one for one in entries if one.name.endswith("Total")}
     for entry in entries:
         total = totals.get(entry.name.removesuffix("Available"))
-        if total and total.number and entry.number is not None:
-            if (share := entry.number / total.number) < _MIN_AVAILABLE_SHARE:
-                yield _finding(entry, f", {percent(share)} of {total.name}", 2.5)
+        share = _size(entry) / total.number if total and total.number else 1
+        if total and entry.number is not None and share < _MIN_AVAILABLE_SHARE:
+            yield _finding(entry, f", {percent(share)} of {total.name}", 2.5)
 
 
 def _frequent_troubles(entries: list[Entry]) -> Iterator[Finding]:
@@ -108,11 +109,9 @@ def _frequent_troubles(entries: list[Entry]) -> Iterator[Finding]:
 def _lopsided(entries: list[Entry]) -> Iterator[Finding]:
     for name, family in families_in(entries).items():
         total, most = sum(map(_size, family)), max(family, key=_size)
-        if _TRAFFIC.search(name) and re.search(r"(?i)queue|[rt]x.?\*", name) and "size" not in name:
-            if total >= _MIN_FAMILY_TOTAL and _size(most) >= _MIN_LOPSIDED_SHARE * total:
-                yield _finding(
-                    most, f", {percent(_size(most) / total)} of all {len(family)} {name}", 1.5
-                )
+        is_busy = _TRAFFIC.search(name) and _QUEUE.search(name) and total >= _MIN_FAMILY_TOTAL
+        if is_busy and (share := _size(most) / total) >= _MIN_LOPSIDED_SHARE:
+            yield _finding(most, f", {percent(share)} of all {len(family)} {name}", 1.5)
 
 
 def _size(entry: Entry) -> float:

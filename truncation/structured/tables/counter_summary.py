@@ -35,17 +35,23 @@ def summarise_counters(lines: list[str], first: int, budget: int) -> Summary:
     by_line = defaultdict(list)
     for entry in entries:
         by_line[entry.line].append(entry)
+    # In /proc/net/snmp a line of names, which says nothing by itself, precedes each of values.
+    paired = {
+        one.line
+        for one in entries
+        if one.name not in lines[one.line - first] and " " not in one.name
+    }
     others = [
         number
         for number, line in enumerate(lines, first)
-        if not (number in by_line or is_title(line) or len(by_line.get(number + 1, ())) > 1)
+        if not (number in by_line or is_title(line) or number + 1 in paired)
     ]
     if len(by_line) < _MIN_ENTRY_SHARE * (len(by_line) + len(others)):
         raise Unstructured("it holds more than names and values")
 
     def write(number: int) -> str:
-        if len(several := by_line.get(number, [])) > 1:
-            return ", ".join(f"{one.name} {one.value}" for one in several if one.number)
+        if number in paired:
+            return ", ".join(f"{one.name} {one.value}" for one in by_line[number] if one.number)
         return squeezed(lines[number - first])
 
     findings = strongest(find_in_counters(entries), budget // 3)
@@ -83,7 +89,7 @@ def _wanted(
     single = [one.line for one in ranked if one not in in_family]
     is_settings = sum(" = " in lines[one.line - first] for one in said) * 2 > len(said)
     usual = sorted(single)[:_LARGEST_ROWS] if is_settings else single[:_LARGEST_ROWS]
-    return [*by_turns(errors, 1), *troubles, *usual, *others[:_MAX_OTHER_LINES], said[0].line]
+    return [*by_turns(errors, 1), *troubles, *usual, *others[:_MAX_OTHER_LINES], *single[:1]]
 
 
 def _overview(entries: list[Entry]) -> Iterator[str]:

@@ -66,7 +66,7 @@ def _entries(lines: list[str]) -> Iterator[tuple[int, str, str]]:
                 yield index, found[1], found[2].rstrip(" |")
         elif is_title(line):
             is_in_section |= line.endswith(":")
-        elif found := _NAMES_THEN_VALUES.fullmatch("\n".join(lines[max(0, index - 1) : index + 1])):
+        elif found := _NAMES_THEN_VALUES.fullmatch(f"{lines[index - 1]}\n{line}"):
             pairs = zip(found[2].split(), found[3].split(), strict=False)
             yield from ((index, found[1] + name, value) for name, value in pairs)
         elif _NAMES_THEN_VALUES.fullmatch("\n".join(lines[index : index + 2])):

@@ -49,7 +49,7 @@ def find_in_table(table: Table) -> list[Finding]:
     states = list(_bad_states(table))
     owners = [one for one in _main_owner(table) if all(one.subject not in s.text for s in states)]
     found = [*_full(table), *states, *_full_backlogs(table), *owners[:1], *_far_apart(table)]
-    return list({finding.line: finding for finding in reversed(found)}.values())[::-1]
+    return [one for n, one in enumerate(found) if all(one.line != a.line for a in found[:n])]
 
 
 def _finding(table: Table, row: int, text: str, strength: float, subject: str = "") -> Finding:
@@ -122,7 +122,8 @@ def _full_backlogs(table: Table) -> Iterator[Finding]:
         for row in state.rows_with("LISTEN"):
             if queued.values[row] >= limit.values[row] > 0:
                 where = (table.named("local address.*") or table.subject).cells[row]
-                text = f"the accept queue of {where} is full: {queued.cells[row]} of {limit.cells[row]}"
+                waiting = f"{queued.cells[row]} of {limit.cells[row]}"
+                text = f"the accept queue of {where} is full: {waiting}"
                 yield _finding(table, row, text, 2.5, where)
 
 

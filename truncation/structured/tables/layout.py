@@ -63,6 +63,8 @@ def _with_header(lines: list[str]) -> Layout | None:
         rows = _rows_under(header, below)
         if not rows or (is_boxed and not is_ruled):
             continue
+        if not GAP.search(header.strip()) and not is_boxed and is_header(rows[0]):
+            continue  # it is a title, and the header follows
         layout = _boxed(header) if is_boxed else _spaced(header, rows)
         cells = [found for row in rows if (found := layout.split(row))]
         if len(layout.names) < 2 or len(cells) < _MIN_SHARE * len(rows) - is_ruled:
