@@ -75,8 +75,9 @@ def _with_header(lines: list[str]) -> Layout | None:
 
 
 def _rows_under(header: str, lines: list[str]) -> list[str]:
-    """Returns the lines up to the first blank one, less any rules and repeats of the header."""
-    end = lines.index("") if "" in lines else None
+    """Returns the lines up to a blank one or netstat's next title, less rules and headers."""
+    ends = (n for n, line in enumerate(lines) if not line or line.startswith("Active "))
+    end = next(ends, None)
     return [line for line in lines[:end] if line != header and not RULE.fullmatch(line)]
 
 

@@ -36,13 +36,14 @@ _MAX_RARE_ROWS = 8
 _MAX_OTHER_LINES = 10
 _MAX_PLAIN_COLUMNS = 12  # a wider table's long rows are shown as name=value
 _MAX_PLAIN_CHARS = 160
+_MAX_TIMES_BUDGET = 4
 _VERY_RARE_SHARE = 0.02
 
 
 def summarise_tables(tables: list[Table], lines: list[str], first: int, budget: int) -> Summary:
     """Returns the summary of an output's tables, or raises Unstructured if too little fits."""
     found = [find_in_table(table) for table in tables]
-    findings = strongest((one for some in found for one in some), budget // 3)
+    findings = strongest({one.text: one for some in found for one in some}.values(), budget // 3)
     budget -= sum(len(finding.row) for finding in findings)
     starts = [first, *(table.opening[0] for table in tables[1:]), first + len(lines)]
     parts: dict[int, list[str]] = {}
@@ -72,6 +73,10 @@ def _summarise(
     opening = table.opening[: -1 if is_wide and table.has_header else None]
     wanted = [*opening[-1:], *(one.line for one in findings), *by_turns(errors, 1)]
     wanted += _wanted(table, measures, errors, opening)
+    is_plain_list = not (measures or any(column.is_state for column in table.columns))
+    size = sum(len(lines[number - first]) for number in table.line_numbers)
+    if is_plain_list and size <= _MAX_TIMES_BUDGET * budget:  # its rows are all it has to say
+        wanted += table.line_numbers
     write = partial(_written, table if is_wide else None, lines, first)
     rows = fitting(wanted, write, span, budget - sum(len(row) + 1 for row in top))
     if not rows.keys() - opening or (errors and errors[0][0] not in rows):

@@ -196,15 +196,17 @@ def read_tables(lines: list[str], first_line: int) -> list[Table]:
     """Returns the tables that make up an output, or raises Unstructured."""
     if not (layout := find_layout(lines)):
         raise Unstructured("it is not one JSON document, a YAML list or a table")
-    starts = [0, *_later_tables(lines, layout), len(lines)]
-    if len(starts) > _MAX_TABLES + 1:
-        raise Unstructured(f"it holds over {_MAX_TABLES} tables")
-    tables = []
-    for start, end in pairwise(starts):
-        if not (layout := find_layout(lines[start : min(end, start + SAMPLE_LINES)])):
+    layouts = {0: layout}
+    for count, start in enumerate(_later_tables(lines, layout)):
+        if count >= _MAX_TABLES:
+            raise Unstructured(f"it holds over {_MAX_TABLES} tables")
+        later = find_layout(lines[start : start + SAMPLE_LINES])
+        if later and later.header == 0:
+            layouts[start] = later
+        elif any(lines[start + 1 : start + 2]):  # and not a header with no rows
             raise Unstructured("it holds more than tables")
-        tables.append(Table(layout, lines[start:end], first_line + start))
-    return tables
+    spans = pairwise([*layouts, len(lines)])
+    return [Table(layouts[start], lines[start:end], first_line + start) for start, end in spans]
 
 
 def _later_tables(lines: list[str], layout: Layout) -> Iterator[int]:
