@@ -85,11 +85,17 @@ def _wanted(
     errors = worst_first(errors_among(list(texts.values()), list(texts), ValueClassifier()))
     in_family = set(chain.from_iterable(families_in(entries).values()))
     ranked = sorted(said, key=lambda one: -(one.number or 0))
-    troubles = [one.line for one in ranked if is_trouble(one) and one not in in_family]
+    troubles = [one.line for one in ranked if is_trouble(one)]
     single = [one.line for one in ranked if one not in in_family]
     is_settings = sum(" = " in lines[one.line - first] for one in said) * 2 > len(said)
     usual = sorted(single)[:_LARGEST_ROWS] if is_settings else single[:_LARGEST_ROWS]
-    return [*by_turns(errors, 1), *troubles, *usual, *others[:_MAX_OTHER_LINES], *single[:1]]
+    return [
+        *by_turns(errors, 1),
+        *troubles,
+        *usual,
+        *others[:_MAX_OTHER_LINES],
+        *(one.line for one in ranked[:1]),
+    ]
 
 
 def _overview(entries: list[Entry]) -> Iterator[str]:

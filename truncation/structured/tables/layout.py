@@ -136,7 +136,7 @@ def _by_words(names: list[str]) -> Layout:
     def split(row: str) -> Sequence[str] | None:
         cells = row.split(None, len(names) - 1)
         missing = len(names) - len(cells)
-        return None if missing >= len(cells) else cells + [""] * missing
+        return None if missing >= 2 * len(cells) else cells + [""] * missing
 
     return Layout(names, split)
 
@@ -200,7 +200,8 @@ def _numeric_columns(rows: Sequence[Sequence[str]]) -> list[Sequence[str]]:
 def _is_serial(cells: Sequence[str]) -> bool:
     """Whether the cells number the lines, as those of `cat -n` do."""
     numbers = [int(cell) for cell in cells if cell.isdecimal()]
-    return sum(b == a + 1 for a, b in pairwise(numbers)) >= _MIN_SHARE * len(cells)
+    steps = [b - a for a, b in pairwise(numbers)]
+    return steps.count(1) >= _MIN_SHARE * len(cells) and min(steps) > 0
 
 
 def _is_log(rows: list[Sequence[str]]) -> bool:

@@ -156,7 +156,7 @@ class Table:
             if words := column.counts.keys() - column.numbers.keys() - MISSING:
                 wordy.update(row for row, cell in enumerate(column.cells) if cell in words)
         strays = {row for row, count in wordy.items() if count * 2 >= len(numeric)}
-        ends = self.columns[0].cells[-1], self.columns[-1].cells[-1]
+        ends = self.columns[0].cells[-1].partition(" ")[0], self.columns[-1].cells[-1]
         return strays | {len(self) - 1} if any(map(_TOTAL.fullmatch, ends)) else strays
 
     def _repeated_rows(self) -> set[int]:
