@@ -160,5 +160,8 @@ def _failure(
     if _NOT_LOADED in str(error) and not wanted.everything:
         return SqlFailure(message, "everything")
     name = missing_column(error).lower()
+    if name and tables and not any(table.records for table in tables.values()):
+        causes = [gap for table in tables.values() for gap in table.gaps]
+        message = f"There is no column {name}: {'; '.join(causes) or 'the input has no records'}."
     is_unsought = name and any(name not in table.sought for table in tables.values())
     return SqlFailure(message, "named" if is_unsought else "", isinstance(error, _NO_FAULT_OF_SQL))

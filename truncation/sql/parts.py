@@ -44,6 +44,7 @@ class Part(Struct):
     size: int = 0  # of the JSON, in bytes
     longest: int = 0  # batch
     files: int = 0
+    has_times: bool = False
     names: list[str] = []  # of all the columns that there are, wanted or not
     types: dict[str, str] = {}  # of those that it holds, by their names in lower case
     late: set[str] = set()  # columns that were noticed after lines that may have had them
@@ -77,7 +78,7 @@ class PartWriter:
     def finish(self, gaps: list[str]) -> Part:
         self._file.close()
         part, reader = self._part, self._reader
-        part.names, part.gaps = reader.names, gaps
+        part.names, part.gaps, part.has_times = reader.names, gaps, bool(reader.clocks)
         part.notes = dict.fromkeys([*reader.time_notes, *self._zone_notes()], "time")
         part.notes |= dict.fromkeys(reader.unit_notes, "duration_ms")
         return part

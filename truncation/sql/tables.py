@@ -41,6 +41,7 @@ class StoredTable(Struct):
     sought: frozenset[str]  # looked for in every line
     has_everything: bool
     files: int
+    records: int
     notes: dict[str, str]  # the column that each is about
     gaps: list[str]
 
@@ -81,13 +82,15 @@ class TableStore:
         folder = Path(tempfile.mkdtemp(dir=self.scratch))
         parts = extract(source, wanted, self._request.formats, folder)
         table = _described(parts, wanted, str(folder / "table.parquet"), state)
+        if table.records and not any(part.has_times for part in parts):
+            table.notes[f"no time was found in {source.name}"] = "time"
         return Extracted(table, parts, source.first_line, description)
 
     def save(self, extracted: Extracted, db: "DuckDBPyConnection") -> StoredTable:
         table, parts = extracted.table, extracted.parts
-        size, records = sum(part.size for part in parts), sum(part.records for part in parts)
+        size = sum(part.size for part in parts)
         fewest, most = _ROW_GROUP_ROWS
-        rows = min(max(fewest, _ROW_GROUP_BYTES * records // (size or 1)), most)
+        rows = min(max(fewest, _ROW_GROUP_BYTES * table.records // (size or 1)), most)
         db.execute(
             f"COPY ({_select_parts(extracted)}) TO {literal(table.path)} (FORMAT parquet,"
             f" COMPRESSION zstd, COMPRESSION_LEVEL 1, PARQUET_VERSION v2, ROW_GROUP_SIZE {rows})"
@@ -181,6 +184,7 @@ def _described(
         wanted.names,
         wanted.everything,
         parts[0].files,
+        sum(part.records for part in parts),
         {note: column for part in parts for note, column in part.notes.items()},
         parts[0].gaps,
     )

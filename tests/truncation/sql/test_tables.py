@@ -127,6 +127,10 @@ def test_what_cannot_be_read_is_named(db, tmp_path):
     ((count,),) = db.rows("select count(*) from log", "cut.log.gz", "core", db.write("empty", []))
     assert 0 < count < 600
     assert db.gaps[0] == "cut.log.gz is cut short" and "core: it is binary" in db.gaps[1]
+    with pytest.raises(Refused, match="no column status: the input has no records"):
+        db.rows("select status from log", "empty")
+    assert db.rows("select max(time) from log", db.write("words", ["up", "down"])) == [(None,)]
+    assert db.notes == ["no time was found in words"]
 
 
 def test_a_stored_table_serves_until_its_file_changes(db, reads, tmp_path):
