@@ -22,7 +22,7 @@ from tests.support.program import SHELLO
 from truncation.sql.tables import MIN_AGE_SECONDS
 
 SIZE = 100_000_000
-ROUNDS = 5
+ROUNDS = 3
 BY_STATUS = "select status, count(*) from log group by 1"
 LNAV_QUERIES = {
     "access.log": "select sc_status, count(*) from access_log group by 1",
