@@ -104,7 +104,7 @@ class Guard:
         return authorization
 
     def authorize_user(self, proposal: Proposal, log: Log | None) -> None:
-        """Lets the user's own command run unasked, unless it is critical. Raises NotApproved."""
+        """Approves the user's own command, and asks only if it is critical. Raises NotApproved."""
         verdict = proposal.verdict
         is_critical = self.policy.enabled and verdict.level >= Level.CRITICAL
         if is_critical and not self.confirm(proposal, log):

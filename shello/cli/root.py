@@ -64,7 +64,9 @@ class LazyGroup(click.Group):
     type=click.Choice(["text", "json"]),
     help="How -p prints its answer.  [default: text]",
 )
-@click.option("--yolo", is_flag=True, help="Run the model's commands unasked, unless critical.")
+@click.option(
+    "--yolo", is_flag=True, help="Run the model's commands without asking, unless critical."
+)
 @click.option("--resume", metavar="ID|latest", help="Go on with a stored conversation.")
 @click.option("--model", metavar="NAME", help="Use this model of the current provider.")
 @click.version_option(__version__, message="%(prog)s %(version)s")

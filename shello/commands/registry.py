@@ -75,7 +75,7 @@ SECTIONS = {
         _slash("council", "roles", "Have several models debate, then decide"),
     ),
     "What the model may do": (
-        _slash("mode", "mode", "Choose what runs unasked"),
+        _slash("mode", "mode", "Choose what runs without asking"),
         _slash("tools", "tools", "List the model's tools, or hide one"),
         _slash("mcp", "mcp", "List or change the MCP servers"),
         _slash("undo", "edits", "Reverse the model's last edit"),
@@ -89,7 +89,7 @@ SECTIONS = {
         _slash("verify", "jobs", "Run what failed again, or the tests"),
         _slash("goal", "jobs", "Work until a check passes"),
         _slash("watch", "jobs", "Wake the model when something changes"),
-        _slash("jobs", "jobs", "Look after background jobs"),
+        _slash("jobs", "jobs", "Manage background jobs"),
     ),
     "Notes": (
         _slash("notes", "notes", "List runbooks, skills and lessons"),

@@ -99,7 +99,7 @@ def _run_step(number: int, step: PlanStep, workspace: Workspace) -> Generator[Pr
 
     A command that has run, or may have, is only checked.
     """
-    undo_hint = f"\nThe way back: {step.undo}"
+    undo_hint = f"\nTo undo it: {step.undo}"
     earlier = _past_runs(workspace.log).get(f"step {number}")
     try:
         if earlier is None or (earlier.finished and earlier.finished.failed):

@@ -9,7 +9,7 @@ from shello.providers.tokens import request_tokens
 from shello.settings import Endpoint
 
 DEFAULT_OUTPUT = 8192
-THINKING_OUTPUT = 32_000  # reasoning counts as output, and Claude may think unasked
+THINKING_OUTPUT = 32_000  # reasoning counts as output, and Claude may think by default
 MIN_OUTPUT = 256
 MIN_USEFUL_OUTPUT = 1024  # where a prompt leaves less, a lower limit is not the remedy
 MIN_WINDOW = 1024

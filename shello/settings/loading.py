@@ -1,4 +1,4 @@
-"""Loads the settings in force: the environment, over the project's file, over the user's."""
+"""Loads the effective settings: the environment, over the project's file, over the user's."""
 
 import contextlib
 import os
@@ -118,7 +118,7 @@ class Settings:
         ready = (name for name, s in sections.items() if s.get("default_model") or s.get("models"))
         if named := self.data.get("provider") or next(ready, None):
             return str(named)
-        # Only these two are chosen unasked: other vendors' keys are often there for other tools.
+        # Only these two are defaults: other vendors' keys are often there for other tools.
         for name in ("openai", "anthropic"):
             preset = PRESETS[name]
             if any(self.env.get(v or "") for v in (preset.key_variable, preset.url_variable)):
@@ -211,7 +211,7 @@ class Settings:
         }
 
     def secrets(self) -> list[str]:
-        """Returns the secrets in the settings, in force or not, for the mask to hide."""
+        """Returns the secrets in the settings, in use or not, for the mask to hide."""
         found = [secret for source in self.sources for secret in secrets_in(source.data)]
         for section in provider_sections(self.data).values():
             found += secrets_read_by(section.get("headers", {}), self.env)

@@ -111,7 +111,7 @@ def _settings_in(data: SettingsData) -> Iterator[tuple[tuple[str, ...], Any]]:
 
 
 def _is_harmless(key_path: tuple[str, ...], value: Any, user: SettingsData) -> bool:
-    """Whether a setting applies unasked. A new one needs acceptance until it is listed here."""
+    """Whether a setting applies at once. A new one needs acceptance until it is listed here."""
     section, key = key_path[0], key_path[-1]
     current = user.get(section) if len(key_path) == 1 else user.get(section, {}).get(key)
     if section in ALWAYS_HARMLESS or value == current:

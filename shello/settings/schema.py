@@ -112,11 +112,14 @@ class CommandTrust(Struct, frozen=True):
     ] = "user_driven"
     allowlist: Annotated[
         tuple[Pattern, ...] | None,
-        about("Commands that run unasked, in place of the built-in ones.", ["ls *", "git status"]),
+        about(
+            "Commands that run without asking, in place of the built-in ones.",
+            ["ls *", "git status"],
+        ),
     ] = None
     also_allow: Annotated[
         tuple[Pattern, ...],
-        about("Commands that run unasked, as well as those.", ["make test"]),
+        about("Commands that run without asking, as well as those.", ["make test"]),
     ] = ()
     denylist: Annotated[
         tuple[Pattern, ...],
@@ -136,7 +139,9 @@ class McpServer(Struct, frozen=True):
     env: Annotated[dict[str, str], about("Its variables.")] = {}
     url: Annotated[UrlTemplate | None, about("The address, for an HTTP server.")] = None
     headers: Annotated[dict[str, str], about("Its headers.")] = {}
-    allow: Annotated[tuple[str, ...], about("Its tools that run unasked. `*` is a wildcard.")] = ()
+    allow: Annotated[
+        tuple[str, ...], about("Its tools that run without asking. `*` is a wildcard.")
+    ] = ()
     timeout: Annotated[Count, about("Seconds that it gets to start, and for each call.")] = 60
 
 
@@ -211,7 +216,7 @@ class SettingsDocument(Struct, frozen=True):
     mcp_servers: Annotated[
         dict[Name, McpServer],
         about(
-            "Servers that bring outside tools. `${NAME}` in one reads a variable of yours.",
+            "MCP servers for the model. `${NAME}` in one reads a variable of yours.",
             {"metrics": {"command": "PROGRAM", "env": {"TOKEN": "${METRICS_TOKEN}"}}},
         ),
     ] = {}

@@ -1,4 +1,4 @@
-"""Describes the settings in force for printing, with their secrets hidden."""
+"""Describes the effective settings for printing, with their secrets hidden."""
 
 import os
 from typing import Any
@@ -18,7 +18,7 @@ from trust import Masker
 
 
 def effective_settings(settings: Settings) -> SettingsData:
-    """Returns every key with the value in force, from defaults and the environment too."""
+    """Returns every key with the effective value, from defaults and the environment too."""
     data: SettingsData = msgspec.json.decode(msgspec.json.encode(settings.document))
     digest = settings.digest_policy()
     data["output_management"] |= {

@@ -59,7 +59,7 @@ def test_a_plan_stops_at_a_failed_check_and_goes_on_without_repeating(shello, mo
     model.script(plan_of(("echo 1 >> ran", "test -e ready"), ("echo 2 >> ran", "true")), "Ok.")
     script = "/plan it\n/execute\necho between >> ran; touch ready\n/execute\n/execute\n"
     shown = shello.run("--yolo", stdin=script).stdout
-    assert "The way back: the-way-back" in shown
+    assert "To undo it: the-way-back" in shown
     assert (tmp_path / "ran").read_text().split() == ["1", "between", "2"]
 
 

@@ -1,4 +1,4 @@
-"""No AWS operation that runs unasked returns a credential, going by botocore's service models."""
+"""No AWS operation that the gate allows returns a credential, by botocore's service models."""
 
 import re
 

@@ -19,7 +19,7 @@ HARMFUL_READ = "harmful read"
 
 
 class Concern(Struct):
-    """One reason why a part of the line may not run unasked."""
+    """One reason why a part of the line may not run without asking."""
 
     level: Level
     reason: str

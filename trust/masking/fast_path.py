@@ -15,7 +15,9 @@ from trust.masking.rules import SecretSpan, regex
 
 MIN_FINDINGS = 64  # between the same words, to make a shortcut
 MAX_SHORTCUTS = 12  # each costs a pass over the text
-MIN_TOKEN_LENGTH = 12  # a shorter token is masked unasked only where the findings were as short
+MIN_TOKEN_LENGTH = (
+    12  # a shorter token is masked on the fast path only where the findings were as short
+)
 
 _PREFIX = rb"""\W[\w.-]{2,60}+[\\"':= ]{1,20}+(?:[A-Za-z]{3,12} )?"""
 _TOKEN = rb"(?=\w)(?=[T0-9]{%d})[T]*+[0-9][T0-9]*+(?<!\.)".replace(b"T", rb"A-Za-z_.~+/=\-")

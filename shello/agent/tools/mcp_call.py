@@ -30,8 +30,8 @@ def judge(server: Server, tool: ListedTool, policy: GatePolicy) -> Verdict:
     claim = "its server says that it only reads" if tool.read_only else "it may change things"
     return Verdict(
         Level.AUTO if is_allowed else Level.ASK,
-        f"is an outside tool that you have {'' if is_allowed else 'not '}allowed; {claim}",
-        rule="outside tool",
+        f"is an MCP tool that you have {'' if is_allowed else 'not '}allowed; {claim}",
+        rule="MCP tool",
         changes=not tool.read_only,
         targets=(target,),
         production=production,

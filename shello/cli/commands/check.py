@@ -22,7 +22,7 @@ from trust import CommandContext, Gate, Level, Verdict
 )
 @batch_option
 def command(words: tuple[str, ...], shell: str, batch: bool) -> None:
-    """Say whether CMD would run unasked (auto), need approval (ask) or is critical, and why."""
+    """Say whether CMD would just run (auto), need approval (ask) or is critical, and why."""
     texts = input_texts(words, batch, "CMD")
     gate = Gate(load_settings().trust_policy())
     state = ShellState.inherit()

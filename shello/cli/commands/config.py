@@ -29,7 +29,7 @@ from shello.text import visible
 @click.option("--edit", is_flag=True, help="Open your settings in $VISUAL or $EDITOR.")
 @click.pass_context
 def command(context: click.Context, edit: bool) -> None:
-    """Show the settings in force, or change them. Secrets are never printed."""
+    """Show the effective settings, or change them. Secrets are never printed."""
     if context.invoked_subcommand and edit:
         raise click.UsageError(f"--edit does not go with '{context.invoked_subcommand}'.")
     if edit:
@@ -47,7 +47,7 @@ for name in ("show", "list"):
 @command.command()
 @click.argument("key")
 def get(key: str) -> None:
-    """Print the value in force, such as that of command_trust.yolo_mode."""
+    """Print the effective value, such as that of command_trust.yolo_mode."""
     settings = load_settings()
     key_path = expand_shorthand_path(_known_key_path(key), settings.provider)
     value = _only_set(editing.value_at(effective_settings(settings), key_path))
@@ -154,7 +154,7 @@ def _show(settings: Settings) -> None:
 def _only_set(value: Any) -> Any:
     if not isinstance(value, dict):
         return value
-    # An empty allowlist means something: nothing runs unasked.
+    # An empty allowlist means something: nothing runs without asking.
     return {
         key: _only_set(item)
         for key, item in value.items()

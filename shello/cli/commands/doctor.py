@@ -56,7 +56,7 @@ def command() -> int:
         settings: Settings | None = load_settings()
     except SettingsError as error:
         settings = None
-        remedy = "Mend it with `shello config --edit`, or start again with `shello config reset`."
+        remedy = "Fix it with `shello config --edit`, or start again with `shello config reset`."
         _print("settings", CheckResult("failure", str(error), remedy))
     if settings:
         has_failed |= _report("settings", lambda: _settings(settings))

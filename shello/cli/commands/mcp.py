@@ -12,7 +12,7 @@ from shello.text import printable
 def command() -> None:
     """Serve Shello's tools over the Model Context Protocol.
 
-    To bring outside tools in, use /mcp at Shello's prompt.
+    To add an MCP server's tools, use /mcp at Shello's prompt.
     """
 
 
@@ -20,7 +20,7 @@ def command() -> None:
 @click.option(
     "--mode",
     type=click.Choice(["read-only", "ask", "ai", "yolo"]),
-    help="What may run unasked.  [default: as in the settings]",
+    help="What may run without asking.  [default: as in the settings]",
 )
 def serve(mode: str | None) -> None:
     """Serve the tools on stdin and stdout."""

@@ -69,7 +69,7 @@ class Server:
         return self._connection
 
     def refresh_tools(self) -> None:
-        """Lists its tools again: a server can gain some, and only an old one says so unasked."""
+        """Lists its tools again: a server can gain some, and only an old one announces that."""
         if self._connection and self._connection.is_open:
             try:
                 self.listing = self._connection.refresh_tools()

@@ -1,4 +1,4 @@
-"""/mode: shows or chooses what the model may run unasked."""
+"""/mode: shows or chooses what the model may run without asking."""
 
 import click
 

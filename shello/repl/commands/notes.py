@@ -69,7 +69,7 @@ def remember_command(session: Session, text: str) -> None:
     screen.say(f"\n{draft}")
     if not lesson.errors:
         screen.warn(
-            "No error here is particular enough to recognise, so it will not come up unasked."
+            "No error here is particular enough to recognise, so it will not come up by itself."
         )
     unanswered = "y" if text else "n"  # nobody has read a model's draft
     while (key := _ask_to_save(session, path, unanswered, may_save=not problem)) == "e":

@@ -10,8 +10,8 @@ from shello.repl.session import Session
 
 MAX_ROUNDS_DIGITS = 2  # "503 errors…" is a topic
 EFFORTS = {
-    "efficient": "the leader takes over only after repeated trouble, or for a grave change",
-    "balanced": "the leader takes over at the first real trouble, or for any change",
+    "efficient": "the leader takes over only after repeated failures, or for a critical change",
+    "balanced": "the leader takes over at the first real failure, or for any change",
     "max": "every turn starts on the leader",
 }
 

@@ -13,7 +13,7 @@ from shello.settings.write.splice import block, inline
 
 HEADER = f"""\
 # Shello's settings. Only what you change needs to be here.
-# `shello config` shows what is in force, and `shello doctor` checks it.
+# `shello config` shows the effective settings, and `shello doctor` checks it.
 
 version: {FORMAT_VERSION}
 
