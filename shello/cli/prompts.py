@@ -1,4 +1,4 @@
-"""Questions for `shello setup`, one line each, so that they work on any terminal or a pipe."""
+"""Questions for `setup` and `config`, one line each, so that they work on any terminal or pipe."""
 
 import getpass
 import os
@@ -42,6 +42,16 @@ def ask(
         else:
             if answer is not None:
                 return answer
+
+
+def confirm(question: str, *, default: bool = False) -> bool:
+    answer = ask(f"{question} [{'Y/n' if default else 'y/N'}]", "", _check_yes_or_no)
+    return answer.lower().startswith("y") if answer else default
+
+
+def _check_yes_or_no(answer: str) -> None:
+    if answer.lower() not in ("y", "yes", "n", "no"):
+        raise ValueError("type y or n")
 
 
 def choose(question: str, options: Mapping[str, str], default: str) -> str:

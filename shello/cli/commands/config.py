@@ -6,6 +6,7 @@ from typing import Any, get_origin
 
 import click
 
+from shello.cli import prompts
 from shello.errors import UsageError
 from shello.settings import Settings, SettingsError, load_settings
 from shello.settings.credentials.endpoint import resolve
@@ -126,7 +127,7 @@ def accept(yes: bool) -> None:
     _say("\n  ".join([f"{request.path} asks for:", *request.changes]))
     if not yes and not sys.stdin.isatty():
         raise UsageError("There is no terminal to ask on. Add --yes to accept.")
-    if yes or click.confirm("Accept it?"):
+    if yes or prompts.confirm("Accept it?"):
         request.accept()
         _say("Accepted, until the file changes.")
 
@@ -175,7 +176,7 @@ def _edit() -> None:
             if not sys.stdin.isatty():
                 raise
             _say(str(error), err=True)
-            if not click.confirm("Edit again?", default=True):
+            if not prompts.confirm("Edit again?", default=True):
                 sys.exit(error.exit_code)
 
 
@@ -210,7 +211,7 @@ def _parse(key_path: tuple[str, ...], words: tuple[str, ...]) -> Any:
 
 
 def _read_key() -> str:
-    return str(click.prompt("Key", hide_input=True)) if sys.stdin.isatty() else sys.stdin.readline()
+    return prompts.ask("Key", hidden=True) if sys.stdin.isatty() else sys.stdin.readline()
 
 
 def _store_key(section: str, key: str) -> None:
