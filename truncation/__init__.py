@@ -1,24 +1,30 @@
 """Turns a command's output into a digest that fits a budget, and caches the whole of it.
 
-    bytes ──► cache/ ──► lookup/     ranges, grep and jq over a stored output
+    bytes ──► cache/ ──► lookup/     ranges, grep, jq and time windows over a stored output
+      │                  sql/        its records as a table
       │                  findings/   its distinct errors
       │                  compare/    how it differs from another
       ▼
     text/          decodes, strips escapes and compresses progress bars; the caller then masks
       ▼
     detect.py      the type detector, which picks a budget and a strategy
-      ├──────────► output that fits is its own digest
+      ├──────────► output that fits is shown whole
+      ├──────────► summarisers.py picks from metrics/ and dumps/
       ├──────────► structured/ summarises JSON, YAML and tables
       ▼
+    records/       reads a log's format, and each line's level, fields and time (times/)
+      ▼
     group/         counts the lines by shape and by kind
-      ▼
-    classify/      the error classifier, which gives a line its cues and severity
-      ▼
+      ├──────────► profile/ keeps counts and samples ──► findings/ says what changed, by series/
+      ▼                                                      │
+    classify/      the error classifier: cues and severity   │
+      ▼                                                      ▼
     select/        the truncator, which ranks the lines, chooses some and lays them out
       ▼
     Digest
 
-`digester.py` runs these stages. `fleet/` makes one digest of the outputs of many machines.
+`digester.py` runs these stages. `fleet/` makes one digest of the outputs of many machines, and
+`triage/` ranks the suspects of an incident.
 
 Lines are grouped in three ways:
 
@@ -37,6 +43,9 @@ cue        A named pattern in a line, such as an exception, a stack frame or a l
 alarm      A line whose severity is a warning or worse.
 failure    An alarm with the lines that belong to it: its trace, source line or diff.
 prefix     What a logger puts before a line's message: container, time and logger name.
+record     A line's time, level, source, message and fields, with the lines that continue it.
+profile    The exact counts and bounded samples of a log. Two profiles merge.
+finding    One sentence that something began, stopped, moved or stands apart, with a line to cite.
 baseline   The output of a good run. Lines whose shapes it has too rank low.
 """
 
