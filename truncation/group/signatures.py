@@ -4,6 +4,7 @@ import re
 import string
 
 from truncation.group.shapes import codes_in
+from truncation.times.forms import TIME_WORD
 from truncation.times.prefix import prefix_of
 
 _VERSION = r"(?<![\w.:])(v?\d+\.\d+\.\d+)(?![\w:]|\.\d)"
@@ -11,7 +12,7 @@ _IDS_AND_TIMES = re.compile(
     rf"{_VERSION}|(?<![^\W_])(?:"
     r"[A-Za-z]*+\d[A-Za-z\d]*+(?:-[A-Za-z\d]+)*+(?: (?:[nuµm]?s|[kKMGT]?i?B)\b)?"
     r"|(?:[a-f]{6,}|(?<=-)[b-df-hj-np-tv-xz]{5}"  # a hash or a pod's suffix, with no digit by luck
-    r"|Jan|Feb|Ma[ry]|Apr|Ju[nl]|Aug|Sep|Oct|Nov|Dec|Mon|Tue|Wed|Thu|Fri|Sat|Sun|[AP]M)\b)"
+    rf"|{TIME_WORD})\b)"
 )
 _KEPT_FIELDS = "level|severity|reason|code|err|error|status|state|msg|message|type|exception|event"
 _NAMED_THINGS = "user|pod|node|host|tenant|customer|account|client|container|namespace"

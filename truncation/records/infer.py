@@ -25,6 +25,7 @@ from truncation.times.forms import FoundTime, TimeForm
 _PROSE_BEFORE = re.compile(
     r"(?<![\w./-])[A-Za-z][a-z]+,? [a-z]+ |\b(?i:at|on|until|since|for|from|to|before|after|by)"
     r":? \W?$|^\s+(?!\d+:$)\S|[a-z]: +\W?$|\{\""
+    r"|^[-bcdlps](?:[-r][-w][-xsStT]){3}"  # a file's mode, in a listing
 )
 _PLAIN_WORD = r"[^\W\d_]+[,.]?"
 _LABEL = r"[\w$]+(?:(?:[./@]|::?)[\w$<>-]+)+:?|\S+:|[-:]+|\d+"  # a logger, a place or a process
@@ -92,6 +93,8 @@ def _end_of_head(columns: list[AlignedColumn], start: int) -> int:
     for place in range(end, len(columns) - 1):
         column, following = columns[place], columns[place + 1]
         if column.kind in ("quoted", "pair") or column.looks(f"{STATUS}|{DURATION}|/.*"):
+            break
+        if column.looks('".*"'):  # a message in brackets
             break
         if column.kind == "word" and (column.looks(f"(?:{IP})(?::\\d+)?") or column.looks(METHOD)):
             break

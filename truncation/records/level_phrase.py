@@ -45,4 +45,4 @@ def _surroundings(word: re.Match[str]) -> list[tuple[str, str, str]]:
         return [*both, (before, spelling, ""), ("", spelling, after), ("", spelling, "")]
     if word[1] == "/":
         return []  # it is part of a path
-    return both + [(before, spelling, "")] * (word[1] in (".", ":", "|"))
+    return both + [(before, spelling, "")] * (word[1] in (".", ":", "|", ","))

@@ -39,6 +39,7 @@ _SYSLOG = (FATAL, FATAL, FATAL, ERROR, WARNING, INFO, INFO, DEBUG)
 _WINDOWS = {"0": INFO, "1": FATAL, "2": ERROR, "3": WARNING, "4": INFO, "5": TRACE}
 # Network gear puts syslog's severity in the name of a message: %LINK-3-UPDOWN, %%01IFNET/3/DOWN.
 MNEMONIC = r"%[%\w-]{2,40}?[-/][0-7][-/]\w"
+_GRADES = ("low", "medium", "high")
 _MIN_SHARE = 0.9
 
 ToLevel = Callable[[Any], str | None]
@@ -68,7 +69,9 @@ def are_words(values: Sequence[Any]) -> bool:
     usual = (
         r"(?i)^%|inf|debu|dbg|warn|wrn|err|notice|fatal|crit|trace|severe|(?-i:\b(?:[IDWE]|LOG)\b)"
     )
-    return sum(known.values()) >= _MIN_SHARE * len(values) and bool(
+    # Firewalls mix these in. They say how much an event matters, and not that it failed.
+    graded = sum(count for text, count in counts.items() if text.lower() in _GRADES)
+    return sum(known.values()) + graded >= _MIN_SHARE * len(values) and bool(
         re.search(usual, " ".join(known))
     )
 

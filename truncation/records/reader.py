@@ -36,7 +36,7 @@ _REPLICA = re.compile(r"-[b-df-hj-np-tv-z2-9]{5,10}\b|\d+")
 _MAY_START = re.compile(r"\S| {1,6}\d+:\d")  # a process id may be padded
 _CONTINUES = re.compile(
     r"\s|$|Caused by: |Traceback \(|During handling of|The above exception|goroutine \d+ \["
-    r"|created by |[\w./*()-]+\(.*\)$|(?:[\w$]+\.)*\w*(?:Error|Exception)(?::|$)"
+    r"|created by |(?=.*\)$)[\w./*()-][\w./*)-]*+\(|(?:[\w$]+\.)*\w*(?:Error|Exception)(?::|$)"
 )
 
 
@@ -219,7 +219,10 @@ class RecordReader:
         inner = assembly.columns
         inner.pop(STARTS, None) if layout.form or not layout.wraps else None
         if STARTS in wanted and layout.wraps and STARTS not in inner and any(bodies):
-            inner[STARTS] = [not _CONTINUES.match(body) for body in bodies]
+            inner[STARTS] = [
+                not _CONTINUES.match(body) or bool(layout.form and body.startswith("Error:"))
+                for body in bodies
+            ]
             if not isinstance(layout.parser, TemplateParser):  # a record may lack a message
                 inner[STARTS] = [a or not b for a, b in zip(inner[STARTS], bodies, strict=True)]
         if "message" in wanted and "message" in layout.roles:

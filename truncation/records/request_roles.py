@@ -106,9 +106,10 @@ def _upstreams(samples: Samples, is_request: bool) -> list[str]:
     hinted = {name: column for name, column in few.items() if hints_at("upstream", name)}
     found += by_value(hinted, _SERVER)
     for name in by_value(few, _SERVER):
-        is_explained = hints_at("client", name) or "host" in words_of(name)
-        is_site = len(set(few[name])) == 1 and mostly(_HOST_AND_PORT, few[name])
-        if mostly(_INTERNAL, few[name]) and not (is_explained or is_site):
+        is_site = len(set(few[name])) == 1 and (
+            "host" in words_of(name) or mostly(_HOST_AND_PORT, few[name])
+        )
+        if mostly(_INTERNAL, few[name]) and not (is_site or hints_at("client", name)):
             found.append(name)
     found += (
         name

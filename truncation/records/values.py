@@ -6,7 +6,10 @@ from typing import Any
 
 METHOD = "GET|POST|PUT|PATCH|DELETE|HEAD|OPTIONS|CONNECT|TRACE|PROPFIND"
 STATUS = r"10[0-3]|20[0-8]|30[0-8]|4[01]\d|42[0-9]|431|44[04]|451|46[0-4]|49[4-9]|5[0-3]\d|56[12]"
-_IPV6 = r"(?:[\da-fA-F]{0,4}:){3,7}[\da-fA-F.]{1,15}|[\da-fA-F]{0,4}::[\da-fA-F.]+"
+_IPV6 = (  # six groups with no gap are a MAC address
+    r"(?:[\da-fA-F]{1,4}:){7}[\da-fA-F]{1,4}"
+    r"|(?:[\da-fA-F]{1,4}:){0,6}[\da-fA-F]{0,4}::(?:[\da-fA-F]{1,4}:){0,6}[\da-fA-F.]{1,15}"
+)
 IP = rf"\d{{1,3}}(?:\.\d{{1,3}}){{3}}|{_IPV6}"
 ADDRESS = rf"(?:{IP})(?::\d+)?|\[(?:{IP})\](?::\d+)?"
 REQUEST_LINE = rf"(?:{METHOD}) \S+(?: .*)?"

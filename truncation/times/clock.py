@@ -35,6 +35,8 @@ class Clock:
         self._dates: dict[str, None] = {}
         self._minutes: dict[tuple[str, str, str], float] = {}
         self._latest: float | None = None
+        self._repeated: dict[float, float] = {}  # for a minute that came twice, how much later
+        self._previous = 0.0
 
     @property
     def is_settled(self) -> bool:
@@ -72,7 +74,7 @@ class Clock:
 
     def rewind(self) -> None:
         """Prepares to read from the start again, with all that has been learnt."""
-        self._latest, self.was_revised = None, False
+        self._latest, self._previous, self.was_revised = None, 0.0, False
 
     def read(self, column: Sequence[Any]) -> list[float | None]:
         if self.form.kind in ("epoch", "uptime"):
@@ -81,8 +83,9 @@ class Clock:
             return self._unwrapped(self._convert(column))
         distinct = list(dict.fromkeys(column))
         if len(distinct) == len(column):
-            return self._convert(column)
-        return list(map(dict(zip(distinct, self._convert(distinct), strict=True)).get, column))
+            return self._unfolded(self._convert(column))
+        moments = dict(zip(distinct, self._convert(distinct), strict=True))
+        return self._unfolded(list(map(moments.get, column)))
 
     def _numbers(self, column: Sequence[Any]) -> list[float | None]:
         try:
@@ -132,7 +135,13 @@ class Clock:
         if not when or hour > 24:
             return _NAN
         start = datetime(when.year, when.month, when.day, tzinfo=zone)
-        moment = (start + timedelta(hours=hour, minutes=int(digits[2:]))).timestamp()
+        wall = start + timedelta(hours=hour, minutes=int(digits[2:]))
+        moment = wall.timestamp()
+        if day and (later := wall.replace(fold=1).timestamp() - moment) > 0:
+            self._repeated[moment] = later
+            self._notes[f"clocks went back on {when}, so the repeated times go by line order"] = (
+                None
+            )
         self._latest = moment if day else self._latest
         return moment
 
@@ -167,6 +176,18 @@ class Clock:
         jumps = sum(abs(after - before).days for before, after in pairwise(days))
         age = (date.today() - max(days)).days
         return jumps, age < -1, age // 730
+
+    def _unfolded(self, moments: list[float | None]) -> list[float | None]:
+        """Takes a time that came twice, as summer time ended, as the nearer to the one before."""
+        if not self._repeated:
+            self._previous = next(filter(None, reversed(moments)), self._previous)
+            return moments
+        for place, moment in enumerate(moments):
+            if moment is not None:
+                later = self._repeated.get(moment // 60 * 60, 0)
+                is_later = self._previous > moment + later / 2
+                self._previous = moments[place] = moment + later * is_later
+        return moments
 
     def _unwrapped(self, moments: list[float | None]) -> list[float | None]:
         """Carries times of day over midnight."""

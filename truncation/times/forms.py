@@ -60,10 +60,11 @@ _EPOCH = r"[12]\d{9}(?:\d{9}|\d{6}|\d{3})?(?:\.\d+)?|[12]\.\d{6,20}[eE]\+?0?9"
 _UPTIME = r" *\d+\.\d{6}"
 WRAPPED_EPOCH = re.compile(r"/Date\((\d{13})(?:[+-]\d{4})?\)/")  # as Windows PowerShell writes JSON
 _REACH = 400  # characters of a line that are searched
+_MONTH, _WEEKDAY = "Jan|Feb|Ma[ry]|Apr|Ju[nl]|Aug|Sep|Oct|Nov|Dec", "Mon|Tue|Wed|Thu|Fri|Sat|Sun"
+TIME_WORD = f"{_MONTH}|{_WEEKDAY}|[AP]M"
 # The parts of a time that are words, with any day that stands among them.
 DAY_WORDS = re.compile(
-    rb"(?:(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun),? (?:\d\d? )?)?"
-    rb"(?:Jan|Feb|Ma[ry]|Apr|Ju[nl]|Aug|Sep|Oct|Nov|Dec)(?=[ /-]+\d)|(?<=\d )[AP]M\b"
+    rf"(?:(?:{_WEEKDAY}),? (?:\d\d? )?)?(?:{_MONTH})(?=[ /-]+\d)|(?<=\d )[AP]M\b".encode()
 )
 
 
@@ -94,7 +95,8 @@ class TimeForm(NamedTuple):
         mark, hour = re.escape(self.separator), _HOUR if self.separator else r"[0-2]\d"
         if self.is_date_last:  # the date is looked ahead for, so the groups keep their order
             ahead = f"(?={UNDATED.pattern}{_BEFORE_DATE}{date})"
-            return f"{ahead}{UNDATED._spelled(group)}{_BEFORE_DATE}(?:{_expand(self.date)})"
+            clock = UNDATED._spelled(group).removeprefix(f"{group})")
+            return f"{ahead}{clock}{_BEFORE_DATE}(?:{_expand(self.date)})"
         between = "" if not self.date else _BETWEEN if mark else f"{_BETWEEN}?"
         after = _AFTER + (_YEAR_LAST if "%b" in self.date and "%Y" not in self.date else "")
         seconds = f"(?:{mark}{group}{_SECONDS}))?"

@@ -245,3 +245,29 @@ def test_each_record_of_a_reply_has_a_line_of_its_own(reply):
 
     pretty = json.dumps(reply, indent=2)
     assert SAID[1] in pretty.split("\n")[records_of(pretty)[1]["line"] - 1]
+
+
+def test_a_record_of_several_lines_with_no_level_has_that_of_its_worst():
+    record = ["2031-03-14 09:05:07 sync", "  step 1", "  step 2"]
+    records = records_of([*record, *record, "  KeyError: 'region'", *record])
+    assert [one.get("level") for one in records] == [None, "error", None]
+
+
+def test_a_mac_address_is_no_client():
+    (record,) = records_of(["Mar 14 09:05:07 gw dhcpd: DHCPDISCOVER from 00:11:43:e3:ba:c3"])
+    assert "client" not in record
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "The job that ran at 09:05:07 on Friday was stopped by hand.",
+        '    start = parse("2031-03-14 09:05:07")  # when it began',
+        "-rw-r--r-- 1 root root 3040 2031-03-14 09:05:07.000000000 +0000 adduser.conf",
+        "root      412  0.0  0.1 16884  9120 ?   Ss   09:05   0:01 /sbin/init",
+    ],
+)
+def test_prose_code_and_listings_are_no_logs(line):
+    reader = LogReader()
+    assert not any("time" in record for record in records_of([line] * 20, reader))
+    assert reader.format_names == []

@@ -2,6 +2,8 @@
 
 import time
 from datetime import UTC, datetime
+from itertools import pairwise
+from operator import add
 
 import pytest
 
@@ -61,6 +63,10 @@ def test_each_date_is_found_by_its_own_row(pattern, date):
         "310314 090507",
         "2031-03-14-09.05.07.120000",
         "2031年3月14日 09:05:07",
+        "09:05:07 14/03/2031",
+        "09:05:07.120 UTC Fri Mar 14 2031",
+        "2031-03-14-10.05.07.120000+060",
+        "1.93124550712e+09",
         "1931245507",
         "1931245507.120",
         "1931245507120",
@@ -128,3 +134,41 @@ def test_a_zone_with_several_meanings_is_the_users_or_is_noted(zone):
 )
 def test_what_only_looks_like_a_time_is_none(line):
     assert find_time(line) is None
+
+
+@pytest.mark.parametrize("step", [1, -1], ids=["oldest first", "newest first"])
+def test_the_hour_that_repeats_when_summer_time_ends_goes_by_line_order(zone, step):
+    zone("CET-1CEST,M3.5.0,M10.5.0/3")
+    clocks = ["01:50", "02:10", "02:30", "02:50", "02:10", "02:30", "02:50", "03:10"]
+    reader = LogReader()
+    found = times_of([f"2031-10-26 {clock}:00" for clock in clocks[::step]], reader)[::step]
+    assert {(after - before).seconds for before, after in pairwise(found)} == {1200}
+    assert "clocks went back on 2031-10-26" in reader.time_notes[0]
+
+
+@pytest.mark.parametrize("suffixes", [("", ""), (" CET", " CEST"), ("+01:00", "+02:00")])
+def test_no_hour_passes_when_summer_time_begins(zone, suffixes):
+    zone("CET-1CEST,M3.5.0,M10.5.0/3")
+    first, second = times_of(map(add, ["2031-03-30 01:59:59", "2031-03-30 03:00:01"], suffixes))
+    assert (second - first).total_seconds() == 2
+
+
+def test_ist_is_india_and_is_noted():
+    reader = LogReader()
+    assert times_of(["2031-03-14 14:35:07 IST"], reader) == [MOMENT]
+    assert reader.time_notes == [
+        "IST has several meanings (Ireland and Israel, for one), and is read as UTC+05:30"
+    ]
+
+
+def test_a_local_source_beside_one_in_utc_is_noted(zone):
+    zone("JST-9")
+    reader = LogReader()
+    lines = ["api-1 | 2031-03-14 18:05:07 INFO up", 'web-1 | {"ts":1931245507,"msg":"up"}']
+    assert list(map(utc, records_of(lines, reader))) == [MOMENT, MOMENT]
+    assert reader.time_notes == ["times with no zone are read as JST"]
+
+
+def test_a_time_in_a_message_is_never_the_records():
+    line = '{"msg":"expired at 2026-12-31T23:59:59Z","time":"2031-03-14T09:05:07Z"}'
+    assert list(map(utc, records_of([line]))) == [MOMENT]
