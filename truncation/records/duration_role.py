@@ -42,8 +42,9 @@ def find_duration(samples: Samples, units: Mapping[str, str], status: str) -> li
         return [FieldRole(name, to_milliseconds(MILLISECONDS_IN[unit]))]
     amounts = {
         name: samples[name]
-        for name in by_value(samples, _AMOUNT)
+        for name in samples
         if name != status
+        and _is_amount(name, samples[name][:50])
         and _NOT_MEASURED.isdisjoint(words_of(name))
         and max(_numbers(samples[name]), default=0) < _MAX_MEASURED
     }
@@ -67,6 +68,13 @@ def find_duration(samples: Samples, units: Mapping[str, str], status: str) -> li
     for name in likely:
         best = name if _is_part_of(amounts[best], amounts[name]) else best
     return [_with_unit(best, amounts[best])]
+
+
+def _is_amount(name: str, column: Sequence[Any]) -> bool:
+    """A field that is named as a duration may hold `n/a` and the like more often."""
+    if rank("duration_ms", _split_unit(name)[0]) is None:
+        return mostly(_AMOUNT, column)
+    return sum(bool(re.fullmatch(_AMOUNT, str(value))) for value in column) * 2 > len(column)
 
 
 def _usual_ms(role: FieldRole, column: Sequence[Any]) -> float:

@@ -17,11 +17,13 @@ _PROGRESS = re.compile(
     rb"\d ?%|\d ?/ ?\d+\b(?![/:])|\d ?[kKMG]?i?B/s|\bETA\b|\d:\d\d:\d\d +\d|--:--"
     rb"|[=#]{3}|=>  |\.\.\.\s*$|(?:^|\s)[-\\|/]\s*$|\xe2[\x94\x96\xa0-\xa3]"  # bars and spinners
 )
+_LOG_RECORD = re.compile(
+    rb"\W{0,2}(?:\d{4}[-/]\d\d[-/]\d\d|(?:[A-Z][a-z]{2} +\d+ )?\d\d:\d\d:\d\d)"
+)
 _ERROR_WORD = re.compile(rb"rror:|ERROR|atal:|FATAL|FAILED")
 _SEPARATORS = tuple(bytes([mark]) for mark in b" \t,;:|\"')")
 _NOT_LETTERS = bytes(set(range(256)) - set(string.ascii_letters.encode() + b"\r"))
 _MIN_DRAWINGS = 3  # so many pieces that differ only in their numbers are a counter
-_TIME_BYTES = 48
 _BACKSPACES = re.compile("(\b+)")
 
 
@@ -73,7 +75,7 @@ def _surviving(text: bytes, after_erase: bool) -> list[bytes]:
 
 def _is_redrawn(run: list[bytes]) -> bool:
     """Whether pieces that have the same words are drawings of one report."""
-    if _is_log_record(run[-1]):
+    if _LOG_RECORD.match(run[-1]):
         return False
     if _PROGRESS.search(run[-1]):
         return True
@@ -90,13 +92,3 @@ def _last_error(erased: bytes, unless_in: bytes) -> list[bytes]:
     if not errors or _ERROR_WORD.search(unless_in):
         return []
     return [erased[erased.rfind(b"\r", 0, errors[-1].start()) + 1 :].partition(b"\r")[0]]
-
-
-def _is_log_record(piece: bytes) -> bool:
-    """Whether it starts with a time."""
-    if b":" not in piece[:_TIME_BYTES]:
-        return False
-    from truncation.times.forms import find_time
-
-    found = find_time(text := piece[:_TIME_BYTES].decode(errors="replace"))
-    return bool(found and re.fullmatch(r"\W{0,2}", text[: found.start]))

@@ -271,3 +271,11 @@ def test_prose_code_and_listings_are_no_logs(line):
     reader = LogReader()
     assert not any("time" in record for record in records_of([line] * 20, reader))
     assert reader.format_names == []
+
+
+def test_a_duration_may_be_unknown_in_some_rows():
+    rows = [f"2031-03-14,09:05:07,{value}" for value in ("250", "n/a", "40")]
+    records = records_of(["date,time,duration_ms", *rows])
+    assert [(utc(one), one.get("duration_ms")) for one in records] == [
+        (MOMENT, value) for value in (250, None, 40)
+    ]
