@@ -3,6 +3,7 @@
 import asyncio
 import json
 import os
+import re
 import subprocess
 
 import pytest
@@ -12,6 +13,7 @@ from shello.conversation import Store
 from shello.conversation.events import CommandFinished, Judged
 from tests.support.mcp import client, eventually, is_gone
 from tests.support.program import SHELLO
+from tests.support.queries import proxy_log
 from tests.support.scripts import ERROR, write_log
 
 SECRET = "correct-horse-4417-staple"
@@ -38,6 +40,7 @@ async def run(session, command):
 def test_the_tools_have_the_digest_gate_mask_and_log(shello, tmp_path):
     rows = write_log(tmp_path / "app.log")
     (tmp_path / "notes").write_text(f"it was {SECRET}\n")
+    (tmp_path / "proxy").write_text("\n".join(proxy_log()))
 
     async def scenario():
         async with client(shello.env | {"DB_PASSWORD": SECRET}, tmp_path) as session:
@@ -60,6 +63,13 @@ def test_the_tools_have_the_digest_gate_mask_and_log(shello, tmp_path):
             assert "FAILED Not run: wrong arguments" in await call(session, "run_shell_command")
             assert "FAILED There is no tool" in await call(session, "investigate")
 
+            assert re.search(
+                r"(?i)fields.*duration_ms.*request_id", await run(session, "cat proxy")
+            )
+            sql = "select count(*) * 7 as n from log where status = 502"
+            assert re.search(r"n\n(\d: )?42\n", await call(session, "query", sql=sql))
+            assert "no other file" in await call(session, "query", sql="from read_text('notes')")
+
             shello.write_settings("hidden_tools: [run_shell_command]")
             assert "FAILED Refused: the user has hidden" in await run(session, "ls")
             assert len((await session.list_tools()).tools) == len(tools) - 1
@@ -69,7 +79,7 @@ def test_the_tools_have_the_digest_gate_mask_and_log(shello, tmp_path):
     asyncio.run(scenario())
     assert not (tmp_path / "made").exists()
     outcomes = [event.outcome for event in Store().events(None, Judged)]
-    assert outcomes == ["unasked", "unasked", "unattended"]
+    assert outcomes == ["unasked", "unasked", "unattended", "unasked"]
     assert len(Store().conversations()) == 1
 
 

@@ -1,6 +1,5 @@
-"""SQL through the installed program, the prompt, the model's tool and MCP."""
+"""SQL through the installed program, the prompt and the model's tool."""
 
-import asyncio
 import csv
 import io
 import json
@@ -12,7 +11,6 @@ import stat
 import psutil
 import pytest
 
-from tests.support.mcp import client
 from tests.support.program import ROOT
 from tests.support.queries import app_log, proxy_log
 from tests.support.steps import Call
@@ -118,7 +116,7 @@ def test_at_the_prompt(shello, home):
     assert not busy()
     terminal.enter("/exit")
     terminal.wait_for_exit()
-    assert not list(store.glob("*/*.parquet"))
+    assert not list(store.iterdir())
 
 
 def test_the_model_sees_only_masked_text_and_can_cite_a_result(shello, model, tmp_path):
@@ -131,40 +129,23 @@ def test_the_model_sees_only_masked_text_and_can_cite_a_result(shello, model, tm
     model.script(
         query("select count(*) from cmd_001"),
         "One.",
-        [query(f"select {guesses}, {spaced} from cmd_001"), query("select pasword from cmd_001")],
+        [
+            query(f"select {guesses}, {spaced} from cmd_001"),
+            query("select pasword from cmd_001"),
+            query("from cmd_002"),
+        ],
         "None [cmd_005:2].",
     )
-    typed = "cat auth.log\n/query select count(*) from log\n?count\nsource vars\n?look closer\n"
+    typed = (
+        "cat auth.log\n/query select max(password) p from log\n?count\nsource vars\n?look closer\n"
+    )
     shown = shello.run(stdin=typed).stdout
-    found, wrong = (result.text for result in model.requests[-1].results[-2:])
+    found, wrong, bare = (result.text for result in model.requests[-1].results[-3:])
     assert "0," in found and "m a s k e d" in found
     assert " ".join(SECRET[:4]) not in found and "o t t e r" not in found
     assert "Did you mean password?" in wrong
+    assert "Refused" in bare and SECRET in shown and SECRET not in model.requests[-1].text
     assert "cmd_005:2" in shown and "unverified" not in shown
-
-
-def test_a_secret_column_that_the_user_selected_needs_approval(shello, model, tmp_path):
-    (tmp_path / "auth.log").write_text(f"time=2027-01-02T03:10:00Z msg=in password={SECRET}\n")
-    model.script(query("from cmd_001"), "I may not.")
-    shown = shello.run(stdin="/query select max(password) as p from log auth.log\n?look\n").stdout
-    assert SECRET in shown and SECRET not in model.requests[-1].text
-    assert "Refused" in model.requests[-1].last.text
-
-
-def test_the_digest_names_the_fields_and_mcp_serves_the_tool(shello, tmp_path):
-    async def scenario():
-        async with client(shello.env, tmp_path) as session:
-            calls = [
-                ("run_shell_command", {"command": "cat proxy.log"}),
-                ("query", {"sql": "select count(*) as n from cmd_001 where status = 502"}),
-                ("query", {"sql": "from read_text('app.log')"}),
-            ]
-            return [await session.call_tool(*call) for call in calls]
-
-    digest, counted, refused = asyncio.run(scenario())
-    assert re.search(r"(?i)fields.*duration_ms.*request_id", digest.content[0].text)
-    assert re.search(r"n\n(\d: )?6\n", counted.content[0].text)
-    assert refused.is_error and "no other file" in refused.content[0].text
 
 
 @pytest.mark.parametrize(

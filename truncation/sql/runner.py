@@ -5,6 +5,7 @@ import contextlib
 import threading
 import time
 from collections.abc import Iterator
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from truncation.child_process import LimitWatcher, start_child, stop_child
@@ -25,6 +26,7 @@ class SqlProcess:
         self.notes: list[str] = []  # what had to be assumed
         self.gaps: list[str] = []  # what could not be read
         self.columns: list[ResultColumn] = []
+        self._store = ""
         self._watcher: LimitWatcher | None = None
         self._start()
 
@@ -36,7 +38,7 @@ class SqlProcess:
         import msgspec  # only now, so that the child starts sooner
 
         assert self._child.stdin
-        self._request = request
+        self._request, self._store = request, request.store
         with contextlib.suppress(OSError):  # it has ended, as reading will show
             self._child.stdin.write(msgspec.json.encode(request) + b"\n")
             self._child.stdin.flush()
@@ -76,6 +78,11 @@ class SqlProcess:
         if self._watcher:
             self._watcher.close()
         stop_child(self._child)
+        if self._store:  # a child that is killed leaves what it was loading
+            from shutil import rmtree
+
+            for scratch in Path(self._store).glob(f"{self._child.pid}-*"):
+                rmtree(scratch, ignore_errors=True)
 
     def _start(self) -> None:
         self._watcher = None
