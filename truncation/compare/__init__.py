@@ -4,7 +4,8 @@
     entries.py      settings, documents and tables as a tree ──► settings.py  `key: old → new`
     line_kinds.py   every line of a log by its kind: the new and the gone
     joined.py       the profiles of several logs as one ──► logs.py  counts, measures, shares
-    watching.py     a stream against its own past, and polling.py a run against those before
+    metrics.py      series against their namesakes
+    baseline.py     any of these as the findings of a digest
 
 `volatile.py` says what moves by itself, and `significance.py` what is more than chance.
 """

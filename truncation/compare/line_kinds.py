@@ -160,7 +160,7 @@ def _only_in(
 
 def _changed_settings(old: _Kind, new: _Kind) -> list[Change]:
     """Returns the values that look chosen and differ, in a line that a program logs once."""
-    if max(old.times, new.times) > 1 or old.line == new.line:
+    if max(old.times, new.times) > 1 or old.line == new.line or new.status:
         return []
     before, changes = dict(_ASSIGNMENT.findall(old.text)), []
     for key, value in _ASSIGNMENT.findall(new.text):

@@ -1,4 +1,4 @@
-"""Reads two outputs, and compares them as what they are: states, or logs."""
+"""Reads two outputs, and compares them as what they are: states, logs or metrics."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -9,6 +9,7 @@ from truncation.compare.entries import is_json, table_of
 from truncation.compare.joined import JoinedLogs, add_to_profile
 from truncation.compare.line_kinds import LineKinds, compare_kinds
 from truncation.compare.logs import compare_logs
+from truncation.compare.metrics import compare_series, series_in
 from truncation.compare.settings import compare_states
 from truncation.findings.error_lines import ErrorFinder
 from truncation.findings.log_findings import MIN_RECORDS
@@ -102,6 +103,8 @@ def compare_outputs(
     """Returns how `after` differs from `before`. A digest finds the silences by itself."""
     if before.checksum.digest() == after.checksum.digest():
         return Difference(is_identical=True)
+    if (old := series_in(before.head, before.text)) and (new := series_in(after.head, after.text)):
+        return compare_series(old, new)
     if before.text is not None and after.text is not None and not _are_logs(before, after):
         return compare_states(
             *(text.decode(errors="replace") for text in (before.text, after.text))
@@ -125,7 +128,7 @@ def compare_outputs(
         limit = format_bytes(MAX_STATE_BYTES)
         difference.caveats.append(f"Values were not compared: this is no log, and over {limit}.")
     else:
-        difference.caveats.append("Numbers were not compared: these lines have no times or fields.")
+        difference.caveats.append("Numbers were not compared: few lines are records with times.")
     return difference
 
 
@@ -135,7 +138,8 @@ def _are_logs(before: ComparedOutput, after: ComparedOutput) -> bool:
     if before.has_requests or after.has_requests or any(map(looks_like_log, texts)):
         return True
     longer, text = max(zip((before, after), texts, strict=True), key=lambda pair: len(pair[1]))
-    if longer.kinds.lines < max(_MAX_SHORT_LINES, _MIN_REPEATS * len(longer.kinds.kinds)):
+    repeats = 1 if longer.blocks.reader.clock else _MIN_REPEATS
+    if longer.kinds.lines < max(_MAX_SHORT_LINES, repeats * len(longer.kinds.kinds)):
         return False
     head = longer.head.decode(errors="replace").split("\n")
     if table_of(head[:_MAX_SHORT_LINES]) or is_json(text.decode(errors="replace")):
@@ -147,7 +151,7 @@ def _are_logs(before: ComparedOutput, after: ComparedOutput) -> bool:
 
 
 def _silences(before: ComparedOutput, after: ComparedOutput) -> list[Finding]:
-    """Returns where a log fell silent or changed its pace part-way, unless the usual one does."""
+    """Returns where a log fell silent or slowed down part-way, unless the usual one does."""
 
     def of(output: ComparedOutput) -> list[Finding]:
         if not output.blocks.reader.format_names:
@@ -155,6 +159,8 @@ def _silences(before: ComparedOutput, after: ComparedOutput) -> list[Finding]:
         records = SampledLog(output.profile, output.blocks.reader)
         if not (records.is_timed and len(records.rows) >= MIN_RECORDS and records.is_routine):
             return []
-        return silence_findings(records) or rate_findings(records)
+        return silence_findings(records) or [
+            f for f in rate_findings(records) if " fell " in f.text
+        ]
 
     return found if (found := of(after)) and not of(before) else []

@@ -65,7 +65,7 @@ def report(
     text = "".join(fitting((f"[{one_line(row, _MAX_ROW_CHARS)}]" for row in opening), budget // 2))
     ending = "".join(f"{quotes[number]}\n" for number in kept)
     text += _rows(tidied, found.notable, budget - len(text + ending)) + ending
-    return Summary(text, STRATEGY, STRATEGY, line_ranges(kept), told)
+    return Summary(text, STRATEGY, STRATEGY, line_ranges(kept), told, tidied)
 
 
 def findings_only(findings: Iterable[Finding]) -> Summary:

@@ -1,9 +1,13 @@
 """The types that the summarisers of documents and tables share."""
 
-from typing import Any, NamedTuple
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from truncation.text.finding import Finding
 from truncation.text.lines import Ranges
+
+if TYPE_CHECKING:
+    from truncation.series.series import Series
 
 MAX_DEPTH = 64
 HEAD_BYTES = 1 << 16  # by which an output's form is told
@@ -29,6 +33,7 @@ class Summary(NamedTuple):
     strategy: str
     shown: Ranges = ()
     findings: tuple[Finding, ...] = ()
+    series: "Sequence[Series]" = ()  # of metrics, for comparing with others
 
 
 class Unstructured(Exception):
