@@ -28,6 +28,7 @@ PARTS = {
     "report": "Looking and reporting",
     "fleet": "Many machines",
     "triage": "Triage",
+    "cluster": "Triage of a cluster",
     "mcp": "MCP",
     "binary": "The binary",
 }

@@ -80,6 +80,7 @@ class Cluster:
 
     def _start_control_plane(self):
         etcd, peer, port = f"http://127.0.0.1:{free_port()}", free_port(), free_port()
+        self.etcd = etcd
         trustme.CA().private_key_pem.write_to_path(self._folder / "accounts.key")
         (self._folder / "tokens").write_text(self.TOKENS)
         self._start(

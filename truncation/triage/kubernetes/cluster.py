@@ -1,7 +1,7 @@
 """The cluster as the checks see it: its objects, workloads, events and clock."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cached_property
 
 from truncation.triage.kubernetes.inventory import Inventory
@@ -38,6 +38,7 @@ class Cluster:
         self.now = now or 0.0
         self.workloads: dict[Subject, Workload] = {}
         self.stray_events = defaultdict[tuple[str, str, str], list[Event]](list)  # of no object
+        self._nodes_that: dict[object, list[KubeObject]] = {}
         self._in_namespace = defaultdict[tuple[str, str], list[KubeObject]](list)
         for one in self.everything():
             one.created = self.time(one["metadata.creationTimestamp"])
@@ -61,6 +62,12 @@ class Cluster:
     def get(self, kind: str, namespace: str, name: str) -> KubeObject | None:
         key = "" if kind in CLUSTER_KINDS else namespace, name
         return self._inventory.objects.get(kind, {}).get(key)
+
+    def nodes_that(self, test: Callable[[KubeObject], bool]) -> list[KubeObject]:
+        """Returns the nodes that pass a test, which is run once however many pods ask."""
+        if test not in self._nodes_that:
+            self._nodes_that[test] = list(filter(test, self.all("Node")))
+        return self._nodes_that[test]
 
     def lacks(self, kind: str, namespace: str, name: str) -> bool:
         """Whether an object is known not to exist."""

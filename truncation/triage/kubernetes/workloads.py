@@ -62,6 +62,12 @@ class Workload:
         return status["readyReplicas"].number or status["numberReady"].number
 
     @cached_property
+    def last_success(self) -> float:
+        """When the latest pod that ran to its end was created."""
+        done = (pod for pod in self.pods if pod["status.phase"].text == "Succeeded")
+        return max((pod.created or 0 for pod in done), default=0)
+
+    @cached_property
     def desired(self) -> Field:
         """How many pods it should have. A Job, or a pod with no owner, states none."""
         one = (self.owners or self.pods)[0]

@@ -54,6 +54,10 @@ def is_down(node: KubeObject) -> bool:
     return node.condition("Ready")["status"].text in ("False", "Unknown")
 
 
+def is_cordoned_worker(node: KubeObject) -> bool:
+    return bool(node["spec.unschedulable"]) and not is_control_plane(node)
+
+
 def is_control_plane(node: KubeObject) -> bool:
     return node.labels.get("kubernetes.io/role") in _CONTROL_PLANE_ROLES or any(
         f"node-role.kubernetes.io/{role}" in node.labels for role in _CONTROL_PLANE_ROLES
@@ -62,7 +66,7 @@ def is_control_plane(node: KubeObject) -> bool:
 
 def control_plane(cluster: Cluster, part: str) -> list[Subject]:
     """Returns where a part of the control plane runs: its workload, and the nodes for it."""
-    nodes = (node.subject for node in cluster.all("Node") if is_control_plane(node))
+    nodes = (node.subject for node in cluster.nodes_that(is_control_plane))
     return [Subject("workload", part, "kube-system"), *nodes]
 
 

@@ -73,8 +73,7 @@ def _diagnose(cluster: Cluster, workload: Workload, pod: KubeObject) -> Iterator
 def _failed(cluster: Cluster, workload: Workload, pod: KubeObject) -> Iterator[Diagnosis]:
     """A failed pod stays until it is collected, long after another has taken its place."""
     owner = owner_of(pod, cluster.get)
-    later = (one.created or 0 for one in workload.pods if one["status.phase"].text == "Succeeded")
-    if (owner and owner["status.succeeded"].number) or max(later, default=0) > (pod.created or 1):
+    if (owner and owner["status.succeeded"].number) or workload.last_success > (pod.created or 1):
         return
     moments = [cluster.time(one["lastTransitionTime"]) for one in pod["status.conditions"]]
     moments += (

@@ -7,7 +7,12 @@ from truncation.text.wording import span_of
 from truncation.triage.kubernetes.checks.claims import diagnose_claims
 from truncation.triage.kubernetes.checks.diagnosis import Diagnosis, kubectl, listed
 from truncation.triage.kubernetes.checks.messages import explain
-from truncation.triage.kubernetes.checks.nodes import control_plane, is_control_plane, is_down
+from truncation.triage.kubernetes.checks.nodes import (
+    control_plane,
+    is_control_plane,
+    is_cordoned_worker,
+    is_down,
+)
 from truncation.triage.kubernetes.cluster import Cluster
 from truncation.triage.kubernetes.objects import Field, KubeObject
 from truncation.triage.kubernetes.selectors import has_labels, spell_labels
@@ -89,7 +94,7 @@ def _ruled_out(cluster: Cluster, pod: KubeObject, message: Field) -> Diagnosis:
     has_lost_nodes = any(
         _NODE_TAINT.search(verdict) or "taint(s)" in verdict for _, verdict in verdicts
     )
-    lost = [node.subject for node in cluster.all("Node") if has_lost_nodes and is_down(node)]
+    lost = [node.subject for node in cluster.nodes_that(is_down)] if has_lost_nodes else []
     is_own = not lost or any(_is_impossible(cluster, pod, verdict) for _, verdict in verdicts)
     reason = f"cannot be scheduled, as it finds {', and '.join(parts)}"
     return Diagnosis(pod, reason, facts, is_cause=is_own, needs=[] if is_own else lost)
@@ -97,9 +102,7 @@ def _ruled_out(cluster: Cluster, pod: KubeObject, message: Field) -> Diagnosis:
 
 def _verdicts(cluster: Cluster, message: str) -> list[tuple[int, str]]:
     """Returns how many nodes each objection is to, the most first, without the control plane."""
-    closed = sum(
-        is_control_plane(one) and bool(one["spec.unschedulable"]) for one in cluster.all("Node")
-    )
+    closed = sum(bool(one["spec.unschedulable"]) for one in cluster.nodes_that(is_control_plane))
     every = [(int(n), words) for n, words in _VERDICT.findall(message.partition(" preemption:")[0])]
     counts = (
         (count - closed if "unschedulable" in words else count, words)
@@ -119,7 +122,7 @@ def _in_plain_words(cluster: Cluster, pod: KubeObject, verdict: str) -> tuple[st
 
 def _detail(cluster: Cluster, pod: KubeObject, verdict: str) -> tuple[str, list[Field]]:
     """Returns what the pod asks for, or what the nodes have, that the verdict is about."""
-    nodes, selector = cluster.all("Node"), pod["spec.nodeSelector"]
+    selector = pod["spec.nodeSelector"]
     if verdict.startswith("Insufficient ") and (request := _largest_request(pod, verdict)):
         beyond = ", more than any node has" if _is_impossible(cluster, pod, verdict) else ""
         return f" (it asks for {request.text}{beyond})", [request]
@@ -127,7 +130,7 @@ def _detail(cluster: Cluster, pod: KubeObject, verdict: str) -> tuple[str, list[
         lacking = ", which no node has" if _is_impossible(cluster, pod, verdict) else ""
         return f" (its node selector is {spell_labels(selector.mapping)}{lacking})", [selector]
     if "unschedulable" in verdict:
-        cordoned = [one for one in nodes if one["spec.unschedulable"] and not is_control_plane(one)]
+        cordoned = cluster.nodes_that(is_cordoned_worker)
         names = f" ({listed(node.name for node in cordoned)})" if cordoned else ""
         return names, [node["spec.unschedulable"] for node in cordoned[-1:]]
     return "", []
@@ -141,7 +144,7 @@ def _largest_request(pod: KubeObject, verdict: str) -> Field | None:
 
 def _is_impossible(cluster: Cluster, pod: KubeObject, verdict: str) -> bool:
     """Whether no node would do, even if all were up and empty."""
-    nodes = [node for node in cluster.all("Node") if node["status.allocatable"]]
+    nodes = cluster.nodes_that(_states_its_size)
     if not nodes or not cluster.is_listed("Node", ""):
         return False
     if verdict.startswith("Insufficient ") and (request := _largest_request(pod, verdict)):
@@ -149,6 +152,10 @@ def _is_impossible(cluster: Cluster, pod: KubeObject, verdict: str) -> bool:
         return all(_amount(offer) < _amount(request) for offer in offers)
     wanted = pod["spec.nodeSelector"].mapping
     return "selector" in verdict and not any(has_labels(node.labels, wanted) for node in nodes)
+
+
+def _states_its_size(node: KubeObject) -> bool:
+    return bool(node["status.allocatable"])
 
 
 def _amount(quantity: Field) -> float:

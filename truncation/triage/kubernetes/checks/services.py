@@ -122,7 +122,9 @@ def _wrong_ports(
             )
             reason = f"{start} to the target port {target.text}, {has}"
             facts = [target, *(unserved or declared)[:1]]
-            is_cause = is_empty or _is_main_port(context, service, port, backends[0], declared)
+            is_cause = not target.text.isdecimal() or _is_main_port(
+                context, service, port, backends[0], declared
+            )
             yield Diagnosis(service, reason, facts, DOWN if is_cause else MINOR, is_cause)
 
 
@@ -173,9 +175,9 @@ def _wrong_backend(cluster: Cluster, ingress: KubeObject, backend: Field) -> Ite
     if cluster.lacks("Service", ingress.namespace, name):
         reason = f"{start} the Service {name}, which does not exist"
         yield Diagnosis(ingress, reason, [backend], DEGRADED, is_cause=True)
-    elif service and service["spec.ports"] and (service.form > Form.TABLE or port.isdecimal()):
+    elif service and (service.form > Form.TABLE or port.isdecimal()):
         ports = list(service["spec.ports"])
-        if not any(port in (one["port"].text, one["name"].text) for one in ports):
+        if ports and not any(port in (one["port"].text, one["name"].text) for one in ports):
             has = listed(one["port"].text for one in ports)
             reason = f"{start} port {port} of the Service {name}, which has {has}"
             yield Diagnosis(ingress, reason, [backend, ports[0]], DEGRADED, is_cause=True)

@@ -60,7 +60,9 @@ class _JsonSpan(_Span):
         at, span = self.start, None
         for step in path:
             members = _members(self.file.text, at) if self.file.text[at] in "{[" else ()
-            if not (member := next((one for one in members if one.key == step), None)):
+            try:
+                member = next(one for one in members if one.key == step)
+            except (StopIteration, ValueError):
                 return None
             at, span = member.value_start, (member.start, member.end)
         return span
