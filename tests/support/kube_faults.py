@@ -115,6 +115,20 @@ def scaler(*conditions):
     return [*app("web"), made("HorizontalPodAutoscaler", "auto", spec=spec, status=status)]
 
 
+def gateway(*targets):
+    names = "cars", "maps", "fuel", "tolls", "trips"
+    blocks = (
+        f"location /api/{name} {{\n  proxy_pass http://{target}-svc;\n}}\n"
+        for name, target in zip(names, targets, strict=True)
+    )
+    volume = {"name": "routes", "configMap": {"name": "routes"}}
+    return [
+        *app("edge", spec={"volumes": [volume]}),
+        made("ConfigMap", "routes", data={"site.conf": "".join(blocks)}),
+        *(service(f"{name}-svc", spec={"selector": None}) for name in names),
+    ]
+
+
 def peer(name):
     return [{"podSelector": {"matchLabels": {"app": name}}}]
 
@@ -246,6 +260,8 @@ FAULTS = {
                             "db", "has the port 80, and web calls db.shop.svc:8000"),
     "ingress": Fault([*DB, ingress("db", 81)], "door", "port 81 of the Service db, which has 80"),
     "ingress to nothing": Fault([*SERVICES, ingress("four", 80)], "door", "four, which does not"),
+    "route": Fault(gateway("cars", "maps", "fuel", "maps", "trips"),
+                   "edge", "/api/tolls in the ConfigMap routes leads to maps-svc, and none"),
     "balancer": Fault([*app("db"), BALANCER, event(BALANCER, "SyncLoadBalancerFailed", "no")],
                       "db", "not been given a load balancer"),
     "policy in": Fault([*DB, *CALLER, policy("db", "ingress", [{"from": peer("other")}])],
@@ -297,6 +313,7 @@ FAULTS = {
         LISTEN_ADDR="three:9", DB_HOST="localhost"))]),
     "unused Service": Fault([*DB, service("gone", age=DAY)]),
     "undeclared port": Fault([*DB, service("db-metrics", "db", targetPort=9100)]),
+    "routes that follow no rule": Fault(gateway("maps", "maps", "maps", "maps", "trips")),
     "parked": Fault(app("web", replicas=0, pods=0)),
     "policy that allows": Fault([*DB, *CALLER, policy("db", "ingress", [
         {"from": peer("other")}, {"from": peer("web"), "ports": [{"port": 8000}]}])]),

@@ -1,7 +1,7 @@
 """Finds the addresses of Services in a workload's variables, arguments and ConfigMaps."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from truncation.triage.kubernetes.cluster import Cluster, references
@@ -21,13 +21,17 @@ _OWN_ADDRESS_KEY = re.compile(
 _HOST_WORD = re.compile(r"(?i)host(?:name)?$")
 _NO_HOST_SCHEME = re.compile(r"(?:file|unix|s3a?|gs|sqlite3?|secret|vault|env|classpath|oci)\b")
 _NO_HOSTS = frozenset({"localhost", "true", "false", "none", "null", "auto", "default", "host"})
+_DEFAULT = re.compile(r"\$\{[\w.-]+:-?([^${}]*)\}")
 _MAX_SETTING_CHARS = 100_000
+_LINES_ABOVE = 4
 
 
 class Setting(NamedTuple):
     name: str  # of the variable, the flag or the key
     value: str
     line: Field
+    is_in_file: bool = False  # it is one line of many
+    lines_above: Sequence[Field] = ()  # the few just before it
 
 
 class Address(NamedTuple):
@@ -52,6 +56,12 @@ class AddressBook:
         for workload, addresses in self.of.items():
             for one in addresses:
                 self.callers.setdefault((one.namespace, one.name), []).append((workload, one))
+
+    def in_config_maps(self) -> Iterator[tuple[KubeObject, list[Address]]]:
+        """Yields each ConfigMap that a workload takes whole, with the addresses in it."""
+        for key, addresses in self._in_config.items():
+            if config := self._cluster.get("ConfigMap", *key):
+                yield config, addresses
 
     def _find(self, workload: Workload) -> Iterator[Address]:
         namespace, template = workload.namespace, workload.template
@@ -85,20 +95,22 @@ class AddressBook:
         if (namespace, name) not in self._in_config:
             config = self._cluster.get("ConfigMap", namespace, name)
             data = config["data"].members() if config else []
-            settings = [Setting(key, value.text, value) for key, value in data]
+            settings = [one for key, value in data for one in _settings_in(key, value)]
             self._in_config[namespace, name] = list(self._addresses(settings, namespace))
         return self._in_config[namespace, name]
 
     def _addresses(self, settings: list[Setting], namespace: str) -> Iterator[Address]:
         values = {setting.name.lower(): setting.value for setting in settings}
         for setting in settings:
-            is_short = "\n" not in setting.value.strip()
+            # A default may be overridden, so nothing is claimed of it.
+            text, defaults = _DEFAULT.subn(r"\1", setting.value[:_MAX_SETTING_CHARS])
+            is_short = not setting.is_in_file and "\n" not in text.strip()
             names_address = is_short and bool(_ADDRESS_KEY.search(setting.name))
-            if not (names_address or ":" in setting.value or ".svc" in setting.value):
+            if not (names_address or ":" in text or ".svc" in text):
                 continue
-            for found in _ADDRESS.finditer(setting.value, 0, _MAX_SETTING_CHARS):
+            for found in _ADDRESS.finditer(text):
                 scheme, host, port = found.groups("")
-                is_whole = names_address and found[0] == setting.value.strip()
+                is_whole = names_address and found[0] == text.strip()
                 if not (scheme or port or is_whole or ".svc" in host) or host in _NO_HOSTS:
                     continue
                 if _NO_HOST_SCHEME.match(scheme) or not (place := self._place(host, namespace)):
@@ -107,9 +119,9 @@ class AddressBook:
                     port = values.get(_HOST_WORD.sub("port", setting.name.lower()), "")
                 number = int(port) if port.isdecimal() and len(port) <= 5 else 0
                 is_certain = names_address or ".svc" in host or bool(scheme and (port or is_short))
-                is_certain = is_certain and not _OWN_ADDRESS_KEY.search(setting.name)
+                is_certain &= not (defaults or _OWN_ADDRESS_KEY.search(setting.name))
                 service = self._cluster.get("Service", *place)
-                if service or is_certain:
+                if service or is_certain or scheme:
                     written = f"{host}:{number}" if number else host
                     yield Address(setting, written, *place, number, service, is_certain)
 
@@ -127,3 +139,14 @@ class AddressBook:
             return (labels[-1], labels[-2]) if is_known or len(labels[-1]) > 4 else None
         is_pod = len(labels) == 2 and self._cluster.get("Service", namespace, labels[1])
         return (namespace, labels[1]) if is_pod else None
+
+
+def _settings_in(key: str, value: Field) -> Iterator[Setting]:
+    """Yields a ConfigMap's value, or each line of it that could hold an address."""
+    if "\n" not in value.text.strip():
+        yield Setting(key, value.text, value)
+        return
+    lines = value.lines() if len(value.text) <= _MAX_SETTING_CHARS else []
+    for at, line in enumerate(lines):
+        if not line.text.startswith(("#", ";", "//")) and (":" in line.text or ".svc" in line.text):
+            yield Setting(key, line.text, line, True, lines[max(0, at - _LINES_ABOVE) : at])

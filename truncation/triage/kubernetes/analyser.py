@@ -20,6 +20,7 @@ from truncation.triage.kubernetes.checks import (
     others,
     pods,
     quotas,
+    routes,
     services,
 )
 from truncation.triage.kubernetes.checks.diagnosis import Context, Diagnosis
@@ -46,6 +47,7 @@ CHECKS: tuple[Callable[[Context], Iterator[Diagnosis]], ...] = (
     quotas.check_quotas,
     services.check_services,
     services.check_ingresses,
+    routes.check_routes,
     callers.check_addresses,
     callers.check_dns_policies,
     network_policies.check_network_policies,

@@ -1,6 +1,7 @@
 """Kubernetes objects, whose every field can quote the line that it was read from."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from enum import IntEnum
 from functools import lru_cache
@@ -9,7 +10,16 @@ from typing import Any, NamedTuple, Protocol
 from truncation.triage.evidence import Quote
 from truncation.triage.observations import Subject
 
-Path = tuple[str | int, ...]
+
+class TextLine(NamedTuple):
+    """The last step of a path that leads to one line of a value."""
+
+    number: int  # from 0
+    text: str
+    repeats: int  # how many equal lines come before it
+
+
+Path = tuple[str | int | TextLine, ...]
 
 CLUSTER_KINDS = frozenset(
     {"Node", "Namespace", "PersistentVolume", "StorageClass", "ClusterRole", "APIService"}
@@ -67,6 +77,14 @@ class Field:
             if type(item) is dict and item.get(key) == wanted:
                 return Field(item, self.source, (*self.path, index))
         return Field(None, self.source, self.path)
+
+    def lines(self) -> list["Field"]:
+        """Returns the lines of a text, such as a file in a ConfigMap."""
+        seen, lines = Counter[str](), []
+        for number, text in enumerate(map(str.strip, self.text.split("\n"))):
+            lines.append(Field(text, self.source, (*self.path, TextLine(number, text, seen[text]))))
+            seen[text] += 1
+        return lines
 
     @property
     def exists(self) -> bool:

@@ -197,3 +197,11 @@ def try_damaged_input(seed):
 def test_damaged_input_crashes_nothing():
     for seed in range(60):
         try_damaged_input(seed)
+
+
+def test_a_file_in_a_config_map_is_quoted_at_its_own_line():
+    described, now = recorded()["route"]
+    for texts in [as_json(FAULTS["route"].objects)], described:
+        target, name = suspects(*texts, now=now)[0].evidence
+        assert (target.text, name.text) == ("proxy_pass http://maps-svc;", "location /api/tolls {")
+    assert target.line == name.line + 1

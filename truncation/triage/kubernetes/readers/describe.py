@@ -212,7 +212,7 @@ def _config_map(lines: list[str], first: int) -> Shape:
     end = next((at for at in ends if keys and at > keys[-1]), len(lines))
     return {
         "data": {
-            lines[at][:-1]: At(first + at + 2, "\n".join(lines[at + 2 : stop]).strip("\n"))
+            lines[at][:-1]: At(first + at + 2, "\n".join(lines[at + 2 : stop]).rstrip("\n"))
             for at, stop in pairwise([*keys, end])
         }
     }

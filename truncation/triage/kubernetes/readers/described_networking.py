@@ -42,7 +42,10 @@ def endpoints(entry: Entry) -> Shape:
 def ingress(entry: Entry) -> Shape:
     rows = [entry["Default backend"], *_descendants(entry["Rules"])]
     paths = [
-        {"backend": row.at({"service": {"name": name, "port": _ingress_port(port)}})}
+        {
+            "path": next((cell for cell in row.text.split() if cell.startswith("/")), None),
+            "backend": row.at({"service": {"name": name, "port": _ingress_port(port)}}),
+        }
         for row in rows
         for name, port in _BACKEND.findall(row.text)
     ]

@@ -5,11 +5,11 @@ import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from functools import cached_property
-from itertools import pairwise
+from itertools import islice, pairwise
 from typing import Any, NamedTuple
 
 from truncation.triage.evidence import EvidenceFile, Quote, shortened
-from truncation.triage.kubernetes.objects import Form, KubeObject, Listing, Path
+from truncation.triage.kubernetes.objects import Form, KubeObject, Listing, Path, TextLine
 
 _decode = json.JSONDecoder(strict=False).raw_decode
 _PUNCTUATION = re.compile(r"[\s,:]*")
@@ -42,13 +42,25 @@ class _Span(ABC):
     def quote(self, path: Path) -> Quote:
         """Quotes a whole member on one line, as `"probe": {` alone would say nothing."""
         text = self.file.text
-        start, end = self.locate(path or _NAME_PATH) or self.locate(_NAME_PATH) or (self.start,) * 2
+        last = (path := path or _NAME_PATH)[-1]
+        span = (
+            self._locate_line(path[:-1], last) if isinstance(last, TextLine) else self.locate(path)
+        )
+        start, end = span or self.locate(_NAME_PATH) or (self.start, self.start)
         excerpt = text[start : min(end, start + _MAX_EXCERPT_CHARS)]
         if excerpt.startswith("{"):
             inside = excerpt[1:].lstrip()
             start, excerpt = start + len(excerpt) - len(inside), inside.removesuffix("}")
         line = self.line + text.count("\n", self.start, start)
         return Quote(self.file.name, line, shortened(excerpt))
+
+    def _locate_line(self, path: Path, line: TextLine) -> tuple[int, int] | None:
+        """Returns where one line of a value is, or the whole value if escapes hide that."""
+        if not (whole := self.locate(path)):
+            return None
+        forms = map(re.escape, (line.text, json.dumps(line.text)[1:-1]))
+        found = re.compile("|".join(forms)).finditer(self.file.text, *whole)
+        return next((one.span() for one in islice(found, line.repeats, None)), whole)
 
     @abstractmethod
     def locate(self, path: Path) -> tuple[int, int] | None:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from truncation.triage.evidence import EvidenceFile, Quote
-from truncation.triage.kubernetes.objects import Path
+from truncation.triage.kubernetes.objects import Path, TextLine
 
 _GAP = re.compile(r"\s{2,}")
 _UNSET = frozenset({"<none>", "<unset>", "<nil>", "<unknown>"})
@@ -114,6 +114,7 @@ class LineSource:
         return value
 
     def quote(self, path: Path) -> Quote:
+        below = path[-1].number if path and isinstance(path[-1], TextLine) else 0
         while path not in self._lines:
             path = path[:-1]
-        return self._file.quote(self._lines[path])
+        return self._file.quote(self._lines[path] + below)
