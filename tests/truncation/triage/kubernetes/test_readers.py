@@ -205,3 +205,10 @@ def test_a_file_in_a_config_map_is_quoted_at_its_own_line():
         target, name = suspects(*texts, now=now)[0].evidence
         assert (target.text, name.text) == ("proxy_pass http://maps-svc;", "location /api/tolls {")
     assert target.line == name.line + 1
+
+
+def test_masks_do_not_break_yaml():
+    config = made("ConfigMap", "c", data={"a": "HIDDEN", "b": "x: 1\npassword: HIDDEN\ny: 2\n"})
+    text = as_yaml([config, *app("web", crashing(message="HIDDEN again"))])
+    [row] = suspects(text.replace("HIDDEN", "[masked:secret:1a2b3c]"))
+    assert row.evidence[0].text == "message: [masked:secret:1a2b3c] again"

@@ -16,7 +16,7 @@ _PUNCTUATION = re.compile(r"[\s,:]*")
 _JSON_START = re.compile(r"^[ \t]*(?=\{)|^==== START logs for ", re.MULTILINE)
 _YAML_SEPARATOR = re.compile(r"^---.*\n", re.MULTILINE)
 _YAML_ITEMS = re.compile(r"^items: *\n( *)(?=- )", re.MULTILINE)
-_MASK_IN_YAML = re.compile(r"(?<=[:-] )\[(?=\w+:)")
+_MASK_IN_YAML = re.compile(r"(?<=[:-] )\[(\w+:[^\s\]]+)\]")
 _MAX_EXCERPT_CHARS = 20_000
 _NAME_PATH = "metadata", "name"
 
@@ -85,7 +85,7 @@ class _YamlSpan(_Span):
     def _root(self) -> Any:
         import yaml
 
-        text = _MASK_IN_YAML.sub("_", self.file.text[self.start : self.end])
+        text = _parsable(self.file.text[self.start : self.end])
         try:
             root: Any = yaml.compose(text, getattr(yaml, "CBaseLoader", yaml.BaseLoader))
         except yaml.YAMLError:
@@ -183,12 +183,17 @@ def _without_secret_values(secret: dict[str, Any]) -> dict[str, Any]:
     return {"metadata": secret["metadata"] | {"annotations": None}, "type": secret.get("type")}
 
 
+def _parsable(text: str) -> str:
+    """Changes the brackets of a mask, which YAML would take for a list. Nothing moves."""
+    return _MASK_IN_YAML.sub(r"(\1)", text)
+
+
 def _yaml(text: str, expected: type) -> Any:
     from truncation.structured.summary import Unstructured
     from truncation.structured.yaml_pieces import yaml_documents
 
     try:
-        documents = yaml_documents(text.encode())
+        documents = yaml_documents(_parsable(text).encode())
     except Unstructured:
         raise BrokenManifest from None
     return documents[0] if documents and type(documents[0]) is expected else expected()
