@@ -2,20 +2,20 @@
 
 from collections.abc import Iterator
 from itertools import islice
-from math import log, sqrt
-from statistics import median
+from math import sqrt
 
 from truncation.findings.drifts import find_drift
 from truncation.findings.narrowing import Narrowing
 from truncation.findings.shifts import MIN_OTHER_RATIO, PAST_SHARE, find_shift
 from truncation.profile.dimensions import Dimension, Use
-from truncation.profile.measures import MIN_ROWS, Measure, Residuals, measures_of, ratio, scatter
+from truncation.profile.measures import MIN_ROWS, Measure, Residuals, measures_of, ratio
 from truncation.profile.sampled_log import Rows, SampledLog, rows_by
+from truncation.series.peers import highest_apart
+from truncation.series.stats import median, scatter
 from truncation.text.finding import Finding
 from truncation.text.wording import factor, the_other
 
 _MIN_TIMING_RATIO = 2.5
-_MIN_DEVIATIONS = 6.0
 _MAX_PER_LOG = 5
 
 
@@ -59,18 +59,17 @@ def _drifts_of_peers(
 
 def _unlike_peers(records: SampledLog, measure: Measure) -> Iterator[Finding]:
     residuals = measure.residuals(1)
+    least = _MIN_TIMING_RATIO if measure.is_timing else MIN_OTHER_RATIO
     for dimension, peers in _peers(records, measure.rows):
-        levels = {peer: median(map(residuals.__getitem__, rows)) for peer, rows in peers.items()}
-        highest = max(levels, key=levels.__getitem__)
-        own, level, others = peers.pop(highest), levels.pop(highest), sorted(levels.values())
-        change, noise = level - median(others), scatter([residuals[row] for row in own])
-        spread = others[(len(others) - 1) * 3 // 4] - others[0]
-        least = _MIN_TIMING_RATIO if measure.is_timing else MIN_OTHER_RATIO
-        least *= 2 if len(others) == 1 else 1  # either of two may be the odd one
-        if change < max(log(least), 2 * spread, _MIN_DEVIATIONS * noise / sqrt(len(own))):
+        values = {peer: [residuals[row] for row in rows] for peer, rows in peers.items()}
+        levels = {peer: median(own) for peer, own in values.items()}
+        errors = {peer: scatter(own) / sqrt(len(own)) for peer, own in values.items()}
+        if not (apart := highest_apart(levels, least, errors)):
             continue
-        where = Narrowing([(dimension, [highest])])
-        usual = [row for rows in peers.values() for row in rows]
+        others = [peer for peer in peers if peer not in apart]
+        own, usual = ([row for peer in some for row in peers[peer]] for some in (apart, others))
+        change = median(map(levels.__getitem__, apart)) - median(map(levels.__getitem__, others))
+        where = Narrowing([(dimension, apart)])
         text = (
             f"{measure.name} {where.phrase} is {factor(ratio(change))} that of"
             f" {the_other(len(others))}"

@@ -5,12 +5,12 @@ slow records are found as well as a slow median.
 """
 
 from math import log
-from statistics import median
 
 from truncation.findings.bursts import Burst, find_burst
 from truncation.findings.narrowing import Narrowing, narrow
-from truncation.profile.measures import MIN_ROWS, Measure, Residuals, ratio, scatter
+from truncation.profile.measures import MIN_ROWS, Measure, Residuals, ratio
 from truncation.profile.sampled_log import Rows, SampledLog
+from truncation.series.stats import median, scatter
 from truncation.text.finding import Finding
 from truncation.text.wording import factor, percent
 

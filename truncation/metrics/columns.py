@@ -48,7 +48,9 @@ def read_numbers(cells: Sequence[str]) -> tuple[list[float | None], str] | None:
         return None
     plain = dict(zip(filled, _without_separators(filled), strict=True))
     units = {
-        found[2] for cell in plain.values() if (found := QUANTITY.fullmatch(cell.lstrip("+-")))
+        found[2] + "/s" * cell.endswith("/s")
+        for cell in plain.values()
+        if (found := QUANTITY.fullmatch(cell.lstrip("+-").removesuffix("/s")))
     }
     if (unit := _common_unit(units - {""})) is None:
         return None

@@ -4,24 +4,19 @@ import re
 from collections.abc import Sequence
 from itertools import pairwise
 from math import exp, isclose, log
-from statistics import median
 from typing import Any, NamedTuple
 
 from truncation.profile.messages import KIND
 from truncation.profile.sampled_log import Rows, SampledLog, rows_by
 from truncation.records.field_names import UNNAMED
 from truncation.records.values import MILLISECONDS_IN, MISSING
+from truncation.series.quantities import BYTES_IN, QUANTITY, in_unit
+from truncation.series.stats import median
 from truncation.text.units import format_duration, format_number
 
 MIN_ROWS = 8  # of a group, of a peer, and on each side of a change
 _MIN_VALUES = 12
 _TIMING_STRENGTH, _GAUGE_STRENGTH, _OTHER_STRENGTH = 3.0, 2.3, 1.3
-_QUANTITY = re.compile(r"(\d{1,15}(?:\.\d+)?(?:[eE][-+]?\d\d?)?) ?([A-Za-zµμ%]{0,12})")
-_BYTES_IN = {"b": 1, "bytes": 1} | {
-    f"{letter}{ending}": (1024 if "i" in ending else 1000) ** power
-    for power, letter in enumerate("kmgt", 1)
-    for ending in ("b", "ib", "i")
-}
 _WORD_START = r"(?:\b|_|(?-i:(?<=[a-z])(?=[A-Z])))"
 _TIMING = re.compile(
     r"(?i)latenc|duration|took|taken|elapsed|time(?!stamp|out)|\brt\b|wait|delay|pause"
@@ -108,14 +103,14 @@ def measures_of(records: SampledLog) -> list[Measure]:
 
 def _measure(label: str, column: Sequence[Any], rows: Rows) -> Measure | None:
     present = [row for row in rows if column[row] not in MISSING]
-    glance = [_QUANTITY.fullmatch(str(column[row])) for row in present[:: len(present) // 30 + 1]]
+    glance = [QUANTITY.fullmatch(str(column[row])) for row in present[:: len(present) // 30 + 1]]
     if len(present) < _MIN_VALUES or sum(map(bool, glance)) < 0.9 * len(glance):
         return None
     units = {found[2] for found in glance if found}
     unit = (
         "ms" if label == "duration_ms" or units <= MILLISECONDS_IN.keys() else max(units, key=len)
     )
-    if unit not in ("", "%", "ms") and unit.lower() not in _BYTES_IN:
+    if unit not in ("", "%", "ms") and unit.lower() not in BYTES_IN:
         return None  # an id that starts with digits
     numbers = {value: _number(value, unit) for value in {column[row] for row in present}}
     values = {row: number for row in present if (number := numbers[column[row]]) is not None}
@@ -132,7 +127,7 @@ def _measure(label: str, column: Sequence[Any], rows: Rows) -> Measure | None:
     floor = max(min(steps, default=1.0), median(values.values()) / 100, 1e-9)
     logs = {row: log(value + floor) for row, value in values.items()}
     is_gauge = bool(
-        is_timing or _GAUGE.search(label) or unit.lower() in _BYTES_IN
+        is_timing or _GAUGE.search(label) or unit.lower() in BYTES_IN
     ) and not _COUNTER.search(label)
     name = "duration" if label == "duration_ms" else label
     name = name.replace("the value in", "the duration in") if unit == "ms" else name
@@ -156,11 +151,7 @@ def _number(value: Any, unit: str) -> float | None:
     """Returns a value in the column's unit."""
     if isinstance(value, int | float):
         return float(value) if 0 <= value < 1e18 else None
-    if not (found := _QUANTITY.fullmatch(str(value))):
-        return None
-    if unit == "ms":
-        return float(found[1]) * MILLISECONDS_IN.get(found[2], 1)
-    return float(found[1]) * _BYTES_IN.get(found[2].lower(), 1) / _BYTES_IN.get(unit.lower(), 1)
+    return in_unit(str(value), unit)
 
 
 def _is_same(one: Measure, other: Measure) -> bool:
@@ -179,12 +170,6 @@ def _in_groups(records: SampledLog, measure: Measure) -> Measure:
     groups = [rows for rows in rows_by(keys, measure.rows).values() if len(rows) >= MIN_ROWS]
     rows = records.in_order(row for group in groups for row in group)
     return measure._replace(rows=rows, groups=groups)
-
-
-def scatter(residuals: Sequence[float]) -> float:
-    """Returns the standard deviation from each value to the next, which no step widens."""
-    steps = sorted(abs(after - before) for before, after in pairwise(residuals))
-    return steps[len(steps) * 2 // 3] / 1.37 if steps else 0.0
 
 
 def ratio(difference: float) -> float:

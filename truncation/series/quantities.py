@@ -4,7 +4,7 @@ import re
 
 from truncation.records.values import MILLISECONDS_IN
 
-QUANTITY = re.compile(r"(\d{1,15}(?:\.\d+)?(?:[eE][-+]?\d\d?)?) ?([A-Za-zµμ%/]{0,12})")
+QUANTITY = re.compile(r"(\d{1,15}(?:\.\d+)?(?:[eE][-+]?\d\d?)?) ?([A-Za-zµμ%]{0,12})")
 BYTES_IN = {"b": 1, "bytes": 1} | {
     f"{letter}{ending}": (1024 if "i" in ending else 1000) ** power
     for power, letter in enumerate("kmgt", 1)

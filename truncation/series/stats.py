@@ -1,6 +1,6 @@
 """The statistics that the detectors share."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import accumulate, pairwise
 from operator import sub
 
@@ -14,8 +14,7 @@ def quantile(ordered: Values, share: float) -> float:
     return ordered[low] + (place - low) * (ordered[min(low + 1, len(ordered) - 1)] - ordered[low])
 
 
-def median(values: Values) -> float:
-    """The `statistics` module takes 10 ms to import, and is slower."""
+def median(values: Iterable[float]) -> float:
     ordered = sorted(values)
     return (ordered[len(ordered) // 2] + ordered[(len(ordered) - 1) // 2]) / 2
 
