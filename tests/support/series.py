@@ -45,6 +45,19 @@ def _nightly_job(pick, size):
     return [pick.gauss(10, 0.5) + (pick.uniform(70, 90) if n in jobs else 0) for n in range(size)]
 
 
+def _bursts(height, length):
+    def make(pick, size):
+        values = [abs(pick.gauss(2, 0.2)) for _ in range(size)]
+        for start in (
+            n for n in range(size) if pick.random() < max(0.015, 10 / size) / length**0.5
+        ):
+            for n in range(start, min(size, start + pick.randint(1, length))):
+                values[n] = height(pick)
+        return values
+
+    return make
+
+
 SHAPES = {
     "flat": lambda pick, size: [45.0] * size,
     "normal": lambda pick, size: [pick.gauss(50, 4) for _ in range(size)],
@@ -64,8 +77,10 @@ SHAPES = {
     "clean square": _cycle(lambda phase: 80 if phase < 0.4 else 20, 0),
     "sawtooth": _cycle(lambda phase: 200 + 500 * phase, 0.01),
     "nightly job": _nightly_job,
+    "bursts": _bursts(lambda pick: pick.uniform(60, 90), 1),
+    "long bursts": _bursts(lambda pick: 50 * pick.lognormvariate(0, 0.3), 6),
 }
-FAULTS = ["step up", "step down", "spike", "outage", "plateau", "leak", "gap"]
+FAULTS = ["step up", "step down", "spike", "outage", "plateau", "leak", "gap", "noise"]
 
 
 def healthy(shape, size, seed):
@@ -88,6 +103,8 @@ def faulty(shape, fault, size, seed):
         del times[start:end], values[start:end]
     elif fault == "spike":
         values[start] = max(values) * 2 + 2 * rise
+    elif fault == "noise":
+        values[start:] = [value + pick.gauss(0, rise / 2) for value in values[start:]]
     elif fault == "leak":
         start //= 2
         values[start:] = [v + 2 * rise * n / (size - start) for n, v in enumerate(values[start:])]

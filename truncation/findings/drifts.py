@@ -16,7 +16,8 @@ def find_drift(
     records: SampledLog, measure: Measure, past: Residuals, where: Narrowing
 ) -> Finding | None:
     rows = measure.rows
-    drift = drifts.find_drift([exp(past[row]) for row in rows], 2 if measure.is_gauge else 4)
+    heights = [exp(past[row]) for row in rows]
+    drift = drifts.find_drift(heights, 2 if measure.is_gauge else 4)
     if not drift or ratio(change := log(drift.after / drift.before)) < _MIN_RATIO:
         return None
     is_counter = not measure.is_gauge and all(

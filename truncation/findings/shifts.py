@@ -1,7 +1,7 @@
 """Finds a number in a log that stepped or spiked, in all its records or in some.
 
-Each value that is far from its own past is an event, and a shift is a burst of those. So a few
-slow records are found as well as a slow median.
+Each value that is far from its own past is an event. A burst of those says which records to look
+at, and the step is sought in these. Where the median stays, the burst is a slow tail.
 """
 
 from math import log
@@ -11,6 +11,7 @@ from truncation.findings.narrowing import Narrowing, narrow
 from truncation.profile.measures import MIN_ROWS, Measure, Residuals, ratio
 from truncation.profile.sampled_log import Rows, SampledLog
 from truncation.series.stats import median, scatter
+from truncation.series.steps import find_edges, steps_at
 from truncation.text.finding import Finding
 from truncation.text.wording import factor, percent
 
@@ -19,6 +20,8 @@ MIN_OTHER_RATIO, _MIN_TIMING_RATIO = 3.0, 2.0
 _DEVIATIONS = (2.0, 3.2)  # from its past, at which a value counts as far
 _MIN_ODDS, _MIN_ODDS_TO_NARROW, _MIN_ODDS_OF_TAIL = 20.0, 8.0, 40.0
 _MIN_EXCESS_SHARE = 0.4  # of the far values; with less, it is one of many such bursts
+_GRAIN = 0.01  # the least noise of a logarithm
+_MIN_SCORE = 0.6  # of a step, which a burst has made likely already
 _MIN_TAIL_RISE = 6.0
 _TAIL_STRENGTH, _FALL_DISCOUNT = 2.7, 0.8
 
@@ -36,12 +39,11 @@ def find_shift(records: SampledLog, measure: Measure, past: Residuals, sign: int
         where = narrow(records.dimensions, events, during, burst.usual_rate)
         narrowed = measure._replace(rows=where.filter(measure.rows))
         burst = _burst_among(narrowed.rows, far) if where.terms else burst
-        if burst and _is_sure(burst):
-            finding = _step(records, narrowed, past, burst, where, least)
-            if not finding and sign > 0 and measure.is_timing:
-                finding = _slow_tail(records, narrowed, far, burst, where)
-            if finding:
-                return finding
+        finding = _step(records, narrowed, past, where, sign * log(least))
+        if not finding and sign > 0 and measure.is_timing and burst and _is_sure(burst):
+            finding = _slow_tail(records, narrowed, far, burst, where)
+        if finding:
+            return finding
     return None
 
 
@@ -59,22 +61,28 @@ def _is_sure(burst: Burst) -> bool:
 
 
 def _step(
-    records: SampledLog,
-    measure: Measure,
-    past: Residuals,
-    burst: Burst,
-    where: Narrowing,
-    least: float,
+    records: SampledLog, measure: Measure, past: Residuals, where: Narrowing, least: float
 ) -> Finding | None:
-    before, during = measure.rows[: burst.start], burst.span_of(measure.rows)
-    change = median(map(past.__getitem__, during)) - median(map(past.__getitem__, before))
+    """`least` is the logarithm of the least ratio, and is negative for a fall."""
+    rows, logs = measure.rows, [past[row] for row in measure.rows]
+    edges = find_edges(logs, _GRAIN, _MIN_SCORE)
+    steps = [
+        step
+        for step in steps_at(edges, logs, logs)
+        if step.end - step.start >= MIN_ROWS and not step.repeats
+        if step.start >= max(MIN_ROWS, PAST_SHARE * len(rows) / 2)
+    ]
+    if not (step := max(steps, key=lambda one: one.rise / least, default=None)):
+        return None
+    before, during, is_open = rows[: step.start], rows[step.start : step.end], step.end == len(rows)
+    change = median(logs[step.start : step.end]) - median(logs[: step.start])
     # A fall early on is a warm-up, and a short spell of fast requests harms nobody.
-    is_harmless = burst.start < PAST_SHARE * burst.size or (measure.is_timing and not burst.is_open)
-    if ratio(change) < least or (change < 0 and is_harmless):
+    is_harmless = step.start < PAST_SHARE * len(rows) or (measure.is_timing and not is_open)
+    if change / least < 1 or (change < 0 and is_harmless):
         return None
     text = (
         f"{measure.name} {'rose' if change > 0 else 'fell'} {factor(ratio(change))}"
-        f" {records.when(during[0], None if burst.is_open else during[-1])} {where.phrase}"
+        f" {records.when(during[0], None if is_open else during[-1])} {where.phrase}"
         f" ({records.about}median {measure.spell(before)} → {measure.spell(during)})"
     )
     strength = measure.strength(change) - (_FALL_DISCOUNT if change < 0 else 0)

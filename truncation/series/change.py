@@ -4,6 +4,7 @@ from enum import Enum
 from typing import NamedTuple
 
 MIN_EFFECT = 0.1  # of the larger level; a smaller change is of no consequence
+ALIKE = 0.6  # of a movement's size, that another must reach to be its like
 
 
 class Kind(Enum):
@@ -33,6 +34,9 @@ class Change(NamedTuple):
     @property
     def effect(self) -> float:
         return effect(self.before, self.after)
+
+    def is_like(self, other: "Change") -> bool:
+        return self.kind is other.kind and ALIKE < self.rise / (other.rise or 1) < 1 / ALIKE
 
 
 def effect(before: float, after: float) -> float:

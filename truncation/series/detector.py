@@ -10,6 +10,7 @@ from truncation.series.drifts import find_drift
 from truncation.series.gaps import find_gaps
 from truncation.series.noise import find_noise_changes
 from truncation.series.outages import find_outage
+from truncation.series.recurrence import is_one_of_many
 from truncation.series.spikes import find_peaks
 from truncation.series.stats import Values, jumps, median, resolution
 from truncation.series.steps import Edge, find_edges, steps_at
@@ -17,6 +18,7 @@ from truncation.times.clock import DAY
 
 MIN_SAMPLES = 10
 _LESSER_SCORE = 0.6  # what is this sure is told only of a series that surely changed
+_DOUBTED_SCORE = 0.95
 _MIN_GRAIN = 2e-4  # of the range: no noise is taken to be less
 _MIN_DRIFT_EFFECT = 0.25
 _MIN_LASTING = 3  # samples; what is briefer must be twice as large to matter
@@ -33,7 +35,13 @@ def find_changes(values: Values, times: Values = (), min_change: float = 0.0) ->
         found += _Search(values, times or range(len(values)), min_change).changes()
     if not any(change.score >= 1 for change in found):
         return []
-    return sorted(found, key=lambda change: -weight(change))
+    found.sort(key=lambda change: -weight(change))
+    echoes = [
+        change
+        for place, change in enumerate(found)
+        if change.score < 1 and any(change.is_like(other) for other in found[:place])
+    ]
+    return [change for change in found if change not in echoes] + echoes
 
 
 def can_matter(values: Values, min_change: float) -> bool:
@@ -58,6 +66,9 @@ class _Search:
         self.step_grain = max(self.grain * min(1, 3 * flicker**0.5), least)
         self.cycle = find_cycle(times, values)
         self.adjusted = list(map(sub, values, self.cycle.swing)) if self.cycle else values
+        self.even, period = self.adjusted, self.cycle.period if self.cycle else DAY
+        if times[-1] - times[0] >= MIN_CYCLES * period:
+            self.even = evened(times, self.adjusted, period, self.grain)
 
     def changes(self) -> list[Change]:
         """Of two accounts of one event, the first in this order is kept, unless it is unsure."""
@@ -69,11 +80,12 @@ class _Search:
             *steps_at(edges, self.adjusted, self.values),
             *find_outage(self.values),
             *self._spikes(),
-            *find_noise_changes(self.adjusted, self.grain, _LESSER_SCORE, self.min_change),
+            *find_noise_changes(self.even, self.grain, _LESSER_SCORE, self.min_change),
         ]
         found: list[Change] = []
         reach = max(3, len(self.values) // 100)
-        for change in sorted(filter(self._matters, candidates), key=lambda one: one.score < 1):
+        candidates = list(map(self._doubted, filter(self._matters, candidates)))
+        for change in sorted(candidates, key=lambda one: one.score < 1):
             if not any(_is_part_of(change, other, reach) for other in found):
                 found.append(change)
         return [one for one in found if not any(self._is_routine(one, other) for other in found)]
@@ -82,12 +94,18 @@ class _Search:
         least = self.min_change * (2 if change.end - change.start < _MIN_LASTING else 1)
         return change.kind is Kind.NOISE or can_matter((change.before, change.after), least)
 
+    def _doubted(self, change: Change) -> Change:
+        """One burst among many like it cannot stand on its own."""
+        is_burst = change.kind in (Kind.STEP, Kind.SPIKE) and not change.repeats
+        if is_burst and change.score >= 1 and is_one_of_many(change, self.even):
+            return change._replace(score=_DOUBTED_SCORE)
+        return change
+
     def _is_routine(self, one: Change, other: Change) -> bool:
         """Whether the same came a day or a week apart, in a series too short to show a cycle."""
         apart = abs(self.times[one.start] - self.times[other.start])
         span = self.times[-1] - self.times[0]
-        is_alike = one.kind is other.kind and 0.6 < one.rise / (other.rise or 1) < 1 / 0.6
-        return is_alike and any(
+        return one.is_like(other) and any(
             abs(apart - period) < period / 25 and span < MIN_CYCLES * period
             for period in (DAY, 7 * DAY)
         )
@@ -110,13 +128,14 @@ class _Search:
                 yield Change(Kind.DRIFT, first, end, before, after, drift.score, end - 1)
 
     def _spikes(self) -> Iterator[Change]:
-        even, period = self.adjusted, self.cycle.period if self.cycle else DAY
-        if self.times[-1] - self.times[0] >= MIN_CYCLES * period:
-            even = evened(self.times, even, period, self.grain)
+        even = self.even
         for start, end, sign, level, score, repeats in find_peaks(even, self.grain, _LESSER_SCORE):
             top = (max if sign > 0 else min)(range(start, end), key=even.__getitem__)
             usual = level + (self.cycle.swing[top] if self.cycle else 0)
-            if sign * (self.values[top] - usual) > 0:
+            # A lull between bursts is below their mean, but is no dip.
+            nearby = even[max(0, 3 * start - 2 * end - 5) : 3 * end - 2 * start + 5]
+            stands_out = sign * (even[top] - median(nearby)) > sign * (even[top] - level) / 4
+            if stands_out and sign * (self.values[top] - usual) > 0:
                 yield Change(Kind.SPIKE, start, end, usual, self.values[top], score, top, repeats)
 
 

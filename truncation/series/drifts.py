@@ -17,6 +17,11 @@ def find_drift(values: Values, min_per_bin: int = 2) -> Change | None:
     """Returns the drift that lasts to the end, if there is one, however small it is."""
     if (bins := min(_MAX_BINS, len(values) // min_per_bin)) < _MIN_BINS:
         return None
+    return _drift_in_bins(values, bins) or _drift_in_bins(values, _MIN_BINS)
+
+
+def _drift_in_bins(values: Values, bins: int) -> Change | None:
+    """Fewer bins tell the start less well, and are less shaken by noise."""
     parts = even_parts(len(values), bins)
     levels = [median(values[start:end]) for start, end in parts]
     if not (rise := levels[-1] - levels[0]):

@@ -9,7 +9,8 @@ from truncation.series.steps import find_edges
 
 _MIN_SAMPLES = 100
 _MIN_SIDE, _MIN_SIDE_SHARE = 20, 0.02  # of the samples, before and after
-_MIN_RATIO = 3.0
+_MIN_RATIO, _MIN_USUAL_RATIO = 3.0, 2.0
+_CREDIT = 1.4  # the ratios vouch for it too, so it need not be as sure as a step
 
 
 def find_noise_changes(
@@ -20,7 +21,7 @@ def find_noise_changes(
         return
     moves = jumps(values)
     # The root tames spikes, which would pass for noise.
-    edges = find_edges(list(map(sqrt, moves)), sqrt(grain) / 2, min_score)
+    edges = find_edges(list(map(sqrt, moves)), sqrt(grain) / 2, min_score / _CREDIT)
     cuts = [0, *(edge.place for edge in edges), len(moves)]
     told = 0
     for edge, first, end in zip(edges, cuts, cuts[2:], strict=False):
@@ -32,6 +33,16 @@ def find_noise_changes(
         wild = sorted(values[start:end] if after > before else values[first:start])
         low, high = quantile(wild, 0.05), quantile(wild, 0.95)
         is_wide = high - low >= min_change and effect(low, high) >= MIN_EFFECT
-        if is_wide and max(before, after) >= _MIN_RATIO * min(before, after):
+        # Rare bursts move the mean, but not the upper quartile.
+        calm, usual = sorted(
+            quantile(sorted(moves[a:b]), 0.75) for a, b in ((first, start), (start, end))
+        )
+        if (
+            is_wide
+            and usual > _MIN_USUAL_RATIO * calm
+            and max(before, after) >= _MIN_RATIO * min(before, after)
+        ):
             told = end
-            yield Change(Kind.NOISE, start + 1, end + 1, before, after, edge.score, start + 1)
+            yield Change(
+                Kind.NOISE, start + 1, end + 1, before, after, edge.score * _CREDIT, start + 1
+            )

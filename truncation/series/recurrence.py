@@ -1,13 +1,17 @@
 """Tells a movement that is news from one that a series makes all the time."""
 
+import re
 from collections.abc import Iterator
 
-from truncation.series.stats import Values, jumps
+from truncation.series.change import ALIKE, Change
+from truncation.series.stats import Values, jumps, median, scatter
 
-_ALIKE = 0.6  # of a peak's height, that another must reach to be its like
 _MAX_RARE = 4  # with more of its like, it is a habit
 _MAX_REGULAR_SPREAD = 0.12  # of the interval between those that come on a schedule
 _MIN_CALM_SHARE = 0.25  # of the series, before a habit that is new
+_MIN_AREA_RATIO = 4.5  # of a change that is news, to the many of its height
+_MIN_BURST = 8.0  # standard deviations
+_NEARLY = 0.45  # of a burst's height
 _MAX_PEAKS = 8
 
 
@@ -16,7 +20,7 @@ def rare_among(heights: Values, threshold: float, reach: int) -> Iterator[tuple[
 
     Of a new habit, only the first is news. A peak is the highest within `reach` of it.
     """
-    least = threshold * _ALIKE
+    least = threshold * ALIKE
     peaks = [
         place
         for place, height in enumerate(heights)
@@ -28,12 +32,25 @@ def rare_among(heights: Values, threshold: float, reach: int) -> Iterator[tuple[
     for peak in sorted(peaks, key=lambda place: -heights[place])[:_MAX_PEAKS]:
         if heights[peak] <= threshold:
             return
-        alike = [place for place in peaks if heights[place] >= _ALIKE * heights[peak]]
+        alike = [place for place in peaks if heights[place] >= ALIKE * heights[peak]]
         if len(alike) <= _MAX_RARE and not _is_regular(alike, len(heights)):
             yield peak, 0
         elif _is_new(alike, len(heights)) and alike[0] not in told:
             told.add(alike[0])
             yield alike[0], len(alike) - 1
+
+
+def is_one_of_many(change: Change, values: Values) -> bool:
+    """Whether the series often goes as far as in this change, and for nearly as long."""
+    if abs(change.rise) < _MIN_BURST * scatter(values):
+        return False  # it is amid the noise, against which it has been measured
+    level = median(values[max(0, 2 * change.start - change.end - 20) : change.start])
+    excess = [(value - level) / change.rise for value in values]
+    marks = bytearray(share > _NEARLY for share in excess)
+    marks[change.start : change.end] = bytes(change.end - change.start)
+    areas = [sum(excess[run.start() : run.end()]) for run in re.finditer(b"\1+", marks)]
+    own = sum(excess[change.start : change.end])
+    return len(areas) >= _MAX_RARE and own < _MIN_AREA_RATIO * sorted(areas)[-2]
 
 
 def _is_regular(places: list[int], size: int) -> bool:

@@ -11,7 +11,7 @@ from operator import sub
 from typing import NamedTuple
 
 from truncation.series.recurrence import rare_among
-from truncation.series.stats import Values, even_parts, median, quantile, running_sums
+from truncation.series.stats import Values, even_parts, mean, median, quantile, running_sums
 
 _MIN_STRETCHES, _MAX_STRETCHES = 6, 56
 _WIDTHS_PER_STRETCH = 3
@@ -20,7 +20,11 @@ _MIN_SCALES_OF_ONE_SAMPLE = 10.0  # single samples have the heaviest tails
 _MIN_DEVIATIONS, _FEW_STRETCHES = 5.2, 6  # with so few, the threshold is doubled
 _SMALL_SAMPLE = 150  # samples, with which the threshold is doubled
 _MIN_SCALE = 0.15  # of the usual peak: bounded noise has no tail to measure
-_MIN_PAST_SHARE, _MIN_RECORD_RATIO = 0.3, 1.8
+_MIN_MARGIN = 0.3  # of the height that a peak goes beyond
+_MIN_PAST_SHARE, _MIN_SPREADS, _MIN_REPEATS = 0.3, 2.0, 3  # for new highs
+_TAIL, _MIN_TAIL_SCALES = 12, 13.0  # for a ceiling
+
+_Scores = dict[int, tuple[float, int]]  # by stretch: a score, and how often the like came again
 
 
 class Peak(NamedTuple):
@@ -48,7 +52,7 @@ def find_peaks(values: Values, grain: float, min_score: float) -> list[Peak]:
 
 
 def _overlap(one: Peak, other: Peak) -> bool:
-    reach = max(one.end - one.start, other.end - other.start, 3)
+    reach = min(one.end - one.start, other.end - other.start) + 3
     return one.start < other.end + reach and other.start < one.end + reach
 
 
@@ -71,9 +75,11 @@ def _peaks_of_width(
             part: (heights[part] / threshold, repeats)
             for part, repeats in rare_among(heights, threshold * min_score, reach=1)
         }
-        for part, (score, repeats) in (
-            found | _record(heights, max(floor, _MIN_SCALES * grain), caution, found)
-        ).items():
+        least = max(floor, _MIN_SCALES * grain * caution)
+        others = [*_above_ceiling(heights, least).items(), *_new_highs(heights, least).items()]
+        for part, (score, repeats) in [*found.items(), *others]:
+            if score < min_score:
+                continue
             top = smooth.index(ordered[part][end], *parts[part])
             first, last = _extent(smooth, top, levels[part], len(smooth) // count)
             if first:
@@ -100,18 +106,32 @@ def _threshold(heights: Values, grain: float, scales: float) -> float:
     return usual + scale * scales
 
 
-def _record(
-    heights: Values, floor: float, caution: float, known: dict[int, tuple[float, int]]
-) -> dict[int, tuple[float, int]]:
-    """Finds where peaks first went far beyond all before, and then kept coming."""
+def _new_highs(heights: Values, floor: float) -> _Scores:
+    """Finds where peaks first went beyond all before and kept coming, and the highest of those."""
     calm = max(2 * _MIN_STRETCHES, round(_MIN_PAST_SHARE * len(heights)))
     for part in range(calm, len(heights)):
-        record = max(max(heights[: part - 1]) * _MIN_RECORD_RATIO * caution, floor)
-        if heights[part] > record and part not in known:
-            again = sum(height > record for height in heights[part + 2 :])
-            if again >= 3:
-                return {part: (min(heights[part] / record, 3), again)}
+        *_, fourth, _, _, record = sorted(heights[: part - 1])
+        margin = max(_MIN_MARGIN * record, _MIN_SPREADS * (record - fourth), floor - record)
+        again = sum(height > record + margin for height in heights[part + 2 :])
+        if heights[part] > record + margin > record and again >= _MIN_REPEATS:
+            top, score = heights.index(max(heights)), min((heights[part] - record) / margin, 3)
+            return {top: (score, 0)} | {part: (score, again)}
     return {}
+
+
+def _above_ceiling(heights: Values, floor: float) -> _Scores:
+    """Finds a peak or two far above the next highest, which bursts that are alike would hide.
+
+    The gaps between the highest values give the scale of the tail that they are in.
+    """
+    if len(heights) < 4 * _TAIL:
+        return {}
+    top = sorted(heights, reverse=True)
+    scale = mean([rank * (top[rank - 1] - top[rank]) for rank in range(3, _TAIL)])
+    margin = max(_MIN_MARGIN * top[2], _MIN_TAIL_SCALES * scale, floor - top[2])
+    if margin <= 0:
+        return {}
+    return {heights.index(height): ((height - top[2]) / margin, 0) for height in top[:2]}
 
 
 def _extent(smooth: Values, top: int, level: float, reach: int) -> tuple[int, int]:

@@ -16,6 +16,7 @@ from truncation.series.stats import Values, even_parts, mean, median, quantile, 
 _MIN_BLOCKS, _MAX_BLOCKS = 10, 400
 _MIN_DEVIATIONS = 4.2
 _SMALL_SAMPLE = 14  # blocks, with which the threshold is doubled
+_MIN_AGREEMENT = 0.5  # of an edge's rise, that the levels on its sides must show
 _RETURNED = 0.35  # of a step, that may remain when it is over
 _MIN_LENGTH = 3  # samples; a shorter step is a spike
 
@@ -48,28 +49,32 @@ def steps_at(edges: list[Edge], adjusted: Values, values: Values) -> Iterator[Ch
 
     `adjusted` is the values without their cycle.
     """
-    cuts, told = [0, *(edge.place for edge in edges), len(values)], 0
-    for number, (edge, first, limit) in enumerate(zip(edges, cuts, cuts[2:], strict=False)):
-        start, reach = edge.place, max(8 * edge.width, len(values) // 20)
+    size = len(values)
+    cuts, told = [0, *(edge.place for edge in edges), size, size], 0
+    for edge, first, limit, beyond in zip(edges, cuts, cuts[2:], cuts[3:], strict=False):
+        start, reach = edge.place, max(8 * edge.width, size // 20)
         old, new = slice(max(first, start - reach), start), slice(start, min(limit, start + reach))
+        if start <= told or start == limit:
+            continue
         for middle in median, mean:  # bursts move only the mean
             level = middle(adjusted[old])
-            if (rise := middle(adjusted[new]) - level) / edge.rise > 0.5:
+            if (rise := middle(adjusted[new]) - level) / edge.rise > _MIN_AGREEMENT:
                 break
-        is_back_to_usual = abs(level + rise - middle(adjusted[:start])) < _RETURNED * abs(rise)
-        if start <= told or rise * edge.rise <= 0 or is_back_to_usual:
+        else:
             continue
-        # It may end at the next edge, or at one that was too faint or too common to be found.
-        end, later = len(values), slice(limit, min([*cuts, limit][number + 3], limit + reach))
-        if limit < end and abs(middle(adjusted[later]) - level) < _RETURNED * abs(rise):
-            told = end = limit
-        elif (
-            middle(adjusted[max(start + 1, limit - reach) : limit] or [level + rise]) - level
-        ) / rise < _RETURNED:
-            told = end = start + _longest_excess(adjusted[start:limit], level + rise / 2, rise)
+        if abs(level + rise - middle(adjusted[:start])) < _RETURNED * abs(rise):
+            continue  # it is the end of something, and brings back what was usual
+        later = adjusted[limit : min(beyond, limit + reach)]
+        if later and (middle(later) - level) / rise < _RETURNED:
+            end = limit
+        else:
+            end = start + _longest_excess(adjusted[start:], level + rise / 2, rise)
+            end = size if size - end <= max(edge.width, (end - start) // 20) else end
+        is_over = end < size and abs(middle(adjusted[end : end + reach]) - level) < abs(rise)
+        told = end if is_over and (end <= limit or end - start <= reach) else told
         after = middle(values[start : min(new.stop, end)])
         near = (n for n in range(start, end) if abs(values[n] - after) <= abs(rise) / 2)
-        kind = Kind.SPIKE if end - start < _MIN_LENGTH and end < len(values) else Kind.STEP
+        kind = Kind.SPIKE if end - start < _MIN_LENGTH and end < size else Kind.STEP
         score = max(one.score for one in edges if one is edge or one.place == end)
         yield Change(kind, start, end, after - rise, after, score, next(near, start), edge.repeats)
 
