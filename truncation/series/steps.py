@@ -70,7 +70,7 @@ def steps_at(edges: list[Edge], adjusted: Values, values: Values) -> Iterator[Ch
         else:
             end = start + _longest_excess(adjusted[start:], level + rise / 2, rise)
             end = size if size - end <= max(edge.width, (end - start) // 20) else end
-        is_over = end < size and abs(middle(adjusted[end : end + reach]) - level) < abs(rise)
+        is_over = end < size and abs(middle(adjusted[end : end + reach]) - level) < abs(rise) / 2
         told = end if is_over and (end <= limit or end - start <= reach) else told
         after = middle(values[start : min(new.stop, end)])
         near = (n for n in range(start, end) if abs(values[n] - after) <= abs(rise) / 2)
