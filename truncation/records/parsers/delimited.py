@@ -120,6 +120,8 @@ def _with_spaces(lines: list[str]) -> DelimitedParser | None:
 def _is_header(row: list[str], below: list[list[str]]) -> bool:
     """Its cells are names, and those below are not: a column of numbers or times shows it."""
     names = [cell.strip() for cell in row if cell.strip()]
+    if len(names) > 1 and names[0].lower() in ("time", "timestamp"):
+        return True  # a dashboard names the other columns by queries, addresses or anything else
     if len(names) < max(2, len(row) - 2) or not all(map(_HEADING.fullmatch, names)):
         return False
     if any(re.search(r"\d\d:\d\d|=|\d\.\d+\.\d", name) or name.count(" ") > 5 for name in names):
