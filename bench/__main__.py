@@ -19,6 +19,7 @@ PARTS = {
     "query": "SQL",
     "structure": "Outlines of JSON",
     "dumps": "Dumps",
+    "metrics": "Metrics",
     "mask": "The mask",
     "gate": "The gate",
     "shell": "The shell",

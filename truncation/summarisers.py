@@ -26,7 +26,7 @@ _EARLY = rb"\A(?:.*+\n){0,12}?"
 _EXPOSITION = _EARLY + rb'(?:# TYPE \w|[a-z]\w*+\{\w++=".*\} [-+\dN])'
 _CSV = _EARLY + (  # two rows with a time, and a cell that is a number
     rb"(?:(?![{\[])(?=.{0,300}?(?:\d[-:/.]\d\d?[-:/.]\d|\d:\d\d|\d{10}))"
-    rb'(?>.{0,999}?[,;\t] ?"?-?\d[\d.]*+(?: ?[\w%/]{1,5})?(?=[",;\t\n])).*+\n){2}'
+    rb'(?>(?:.{0,999}?[,;\t])?? ?"?-?\d[\d.]*+(?:[eE][+-]\d+| ?[\w%/]{1,5})?(?=[",;\t\n])).*+\n){2}'
 )
 _SAMPLES = _EARLY + rb"[ \w:./-]{0,40}?(?: ++-?\d[\d.,]*+){3}(?: ++[-\d.,:]++)*+(?: ++\S++)?\n"
 
@@ -37,8 +37,8 @@ SUMMARISERS: tuple[Summariser, ...] = (
     Summariser("truncation.metrics.cloudwatch", _JSON_START + _CLOUDWATCH, 256_000_000),
     Summariser("truncation.metrics.exposition", _EXPOSITION, 32_000_000),
     Summariser("truncation.metrics.gc_log", _GC, 32_000_000),
-    Summariser("truncation.metrics.csv_table", _CSV, 32_000_000),
-    Summariser("truncation.metrics.samples", _SAMPLES, 32_000_000),
+    Summariser("truncation.metrics.csv_table", _CSV, 16_000_000),
+    Summariser("truncation.metrics.samples", _SAMPLES, 16_000_000),
     Summariser("truncation.dumps.stacks", hints.STACKS, hints.MAX_BYTES),
 )
 

@@ -21,7 +21,7 @@ from truncation.structured.summary import Summary, Text, Unstructured
 from truncation.times.clock import Clock
 from truncation.times.forms import form_of_value
 
-_HEAD_LINES = 200
+_HEAD_LINES, _TRIAL_LINES = 200, 5_000
 _MIN_ROWS = 3  # of a series
 _MIN_SHARE = 0.8
 _MIN_PEERS = 3
@@ -45,9 +45,13 @@ class _Table(NamedTuple):
 
 def summarise(text: Text, budget: int) -> Summary:
     lines = text.decode(errors="replace").split("\n")
-    if any(_LOG_COLUMN.search(name) for name in _read(lines[:_HEAD_LINES]).columns):
+    table = _read(lines[:_TRIAL_LINES])
+    if any(map(_LOG_COLUMN.search, table.columns)):
         raise Unstructured("it is a log")
-    table = _read(lines)
+    if len(lines) > _TRIAL_LINES:
+        if len(set(table.times)) > 2 * _MIN_ROWS:
+            next(_series(table), None)  # turns a long log down by its start
+        table = _read(lines)
     group = list(_series(table))
     return report("CSV", group, budget, lines=lines, quoted=[*table.other_lines, table.lines[0]])
 

@@ -106,7 +106,7 @@ def _caveats(group: Sequence[Series], tidied: Sequence[Series], unsearched: int)
     yield from tidied[0].clock.notes if tidied[0].clock else ()
     spoilt = (series.values for series in group if not isfinite(sum(series.values)))
     if lost := sum(len(values) - sum(map(isfinite, values)) for values in spoilt):
-        yield f"left out: {counted(lost, 'value')} that are NaN or infinite"
+        yield f"left out as NaN or infinite: {counted(lost, 'value')}"
     if unsearched:
         yield f"too many to search for changes: the {unsearched:,} that vary least were passed over"
     if 1 < max(len(series.values) for series in tidied) < MIN_SAMPLES:

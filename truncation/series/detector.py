@@ -19,6 +19,7 @@ from truncation.times.clock import DAY
 MIN_SAMPLES = 10
 _LESSER_SCORE = 0.6  # what is this sure is told only of a series that surely changed
 _DOUBTED_SCORE = 0.95
+_TINY = 1e-100  # the noise of a smaller range would round to zero
 _MIN_GRAIN = 2e-4  # of the range: no noise is taken to be less
 _MIN_DRIFT_EFFECT = 0.25
 _MIN_LASTING = 3  # samples; what is briefer must be twice as large to matter
@@ -47,7 +48,7 @@ def find_changes(values: Values, times: Values = (), min_change: float = 0.0) ->
 def can_matter(values: Values, min_change: float) -> bool:
     """Whether the values range widely enough for any change to be of consequence."""
     low, high = min(values), max(values)
-    return high - low >= min_change and effect(low, high) >= MIN_EFFECT
+    return high - low >= max(min_change, _TINY) and effect(low, high) >= MIN_EFFECT
 
 
 def weight(change: Change) -> float:
