@@ -85,7 +85,7 @@ def vmstat(size, waits_from=None, timed=False):
 def sar(values, clock="%H:%M:%S", first=0):
     """`sar -u`, where the values are %user."""
     rows = [
-        f"{moment(first + n):{clock}}     all  {value:8.2f}      0.00      2.10  {97.9 - value:8.2f}"
+        f"{moment(first + n):{clock}}     all {value:8.2f}     0.00     2.10 {97.9 - value:8.2f}"
         for n, value in enumerate(values)
     ]
     title = f"Linux 6.1.0 (till-1) \t{moment(first):%m/%d/%Y} \t_x86_64_\t(4 CPU)"

@@ -68,7 +68,7 @@ def _step(
     edges = find_edges(logs, _GRAIN, _MIN_SCORE)
     steps = [
         step
-        for step in steps_at(edges, logs, logs)
+        for step in steps_at(edges, logs)
         if step.end - step.start >= MIN_ROWS and not step.repeats
         if step.start >= max(MIN_ROWS, PAST_SHARE * len(rows) / 2)
     ]

@@ -59,7 +59,6 @@ def summarise(text: Text, budget: int) -> Summary:
 def _read(lines: list[str]) -> _Table:
     if not (parser := find_delimited(lines[:_HEAD_LINES])):
         raise Unstructured("it is no CSV")
-    parser.learn(lines[:_HEAD_LINES])
     matched, columns = parser.parse(lines, parser.names)
     rows = [place for place, is_row in enumerate(matched) if is_row]
     timed = [
@@ -71,6 +70,8 @@ def _read(lines: list[str]) -> _Table:
         raise Unstructured("it has no column of times")
     name = max(timed, key=lambda name: len({columns[name][n] for n in rows[:_HEAD_LINES]}))
     clock, times = read_times([columns[name][row] for row in rows])
+    if clock.form.kind == "undated" and (dates := [one for one in timed if one != name]):
+        clock, times = read_times([f"{columns[dates[0]][n]} {columns[name][n]}" for n in rows])
     known = {row: time for row, time in zip(rows, times, strict=True) if time is not None}
     if len(known) < max(_MIN_ROWS, _MIN_SHARE * len(rows)):
         raise Unstructured("too few of its rows have times")

@@ -3,7 +3,8 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from itertools import groupby
-from operator import sub
+from math import exp, log
+from operator import mul, sub, truediv
 from typing import NamedTuple
 
 from truncation.series.stats import Values, jumps, mean, median, quantile, running_sums
@@ -15,12 +16,20 @@ _MAX_PHASES, _SECTORS = 288, 48  # of one cycle: for its level, and for its nois
 _MAX_UNEXPLAINED = 0.75  # of the deviation, for a cycle to count
 _MIN_GAIN = 0.8  # of the deviation that a shorter cycle leaves, for a longer one to be taken
 _SHARP_EDGE = 0.2  # of the cycle's range, from one sample to the next
+_MAX_FACTOR = 1_000  # between the extremes of a series whose cycle may be a factor
 _MAX_TRIED = 6_000  # samples
 
 
 class Cycle(NamedTuple):
     period: float
     swing: list[float]  # for each sample, how far from the middle the cycle puts it
+    is_factor: bool = False  # the swing multiplies the level, as that of traffic does
+
+    def removed_from(self, values: Values) -> list[float]:
+        return list(map(truediv if self.is_factor else sub, values, self.swing))
+
+    def expected(self, place: int, level: float) -> float:
+        return level * self.swing[place] if self.is_factor else level + self.swing[place]
 
 
 def find_cycle(times: Values, values: Values) -> Cycle | None:
@@ -35,8 +44,12 @@ def find_cycle(times: Values, values: Values) -> Cycle | None:
             best, least = period, left * _MIN_GAIN
     if not best:
         return None
-    levelled = _levelled(times, values, best)
-    return Cycle(best, _loosened(_swing(times, levelled, best, interval), levelled))
+    swing, left = _fitted(times, values, best, interval)
+    if 0 < max(values) < _MAX_FACTOR * min(values):
+        powers, shares = _fitted(times, list(map(log, values)), best, interval)
+        if sum(map(mul, shares, values)) < _MIN_GAIN * sum(left):
+            return Cycle(best, list(map(exp, powers)), is_factor=True)
+    return Cycle(best, swing)
 
 
 def evened(times: Values, values: Values, period: float, grain: float) -> list[float]:
@@ -59,6 +72,15 @@ def evened(times: Values, values: Values, period: float, grain: float) -> list[f
         value - deviation * shrink[sector % count]
         for value, deviation, sector in zip(values, deviations, sectors, strict=True)
     ]
+
+
+def _fitted(
+    times: Values, values: Values, period: float, interval: float
+) -> tuple[list[float], Iterator[float]]:
+    """Returns the swing at each sample, and how far the sample is from it."""
+    levelled = _levelled(times, values, period)
+    swing = _swing(times, levelled, period, interval)
+    return _loosened(swing, levelled), map(abs, map(sub, levelled, swing))
 
 
 def _unexplained(times: Values, values: Values, period: float, interval: float) -> float:
@@ -105,7 +127,9 @@ def _loosened(swing: list[float], levelled: Values) -> list[float]:
     for edge in (n for n, jump in enumerate(jumps(swing)) if jump > sharp):
         first, end = max(0, edge - 1), edge + 3
         low, high = min(swing[first:end]), max(swing[first:end])
-        loose[first:end] = [min(max(value, low), high) for value in levelled[first:end]]
+        near = slice(max(0, first - 5), end + 5)
+        offset = median(map(sub, levelled[near], swing[near]))  # as on the day of a step
+        loose[first:end] = [min(max(value - offset, low), high) for value in levelled[first:end]]
     return loose
 
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from itertools import pairwise
-from operator import sub
 
 from truncation.series.change import MIN_EFFECT, Change, Kind, effect
 from truncation.series.cycles import MIN_CYCLES, evened, find_cycle
@@ -10,7 +9,7 @@ from truncation.series.drifts import find_drift
 from truncation.series.gaps import find_gaps
 from truncation.series.noise import find_noise_changes
 from truncation.series.outages import find_outage
-from truncation.series.recurrence import is_one_of_many
+from truncation.series.recurrence import is_on_schedule, is_one_of_many
 from truncation.series.spikes import find_peaks
 from truncation.series.stats import Values, jumps, median, resolution
 from truncation.series.steps import Edge, find_edges, steps_at
@@ -66,7 +65,7 @@ class _Search:
         flicker = max(0, len(values) - 3 - jumps(values).count(0)) / len(values)
         self.step_grain = max(self.grain * min(1, 3 * flicker**0.5), least)
         self.cycle = find_cycle(times, values)
-        self.adjusted = list(map(sub, values, self.cycle.swing)) if self.cycle else values
+        self.adjusted = self.cycle.removed_from(values) if self.cycle else values
         self.even, period = self.adjusted, self.cycle.period if self.cycle else DAY
         if times[-1] - times[0] >= MIN_CYCLES * period:
             self.even = evened(times, self.adjusted, period, self.grain)
@@ -78,7 +77,7 @@ class _Search:
         edges = [e for e in edges if not any(d.start < e.place < d.end for d in drifts)]
         candidates = [
             *drifts,
-            *steps_at(edges, self.adjusted, self.values),
+            *map(self._with_cycle, steps_at(edges, self.adjusted)),
             *find_outage(self.values),
             *self._spikes(),
             *find_noise_changes(self.even, self.grain, _LESSER_SCORE, self.min_change),
@@ -89,11 +88,22 @@ class _Search:
         for change in sorted(candidates, key=lambda one: one.score < 1):
             if not any(_is_part_of(change, other, reach) for other in found):
                 found.append(change)
-        return [one for one in found if not any(self._is_routine(one, other) for other in found)]
+        return [one for one in found if not is_on_schedule(one, self.times, self.adjusted)]
 
     def _matters(self, change: Change) -> bool:
+        if change.kind is Kind.SPIKE and change.score < 1 and change.effect < 2 * MIN_EFFECT:
+            return False
         least = self.min_change * (2 if change.end - change.start < _MIN_LASTING else 1)
         return change.kind is Kind.NOISE or can_matter((change.before, change.after), least)
+
+    def _with_cycle(self, step: Change) -> Change:
+        """Gives a step the levels that were expected and seen at a typical early sample."""
+        if not self.cycle:
+            return step
+        places = range(step.start, min(step.end, step.start + len(self.values) // 200 + 1))
+        place = sorted(places, key=self.values.__getitem__)[len(places) // 2]
+        before, after = (self.cycle.expected(place, level) for level in (step.before, step.after))
+        return step._replace(before=before, after=after, shown_at=place)
 
     def _doubted(self, change: Change) -> Change:
         """One burst among many like it cannot stand on its own."""
@@ -101,15 +111,6 @@ class _Search:
         if is_burst and change.score >= 1 and is_one_of_many(change, self.even):
             return change._replace(score=_DOUBTED_SCORE)
         return change
-
-    def _is_routine(self, one: Change, other: Change) -> bool:
-        """Whether the same came a day or a week apart, in a series too short to show a cycle."""
-        apart = abs(self.times[one.start] - self.times[other.start])
-        span = self.times[-1] - self.times[0]
-        return one.is_like(other) and any(
-            abs(apart - period) < period / 25 and span < MIN_CYCLES * period
-            for period in (DAY, 7 * DAY)
-        )
 
     def _drifts(self, edges: list[Edge]) -> Iterator[Change]:
         """Looks at the whole, then between the steps, as a restart ends a leak, then at the end."""
@@ -132,7 +133,7 @@ class _Search:
         even = self.even
         for start, end, sign, level, score, repeats in find_peaks(even, self.grain, _LESSER_SCORE):
             top = (max if sign > 0 else min)(range(start, end), key=even.__getitem__)
-            usual = level + (self.cycle.swing[top] if self.cycle else 0)
+            usual = self.cycle.expected(top, level) if self.cycle else level
             # A lull between bursts is below their mean, but is no dip.
             nearby = even[max(0, 3 * start - 2 * end - 5) : 3 * end - 2 * start + 5]
             stands_out = sign * (even[top] - median(nearby)) > sign * (even[top] - level) / 4

@@ -1,10 +1,13 @@
 """Tells a movement that is news from one that a series makes all the time."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Iterator
 
-from truncation.series.change import ALIKE, Change
-from truncation.series.stats import Values, jumps, median, scatter
+from truncation.series.change import ALIKE, Change, Kind
+from truncation.series.cycles import MIN_CYCLES
+from truncation.series.stats import Values, jumps, mean, median, scatter
+from truncation.times.clock import DAY
 
 _MAX_RARE = 4  # with more of its like, it is a habit
 _MAX_REGULAR_SPREAD = 0.12  # of the interval between those that come on a schedule
@@ -51,6 +54,34 @@ def is_one_of_many(change: Change, values: Values) -> bool:
     areas = [sum(excess[run.start() : run.end()]) for run in re.finditer(b"\1+", marks)]
     own = sum(excess[change.start : change.end])
     return len(areas) >= _MAX_RARE and own < _MIN_AREA_RATIO * sorted(areas)[-2]
+
+
+def is_on_schedule(change: Change, times: Values, values: Values) -> bool:
+    """Whether the same came a day or a week apart, in a series too short to show that cycle."""
+    start, span = times[change.start], times[-1] - times[0]
+    is_long = times[change.end - 1] - start >= DAY / 4  # as a weekend's lull is
+    for period in (DAY, 7 * DAY) if is_long else (DAY,):
+        if not period < span < MIN_CYCLES * period or change.start < 2:
+            continue
+        reach = max(2, int(len(times) * period / span / 24))  # an hour of a day
+        own = _rise_at(change, change.start, reach, values)
+        places = (bisect_left(times, start + shift) for shift in (-period, period))
+        rises = (_rise_at(change, n, reach, values) for n in places if 1 < n < len(values) - 1)
+        if own and any(ALIKE < rise / own < 1 / ALIKE for rise in rises):
+            return True
+    return False
+
+
+def _rise_at(change: Change, place: int, reach: int, values: Values) -> float:
+    """Returns how large a change of this kind and length the series makes at some place."""
+    before = values[max(0, place - 2 * reach) : place]
+    if change.kind is Kind.SPIKE:
+        around = values[max(0, place - reach) : place + reach]
+        return (max if change.rise > 0 else min)(around) - median(before)
+    after = values[place : place + min(change.end - change.start + 1, 3 * reach)]
+    if change.kind is Kind.NOISE:
+        return mean(jumps(after)) - mean(jumps(before))
+    return median(after) - median(before)
 
 
 def _is_regular(places: list[int], size: int) -> bool:

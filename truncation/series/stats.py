@@ -6,6 +6,8 @@ from operator import sub
 
 Values = Sequence[float]
 
+_FEW_LEVELS, _SAME_LEVEL = 12, 0.04  # the latter is a share of the usual value
+
 
 def quantile(ordered: Values, share: float) -> float:
     """Interpolates among sorted values."""
@@ -50,4 +52,7 @@ def resolution(values: Values) -> float:
     if distinct == [0, 1] and usual:
         return 0.0  # a state, such as `up`
     is_whole = all(value % 1 == 0 for value in distinct[:200])
-    return min(min(jumps(distinct), default=0.0), max(usual / 2, is_whole))
+    # Among few levels, those that nearly agree are one, as 0.132 and 0.134 are beside 0.066.
+    least = _SAME_LEVEL * usual if len(distinct) <= _FEW_LEVELS else 0
+    step = min((jump for jump in jumps(distinct) if jump > least), default=0.0)
+    return min(step, max(usual / 2, is_whole))

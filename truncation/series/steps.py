@@ -44,11 +44,8 @@ def find_edges(values: Values, grain: float, min_score: float) -> list[Edge]:
     return sorted(kept)
 
 
-def steps_at(edges: list[Edge], adjusted: Values, values: Values) -> Iterator[Change]:
-    """Yields the steps at these edges. One that is undone is one change, with an end.
-
-    `adjusted` is the values without their cycle.
-    """
+def steps_at(edges: list[Edge], values: Values) -> Iterator[Change]:
+    """Yields the steps at these edges. One that is undone is one change, with an end."""
     size = len(values)
     cuts, told = [0, *(edge.place for edge in edges), size, size], 0
     for edge, first, limit, beyond in zip(edges, cuts, cuts[2:], cuts[3:], strict=False):
@@ -57,20 +54,20 @@ def steps_at(edges: list[Edge], adjusted: Values, values: Values) -> Iterator[Ch
         if start <= told or start == limit:
             continue
         for middle in median, mean:  # bursts move only the mean
-            level = middle(adjusted[old])
-            if (rise := middle(adjusted[new]) - level) / edge.rise > _MIN_AGREEMENT:
+            level = middle(values[old])
+            if (rise := middle(values[new]) - level) / edge.rise > _MIN_AGREEMENT:
                 break
         else:
             continue
-        if abs(level + rise - middle(adjusted[:start])) < _RETURNED * abs(rise):
+        if abs(level + rise - middle(values[:start])) < _RETURNED * abs(rise):
             continue  # it is the end of something, and brings back what was usual
-        later = adjusted[limit : min(beyond, limit + reach)]
+        later = values[limit : min(beyond, limit + reach)]
         if later and (middle(later) - level) / rise < _RETURNED:
             end = limit
         else:
-            end = start + _longest_excess(adjusted[start:], level + rise / 2, rise)
+            end = start + _longest_excess(values[start:], level + rise / 2, rise)
             end = size if size - end <= max(edge.width, (end - start) // 20) else end
-        is_over = end < size and abs(middle(adjusted[end : end + reach]) - level) < abs(rise) / 2
+        is_over = end < size and abs(middle(values[end : end + reach]) - level) < abs(rise) / 2
         told = end if is_over and (end <= limit or end - start <= reach) else told
         after = middle(values[start : min(new.stop, end)])
         near = (n for n in range(start, end) if abs(values[n] - after) <= abs(rise) / 2)

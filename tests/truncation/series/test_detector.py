@@ -80,6 +80,20 @@ def test_weekends_are_background(count):
     )
 
 
+def test_traffic_that_halves_is_one_step_although_its_cycle_halves_too():
+    values = days(14, lambda day, hour: office(day, hour) / (2 if (day, hour) >= (8, 11) else 1))
+    [step] = changes_in(values)
+    assert (step.start, step.end) == (8 * 288 + 132, len(values))
+    assert (step.before, step.after) == pytest.approx((80, 40), rel=0.1)
+
+
+def test_bursts_that_outgrow_all_before_are_found_where_they_begin():
+    _, values = healthy("bursts", 4000, 1)
+    first = next(n for n in range(2500, 4000) if values[n] > 70)
+    values[first:] = [value * 2 if value > 50 else value for value in values[first:]]
+    assert any(one.repeats and abs(one.start - first) < 150 for one in changes_in(values))
+
+
 def test_a_nightly_job_hides_no_smaller_spike_at_another_hour():
     times, values = healthy("nightly job", 4032, 0)
     place = values.index(max(values[2000:2300])) + 140
