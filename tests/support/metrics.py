@@ -114,6 +114,10 @@ GC_LINES = {
     "JDK 8": "{time:%FT%T}.000+0000: {uptime}.000: [{old_kind} (Allocation Failure) [PSYoungGen:"
     " 5000K->90K(6000K)] 921600K->{kb}K(1048576K), {seconds:.7f} secs]"
     " [Times: user=0.01 sys=0.00, real=0.01 secs]",
+    "JDK 8 with ages": "{uptime}.000: [GC (Allocation Failure) {uptime}.000: [ParNew\n"
+    "Desired survivor size 524288 bytes, new threshold 1 (max 6)\n"
+    "- age   1:     611000 bytes,     611000 total\n"
+    ": 5000K->90K(6000K), 0.0010000 secs] 921600K->{kb}K(1048576K), {seconds:.7f} secs]",
     "JDK 8 G1": "{uptime}.000: [GC pause (G1 Evacuation Pause) (young), {seconds:.7f} secs]\n"
     "   [Eden: 24.0M(24.0M)->0.0B(21.0M) Survivors: 0.0B->3072.0K"
     " Heap: 900.0M(1024.0M)->{after}.0M(1024.0M)]",

@@ -34,7 +34,7 @@ FORMATS = (
         rf"\[(?P<kind>(?:Full )?GC(?: pause| remark| cleanup)?(?: ?\((?:[^()]|\(\))*\))*)"
         rf"(?:.*?(?<![:\d] )(?<![\d.,]){_HEAP}(?!\]))?.*, (?P<pause>{_N}) secs\]",
         rf"{_DATE}: |{_N}: |\s|\[(?:Full )?GC|Heap|[{{}}]"
-        r"|Desired|- age|Memory:|CommandLine|\w+ .*VM ",
+        r"|[:,] \d|\[CMS|Desired|- age|Memory:|CommandLine|\w+ .*VM ",
         1000,
         "2.345: [GC (Allocation Failure) [PSYoungGen: 900K->90K(1000K)] 39936K->3072K(65536K),"
         " 0.0015000 secs] [Times: user=0.01 sys=0.00, real=0.00 secs]",
@@ -59,6 +59,9 @@ FORMATS = (
 )
 _UPTIME = re.compile(rf"\[({_N})s\]|\[(\d{{1,11}})ms\]|(?:^|: )({_N}): (?:#\d+: )?\[")
 _DETAILS = re.compile(rf"\s+\[Eden: .* Heap: {_HEAP}")  # G1 on JDK 8 gives the heap some lines on
+# JDK 8 breaks a collection's line to print the ages of objects, or what another thread did.
+_OPENED = re.compile(r"\[(?:Full )?GC ")
+_RESUMED = re.compile(r"[:,] \d| \[PSYoungGen| \(concurrent mode| \(to-space")
 
 
 class Collection(NamedTuple):
@@ -83,15 +86,19 @@ def format_of(lines: Sequence[str]) -> GcFormat | None:
 
 
 def read_collections(form: GcFormat, lines: Sequence[str]) -> Iterator[Collection]:
-    search, last = re.compile(form.collection).search, None
+    search, last, opening = re.compile(form.collection).search, None, ""
     for number, line in enumerate(lines, 1):
+        if opening and _RESUMED.match(line):
+            line, opening = opening + line, ""
         if last and last.after is None and (heap := _DETAILS.match(line)):
             last = last._replace(
                 after=_size(heap["after"]), size=_size(heap["size"]), heap_line=number
             )
         elif (found := search(line)) and (found["pause"] or found["after"]):
             yield from [last] if last else []
-            last = _collection(form, number, line, found.groupdict())
+            last, opening = _collection(form, number, line, found.groupdict()), ""
+        elif _OPENED.search(line):
+            opening = line
     yield from [last] if last else []
 
 

@@ -44,10 +44,10 @@ def find_cycle(times: Values, values: Values) -> Cycle | None:
             best, least = period, left * _MIN_GAIN
     if not best:
         return None
-    swing, left = _fitted(times, values, best, interval)
+    swing, misses = _fitted(times, values, best, interval)
     if 0 < max(values) < _MAX_FACTOR * min(values):
         powers, shares = _fitted(times, list(map(log, values)), best, interval)
-        if sum(map(mul, shares, values)) < _MIN_GAIN * sum(left):
+        if sum(map(mul, shares, values)) < _MIN_GAIN * sum(misses):
             return Cycle(best, list(map(exp, powers)), is_factor=True)
     return Cycle(best, swing)
 
