@@ -81,7 +81,7 @@ class Collection(NamedTuple):
 
 
 def format_of(lines: Sequence[str]) -> GcFormat | None:
-    counts = {one: sum(map(bool, map(re.compile(one.collection).search, lines))) for one in FORMATS}
+    counts = {one: len(list(read_collections(one, lines))) for one in FORMATS}
     return max(counts, key=counts.__getitem__) if any(counts.values()) else None
 
 
