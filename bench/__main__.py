@@ -18,6 +18,7 @@ PARTS = {
     "cache": "The cache",
     "query": "SQL",
     "structure": "Outlines of JSON",
+    "tables": "Summaries of tables",
     "dumps": "Dumps",
     "metrics": "Metrics",
     "mask": "The mask",

@@ -200,7 +200,7 @@ class Digester:
             )
         form = self._document_form() if self._held_limit and self._is_structured() else ""
         if len(self._held) > self._held_limit:
-            if form or summarisers_for(self._head):
+            if self._held_limit:
                 limit = format_bytes(self._held_limit)
                 self._notice = f"digested as text: {form or 'it is'} over {limit}"
             self._start_truncator()

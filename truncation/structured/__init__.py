@@ -79,7 +79,7 @@ def outline_of_json(chunks: Iterable[bytes], budget: int) -> str:
             return ""
     del text[: len(_preamble(bytes(text[:HEAD_BYTES])))]
     try:
-        return outline(json_pieces(text), budget)
+        return outline(json_pieces(text), len(text), budget)
     except Unstructured:
         return ""
 
@@ -90,11 +90,13 @@ def _summarise_document(text: Text, form: str, budget: int) -> Summary:
     if form == "YAML":
         from truncation.structured.yaml_pieces import yaml_pieces
 
-        return Summary(outline(yaml_pieces(text), budget), "yaml", "jq outline")
+        return Summary(outline(yaml_pieces(text), len(text), budget), "yaml", "jq outline")
     from truncation.structured.json_pieces import json_pieces, unindented
 
     return Summary(
-        unindented(text, budget) or outline(json_pieces(text), budget), "json", "jq outline"
+        unindented(text, budget) or outline(json_pieces(text), len(text), budget),
+        "json",
+        "jq outline",
     )
 
 

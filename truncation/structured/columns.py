@@ -15,6 +15,7 @@ from truncation.structured.summary import MAX_DEPTH, Piece, Unstructured
 from truncation.structured.value_stats import ValueStats
 
 _MAX_COLUMNS = 4000
+_MAX_COLUMN_BYTES = 200_000_000_000  # the time that it takes grows with paths times size
 _MAX_FIELDS = 150  # an object with more keys than this is a map, and its values one column
 _ERROR_FIELD = re.compile(
     r"(?i)\.(?:last_?)?(?:err|errors?|exception)(?:_?(?:message|msg))?(?:\[\])?$"
@@ -135,11 +136,15 @@ class DocumentState:
         self.column_count = 0
 
 
-def columns_of(pieces: Iterable[Piece]) -> PathColumn:
-    """Returns the root column of a document."""
-    root = PathColumn("", None, DocumentState())
+def columns_of(pieces: Iterable[Piece], size: int) -> PathColumn:
+    """Returns the root column of a document of `size` bytes."""
+    document = DocumentState()
+    root = PathColumn("", None, document)
+    max_columns = max(_MAX_COLUMNS // 2, _MAX_COLUMN_BYTES // max(1, size))
     opened = set()
     for steps, value, whole, first in pieces:
+        if document.column_count > max_columns:
+            raise Unstructured(f"it has over {max_columns:,} paths, too many for its size")
         column, location = root, Location(steps, value)
         for step in steps:
             column = column.child(step)

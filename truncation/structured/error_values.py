@@ -77,6 +77,7 @@ class ErrorValues(Generic[Position]):
         self, classifier: ValueClassifier, max_locations: int, *, presumed: bool = False
     ) -> None:
         self.by_shape: dict[str, ErrorValue[Position]] = {}
+        self.overflowed = False  # there were more shapes than it keeps
         self._classifier = classifier
         self._max_locations = max_locations
         self._presumed = presumed
@@ -97,7 +98,10 @@ class ErrorValues(Generic[Position]):
         severity = self._classifier.severity(shape, part)
         if self._presumed and part.lower() not in _NOTHING:
             severity = max(severity, Severity.ERROR)
-        if severity == Severity.ROUTINE or self._kept[severity] >= _MAX_SHAPES:
+        if severity == Severity.ROUTINE:
+            return None
+        if self._kept[severity] >= _MAX_SHAPES:
+            self.overflowed = True
             return None
         self._kept[severity] += 1
         return self.by_shape.setdefault(shape, ErrorValue(severity, part))

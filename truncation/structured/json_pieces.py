@@ -12,6 +12,7 @@ from truncation.structured.summary import MAX_DEPTH, Piece, Steps, Text, Unstruc
 
 _PIECE_BYTES = 1 << 20
 _MAX_VALUE_BYTES = 16_000_000
+_MAX_DENSE_ARRAYS, _MIN_BYTES_PER_ARRAY = 3_000_000, 8  # each array takes a microsecond
 _STRING = rb'"[^"\\]*+(?:\\.[^"\\]*+)*+"'
 _OPENING = re.compile(rb"\s*+(?:(%s)\s*+:\s*+)?([\[{])?" % _STRING, re.DOTALL)
 _SCALAR = re.compile(rb'(?:%s|[^"\[\]{},]++)*+' % _STRING, re.DOTALL)
@@ -23,6 +24,8 @@ def json_pieces(text: Text) -> Iterator[Piece]:
     if len(text) <= _PIECE_BYTES:
         yield Piece((), _decode(text, 0, text))
         return
+    if text.count(b"[") > max(_MAX_DENSE_ARRAYS, len(text) // _MIN_BYTES_PER_ARRAY):
+        raise Unstructured("it is millions of nested arrays")
     end = yield from _container(text, _separator(text, 0)[1] - 1, ())
     if _separator(text, end)[0]:
         raise Unstructured("it is not one JSON document")

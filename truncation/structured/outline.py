@@ -10,14 +10,14 @@ from truncation.structured.summary import Piece, Steps, Unstructured
 from truncation.text.units import counted
 
 _NOTABLE_HEADING, _PATHS_HEADING = "What stands out:", "Outline, by jq path:"
-_CLOSING_CHARS = 65
+_CLOSING_CHARS = 70
 _MAX_IN_CONTEXT = 5  # values shown before no more get their context
 _MAX_PER_OWNER = 5
 
 
-def outline(pieces: Iterable[Piece], budget: int) -> str:
-    """Returns the outline of a document, or raises Unstructured if too little of it fits."""
-    columns = list(columns_of(pieces))
+def outline(pieces: Iterable[Piece], size: int, budget: int) -> str:
+    """Returns the outline of a document of `size` bytes, or raises Unstructured."""
+    columns = list(columns_of(pieces, size))
     notables, entries = notable_values_in(columns), entries_for(columns)
     failures, odd, minor = (
         [one for one in notables if one.priority == priority] for priority in Priority
@@ -37,6 +37,8 @@ def outline(pieces: Iterable[Piece], budget: int) -> str:
     missed = sum(one.locations[0].steps not in page.shown for one in failures)
     left = {"more failure": missed, "more path": len(entries) - len(page.entries)}
     closing = " and ".join(counted(count, noun) for noun, count in left.items() if count)
+    if any(column.values.errors.overflowed for column in columns):
+        closing = f"over {closing}" if missed else "more failures"
     return "\n".join(page.lines()) + (f"\n[no room for {closing}]" if closing else "")
 
 

@@ -137,6 +137,6 @@ def _examples(values: ValueStats, path: str) -> str:
             )
     if values.least and values.greatest:
         return f", {values.least.value} to {values.greatest.value}"
-    distinct = "" if values.scalars.overflowed else f" {len(counts):,} distinct,"
+    distinct = " too many to count," if values.scalars.overflowed else f" {len(counts):,} distinct,"
     examples = values.examples[: None if path.endswith("[]") else 1]
     return f",{distinct} such as {', '.join(quote(example, 80) for example in examples)}"

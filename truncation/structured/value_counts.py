@@ -7,7 +7,9 @@ from typing import Any, Generic, TypeVar
 
 Position = TypeVar("Position")
 
-_MAX_VALUES = 300  # a column with more holds names or measures, and none of them is rare
+_MAX_UNIQUE_VALUES = 300  # a column with more that hardly repeat holds names or measures
+_MAX_VALUES = 2000
+_UNIQUE_SHARE = 0.8
 _NUMERALS = str.maketrans("", "", "0123456789abcdef")
 
 
@@ -27,13 +29,20 @@ class ValueCounts(Generic[Position]):
         self.total += len(values)
         if self.overflowed:
             return
-        if len(counts) > _MAX_VALUES or len(self.counts.keys() | counts.keys()) > _MAX_VALUES:
+        distinct = len(counts) if len(counts) > _MAX_VALUES else len(self.counts.keys() | counts)
+        is_unique = distinct > _UNIQUE_SHARE * self.total
+        is_numeric = bool(values) and type(values[0]) in (int, float)
+        if distinct > (_MAX_UNIQUE_VALUES if is_unique or is_numeric else _MAX_VALUES):
             self.overflowed, self.locations = True, {}
             return
         self.counts.update(counts)
-        if 50 < self.total < 2 * len(self.counts):
+        if is_unique and self.total > 50:
             return
+        # Among many values, finding each would be slow, and only the rare ones are shown.
+        common = self.total if distinct <= _MAX_UNIQUE_VALUES else self.total / distinct / 2
         for value, count in counts.items():
+            if self.counts[value] > max(1, common):
+                continue
             locations = self.locations.setdefault(value, [])
             wanted = self._max_locations if self.counts[value] * 5 <= self.total else 1
             if len(locations) < wanted:

@@ -7,7 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.support import listings
+from tests.support.digests import word
 from truncation import Digester, OutputCache, read_selection
+from truncation.structured import Unstructured, summarise
 from trust import Masker
 
 PODS = listings.pod_list(240)
@@ -180,3 +182,29 @@ VALUES = st.recursive(
 def test_any_document_fits_any_budget(values, budget):
     made = digest(json.dumps({"usual": values[:1] * 600 + values, "pad": "x" * 3000}), budget)
     assert budget < 1000 or made.strategy == "jq outline"
+
+
+def test_a_rare_value_is_found_among_hundreds_of_common_ones():
+    places = [{"zone": "z4000" if n == 3210 else f"z{n % 700}"} for n in range(8000)]
+    assert '.[3210].zone = "z4000" (1 of 8,000)' in digest(json.dumps(places)).text
+
+
+def test_an_outline_says_what_it_did_not_count():
+    notes = [{"note": f"error: {word(n)} is down"} for n in range(400)]
+    text = digest(json.dumps(notes)).text
+    assert "too many to count" in text
+    assert "[no room for over " in text
+
+
+def test_deep_nesting_and_many_paths_are_outlined():
+    nested = "[" * 55 + '"Failed"' + "]" * 55
+    assert '[0] = "Failed"' in digest(f'{{"pad": "{"x" * 30_000}", "a": {nested}}}').text
+    wide = {f"g{i}": {f"k{i}_{j}": j for j in range(141)} for i in range(141)}
+    wide["g140"]["k140_7"] = "OOMKilled"
+    assert '.g140.k140_7 = "OOMKilled"' in digest(json.dumps(wide)).text
+
+
+def test_millions_of_nested_arrays_are_refused_at_once():
+    text = "[" + ",".join(["[" * 55 + "1" + "]" * 55] * 60_000) + "]"
+    with pytest.raises(Unstructured, match="millions of nested arrays"):
+        summarise(text.encode(), 8000)
