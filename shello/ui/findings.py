@@ -34,7 +34,7 @@ def draw_outline(screen: Screen, outputs: Outputs, cache_id: str) -> None:
         if line.endswith(":") or line.startswith("["):
             screen.note(line)
         elif line.startswith(" ") or " = " in line:  # a value stands at the end, and must be seen
-            screen.say(line)
+            screen.tell(line)
         else:
             screen.draw(cropped(line))
     screen.note(f"/show {cache_id} --jq PATH prints a part")

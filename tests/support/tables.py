@@ -86,6 +86,17 @@ def pods(bad):
     return pod_table(300, {70: ("0/1", "ImagePullBackOff", "0")} if bad else {})
 
 
+def pods_without_header(bad):
+    return pods(bad).partition("\n")[2]
+
+
+def units(bad):
+    rows = [f"  {app + '.service':17} loaded active running The {app} daemon" for app in APPS]
+    rows += ["● backup.service    loaded failed failed  Nightly backup"] * bad
+    footer = ["", "LOAD   = Whether the unit was loaded.", "9 loaded units listed."]
+    return _text(["  UNIT              LOAD   ACTIVE SUB     DESCRIPTION", *rows, *footer])
+
+
 def pod_usage(bad):
     chance = random.Random(1)
     rows = [
@@ -184,7 +195,9 @@ FAULTS = {
     sockets: ("CLOSE-WAIT in 300 of 901 rows, all with Peer host 10.9.9.9", "CLOSE-WAIT"),
     backlog: ("0.0.0.0:8080 is full: 4097 of 4096", "LISTEN"),
     conntrack: ("src 10.7.7.7 has 1,125 of 1,500 rows", "10.7.7.7"),
-    pods: ("STATUS is ImagePullBackOff in 1 of 300 rows: billing-", "ImagePullBackOff"),
+    pods: ("STATUS is ImagePullBackOff for billing-", "ImagePullBackOff"),
+    pods_without_header: ("ImagePullBackOff for billing-", "ImagePullBackOff"),
+    units: ("ACTIVE is failed for backup.service", "backup"),
     pod_usage: ("ledger-123 has 7900m", "7900m"),
     container_usage: ("MEM % is 99.02% for ledger-99", "507MiB"),
     shards: ("UNASSIGNED in 8 of 400 rows", "UNASSIGNED"),

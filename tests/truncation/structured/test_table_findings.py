@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.support import listings, tables
-from tests.support.digests import digest
+from tests.support.digests import digest, word
 from truncation.structured.tables import summarise_table
 
 EACH_TABLE = pytest.mark.parametrize("table", tables.FAULTS, ids=lambda table: table.__name__)
@@ -93,6 +93,12 @@ def test_a_table_within_an_output_has_that_outputs_line_numbers():
 )
 def test_other_text_is_no_table(line):
     assert digest([line.format(n=n) for n in range(900)], budget=2000).strategy == "first_last"
+
+
+def test_prose_that_opens_with_a_table_is_not_counted_as_its_rows():
+    prose = [f"The {word(n)} step reads each file once and stops." for n in range(300)]
+    text = digest([*tables.inodes(False).splitlines(), "", *prose], budget=2000)
+    assert text.strategy == "first_last"
 
 
 @settings(max_examples=60)

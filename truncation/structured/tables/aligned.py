@@ -70,7 +70,8 @@ def _is_one_heading(left: Span, right: Span, header: str, rows: list[str]) -> bo
     )
     if not under_left and header[slice(*left)].istitle():  # Peer Address, flush right
         return True
-    if not under_right and header[slice(*right)].islower():  # Mounted on
+    word = header[slice(*right)]
+    if word == "on" or (word.islower() and not under_right):  # Mounted on
         return True
     least = _MAX_SHIFTED_SHARE * len(rows) if header.isupper() else 0
     return across > max(least, min(under_left, under_right) / 2)
@@ -83,6 +84,8 @@ def _slices(words: list[Span], headings: list[Span]) -> list[slice] | None:
     column = -1
     for start, end in words:
         over = [n for n, (left, right) in enumerate(headings) if start < right and left < end]
+        if end - start == 1 and end < headings[0][0]:
+            continue  # a mark in the margin, such as systemctl's dot
         if len(over) > 1:
             return None
         if over and over[0] != column:

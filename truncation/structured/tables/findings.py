@@ -98,7 +98,7 @@ def _where(table: Table, column: Column, rows: list[int]) -> str:
     """Says which rows these are: by name if they are few, and else by what most of them share."""
     among = f" in {len(rows):,} of {len(table):,} rows"
     if len(rows) <= _MAX_NAMED:
-        return f"{among}: {', '.join(dict.fromkeys(map(table.name_of, rows)))}"
+        return f" for {', '.join(dict.fromkeys(map(table.name_of, rows)))}"
     shared: list[tuple[float, str, str]] = []
     for other in table.labels:
         value, count = Counter(map(other.cells.__getitem__, rows)).most_common(1)[0]

@@ -19,6 +19,8 @@ _MAX_COLUMNS = 600
 _HEADING = r"(?:[A-Za-z%#<(_/?]|\d+[A-Za-z]?[-_a-z])[\w%()/+.:#<>?*-]*+|:"
 _HEADER = re.compile(rf"\s*+(?:(?:{_HEADING})(?:\s++|$)){{2,{_MAX_COLUMNS}}}")
 _BAR = re.compile(r"(?<=[ +])[|│┃](?= |$)")
+_WIDE_GAP = re.compile(r" {3,}")
+_MIN_WIDE_COLUMNS = 4
 _PAIR = re.compile(r"(?<!\S)[A-Za-z][\w.-]*=")
 _MIN_PAIRS = 4
 _FILE_COLUMNS = ["mode", "links", "owner", "group", "size", "modified", "name"]  # of ls -l
@@ -155,13 +157,33 @@ def _without_header(lines: list[str]) -> Layout | None:
         )
     counts = sorted(len(line.split()) for line in lines)
     is_tally = sum(bool(re.match(r" +\d+ \S|[\d.,]+[A-Z]?\t", line)) for line in lines) >= enough
+    if not is_tally and (layout := _by_wide_gaps(lines)):
+        return layout
     count = 2 if is_tally else counts[len(lines) // 4]
     if not is_tally and (count < 3 or sum("  " in line.strip() for line in lines) < enough):
         return None
-    layout = _by_words([f"${number}" for number in range(1, min(count, _MAX_COLUMNS) + 1)])
+    layout = _by_words(_numbered(count))
     rows = [found for line in lines if (found := layout.split(line))]
     numeric = [cells for cells in _numeric_columns(rows) if not _is_serial(cells)]
     return layout if len(rows) >= enough and len(numeric) >= (1 if is_tally else 2) else None
+
+
+def _by_wide_gaps(lines: list[str]) -> Layout | None:
+    """Returns the layout of kubectl's rows once their header is gone, as after grep."""
+    rows = [_WIDE_GAP.split(line) for line in lines if line[0] != " "]
+    count = len(rows[0]) if len(rows) == len(lines) else 0
+    if not _MIN_WIDE_COLUMNS <= count <= _MAX_COLUMNS or any(len(row) != count for row in rows):
+        return None
+
+    def split(row: str) -> Sequence[str] | None:
+        return cells if len(cells := _WIDE_GAP.split(row)) == count else None
+
+    is_flush_left = len({line.rindex("   ") for line in lines}) == 1
+    return Layout(_numbered(count), split) if is_flush_left and _numeric_columns(rows) else None
+
+
+def _numbered(count: int) -> list[str]:
+    return [f"${number}" for number in range(1, min(count, _MAX_COLUMNS) + 1)]
 
 
 def _of_pairs(lines: list[str]) -> Layout | None:

@@ -31,12 +31,12 @@ def main_measures(table: Table) -> list[Column]:
     def is_telling(column: Column) -> bool:
         if column.is_named(names.QUEUE):  # a few bytes are always in flight
             return max(column.values) >= (min_to_stand_apart(table, column) or 0) / 10
-        is_unlabelled = column.name[0] == "$" and table.columns[-1].name[0] != "$"
+        is_unlabelled = column.name[:1] == "$" and table.columns[-1].name[:1] != "$"
         return is_known(column) or (skew(column) >= _MIN_SKEW and not is_unlabelled)
 
     def rank(column: Column) -> tuple[float, ...]:
         is_fullness = column.is_named(names.FULLNESS) and "%" in column.name
-        size = max(column.values) if column.name[0] == "$" else skew(column)
+        size = max(column.values) if column.name[:1] == "$" else skew(column)
         return is_fullness, column.is_named(names.LOAD), is_known(column), size
 
     telling = [one for one in table.measures if len(one.numbers) > 1 and is_telling(one)]

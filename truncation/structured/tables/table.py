@@ -22,7 +22,7 @@ from truncation.structured.tables.tree import own_sizes
 _BATCH_LINES = 10_000
 _MAX_TABLES = 20  # in one output
 _MIN_ROW_SHARE = 0.6  # of the lines below the header
-_MAX_FOOTER_LINES = 6
+_MAX_FOOTER_LINES = 8
 _MAX_SUBJECT_CHARS = 70
 _TOTAL = re.compile(r"(?i)totals?:?|sum:?")
 _HEADER_LIKE = re.compile(r"[A-Z][^\d]*")
@@ -131,9 +131,15 @@ class Table:
         columns: list[list[str]] = [[] for _ in layout.names]
         known: dict[str, str] = {}  # so that a value is in memory once
         header = lines[start - 1].split() if start else None
+        has_ended = False  # a blank line ends a table, until its header comes again
         for at in range(start, len(lines), _BATCH_LINES):
             rows = []
             for index, line in enumerate(lines[at : at + _BATCH_LINES], at):
+                if header and (has_ended or not line):
+                    has_ended = line.split() != header
+                    if has_ended and line:
+                        self.other_lines.append(first + index)
+                    continue
                 if RULE.fullmatch(line) or _continues(lines[index - 1], line):
                     continue
                 if (cells := layout.split(line.rstrip(" "))) and cells[0] != layout.names[0]:
