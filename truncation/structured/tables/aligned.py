@@ -60,7 +60,9 @@ def _are_whole_headings(phrases: list[Span], header: str, rows: list[str]) -> bo
     starts = {start for start, _ in phrases}
     has_wide_gaps = not re.search(r"\S  \S", header)
     flush = sum(starts >= {start for start, _ in _spans(_PHRASE, row)} for row in rows)
-    return has_wide_gaps and flush * 2 > len(rows)
+    always = set.intersection(*({start for start, _ in _spans(_WORD, row)} for row in rows))
+    inner = {start for start, _ in _spans(_WORD, header)} - starts
+    return has_wide_gaps and flush * 2 > len(rows) and not inner & always
 
 
 def _is_one_heading(left: Span, right: Span, header: str, rows: list[str]) -> bool:
