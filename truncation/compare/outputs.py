@@ -138,7 +138,7 @@ def _are_logs(before: ComparedOutput, after: ComparedOutput) -> bool:
     if before.has_requests or after.has_requests or any(map(looks_like_log, texts)):
         return True
     longer, text = max(zip((before, after), texts, strict=True), key=lambda pair: len(pair[1]))
-    repeats = 1 if longer.blocks.reader.clock else _MIN_REPEATS
+    repeats = 1 if longer.blocks.reader.format_names else _MIN_REPEATS
     if longer.kinds.lines < max(_MAX_SHORT_LINES, repeats * len(longer.kinds.kinds)):
         return False
     head = longer.head.decode(errors="replace").split("\n")

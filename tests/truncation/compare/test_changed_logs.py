@@ -29,7 +29,7 @@ def test_a_fault_is_the_first_finding(case, layout):
     assert 1 <= first.line <= len(after)
 
 
-@pytest.mark.parametrize(("seed", "layout"), enumerate(LAYOUTS))
+@pytest.mark.parametrize(("seed", "layout"), list(enumerate(LAYOUTS)))
 def test_two_healthy_runs_have_no_finding_whatever_their_lengths(seed, layout):
     before = service_log("", layout, seed=seed, **SMALL)
     after = service_log("", layout, seed=seed + 50, count=400, seconds=600)
