@@ -90,15 +90,17 @@ def measures_of(records: SampledLog) -> list[Measure]:
         twin = next((n for n, one in enumerate(found) if _is_same(one, measure)), None)
         if twin is None:
             found.append(measure)
-        elif (
-            found[twin].name == "duration"
-            and "\0" not in name
-            and "duration" not in name.lower()
-            and not UNNAMED.fullmatch(name)
-        ):
-            found[twin] = found[twin]._replace(name=f"duration ({name})")
+        elif found[twin].name == "duration" and _is_own_word(name):
+            found[twin] = found[twin]._replace(name=f"duration ({label})")
     grouped = (_in_groups(records, measure) for measure in found[:_MAX_MEASURES])
     return [measure for measure in grouped if len(measure.rows) >= _MIN_VALUES]
+
+
+def _is_own_word(name: str) -> bool:
+    """Whether it is what the log calls a duration, and so is worth giving beside that word."""
+    if "\0" in name:  # a word of a message
+        return bool(re.fullmatch(r"(?i)(?:\w+ )?\w*(?:time|latency)\0", name))
+    return "duration" not in name.lower() and not UNNAMED.fullmatch(name)
 
 
 def _measure(label: str, column: Sequence[Any], rows: Rows) -> Measure | None:
