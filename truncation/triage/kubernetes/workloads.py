@@ -37,7 +37,11 @@ class Workload:
 
     @cached_property
     def owners(self) -> list[KubeObject]:
-        return self.parts if self.controller is None else [self.controller, *self.parts]
+        """The controller, then its parts, those in use first."""
+        parts = sorted(
+            self.parts, key=lambda one: (-one["spec.replicas"].number, -(one.created or 0))
+        )
+        return parts if self.controller is None else [self.controller, *parts]
 
     @cached_property
     def template(self) -> Field:

@@ -34,6 +34,7 @@ $ kubectl get pods,nodes -A -o wide
 NAMESPACE   NAME                       READY   STATUS             RESTARTS      AGE   NODE
 shop        pod/web-7d9f8b6c5-x2k4z    1/1     Running            0             3d    n1
 shop        pod/db-0                   0/1     CrashLoopBackOff   7 (20s ago)   3d    n2
+mail        pod/once-bbbbb             0/1     Error              0             3d    n1
 mail        pod/send-5c4b9d7f8-bbbbb   0/1     Completed          0             3d    n2
 
 NAME   STATUS   ROLES    AGE   VERSION

@@ -54,7 +54,7 @@ def check_jobs(context: Context) -> Iterator[Diagnosis]:
 
 def _refusal(cluster: Cluster, workload: Workload) -> tuple[KubeObject, Field] | None:
     """Returns the owner that lacks pods, and the API server's latest refusal of them."""
-    for owner in reversed(workload.owners):
+    for owner in sorted(workload.owners, key=lambda one: one is workload.controller):
         failure = owner.condition("ReplicaFailure")
         if failure["status"].text == "True" and failure["message"]:
             return owner, failure["message"]

@@ -129,7 +129,9 @@ def _pod(row: Row) -> Shape:
         "metadata": {"deletionTimestamp": read_age("0s") if word == "Terminating" else None},
         "spec": {"nodeName": row["NODE"]},
         "status": {
-            "phase": _PHASES.get(word, "Running"),
+            "phase": "Failed"
+            if word in _ENDINGS and count == "0"
+            else _PHASES.get(word, "Running"),
             "reason": word if word == "Evicted" else None,
             "podIP": row["IP"],
             "conditions": [{"type": "Ready", "status": str(ready == total)}],
