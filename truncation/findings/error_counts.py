@@ -19,6 +19,7 @@ from truncation.findings.histogram import Histogram
 from truncation.group.record_blocks import RecordBlock, RecordBlocks
 from truncation.group.shapes import Shaper
 from truncation.group.signatures import error_signature
+from truncation.profile.profile import Profile
 from truncation.records.columns import filled
 from truncation.records.log_format import LogFormat
 from truncation.records.log_reader import LogReader
@@ -56,7 +57,14 @@ class ErrorCounts:
     A stack trace counts once, with the line that logged it, under its deepest cause.
     """
 
-    def __init__(self, formats: Sequence[LogFormat] = (), reader: LogReader | None = None) -> None:
+    def __init__(
+        self,
+        formats: Sequence[LogFormat] = (),
+        reader: LogReader | None = None,
+        profile: Profile | None = None,
+    ) -> None:
+        """A `profile` is filled in the same pass."""
+        self._profile = profile
         self.gap = ""  # what is missing from the output, or could not be read
         self.uncounted = 0  # error lines with no entry, once there are too many distinct ones
         self.rated = 0  # lines that state a level or a status; of others, the wording is judged
@@ -144,6 +152,8 @@ class ErrorCounts:
     def _add(self, block: RecordBlock) -> None:
         lines, error_lines = block.lines, self._finder.find(block)
         indexes = list(compress(count(), error_lines))
+        if self._profile:
+            self._profile.add(block, indexes)
         times = self._times(block, indexes)
         self.rated += sum(map(bool, filled(block.levels, block.statuses)))
         self.blank += lines.count(b"")

@@ -12,6 +12,12 @@ class Histogram:
         self._bins: dict[int, int] = {}
         self._width = 1
 
+    @property
+    def last(self) -> int:
+        """The end of the last bin that holds a count, or 0."""
+        filled = (key for key, count in self._bins.items() if count > 0)
+        return max(((key + 1) * self._width - 1 for key in filled), default=0)
+
     def add(self, position: int, count: int = 1) -> None:
         key = position // self._width
         self._bins[key] = self._bins.get(key, 0) + count
