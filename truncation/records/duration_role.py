@@ -7,6 +7,7 @@ from statistics import StatisticsError, correlation, mean, median
 from typing import Any
 
 from truncation.records.field_names import (
+    MAX_NAME,
     UNNAMED,
     WORD,
     FieldRole,
@@ -97,6 +98,7 @@ def _numbers(column: Sequence[Any]) -> list[float]:
 
 def _split_unit(name: str) -> tuple[str, str]:
     """Splits `responseTimeMs` into its stem and its unit."""
+    name = name[-MAX_NAME:]
     words = [word.start() for word in WORD.finditer(name)]
     for start in words[-2:]:  # `MSec` is two words
         unit = name[start:].lower().rstrip(")]").replace("_", "")

@@ -9,6 +9,7 @@ from truncation.records.values import mostly
 
 Samples = Mapping[str, Sequence[Any]]  # each field's values, without the missing ones
 UNNAMED = re.compile(r"(?:column|value)_\d+")
+MAX_NAME = 100  # characters, from its end, that say what a name means
 WORD = re.compile(r"[A-Z]?[a-zµ]+|[A-Z]+(?![a-z])")  # of a name
 
 # A name counts by its letters alone, whole or by its last parts. The first in a row wins.
@@ -77,7 +78,7 @@ def hints_at(role: str, name: str) -> bool:
 @lru_cache(4096)
 def rank(role: str, name: str) -> int | None:
     """Where a name stands among the role's names. `http.response.status_code` goes by its end."""
-    parts = name.split(".")
+    parts = name[-MAX_NAME:].split(".")
     endings = (letters("".join(parts[start:])) for start in range(len(parts)))
     ranks = (_RANKS[role].get(end) for end in endings if len(end) > 2 or len(parts) == 1)
     return min((rank for rank in ranks if rank is not None), default=None)

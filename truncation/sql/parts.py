@@ -149,6 +149,8 @@ class PartWriter:
             wall = clock.on_the_wall(self._time or 0)
             if wall.utcoffset() != timedelta():
                 yield f"`time` is in UTC, and the log's own clock is at {wall:%z}"
+            if clock.form.kind == "undated":
+                yield "the log's times have no date that could be read, so `time` starts today"
 
 
 def _key_pattern(name: str) -> str:
