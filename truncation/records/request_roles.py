@@ -109,7 +109,8 @@ def _upstreams(samples: Samples, is_request: bool) -> list[str]:
         is_site = len(set(few[name])) == 1 and (
             "host" in words_of(name) or mostly(_HOST_AND_PORT, few[name])
         )
-        if mostly(_INTERNAL, few[name]) and not (is_site or hints_at("client", name)):
+        is_explained = is_site or hints_at("client", name) or rank("source", name) is not None
+        if mostly(_INTERNAL, few[name]) and not is_explained:
             found.append(name)
     found += (
         name

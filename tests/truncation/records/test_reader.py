@@ -279,3 +279,9 @@ def test_a_duration_may_be_unknown_in_some_rows():
     assert [(utc(one), one.get("duration_ms")) for one in records] == [
         (MOMENT, value) for value in (250, None, 40)
     ]
+
+
+def test_the_loggers_own_host_is_no_upstream():
+    request = {"time": f"{MOMENT:{ISO}}", "url": "/cart", "status": 200}
+    lines = [json.dumps(request | {"hostname": f"10.0.1.{n % 3}"}) for n in range(30)]
+    assert not any("upstream" in record or "client" in record for record in records_of(lines))
