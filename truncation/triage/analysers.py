@@ -11,6 +11,7 @@ from truncation.triage.observations import Observations
 # Each is a module and its class. A later one may use what the earlier ones have observed.
 ANALYSERS: tuple[tuple[str, str], ...] = (
     ("truncation.triage.kubernetes.analyser", "KubernetesAnalyser"),
+    ("truncation.triage.host.analyser", "HostAnalyser"),
     ("truncation.triage.telemetry.logs", "LogAnalyser"),
 )
 

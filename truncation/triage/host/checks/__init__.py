@@ -1,0 +1,1 @@
+"""Checks turn the facts of a host into problems."""

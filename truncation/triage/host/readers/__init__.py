@@ -1,0 +1,1 @@
+"""Readers turn the outputs that they know by their content into facts."""
