@@ -91,7 +91,7 @@ def _clients(samples: Samples, is_request: bool) -> list[str]:
 
 def _is_server(name: str, column: Sequence[Any]) -> bool:
     """A server keeps its port, whereas a client has a new one for each connection."""
-    if hints_at("upstream", name) or "host" in words_of(name):
+    if hints_at("upstream", name) or "host" in name.lower():
         return True
     return len(set(column)) * 4 <= len(column) and mostly(r".*(?:\.\d+|\]):[1-9]\d*", column)
 
