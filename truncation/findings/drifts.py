@@ -5,6 +5,7 @@ from math import exp, log
 
 from truncation.findings.narrowing import Narrowing
 from truncation.profile.measures import Measure, Residuals, ratio
+from truncation.profile.messages import UNNAMED_VALUE
 from truncation.profile.sampled_log import SampledLog
 from truncation.series import drifts
 from truncation.text.finding import Finding
@@ -24,7 +25,8 @@ def find_drift(
         measure.values[before] <= measure.values[after] for before, after in pairwise(rows)
     )
     is_warming_up = change < 0 and measure.is_timing
-    if is_counter or is_warming_up:
+    may_be_an_id = measure.name.startswith(UNNAMED_VALUE) and not measure.unit
+    if is_counter or is_warming_up or may_be_an_id:
         return None
     first, few = rows[drift.start], max(1 if len(rows) < 50 else 3, len(rows) // 100)
     text = (

@@ -8,7 +8,7 @@ from truncation.findings.drifts import find_drift
 from truncation.findings.narrowing import Narrowing
 from truncation.findings.shifts import MIN_OTHER_RATIO, PAST_SHARE, find_shift
 from truncation.profile.dimensions import Dimension, Use
-from truncation.profile.measures import MIN_ROWS, Measure, Residuals, measures_of, ratio
+from truncation.profile.measures import MIN_ROWS, Measure, Residuals, measures_of
 from truncation.profile.sampled_log import Rows, SampledLog, rows_by
 from truncation.series.peers import highest_apart
 from truncation.series.stats import median, scatter
@@ -70,10 +70,10 @@ def _unlike_peers(records: SampledLog, measure: Measure) -> Iterator[Finding]:
         own, usual = ([row for peer in some for row in peers[peer]] for some in (apart, others))
         change = median(map(levels.__getitem__, apart)) - median(map(levels.__getitem__, others))
         where = Narrowing([(dimension, apart)])
+        times, theirs, its, scope = measure.contrast(usual, own, change)
         text = (
-            f"{measure.name} {where.phrase} is {factor(ratio(change))} that of"
-            f" {the_other(len(others))}"
-            f" (median {measure.spell(own)} against {measure.spell(usual)})"
+            f"{measure.name} {where.phrase} is {factor(times) if times else 'above'} that of"
+            f" {the_other(len(others))} ({records.about}median {its} against {theirs}{scope})"
         )
         typical = sorted(own, key=residuals.__getitem__)[len(own) // 2]
         yield records.finding(text, typical, measure.strength(change) - 0.2, subject=where.subject)

@@ -8,7 +8,7 @@ from math import log
 
 from truncation.findings.bursts import Burst, find_burst
 from truncation.findings.narrowing import Narrowing, narrow
-from truncation.profile.measures import MIN_ROWS, Measure, Residuals, ratio
+from truncation.profile.measures import MIN_ROWS, Measure, Residuals
 from truncation.profile.sampled_log import Rows, SampledLog
 from truncation.series.stats import median, scatter
 from truncation.series.steps import find_edges, steps_at
@@ -80,10 +80,11 @@ def _step(
     is_harmless = step.start < PAST_SHARE * len(rows) or (measure.is_timing and not is_open)
     if change / least < 1 or (change < 0 and is_harmless):
         return None
+    times, usual, odd, scope = measure.contrast(before, during, change)
     text = (
-        f"{measure.name} {'rose' if change > 0 else 'fell'} {factor(ratio(change))}"
+        f"{measure.name} {'rose' if change > 0 else 'fell'} {factor(times) if times else ''}"
         f" {records.when(during[0], None if is_open else during[-1])} {where.phrase}"
-        f" ({records.about}median {measure.spell(before)} → {measure.spell(during)})"
+        f" ({records.about}median {usual} → {odd}{scope})"
     )
     strength = measure.strength(change) - (_FALL_DISCOUNT if change < 0 else 0)
     return records.finding(text, during[0], strength, subject=where.subject, began=during[0])

@@ -6,7 +6,7 @@ from itertools import pairwise
 from math import exp, isclose, log
 from typing import Any, NamedTuple
 
-from truncation.profile.messages import KIND
+from truncation.profile.messages import KIND, UNNAMED_VALUE
 from truncation.profile.sampled_log import Rows, SampledLog, rows_by
 from truncation.records.field_names import UNNAMED
 from truncation.records.values import MILLISECONDS_IN, MISSING
@@ -37,8 +37,16 @@ _COUNTER = re.compile(
     r"(?i)total|count$|processed|sent|received|written|done|completed|elapsed|since|cumul|bytes$|rows$|items$"
 )
 _MAX_MEASURES = 40
+_MAX_MISMATCH = log(1.6)  # between the ratio of two medians, and that within groups
 
 Residuals = dict[int, float]  # by row: the logarithm of a value, less its group's usual one
+
+
+class Contrast(NamedTuple):
+    ratio: float | None  # none where a median is zero
+    usual: str
+    odd: str
+    scope: str
 
 
 class Measure(NamedTuple):
@@ -67,9 +75,30 @@ class Measure(NamedTuple):
         base = _GAUGE_STRENGTH if self.is_gauge else _OTHER_STRENGTH
         return (_TIMING_STRENGTH if self.is_timing else base) + min(abs(change), 4) / 10
 
+    def contrast(self, usual: Rows, odd: Rows, change: float) -> "Contrast":
+        """Returns two medians, and a ratio that is true of them. `change` is that within groups.
+
+        Where the groups are mixed otherwise on each side, the medians are of the largest group.
+        """
+        pairs = [(usual, odd, "")]
+        for group in map(set, sorted(self.groups, key=len, reverse=True)):
+            both = [row for row in usual if row in group], [row for row in odd if row in group]
+            if all(both):
+                pairs.append((*both, " in its commonest kind of record"))
+                break
+        for before, after, scope in pairs:  # noqa: B007
+            low, high = sorted((self._median(before), self._median(after)))
+            logs = [median(map(self.logs.__getitem__, rows)) for rows in (before, after)]
+            if abs(logs[1] - logs[0] - change) < _MAX_MISMATCH:
+                break
+        return Contrast(high / low if low else None, self.spell(before), self.spell(after), scope)
+
+    def _median(self, rows: Sequence[int]) -> float:
+        return median(map(self.values.__getitem__, rows))
+
     def spell(self, rows: Sequence[int]) -> str:
         """Returns the median of some rows, with its unit."""
-        value = median(map(self.values.__getitem__, rows))
+        value = self._median(rows)
         if self.unit == "ms":
             return format_duration(value)
         return format_number(value) + (self.unit if self.unit == "%" else f" {self.unit}".rstrip())
@@ -132,7 +161,7 @@ def _measure(label: str, column: Sequence[Any], rows: Rows) -> Measure | None:
         is_timing or _GAUGE.search(label) or unit.lower() in BYTES_IN
     ) and not _COUNTER.search(label)
     name = "duration" if label == "duration_ms" else label
-    name = name.replace("the value in", "the duration in") if unit == "ms" else name
+    name = name.replace(UNNAMED_VALUE, "the duration in") if unit == "ms" else name
     return Measure(name, unit, list(values), values, logs, is_timing, is_gauge)
 
 

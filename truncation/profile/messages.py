@@ -8,6 +8,7 @@ from truncation.records.parsers.base import Column, Columns
 from truncation.text.wording import quoted
 
 KIND = "\0kind"  # the column of each message's kind
+UNNAMED_VALUE = "the value in"  # starts the name of one that no word names
 _VALUE = re.compile(
     r"(?<![\w.@%/-])(?=[\w.@%-]*+/|[^\W\d]*+(?:[.@-][^\W\d]++)*+[.@-]?\d)(?:[\w@%/-]|\.(?=\w)|:(?=\d))++"
 )
@@ -96,4 +97,4 @@ def _name(kind: str, before: str, after: str, place: int) -> str:
     is_noun = following and following.lower() not in _FILLER and not _is_unit(following)
     if is_noun and after.startswith(f" {following}"):
         return f"{following}\0"
-    return f"the value in {quoted(kind.replace('#', '*'), _MAX_NAME_CHARS)}\0{place}"
+    return f"{UNNAMED_VALUE} {quoted(kind.replace('#', '*'), _MAX_NAME_CHARS)}\0{place}"

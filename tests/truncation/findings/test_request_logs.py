@@ -63,3 +63,11 @@ def test_an_output_that_fits_is_whole_and_has_its_finding_too():
 def test_a_healthy_log_does_not_fill_the_budget_with_more_of_the_same():
     made = digest(service_log(count=3000), "cat access.log")
     assert len(made.text) < made.budget / 3
+
+
+@pytest.mark.parametrize("fault", ["slow", "slow host"])
+def test_the_factor_is_that_of_the_medians_beside_it(fault):
+    (finding,) = digest_of(service_log(fault, count=600)).findings
+    times, *medians = re.search(r"(\d+)×.*median (\S+) ms \S+ (\S+) ms", finding.text).groups()
+    low, high = sorted(map(float, medians))
+    assert int(times) == pytest.approx(high / low, abs=0.6)
