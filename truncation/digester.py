@@ -295,7 +295,7 @@ class Digester:
             and is_log(self._head)
         )
         highlights, findings = Highlights(), list(summary.findings if summary else ())
-        if not summary and self._command_type not in _WITHOUT_TABLES:
+        if not (summary or finds) and self._command_type not in _WITHOUT_TABLES:
             findings += findings_in_table(self._held)
         if failed or finds:
             from truncation.select.truncator import examine_whole

@@ -72,7 +72,9 @@ class LineSample:
         return number * _GOLDEN % _WHOLE < self._threshold or number in (self._first, self._last)
 
     def _thin(self) -> None:
-        while len(self.lines) > self._max_lines or self._chars > self._max_chars:
+        while self._threshold and (
+            len(self.lines) > self._max_lines or self._chars > self._max_chars
+        ):
             self._keep_below(self._threshold // 2)
 
     def _keep_below(self, threshold: int) -> None:

@@ -5,6 +5,7 @@ The envelope is often longer than the line, and would be most of a digest. A lin
 """
 
 import re
+from collections.abc import Sequence
 from datetime import UTC, datetime
 
 from truncation.records import levels
@@ -18,6 +19,9 @@ from truncation.times.clock import Clock
 _KEYS = ("MESSAGE", "log")  # under which an envelope holds its line
 _HAS_KEY = re.compile(rf'\{{.*?"(?:{"|".join(_KEYS)})" ?: ?"')
 _STATES_LEVEL = re.compile(rf"\b(?:{'|'.join(levels.WORDS).upper()})\b|(?:level|lvl|severity)\W")
+_CONTROL = re.compile(r"[\0-\b\v-\x1f\x7f-\x9f]")
+_CONTROL_BYTES = bytes([*range(9), *range(10, 32), 0x7F, 0xC2])  # C2 starts the upper ones in UTF-8
+_FRACTIONS = [f".{min(milliseconds, 999):03}Z " for milliseconds in range(1001)]
 _GLANCE = 5  # lines
 _REACH = 100  # characters in which a line's own level stands
 
@@ -47,12 +51,13 @@ class EnvelopeOpener:
         margins = {
             source: _margin(source) if "source" in columns else "" for source in set(sources)
         }
-        parts = zip(
-            lines, matched, columns[BODY], times, sources, columns.get("level", absent), strict=True
-        )
+        bodies = _printable([body.rstrip() if body else "" for body in columns[BODY]])
+        for place, level in enumerate(columns.get("level", ())):
+            bodies[place] = _with_level(level, bodies[place])
+        parts = zip(lines, matched, columns[BODY], bodies, _stamps(times), sources, strict=True)
         return [
-            margins[source] + _line(time, level, body) if fits and body else line
-            for line, fits, body, time, source, level in parts
+            f"{margins[source]}{stamp}{text}" if fits and body else line
+            for line, fits, body, text, stamp, source in parts
         ]
 
 
@@ -60,14 +65,32 @@ def _margin(source: str | None) -> str:
     return re.sub(r"[^\w.@/-]", "_", source or "unknown") + " | "
 
 
-def _line(time: float | None, level: str | None, body: str) -> str:
-    text = without_colours(body).rstrip()
-    if not text.replace("\t", " ").isprintable():
-        text = re.sub(r"[\0-\b\v-\x1f\x7f-\x9f]", "", text).replace("\n", "\\n")
-    if levels.RANKS[level] > levels.RANKS[levels.INFO] and not _STATES_LEVEL.search(
-        text, 0, _REACH
-    ):
-        text = f"{str(level).upper()} {text}"
-    if time is None:
-        return text
-    return f"{datetime.fromtimestamp(time, UTC).isoformat(timespec='milliseconds')[:-6]}Z {text}"
+def _printable(texts: list[str]) -> list[str]:
+    """Returns each text as one line, without colours or control characters."""
+    joined = "".join(texts).encode(errors="replace")
+    if len(joined.translate(None, _CONTROL_BYTES)) == len(joined):
+        return texts
+    plain = (without_colours(text).rstrip() for text in texts)
+    return [
+        text if text.isprintable() else _CONTROL.sub("", text).replace("\n", "\\n")
+        for text in plain
+    ]
+
+
+def _with_level(level: str | None, text: str) -> str:
+    """Puts the envelope's level before a line that states none, if it is an alarm."""
+    is_alarm = levels.RANKS[level] > levels.RANKS[levels.INFO]
+    is_needed = is_alarm and not _STATES_LEVEL.search(text, 0, _REACH)
+    return f"{str(level).upper()} {text}" if is_needed else text
+
+
+def _stamps(times: Sequence[float | None]) -> list[str]:
+    """Returns each time in ISO 8601, with a space after it. Each second is written only once."""
+    seconds = {
+        second: f"{datetime.fromtimestamp(second, UTC):%Y-%m-%dT%H:%M:%S}"
+        for second in {time // 1 for time in times if time is not None}
+    }
+    return [
+        "" if time is None else seconds[time // 1] + _FRACTIONS[int(time % 1 * 1000 + 0.0005)]
+        for time in times
+    ]
