@@ -7,7 +7,7 @@ from shello.commands.declaration import complete_input, conversation_option, dec
 from shello.commands.inputs import open_each
 from shello.commands.invocation import Invocation
 from shello.errors import UsageError
-from shello.ui.evidence import Outcome, draw_errors
+from shello.ui.evidence import CommandEnding, draw_errors
 from truncation import CachedOutput
 from truncation.lookup.derived import joined
 
@@ -38,9 +38,9 @@ def command(invocation: Invocation, inputs: tuple[str, ...], conversation: str |
 
 def _outcome(
     invocation: Invocation, outputs: list[CachedOutput], conversation: str | None
-) -> Outcome:
+) -> CommandEnding:
     if not outputs:
-        return Outcome([], [], is_known=True)
+        return CommandEnding([], [], is_known=True)
     from shello.conversation import Store
     from shello.conversation.events import CommandFinished
 
@@ -51,7 +51,7 @@ def _outcome(
         b"".join(truncation.read_selection(failed[-1], lines=f"-{LAST_LINES}")) if failed else b""
     )
     text = b"".join(truncation.clean_stream([tail])).decode()
-    return Outcome(
+    return CommandEnding(
         [f"{one.id} failed with {ends[one.id].status}" for one in failed],
         [line for line in text.splitlines() if line.strip()],
         is_known=all(one.id in ends for one in outputs),

@@ -19,7 +19,7 @@ MAX_NAME_CHARS = 48
 RECOGNISED_BY = "## Recognised by"
 
 
-class Quote(NamedTuple):
+class LessonQuote(NamedTuple):
     """Some numbered lines of a command's output."""
 
     command: str
@@ -32,7 +32,7 @@ class Lesson(NamedTuple):
     cause: str
     summary: str
     seen: datetime.date
-    quotes: list[Quote]
+    quotes: list[LessonQuote]
     errors: dict[str, str]  # a line for each fingerprint
     actions: list[str]
 

@@ -13,7 +13,7 @@ KEY_REMEDY = "Run `shello setup` to store a working key."
 OUTAGE_REMEDY = "Try again shortly, or /switch to another provider."
 
 
-class Diagnosis(NamedTuple):
+class ApiAdvice(NamedTuple):
     """What one kind of error means. `summary` follows the provider's name."""
 
     summary: str
@@ -36,55 +36,55 @@ OVERFLOW = (
 BY_PATTERN = {
     r"insufficient[_ ](quota|balance|credits)|billing_(error|hard_limit|not_active)"
     r"|credit balance is too low|out of credits|(monthly|spending|api usage) limit"
-    r"|(requests|tokens)[ -]?per[ -]?day|models-per-day|PerDayPer|requires more credits": Diagnosis(
+    r"|(requests|tokens)[ -]?per[ -]?day|models-per-day|PerDayPer|requires more credits": ApiAdvice(
         "says that the quota or credit is spent",
         "Check the account's billing and limits, or /switch to another provider.",
     ),
-    r"--jinja": Diagnosis("cannot call tools", "Start llama-server with --jinja."),
-    r"--enable-auto-tool-choice|--tool-call-parser": Diagnosis(
+    r"--jinja": ApiAdvice("cannot call tools", "Start llama-server with --jinja."),
+    r"--enable-auto-tool-choice|--tool-call-parser": ApiAdvice(
         "cannot call tools", "Start vLLM with --enable-auto-tool-choice and --tool-call-parser."
     ),
     r"(not|n't) support (tools|tool use|function calling)|endpoints found that support tool": (
-        Diagnosis("cannot call tools with {model}", "Choose another model with /model.")
+        ApiAdvice("cannot call tools with {model}", "Choose another model with /model.")
     ),
-    r"on-demand throughput": Diagnosis(
+    r"on-demand throughput": ApiAdvice(
         "serves {model} only through an inference profile",
         "Use the profile's id, such as us.{model}; `shello setup` lists them.",
     ),
-    RESPONSES_ONLY.pattern: Diagnosis(
+    RESPONSES_ONLY.pattern: ApiAdvice(
         "does not serve {model} with tools on Chat Completions",
         "Set `wire: responses` for this provider, with a `base_url` that serves that API.",
     ),
-    r"anthropic-workspace-id": Diagnosis(
+    r"anthropic-workspace-id": ApiAdvice(
         "wants the right workspace for this key",
         "Set ANTHROPIC_WORKSPACE_ID, or `anthropic-workspace-id` in the provider's `headers`.",
     ),
-    r"model_not_found|model identifier is invalid|not a valid model|model not exist": Diagnosis(
+    r"model_not_found|model identifier is invalid|not a valid model|model not exist": ApiAdvice(
         "does not know the model {model}", "Choose another with /model; `shello setup` lists them."
     ),
-    r"invalid_api_key|api key not valid|incorrect api key|pass a valid api key": Diagnosis(
+    r"invalid_api_key|api key not valid|incorrect api key|pass a valid api key": ApiAdvice(
         "did not accept the key", KEY_REMEDY
     ),
 }
 
 # Gateways pass a rate limit on under any status, and one in mid-stream has none.
 THROTTLED = r"rate.?limit(ed| is)?.(exceeded|reached)|too many requests|throttl|resource.?exhausted"
-RATE_LIMIT = Diagnosis("is limiting the rate of requests", OUTAGE_REMEDY, retryable=True)
+RATE_LIMIT = ApiAdvice("is limiting the rate of requests", OUTAGE_REMEDY, retryable=True)
 BY_STATUS = {
-    401: Diagnosis("did not accept the key", KEY_REMEDY),
-    402: Diagnosis("wants payment", "Check the account's billing, or /switch to another provider."),
-    403: Diagnosis("denied access", "Check that this account may use {model}."),
-    404: Diagnosis(
+    401: ApiAdvice("did not accept the key", KEY_REMEDY),
+    402: ApiAdvice("wants payment", "Check the account's billing, or /switch to another provider."),
+    403: ApiAdvice("denied access", "Check that this account may use {model}."),
+    404: ApiAdvice(
         "knows no such model or address",
         "Check the model's name ({model}) and the base URL; `shello setup` lists the models.",
     ),
-    407: Diagnosis("is behind a proxy that wants a login", "Put it in the proxy variable's URL."),
-    408: Diagnosis("timed out", OUTAGE_REMEDY, retryable=True),
+    407: ApiAdvice("is behind a proxy that wants a login", "Put it in the proxy variable's URL."),
+    408: ApiAdvice("timed out", OUTAGE_REMEDY, retryable=True),
     429: RATE_LIMIT,
 }
-OUTAGE = Diagnosis("failed", OUTAGE_REMEDY, retryable=True)
-MOVED = Diagnosis("redirects elsewhere", "If you trust that address, put it in `base_url`.")
-REJECTED = Diagnosis("rejected the request", "`shello doctor` checks the provider's settings.")
+OUTAGE = ApiAdvice("failed", OUTAGE_REMEDY, retryable=True)
+MOVED = ApiAdvice("redirects elsewhere", "If you trust that address, put it in `base_url`.")
+REJECTED = ApiAdvice("rejected the request", "`shello doctor` checks the provider's settings.")
 
 
 def diagnose(api_error: ApiError, who: str, model: str, secrets: Iterable[str]) -> ProviderError:
@@ -129,7 +129,7 @@ def error_detail(text: str, secrets: Iterable[str]) -> str:
     return f": {line.rstrip('.')}." if line else "."
 
 
-def _diagnosis_of(api_error: ApiError) -> Diagnosis:
+def _diagnosis_of(api_error: ApiError) -> ApiAdvice:
     for pattern, diagnosis in BY_PATTERN.items():
         if api_error.matches(pattern):
             return diagnosis

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from shello.paths import private_dir
-from truncation.lookup.ranges import QueryStopped, Span
+from truncation.lookup.ranges import LineSpan, QueryStopped
 from truncation.sql.messages import TableSource
 
 if TYPE_CHECKING:
@@ -77,7 +77,7 @@ def _unpack(output: "CachedOutput", view: "View") -> _Unpacked:
             # By this name, a later run knows to remove the folder of one that was killed.
             folder = tempfile.mkdtemp(prefix=f"{os.getpid()}-", dir=store_folder())
             on_failure.callback(shutil.rmtree, _removed_at_exit(folder), ignore_errors=True)
-            for line, text in view.blocks(Span(1, output.total_lines)):
+            for line, text in view.blocks(LineSpan(1, output.total_lines)):
                 if line != expected:
                     path = Path(folder, f"{line}.zst" if is_large else str(line))
                     path.touch(mode=0o600)

@@ -8,7 +8,7 @@ import truncation
 from shello.conversation import CommandRecord, commands_in
 from shello.conversation.events import Cited, CommandFinished, Event, Told, ToolReturned
 from shello.outputs import Outputs
-from shello.report.document import Block, Chart, InlineCode, Paragraph, Series, TextSpan
+from shello.report.document import Block, Chart, ChartSeries, InlineCode, Paragraph, TextSpan
 from shello.text import counted, one_line
 from truncation import CacheError, DistinctError, ErrorCounts
 
@@ -72,12 +72,14 @@ def _may_be_read(command: CommandRecord) -> bool:
 def _chart(error_counts: ErrorCounts, logged: set[str]) -> Chart:
     errors = error_counts.errors
     series = [
-        Series(_label(error, logged), error.first, error_counts.histogram(error, CHART_COLUMNS))
+        ChartSeries(
+            _label(error, logged), error.first, error_counts.histogram(error, CHART_COLUMNS)
+        )
         for error in errors[:MAX_SERIES]
     ]
     if rest := [error_counts.histogram(error, CHART_COLUMNS) for error in errors[MAX_SERIES:]]:
         counts = list(map(sum, zip(*rest, strict=True)))
-        series.append(Series(counted(len(rest), "other kind"), 0, counts))
+        series.append(ChartSeries(counted(len(rest), "other kind"), 0, counts))
     return Chart(error_counts.axis_labels, series)
 
 

@@ -60,7 +60,7 @@ class ReportTable(NamedTuple):
     rows: Sequence[Sequence[Phrase]]
 
 
-class Series(NamedTuple):
+class ChartSeries(NamedTuple):
     """The counts of one kind of error, for each column of a chart."""
 
     label: str
@@ -70,7 +70,7 @@ class Series(NamedTuple):
 
 class Chart(NamedTuple):
     axis: tuple[str, str]
-    series: Sequence[Series]
+    series: Sequence[ChartSeries]
 
 
 class Collapsible(NamedTuple):

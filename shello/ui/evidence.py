@@ -16,7 +16,7 @@ SPARKLINE_COLUMNS = 30
 MAX_LINE_BYTES = 280
 
 
-class Outcome(NamedTuple):
+class CommandEnding(NamedTuple):
     """How the commands that printed an output ended. A file has none."""
 
     failures: list[str]  # such as "cmd_002 failed with exit 7"
@@ -25,7 +25,7 @@ class Outcome(NamedTuple):
 
 
 def draw_errors(
-    screen: Screen, output: CachedOutput, counts: ErrorCounts, outcome: Outcome
+    screen: Screen, output: CachedOutput, counts: ErrorCounts, outcome: CommandEnding
 ) -> None:
     errors = counts.errors
     if counts.gap:
@@ -57,7 +57,7 @@ def draw_errors(
         screen.note(f"… and {counted(len(rest), 'rarer kind')}, first at {lines}")
 
 
-def _no_errors(output: CachedOutput, counts: ErrorCounts, outcome: Outcome) -> str:
+def _no_errors(output: CachedOutput, counts: ErrorCounts, outcome: CommandEnding) -> str:
     """Says only what is known. "No errors" is for a whole log, of no command that failed."""
     name, size = named(output), counted(output.total_lines, "line")
     if outcome.failures:

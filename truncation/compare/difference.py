@@ -10,7 +10,7 @@ from truncation.text.finding import Finding
 _MAX_VALUE_CHARS, _LEAD_CHARS = 100, 20
 
 
-class Change(NamedTuple):
+class ChangedItem(NamedTuple):
     """A setting, a cell or a row that has another value. None stands for one that is not there."""
 
     key: str
@@ -46,7 +46,7 @@ class Difference(Struct):
 
     is_identical: bool = False
     findings: list[Finding] = []  # how counts and numbers moved, the strongest first
-    changes: list[Change] = []
+    changes: list[ChangedItem] = []
     new: list[ChangedLine] = []
     gone: list[ChangedLine] = []
     set_aside: list[str] = []  # what differs too, and was taken for no change

@@ -29,13 +29,13 @@ _MAX_DEPTH = 60
 _SAMPLE_ROWS = 50
 
 
-class Entry(Struct, gc=False):
+class KeyedValue(Struct, gc=False):
     """A key with its value and what stands under it. A line of text has no key."""
 
     key: str
     value: str
     line: int
-    children: "list[Entry]" = []
+    children: "list[KeyedValue]" = []
     is_row: bool = False  # of a table: its value is all of it, and its children are its cells
 
 
@@ -50,11 +50,11 @@ def is_json(text: str) -> bool:
     return True
 
 
-def entries_of(text: str) -> list[Entry]:
+def entries_of(text: str) -> list[KeyedValue]:
     if is_json(text):
         return _json_entries(text)
     lines = text.split("\n")
-    entries: list[Entry] = []
+    entries: list[KeyedValue] = []
     rest: list[tuple[int, str]] = []
     for _, group in groupby(enumerate(lines, 1), key=lambda numbered: not numbered[1].strip()):
         paragraph = list(group)
@@ -86,23 +86,23 @@ def _csv_cells(row: str) -> list[str]:
     return next(csv.reader([row[: csv.field_size_limit()]]), [])
 
 
-def _rows(layout: Layout, rows: list[tuple[int, str]]) -> Iterator[Entry]:
+def _rows(layout: Layout, rows: list[tuple[int, str]]) -> Iterator[KeyedValue]:
     names = layout.names
     naming = [next((name for name in _NAME_COLUMNS if name in names), names[0])]
     if "NAMESPACE" in names and "NAMESPACE" not in naming:
         naming.insert(0, "NAMESPACE")
     for number, row in rows:
         if len(cells := layout.split(row.rstrip()) or ()) != len(names):
-            yield Entry("", row.strip(), number)
+            yield KeyedValue("", row.strip(), number)
             continue
         pairs = list(zip(names, cells, strict=True))
         key = "/".join(cells[names.index(name)] for name in naming)
-        others = [Entry(name, cell, number) for name, cell in pairs if name not in naming]
-        yield Entry(key, " ".join(cell.value for cell in others), number, others, is_row=True)
+        others = [KeyedValue(name, cell, number) for name, cell in pairs if name not in naming]
+        yield KeyedValue(key, " ".join(cell.value for cell in others), number, others, is_row=True)
 
 
-def _json_entries(text: str) -> list[Entry]:
-    stack, key, line, done = [Entry("", "", 1)], ITEM, 1, 0
+def _json_entries(text: str) -> list[KeyedValue]:
+    stack, key, line, done = [KeyedValue("", "", 1)], ITEM, 1, 0
     too_deep = 0
     for token in _JSON_TOKEN.finditer(text):
         line, done = line + text.count("\n", done, token.start()), token.start()
@@ -112,7 +112,7 @@ def _json_entries(text: str) -> list[Entry]:
         if token[0] not in ("]", "}"):
             opens = token[0] in ("[", "{")
             value = "" if opens else token[1][1:-1] if token[1] else token[0]
-            stack[-1].children.append(entry := Entry(key, value, line))
+            stack[-1].children.append(entry := KeyedValue(key, value, line))
             if opens and len(stack) < _MAX_DEPTH:
                 stack.append(entry)
             elif opens:
@@ -125,13 +125,13 @@ def _json_entries(text: str) -> list[Entry]:
     return stack[0].children[0].children
 
 
-def _indented_entries(lines: list[tuple[int, str]]) -> list[Entry]:
-    root = Entry("", "", 1)
-    stack: list[tuple[float, Entry]] = [(-2, root)]
-    items: list[Entry] = []
+def _indented_entries(lines: list[tuple[int, str]]) -> list[KeyedValue]:
+    root = KeyedValue("", "", 1)
+    stack: list[tuple[float, KeyedValue]] = [(-2, root)]
+    items: list[KeyedValue] = []
     value_column = -1  # of the line before
 
-    def add(depth: float, entry: Entry) -> None:
+    def add(depth: float, entry: KeyedValue) -> None:
         while stack[-1][0] >= depth or len(stack) > _MAX_DEPTH:
             stack.pop()
         stack[-1][1].children.append(entry)
@@ -147,10 +147,10 @@ def _indented_entries(lines: list[tuple[int, str]]) -> list[Entry]:
             above.children.append(_entry(above.value, above.line))
             above.value = ""
         if section := _SECTION.fullmatch(line.rstrip()):
-            add(-1, Entry(section[1], "", number))
+            add(-1, KeyedValue(section[1], "", number))
             continue
         if text.startswith("- "):  # a list may be indented no further than its key
-            add(indent + 0.5, item := Entry(ITEM, "", number))
+            add(indent + 0.5, item := KeyedValue(ITEM, "", number))
             items.append(item)
             text, indent = text[2:].lstrip(), indent + 2
             if not re.match(r"\S+:(?: |$)", text):
@@ -164,28 +164,28 @@ def _indented_entries(lines: list[tuple[int, str]]) -> list[Entry]:
     return root.children
 
 
-def _entry(text: str, number: int) -> Entry:
+def _entry(text: str, number: int) -> KeyedValue:
     if setting := _SETTING.fullmatch(text):
         value = setting["value"].partition(" # ")[0].rstrip()
-        return Entry(setting["key"].strip("\"'"), value, number)
+        return KeyedValue(setting["key"].strip("\"'"), value, number)
     if text.endswith("{"):
-        return Entry(text[:-1].strip(), "", number)
-    return Entry("", text, number)
+        return KeyedValue(text[:-1].strip(), "", number)
+    return KeyedValue("", text, number)
 
 
-def _documents(entries: list[Entry]) -> list[Entry]:
+def _documents(entries: list[KeyedValue]) -> list[KeyedValue]:
     """Groups the entries of each YAML document, or of each object that `describe` prints."""
     opens = entries[0].key if entries and entries[0].key in ("Name", "apiVersion") else None
     starts = [n for n, one in enumerate(entries) if one.key == opens or one.value == "---"]
     documents = []
     for start, end in zip([0, *starts], [*starts, len(entries)], strict=True):
         if own := [entry for entry in entries[start:end] if entry.value != "---"]:
-            documents.append(Entry(ITEM, "", own[0].line, own))
+            documents.append(KeyedValue(ITEM, "", own[0].line, own))
             _name_item(documents[-1])
     return documents if len(documents) > 1 or opens else entries
 
 
-def _name_item(item: Entry) -> None:
+def _name_item(item: KeyedValue) -> None:
     """Keys a list's item by its name, so that it is found wherever it stands in the list."""
     if item.key != ITEM or not item.children:
         return

@@ -18,7 +18,7 @@ def add_to_profile(profile: Profile, block: RecordBlock, finder: ErrorFinder) ->
     profile.add(block, compress(count(), finder.find(block)))
 
 
-class Part(NamedTuple):
+class JoinedFile(NamedTuple):
     """One of the joined logs."""
 
     profile: Profile
@@ -54,7 +54,7 @@ class JoinedLogs:
         self._profiles = profiles
         rows = self.split(self.records.rows)
         self.parts = [
-            Part(profile, own, self._seconds(own))
+            JoinedFile(profile, own, self._seconds(own))
             for profile, own in zip(profiles, rows, strict=True)
         ]
 
@@ -69,7 +69,7 @@ class JoinedLogs:
         """Returns a record's line in its own log."""
         return self.records.numbers[row] % (1 << _PART_BITS)
 
-    def sample_of(self, part: Part, joined: LineSample) -> LineSample:
+    def sample_of(self, part: JoinedFile, joined: LineSample) -> LineSample:
         """Returns a log's own sample of errors, warnings or a status, given the joined one."""
         key = next(key for key, one in _samples_of(self.records.profile).items() if one is joined)
         return _samples_of(part.profile).get(key) or LineSample(0, 0)

@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from truncation.classify.cues import Severity
 from truncation.classify.severity import severity_of
-from truncation.compare.difference import Change, ChangedLine, Difference
+from truncation.compare.difference import ChangedItem, ChangedLine, Difference
 from truncation.compare.significance import Share
 from truncation.compare.volatile import moved_amounts, steady_part
 from truncation.group.kinds import words_without_names
@@ -158,7 +158,7 @@ def _only_in(
     return sorted(changes, key=lambda change: (-change.severity, change.first)), named
 
 
-def _changed_settings(old: _Kind, new: _Kind) -> list[Change]:
+def _changed_settings(old: _Kind, new: _Kind) -> list[ChangedItem]:
     """Returns the values that look chosen and differ, in a line that a program logs once."""
     if max(old.times, new.times) > 1 or old.line == new.line or new.status:
         return []
@@ -168,7 +168,7 @@ def _changed_settings(old: _Kind, new: _Kind) -> list[Change]:
             continue
         moved = moved_amounts(before[key], value)
         if moved and all(one.is_round or one.is_small_count for pair in moved for one in pair):
-            changes.append(Change(key, before[key], value, new.first))
+            changes.append(ChangedItem(key, before[key], value, new.first))
     return changes
 
 

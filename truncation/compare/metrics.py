@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from truncation.compare.difference import Change, Difference
+from truncation.compare.difference import ChangedItem, Difference
 from truncation.series.series import Series
 from truncation.series.stats import quantile
 from truncation.summarisers import summarise_with, summarisers_for
@@ -35,7 +35,7 @@ def compare_series(before: Sequence[Series], after: Sequence[Series]) -> Differe
         name = _name(series)
         peers = [named[name]] if name in named else families[series.family]
         if not peers:
-            difference.changes.append(Change(name, None, "", series.lines[0]))
+            difference.changes.append(ChangedItem(name, None, "", series.lines[0]))
             continue
         usual = sorted(value for peer in peers for value in peer.values)
         if min(len(usual), len(series.values)) >= _MIN_POINTS:
@@ -44,11 +44,11 @@ def compare_series(before: Sequence[Series], after: Sequence[Series]) -> Differe
             values = (_spell(series, value) for value in (old, new))
             is_minor = not _is_times(max(old, new), min(old, new), _MIN_RATIO)
             difference.changes.append(
-                Change(name, next(values), next(values), series.lines[0], is_minor)
+                ChangedItem(name, next(values), next(values), series.lines[0], is_minor)
             )
     remaining = {series.family for series in after}
     difference.changes += (
-        Change(name, "", None, 1)
+        ChangedItem(name, "", None, 1)
         for name, series in named.items()
         if series.family not in remaining
     )

@@ -7,8 +7,8 @@ from functools import cache
 from itertools import pairwise, takewhile
 
 from truncation.classify.severity import severity_of
-from truncation.compare.difference import Change, ChangedLine, Difference
-from truncation.compare.entries import ITEM, Entry, entries_of
+from truncation.compare.difference import ChangedItem, ChangedLine, Difference
+from truncation.compare.entries import ITEM, KeyedValue, entries_of
 from truncation.compare.volatile import (
     is_scatter,
     moved_amounts,
@@ -24,7 +24,7 @@ _REPORTS_A_TIME = re.compile(r"(?i)\b(?:took|in|after|elapsed|real|user|sys|time
 _ON_THE_MINUTE = re.compile(r"""["']?\d\d?:\d\d:00["']?""")
 _FIRST_WORD = re.compile(r"\W*(\S+)\s+\S")
 
-_Pair = tuple[Entry, Entry]
+_Pair = tuple[KeyedValue, KeyedValue]
 
 
 def compare_states(before: str, after: str) -> Difference:
@@ -53,24 +53,30 @@ def compare_states(before: str, after: str) -> Difference:
 
 class _Comparer:
     def __init__(self) -> None:
-        self.changes: list[Change] = []
-        self.scattered: set[Change] = set()  # settings that moved as a measurement would
-        self.new_lines: list[Entry] = []
-        self.gone_lines: list[Entry] = []
+        self.changes: list[ChangedItem] = []
+        self.scattered: set[ChangedItem] = set()  # settings that moved as a measurement would
+        self.new_lines: list[KeyedValue] = []
+        self.gone_lines: list[KeyedValue] = []
         self.set_aside: dict[str, None] = {}
         self._steady = cache(steady_part)
 
-    def compare_objects(self, old: Entry, new: Entry) -> None:
+    def compare_objects(self, old: KeyedValue, new: KeyedValue) -> None:
         """Compares the one object of each output, whatever their names."""
         is_replaced = old.key != new.key
         if without_suffix(old.key) != without_suffix(new.key):
-            self.changes.append(Change("name", old.key[1:-1], new.key[1:-1], new.line))
+            self.changes.append(ChangedItem("name", old.key[1:-1], new.key[1:-1], new.line))
         elif is_replaced:
             self.set_aside["the suffixes of pods"] = None
         self.compare("", old.children, new.children, new.line, is_replaced=is_replaced)
 
     def compare(
-        self, path: str, old: list[Entry], new: list[Entry], line: int, *, is_replaced: bool
+        self,
+        path: str,
+        old: list[KeyedValue],
+        new: list[KeyedValue],
+        line: int,
+        *,
+        is_replaced: bool,
     ) -> None:
         places = {id(entry): place for place, entry in enumerate(new)}
         pairs, gone, added = self._match(old, new)
@@ -93,24 +99,26 @@ class _Comparer:
                 )
         for entry in gone:
             if entry.key or path:
-                self.changes.append(Change(_place(path, entry), _summary(entry), None, line))
+                self.changes.append(ChangedItem(_place(path, entry), _summary(entry), None, line))
             else:
                 self.gone_lines.append(entry)
         for entry in added:
             if entry.key or path:
-                self.changes.append(Change(_place(path, entry), None, _summary(entry), entry.line))
+                self.changes.append(
+                    ChangedItem(_place(path, entry), None, _summary(entry), entry.line)
+                )
             else:
                 self.new_lines.append(entry)
 
     def _match(
-        self, old: list[Entry], new: list[Entry]
-    ) -> tuple[list[_Pair], list[Entry], list[Entry]]:
+        self, old: list[KeyedValue], new: list[KeyedValue]
+    ) -> tuple[list[_Pair], list[KeyedValue], list[KeyedValue]]:
         """Pairs the entries, by the surest likeness first. Returns the pairs, and those left."""
         if len({entry.key for entry in old} - {"", ITEM}) == len(old) == len(new) and all(
             a.key == b.key for a, b in zip(old, new, strict=True)
         ):
             return list(zip(old, new, strict=True)), [], []
-        likenesses: list[Callable[[Entry], Hashable]] = [
+        likenesses: list[Callable[[KeyedValue], Hashable]] = [
             lambda entry: (entry.key, self._content(entry)),
             lambda entry: entry.key if entry.key not in ("", ITEM) else None,
             lambda entry: (without_suffix(entry.key), self._content(entry)),
@@ -127,13 +135,15 @@ class _Comparer:
             old, new = _pair_off(old, new, lambda entry: entry.key == ITEM, pairs)
         return pairs, old, new
 
-    def _text(self, entry: Entry) -> str:
+    def _text(self, entry: KeyedValue) -> str:
         return "" if entry.is_row else self._steady(entry.key, entry.value, is_replaced=True)[0]
 
-    def _content(self, entry: Entry) -> int:
+    def _content(self, entry: KeyedValue) -> int:
         return hash((self._text(entry), *((c.key, self._content(c)) for c in entry.children)))
 
-    def _compare_values(self, path: str, before: Entry, after: Entry, is_replaced: bool) -> None:
+    def _compare_values(
+        self, path: str, before: KeyedValue, after: KeyedValue, is_replaced: bool
+    ) -> None:
         (old, removed), (new, more) = (
             self._steady(after.key, entry.value, is_replaced=is_replaced)
             for entry in (before, after)
@@ -163,18 +173,21 @@ class _Comparer:
             old, new = (text[len(key) :].strip(" |;") for text in (old, new))
             path = _path(path, key.strip(" |:")) or f"line {after.line}"
         is_measured = path.endswith(f" {after.key}") or (is_sentence and not is_chosen)
-        self.changes.append(Change(path, old, new, after.line, scatters and is_measured))
+        self.changes.append(ChangedItem(path, old, new, after.line, scatters and is_measured))
         if scatters and not is_chosen:
             self.scattered.add(self.changes[-1])
 
 
 def _pair_off(
-    old: list[Entry], new: list[Entry], likeness: Callable[[Entry], Hashable], pairs: list[_Pair]
-) -> tuple[list[Entry], list[Entry]]:
+    old: list[KeyedValue],
+    new: list[KeyedValue],
+    likeness: Callable[[KeyedValue], Hashable],
+    pairs: list[_Pair],
+) -> tuple[list[KeyedValue], list[KeyedValue]]:
     """Adds to `pairs` those of one likeness, in their order, and returns the rest of each."""
     if not (old and new):
         return old, new
-    waiting: dict[Hashable, deque[Entry]] = defaultdict(deque)
+    waiting: dict[Hashable, deque[KeyedValue]] = defaultdict(deque)
     for entry in old:
         waiting[likeness(entry)].append(entry)
     paired, rest = set(), []
@@ -187,12 +200,12 @@ def _pair_off(
     return [entry for entry in old if id(entry) not in paired], rest
 
 
-def _first_word(entry: Entry) -> str:
+def _first_word(entry: KeyedValue) -> str:
     found = None if entry.key else _FIRST_WORD.match(steady_part("", entry.value)[0])
     return found[1] if found and not found[1].isdecimal() and not found[1].isupper() else ""
 
 
-def _title(entry: Entry) -> str:
+def _title(entry: KeyedValue) -> str:
     return " ".join(entry.value.split()[:_MAX_DIRECTIVE_WORDS])
 
 
@@ -202,13 +215,13 @@ def _path(path: str, key: str) -> str:
     return path + key if not key or key[0] == "[" or path[-1] == " " else f"{path}.{key}"
 
 
-def _place(path: str, entry: Entry) -> str:
+def _place(path: str, entry: KeyedValue) -> str:
     if entry.key in ("", ITEM):
         return f"{'an item' if entry.key else 'a line'}{path and ' of '}{path}"
     return _path(path, entry.key)
 
 
-def _summary(entry: Entry) -> str:
+def _summary(entry: KeyedValue) -> str:
     if entry.is_row:
         return entry.value
     shown = entry.children[:_MAX_SUMMARY_ENTRIES]
@@ -217,8 +230,8 @@ def _summary(entry: Entry) -> str:
     return " ".join(f"{entry.value} {', '.join(inner)}{more}".split())
 
 
-def _changed_lines(entries: list[Entry]) -> list[ChangedLine]:
-    def flattened(entry: Entry) -> list[Entry]:
+def _changed_lines(entries: list[KeyedValue]) -> list[ChangedLine]:
+    def flattened(entry: KeyedValue) -> list[KeyedValue]:
         return [entry, *(one for child in entry.children for one in flattened(child))]
 
     kinds: dict[str, list[tuple[str, int]]] = defaultdict(list)

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 
 from truncation.fleet.sources import Sources
 from truncation.lookup.merge import LogMerger
-from truncation.lookup.ranges import Span
+from truncation.lookup.ranges import LineSpan
 
 
 def merge_by_time(cache_ids: Mapping[str, str], sources: Sources) -> Iterator[bytes]:
@@ -15,5 +15,5 @@ def merge_by_time(cache_ids: Mapping[str, str], sources: Sources) -> Iterator[by
     merger = LogMerger(sources.formats)
     for name, cache_id in cache_ids.items():
         output = sources.open(cache_id)
-        merger.add(name, sources.view(output).blocks(Span(1, output.total_lines)))
+        merger.add(name, sources.view(output).blocks(LineSpan(1, output.total_lines)))
     return merger.merged()

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from truncation.cache import CachedOutput, CacheError, MaskRecorder
 from truncation.digester import Digest, Digester
-from truncation.lookup.ranges import Span
+from truncation.lookup.ranges import LineSpan
 from truncation.lookup.view import View
 from truncation.records.log_format import LogFormat
 from truncation.text.policy import Policy
@@ -56,13 +56,13 @@ class Sources(NamedTuple):
         return digester.finish(cache_id=cache_id, numbered=True)
 
 
-def _spans(numbers: list[int]) -> list[Span]:
-    spans: list[Span] = []
+def _spans(numbers: list[int]) -> list[LineSpan]:
+    spans: list[LineSpan] = []
     for number in numbers:
         first = (
             spans.pop().first
             if spans and number - spans[-1].last < _MAX_LINES_READ_THROUGH
             else number
         )
-        spans.append(Span(first, number))
+        spans.append(LineSpan(first, number))
     return spans

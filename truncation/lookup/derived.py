@@ -8,7 +8,7 @@ from typing import IO
 
 from truncation.cache import CachedOutput, CacheError
 from truncation.cache.frames import Frame, compress, decompress
-from truncation.lookup.ranges import Span
+from truncation.lookup.ranges import LineSpan
 from truncation.lookup.view import View
 from truncation.records.log_format import LogFormat
 from truncation.records.replies import ReplyOpener, find_reply
@@ -72,7 +72,7 @@ def merged(
 
     merger = LogMerger(formats)
     for output in (as_records(one, None, always=True) for one in outputs):
-        merger.add(output.id, View(output, None).blocks(Span(1, output.total_lines)))
+        merger.add(output.id, View(output, None).blocks(LineSpan(1, output.total_lines)))
         if output.caveat:
             note(output.caveat)
     for text in merger.notes:
@@ -114,7 +114,7 @@ def as_records(
     if not (reply := find_reply(head)):
         return output
     opener = ReplyOpener(reply)
-    blocks = View(output, redactor).blocks(Span(1, output.total_lines))
+    blocks = View(output, redactor).blocks(LineSpan(1, output.total_lines))
     opened = spooled(output.id, opener.open_all(block.text for block in blocks), output.command)
     opened.has_filler = True
     opened.partial = "; ".join(filter(None, [output.partial, opener.note]))

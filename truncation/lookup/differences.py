@@ -11,7 +11,7 @@ from truncation.compare.difference import Difference
 from truncation.compare.outputs import ComparedOutput, compare_outputs
 from truncation.compare.volatile import without_suffix
 from truncation.lookup.derived import as_records, joined
-from truncation.lookup.ranges import Span
+from truncation.lookup.ranges import LineSpan
 from truncation.lookup.view import View
 from truncation.records.log_format import LogFormat
 from truncation.records.log_reader import without_rotation
@@ -83,7 +83,7 @@ def _as_one(name: str, outputs: Sequence[CachedOutput]) -> CachedOutput | None:
 
 def _blocks(output: CachedOutput) -> Iterator[LineBlock]:
     records = as_records(output, None, always=True)
-    return View(records, None).blocks(Span(1, records.total_lines))
+    return View(records, None).blocks(LineSpan(1, records.total_lines))
 
 
 def _checksum(output: CachedOutput) -> bytes:

@@ -9,7 +9,7 @@ from truncation.cache import CachedOutput
 from truncation.lookup.derived import as_records
 from truncation.lookup.excerpt import Excerpt, ExcerptRow, assemble, numbered_row
 from truncation.lookup.grep import NO_MATCH, GrepLine, GrepPattern, compile_grep
-from truncation.lookup.ranges import QueryError, Span
+from truncation.lookup.ranges import LineSpan, QueryError
 from truncation.lookup.rows import rows_that_fit, size_of_rows
 from truncation.lookup.view import MAX_SEPARATE_SPANS, View, redacted
 from truncation.lookup.window import select
@@ -75,10 +75,10 @@ def look_up(
     return assemble(rows, budget)
 
 
-def _range_rows(view: View, spans: list[Span], budget: int) -> list[ExcerptRow]:
+def _range_rows(view: View, spans: list[LineSpan], budget: int) -> list[ExcerptRow]:
     budget = max(budget // 2, budget - _MARKER_CHARS * (len(spans) - 1))
     width = _width(budget // max(1, len(spans)), sum(span.last - span.first + 1 for span in spans))
-    kept: dict[Span, list[ExcerptRow]] = {}
+    kept: dict[LineSpan, list[ExcerptRow]] = {}
     for span in sorted(spans, key=lambda span: span.last - span.first):
         kept[span] = _fitting_lines(view, span, width, budget // (len(spans) - len(kept)))
         budget -= size_of_rows(kept[span])
@@ -92,17 +92,17 @@ def _range_rows(view: View, spans: list[Span], budget: int) -> list[ExcerptRow]:
     return _with_note_on_cuts(rows)
 
 
-def _scattered_rows(view: View, spans: list[Span], budget: int) -> list[ExcerptRow]:
+def _scattered_rows(view: View, spans: list[LineSpan], budget: int) -> list[ExcerptRow]:
     width = _width(budget, len(spans))
     rows = rows_that_fit((numbered_row(*line, width) for line in view.lines(*spans)), budget)
     return rows + _left_out(rows[-1].line + 1 if rows else spans[0].first, spans[-1].last)
 
 
-def _fitting_lines(view: View, span: Span, width: int, budget: int) -> list[ExcerptRow]:
+def _fitting_lines(view: View, span: LineSpan, width: int, budget: int) -> list[ExcerptRow]:
     if not span.from_end:
         return rows_that_fit((numbered_row(*line, width) for line in view.lines(span)), budget)
     max_lines = budget // len(f"{span.first}: \n")
-    last = view.lines(Span(max(span.first, span.last - max_lines), span.last))
+    last = view.lines(LineSpan(max(span.first, span.last - max_lines), span.last))
     return rows_that_fit(reversed([numbered_row(*line, width) for line in last]), budget)[::-1]
 
 
@@ -115,7 +115,7 @@ def _left_out(first: int, last: int) -> list[ExcerptRow]:
 
 
 def _grep_rows(
-    pattern: GrepPattern, hits: Iterator[GrepLine], spans: list[Span], budget: int
+    pattern: GrepPattern, hits: Iterator[GrepLine], spans: list[LineSpan], budget: int
 ) -> list[ExcerptRow]:
     near: deque[GrepLine] = deque()
     matches: list[int] = []

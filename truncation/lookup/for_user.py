@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from truncation.cache import CachedOutput
 from truncation.lookup.grep import NO_MATCH, GrepLine, GrepPattern, compile_grep
-from truncation.lookup.ranges import Span, parse_lines
+from truncation.lookup.ranges import LineSpan, parse_lines
 from truncation.lookup.view import View
 
 if TYPE_CHECKING:
@@ -52,7 +52,7 @@ def read_selection(
     return _exact(output, spans)
 
 
-def _exact(output: CachedOutput, spans: list[Span]) -> Iterator[bytes]:
+def _exact(output: CachedOutput, spans: list[LineSpan]) -> Iterator[bytes]:
     if spans and spans[0].first > 1:
         yield output.line_ends.bom  # without it, UTF-16 cannot be told from other bytes
     for span in spans:
@@ -72,7 +72,7 @@ def _as_grep_prints(hits: Iterable[GrepLine], note: Callable[[str], object]) -> 
 
 def _jq_results(
     output: CachedOutput,
-    spans: list[Span],
+    spans: list[LineSpan],
     source: str,
     pattern: GrepPattern | None,
     note: Callable[[str], object],

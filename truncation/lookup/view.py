@@ -6,7 +6,7 @@ from itertools import chain, product
 
 from truncation.cache import CachedOutput
 from truncation.cache.frames import Frame
-from truncation.lookup.ranges import Span
+from truncation.lookup.ranges import LineSpan
 from truncation.lookup.stored_masks import index_masks, with_stored_masks
 from truncation.text.clean import clean_stream
 from truncation.text.lines import LineBlock, whole_lines
@@ -31,17 +31,17 @@ class View:
         if redactor and len(output.parts) == 2:
             self._withhold_edges(*output.parts)
 
-    def blocks(self, *spans: Span) -> Iterator[LineBlock]:
+    def blocks(self, *spans: LineSpan) -> Iterator[LineBlock]:
         """Yields the lines within these spans, in blocks."""
         if len(spans) > MAX_SEPARATE_SPANS:
-            yield from _among(self.blocks(Span(spans[0].first, spans[-1].last)), spans)
+            yield from _among(self.blocks(LineSpan(spans[0].first, spans[-1].last)), spans)
             return
         for span, (frames, first, last) in product(spans, self._parts):
             first, last = max(first, span.first), min(last, span.last)
             if first <= last:
                 yield from _between(self._read(frames, first, last), first, last)
 
-    def lines(self, *spans: Span) -> Iterator[tuple[int, bytes]]:
+    def lines(self, *spans: LineSpan) -> Iterator[tuple[int, bytes]]:
         """Yields each line within these spans, and its number. A giant line gives its start."""
         done = 0
         for block in self.blocks(*spans):
@@ -119,7 +119,7 @@ def _frame_at(frames: list[Frame], offset: int) -> int:
     return max(0, bisect_right(frames, offset, key=lambda frame: frame.start) - 1)
 
 
-def _among(blocks: Iterable[LineBlock], spans: Sequence[Span]) -> Iterator[LineBlock]:
+def _among(blocks: Iterable[LineBlock], spans: Sequence[LineSpan]) -> Iterator[LineBlock]:
     for line, text in blocks:
         lines = text.splitlines(keepends=True)  # cleaned text has no other line end than LF
         start = bisect_left(spans, line, key=lambda span: span.last)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from truncation.cache import CachedOutput
 from truncation.findings.error_counts import ErrorCounts
 from truncation.lookup.derived import as_records
-from truncation.lookup.ranges import Span
+from truncation.lookup.ranges import LineSpan
 from truncation.lookup.view import View
 from truncation.records.log_format import LogFormat
 from truncation.text.lines import LineBlock
@@ -29,4 +29,4 @@ def errors_in(
 
 
 def _blocks(output: CachedOutput, redactor: Callable[[], Redactor] | None) -> Iterator[LineBlock]:
-    return View(output, redactor).blocks(Span(1, output.total_lines))
+    return View(output, redactor).blocks(LineSpan(1, output.total_lines))

@@ -10,7 +10,7 @@ from operator import ne
 from typing import NamedTuple
 
 from truncation.cache import CachedOutput
-from truncation.lookup.ranges import QueryError, Span, parse_lines
+from truncation.lookup.ranges import LineSpan, QueryError, parse_lines
 from truncation.lookup.view import View
 from truncation.records.log_format import LogFormat
 from truncation.records.log_reader import LogReader
@@ -35,7 +35,7 @@ _BEFORE_ALL, _IN_NO_WINDOW = -(1 << 62), 1 << 62
 
 
 class Window(NamedTuple):
-    spans: list[Span]
+    spans: list[LineSpan]
     note: str  # the times as they were understood, if any were given
 
 
@@ -111,7 +111,7 @@ def _timeline(output: CachedOutput, reader: LogReader) -> _Timeline:
     """Reads every line's time, since logs that were joined or merged are out of order."""
     timeline = _Timeline(array("q"), array("q"), reader)
     latest = _BEFORE_ALL
-    for block in View(output, None).blocks(Span(1, output.total_lines)):
+    for block in View(output, None).blocks(LineSpan(1, output.total_lines)):
         lines = block.lines()
         times = reader.read(lines, ["time"], block.line)["time"]
         seconds = list(map(int, times if all(times) else carried_forward(times, latest)))
@@ -168,17 +168,19 @@ def _resolve(
 
 def _spans(
     timeline: _Timeline, low: int | None, high: int | None, output: CachedOutput
-) -> Iterator[Span]:
+) -> Iterator[LineSpan]:
     window = range(_BEFORE_ALL if low is None else low, _IN_NO_WINDOW if high is None else high + 1)
     inside = list(map(window.__contains__, timeline.seconds))
     edges = list(compress(timeline.lines, map(ne, inside, chain([False], inside))))
     if len(edges) > 2 * _MAX_SPANS:
         raise QueryError(f"The times in {output.id} are too far out of order. Use grep.")
     edges.append(output.total_lines + 1)
-    return (Span(first, after - 1) for first, after in zip(edges[::2], edges[1::2], strict=False))
+    return (
+        LineSpan(first, after - 1) for first, after in zip(edges[::2], edges[1::2], strict=False)
+    )
 
 
-def _narrowed(found: list[Span], lines: str | None, total: int) -> list[Span]:
+def _narrowed(found: list[LineSpan], lines: str | None, total: int) -> list[LineSpan]:
     """+N and -N count within the window. N-M are the output's own line numbers."""
     relative = bool(re.fullmatch(r"(?:\s*[+-]\d+\s*(?:,|$))+", lines or ""))
     sizes = [span.last - span.first + 1 for span in found]
@@ -188,7 +190,7 @@ def _narrowed(found: list[Span], lines: str | None, total: int) -> list[Span]:
         shift = stretch.first - place if relative else 0
         for first, last, from_end in wanted:
             first, last = max(stretch.first, first + shift), min(stretch.last, last + shift)
-            spans += [Span(first, last, from_end)] * (first <= last)
+            spans += [LineSpan(first, last, from_end)] * (first <= last)
         place += size
     if not spans:
         inside = f"{found[0].first}-{found[-1].last}"

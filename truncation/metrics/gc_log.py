@@ -9,7 +9,7 @@ from truncation.findings.bursts import find_burst
 from truncation.metrics.columns import read_times
 from truncation.metrics.gc_formats import Collection, format_of, read_collections
 from truncation.metrics.report import report
-from truncation.series.change import Kind
+from truncation.series.change import ChangeType
 from truncation.series.detector import find_changes
 from truncation.series.series import Series
 from truncation.series.stats import median, quantile
@@ -133,7 +133,9 @@ def _growth(heap: Series, size: float) -> Iterator[Finding]:
     for change in find_changes(
         floor.values, min_change=max(_MIN_HEAP_CHANGE * size, _MIN_HEAP_BYTES)
     ):
-        is_lasting = change.kind in (Kind.DRIFT, Kind.STEP) and change.end == len(floor.values)
+        is_lasting = change.kind in (ChangeType.DRIFT, ChangeType.STEP) and change.end == len(
+            floor.values
+        )
         if is_lasting and change.after > 1.2 * max(
             floor.values[: change.start], default=change.before
         ):

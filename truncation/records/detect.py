@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from truncation.records import levels
 from truncation.records.formats import FORMATS, PREFIXES
-from truncation.records.infer import infer_template
-from truncation.records.infer_request import infer_trailing_columns
+from truncation.records.inference.lines import infer_template
+from truncation.records.inference.requests import infer_trailing_columns
 from truncation.records.log_format import LogFormat
 from truncation.records.parsers.base import LineParser
 from truncation.records.parsers.delimited import find_delimited

@@ -11,7 +11,7 @@ from datetime import UTC, datetime
 from truncation.records import levels
 from truncation.records.columns import spread_sample
 from truncation.records.detect import DetectedFormat
-from truncation.records.layout import BODY, Layout
+from truncation.records.layout import BODY, RecordLayout
 from truncation.records.parsers.json_lines import JsonParser
 from truncation.text.clean import without_colours
 from truncation.times.clock import Clock
@@ -29,7 +29,7 @@ _REACH = 100  # characters in which a line's own level stands
 class EnvelopeOpener:
     def __init__(self) -> None:
         self.names: list[str] = []  # of the envelopes' fields, once any has been opened
-        self._layout: Layout | None = None
+        self._layout: RecordLayout | None = None
         self._clock: Clock | None = None
 
     def open(self, lines: list[str]) -> list[str]:
@@ -37,7 +37,7 @@ class EnvelopeOpener:
         written = [line for line in lines if line] if not lines[0] or not lines[-1] else lines
         if not (sample := list(filter(_HAS_KEY.match, spread_sample(written, _GLANCE)))):
             return lines
-        layout = self._layout or Layout(DetectedFormat("JSON lines", JsonParser()))
+        layout = self._layout or RecordLayout(DetectedFormat("JSON lines", JsonParser()))
         layout.learn(sample)
         if not any(role.field in _KEYS for role in layout.roles.get("message", ())):
             return lines

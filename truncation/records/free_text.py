@@ -4,8 +4,8 @@ from collections.abc import Collection, Sequence
 
 from truncation.records.columns import fill_all
 from truncation.records.detect import DetectedFormat
-from truncation.records.infer_request import infer_request_template
-from truncation.records.layout import Layout, is_field
+from truncation.records.inference.requests import infer_request_template
+from truncation.records.layout import RecordLayout, is_field
 from truncation.records.parsers.base import Columns
 from truncation.records.parsers.pairs import PairParser
 from truncation.records.parsers.phrases import PhraseParser
@@ -16,7 +16,7 @@ from truncation.records.roles import REQUEST_ROLES
 class FreeText:
     """Tries `key=value` pairs, then a request's values in a row, then known phrases."""
 
-    def __init__(self, outer: Layout | None) -> None:
+    def __init__(self, outer: RecordLayout | None) -> None:
         """`outer` is the layout whose messages these are. What it has is not looked for again."""
         taken = set(outer.roles) - {"message", "level"} if outer else set()
         has_level = bool(outer and not outer.wraps)
@@ -25,8 +25,8 @@ class FreeText:
         )
         unwanted = {"level", "duration_ms", *REQUEST_ROLES} - self._roles
         self.layouts = [
-            Layout(DetectedFormat("pairs", PairParser()), self._roles),
-            Layout(
+            RecordLayout(DetectedFormat("pairs", PairParser()), self._roles),
+            RecordLayout(
                 DetectedFormat("phrases", PhraseParser(unwanted)), self._roles, keeps_fields=False
             ),
         ]
@@ -38,7 +38,9 @@ class FreeText:
             if "status" in self._roles and (found := infer_request_template(lines)):
                 columns = DetectedFormat("columns", TemplateParser(found.template, None))
                 roles = self._roles - {"message", "level"}
-                self.layouts.insert(1, Layout(columns, roles, keeps_fields=not found.is_sentence))
+                self.layouts.insert(
+                    1, RecordLayout(columns, roles, keeps_fields=not found.is_sentence)
+                )
         for layout in self.layouts:
             layout.learn(lines)
 

@@ -26,7 +26,7 @@ def is_field(name: str) -> bool:
     return name not in ROLES and name not in _RESERVED and name[0] != "\0"
 
 
-class Layout:
+class RecordLayout:
     """`roles` limits the parts that its fields may play."""
 
     def __init__(

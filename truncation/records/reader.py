@@ -10,8 +10,8 @@ from truncation.records import levels
 from truncation.records.columns import Assembly, fill_all, filled, spread_sample, varied_sample
 from truncation.records.detect import DetectedFormat, detect_format, detect_table
 from truncation.records.free_text import FreeText
-from truncation.records.infer_request import are_requests
-from truncation.records.layout import BODY, HTTP_STATUS, Layout, is_field
+from truncation.records.inference.requests import are_requests
+from truncation.records.layout import BODY, HTTP_STATUS, RecordLayout, is_field
 from truncation.records.log_format import LogFormat
 from truncation.records.parsers.base import Column, Columns
 from truncation.records.parsers.delimited import DelimitedParser
@@ -51,7 +51,7 @@ class RecordReader:
     def __init__(
         self,
         formats: Sequence[LogFormat] = (),
-        outer: Layout | None = None,
+        outer: RecordLayout | None = None,
         depth: int = 0,
         *,
         reads_free_text: bool = True,
@@ -62,9 +62,11 @@ class RecordReader:
         """
         self._reads_free_text = reads_free_text
         self._formats, self._outer, self._depth = formats, outer, depth
-        self._layouts: list[Layout] = []
-        self._loose: dict[str, Layout] = {}  # for lines that have a format's time, and no more
-        self._inner: dict[tuple[Layout, str], RecordReader] = {}
+        self._layouts: list[RecordLayout] = []
+        self._loose: dict[
+            str, RecordLayout
+        ] = {}  # for lines that have a format's time, and no more
+        self._inner: dict[tuple[RecordLayout, str], RecordReader] = {}
         self._clocks: dict[TimeForm, Clock] = {}
         self._free_text = FreeText(outer)
         self._blocks = self._next_try = self._failures = 0
@@ -112,7 +114,7 @@ class RecordReader:
             columns["level"] = _with_statuses(columns.get("level"), columns[HTTP_STATUS])
         return {name: columns.get(name) or [None] * len(lines) for name in wanted}
 
-    def _all_layouts(self) -> Iterator[Layout]:
+    def _all_layouts(self) -> Iterator[RecordLayout]:
         yield from self._layouts
         for reader in self._inner.values():
             yield from reader._all_layouts()
@@ -143,7 +145,7 @@ class RecordReader:
             assembly.add(self._read_unmatched(rest, wanted, closely), [True] * len(rest))
         return assembly.columns
 
-    def _detect(self, lines: Sequence[str]) -> Layout | None:
+    def _detect(self, lines: Sequence[str]) -> RecordLayout | None:
         if len(self._layouts) >= _MAX_LAYOUTS or self._is_table():
             return None
         sample = spread_sample([line for line in lines if _MAY_START.match(line)], _VOTERS)
@@ -153,8 +155,8 @@ class RecordReader:
             found = detect_table(lines)
         return self._add(found, sample) if found else None
 
-    def _add(self, found: DetectedFormat, sample: Sequence[str]) -> Layout | None:
-        layout = Layout(found)
+    def _add(self, found: DetectedFormat, sample: Sequence[str]) -> RecordLayout | None:
+        layout = RecordLayout(found)
         layout.learn(sample)
         if isinstance(found.parser, PairParser) and not layout.form:
             return None  # with no time, pairs are found in any text
@@ -163,13 +165,15 @@ class RecordReader:
         self._layouts.append(layout)
         if found.loose and found.loose not in self._loose:
             parser = TemplateParser(found.loose, found.form)
-            self._loose[found.loose] = Layout(DetectedFormat(found.name, parser, found.form))
+            self._loose[found.loose] = RecordLayout(DetectedFormat(found.name, parser, found.form))
         return layout
 
     def _is_table(self) -> bool:
         return bool(self._layouts) and isinstance(self._layouts[0].parser, DelimitedParser)
 
-    def _apply(self, layout: Layout, assembly: Assembly, wanted: set[str], closely: bool) -> None:
+    def _apply(
+        self, layout: RecordLayout, assembly: Assembly, wanted: set[str], closely: bool
+    ) -> None:
         if not (lines := assembly.rest):
             return
         layout.learn(varied_sample(lines) if closely else spread_sample(lines, _GLANCE))
@@ -189,7 +193,7 @@ class RecordReader:
             columns[STARTS] = [True] * sum(map(bool, matched))
         assembly.add(columns, matched)
 
-    def _wanted_within(self, layout: Layout, wanted: set[str], closely: bool) -> set[str]:
+    def _wanted_within(self, layout: RecordLayout, wanted: set[str], closely: bool) -> set[str]:
         """Returns what is worth looking for in a layout's messages."""
         if self._depth >= _MAX_DEPTH:
             return set()
@@ -203,7 +207,9 @@ class RecordReader:
         offered = inner._columns()
         return {name for name in within if name in offered or is_field(name)}
 
-    def _open(self, layout: Layout, columns: Columns, wanted: set[str], closely: bool) -> None:
+    def _open(
+        self, layout: RecordLayout, columns: Columns, wanted: set[str], closely: bool
+    ) -> None:
         """Adds what the messages hold. Their level and message beat those of an envelope."""
         bodies, is_folded = _as_lines(columns.pop(BODY))
         groups = _by_source(columns["source"]) if layout.wraps and "source" in columns else None

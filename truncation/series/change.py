@@ -7,7 +7,7 @@ MIN_EFFECT = 0.1  # of the larger level; a smaller change is of no consequence
 ALIKE = 0.6  # of a movement's size, that another must reach to be its like
 
 
-class Kind(Enum):
+class ChangeType(Enum):
     STEP = "step"
     SPIKE = "spike"
     DRIFT = "drift"
@@ -15,10 +15,10 @@ class Kind(Enum):
     GAP = "gap"  # no samples between `start` and `end`
 
 
-class Change(NamedTuple):
+class SeriesChange(NamedTuple):
     """Samples `start` to `end`, the latter excluded, are unlike those before them."""
 
-    kind: Kind
+    kind: ChangeType
     start: int
     end: int
     before: float
@@ -35,7 +35,7 @@ class Change(NamedTuple):
     def effect(self) -> float:
         return effect(self.before, self.after)
 
-    def is_like(self, other: "Change") -> bool:
+    def is_like(self, other: "SeriesChange") -> bool:
         return self.kind is other.kind and ALIKE < self.rise / (other.rise or 1) < 1 / ALIKE
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from itertools import pairwise
 
-from truncation.series.change import MIN_EFFECT, Change, Kind, effect
+from truncation.series.change import MIN_EFFECT, ChangeType, SeriesChange, effect
 from truncation.series.cycles import MIN_CYCLES, evened, find_cycle
 from truncation.series.drifts import find_drift
 from truncation.series.gaps import find_gaps
@@ -22,10 +22,10 @@ _TINY = 1e-100  # the noise of a smaller range would round to zero
 _MIN_GRAIN = 2e-4  # of the range: no noise is taken to be less
 _MIN_DRIFT_EFFECT = 0.25
 _MIN_LASTING = 3  # samples; what is briefer must be twice as large to matter
-_WEIGHTS = {Kind.SPIKE: 0.85, Kind.NOISE: 0.8, Kind.GAP: 0.7}
+_WEIGHTS = {ChangeType.SPIKE: 0.85, ChangeType.NOISE: 0.8, ChangeType.GAP: 0.7}
 
 
-def find_changes(values: Values, times: Values = (), min_change: float = 0.0) -> list[Change]:
+def find_changes(values: Values, times: Values = (), min_change: float = 0.0) -> list[SeriesChange]:
     """Returns what changed, the weightiest first, and nothing for a steady series.
 
     The values are finite and in order of time. Without `times`, they are evenly spaced.
@@ -50,7 +50,7 @@ def can_matter(values: Values, min_change: float) -> bool:
     return high - low >= max(min_change, _TINY) and effect(low, high) >= MIN_EFFECT
 
 
-def weight(change: Change) -> float:
+def weight(change: SeriesChange) -> float:
     """Returns how much a change matters, from 0 to 1, by how sure and how large it is."""
     sureness = change.score / (change.score + 1)
     return float(sureness * change.effect**0.3 * _WEIGHTS.get(change.kind, 1.0))
@@ -70,7 +70,7 @@ class _Search:
         if times[-1] - times[0] >= MIN_CYCLES * period:
             self.even = evened(times, self.adjusted, period, self.grain)
 
-    def changes(self) -> list[Change]:
+    def changes(self) -> list[SeriesChange]:
         """Of two accounts of one event, the first in this order is kept, unless it is unsure."""
         edges = find_edges(self.adjusted, self.step_grain, _LESSER_SCORE)
         drifts = list(self._drifts(edges))
@@ -82,7 +82,7 @@ class _Search:
             *self._spikes(),
             *find_noise_changes(self.even, self.grain, _LESSER_SCORE, self.min_change),
         ]
-        found: list[Change] = []
+        found: list[SeriesChange] = []
         reach = max(3, len(self.values) // 100)
         candidates = list(map(self._doubted, filter(self._matters, candidates)))
         for change in sorted(candidates, key=lambda one: one.score < 1):
@@ -90,13 +90,13 @@ class _Search:
                 found.append(change)
         return [one for one in found if not is_on_schedule(one, self.times, self.adjusted)]
 
-    def _matters(self, change: Change) -> bool:
-        if change.kind is Kind.SPIKE and change.score < 1 and change.effect < 2 * MIN_EFFECT:
+    def _matters(self, change: SeriesChange) -> bool:
+        if change.kind is ChangeType.SPIKE and change.score < 1 and change.effect < 2 * MIN_EFFECT:
             return False
         least = self.min_change * (2 if change.end - change.start < _MIN_LASTING else 1)
-        return change.kind is Kind.NOISE or can_matter((change.before, change.after), least)
+        return change.kind is ChangeType.NOISE or can_matter((change.before, change.after), least)
 
-    def _with_cycle(self, step: Change) -> Change:
+    def _with_cycle(self, step: SeriesChange) -> SeriesChange:
         """Gives a step the levels that were expected and seen at a typical early sample."""
         if not self.cycle:
             return step
@@ -105,14 +105,14 @@ class _Search:
         before, after = (self.cycle.expected(place, level) for level in (step.before, step.after))
         return step._replace(before=before, after=after, shown_at=place)
 
-    def _doubted(self, change: Change) -> Change:
+    def _doubted(self, change: SeriesChange) -> SeriesChange:
         """One burst among many like it cannot stand on its own."""
-        is_burst = change.kind in (Kind.STEP, Kind.SPIKE) and not change.repeats
+        is_burst = change.kind in (ChangeType.STEP, ChangeType.SPIKE) and not change.repeats
         if is_burst and change.score >= 1 and is_one_of_many(change, self.even):
             return change._replace(score=_DOUBTED_SCORE)
         return change
 
-    def _drifts(self, edges: list[Edge]) -> Iterator[Change]:
+    def _drifts(self, edges: list[Edge]) -> Iterator[SeriesChange]:
         """Looks at the whole, then between the steps, as a restart ends a leak, then at the end."""
         values, size = self.adjusted, len(self.values)
         cuts = [0, *(edge.place for edge in edges if edge.score >= 1), size]
@@ -127,9 +127,11 @@ class _Search:
             is_new = max(min(past) - after, after - max(past)) > max(past) - min(past)
             if is_new and effect(before, after) >= _MIN_DRIFT_EFFECT:
                 told = end
-                yield Change(Kind.DRIFT, first, end, before, after, drift.score, end - 1)
+                yield SeriesChange(
+                    ChangeType.DRIFT, first, end, before, after, drift.score, end - 1
+                )
 
-    def _spikes(self) -> Iterator[Change]:
+    def _spikes(self) -> Iterator[SeriesChange]:
         even = self.even
         for start, end, sign, level, score, repeats in find_peaks(even, self.grain, _LESSER_SCORE):
             top = (max if sign > 0 else min)(range(start, end), key=even.__getitem__)
@@ -138,18 +140,20 @@ class _Search:
             nearby = even[max(0, 3 * start - 2 * end - 5) : 3 * end - 2 * start + 5]
             stands_out = sign * (even[top] - median(nearby)) > sign * (even[top] - level) / 4
             if stands_out and sign * (self.values[top] - usual) > 0:
-                yield Change(Kind.SPIKE, start, end, usual, self.values[top], score, top, repeats)
+                yield SeriesChange(
+                    ChangeType.SPIKE, start, end, usual, self.values[top], score, top, repeats
+                )
 
 
-def _is_part_of(change: Change, other: Change, reach: int) -> bool:
+def _is_part_of(change: SeriesChange, other: SeriesChange, reach: int) -> bool:
     """Whether a change only retells another, or its start or end."""
-    if (change.kind is Kind.NOISE) != (other.kind is Kind.NOISE):
-        noise, level = (change, other) if change.kind is Kind.NOISE else (other, change)
+    if (change.kind is ChangeType.NOISE) != (other.kind is ChangeType.NOISE):
+        noise, level = (change, other) if change.kind is ChangeType.NOISE else (other, change)
         is_near = min(abs(noise.start - level.start), abs(noise.start - level.end)) <= reach
-        is_during = level.kind is Kind.DRIFT and level.start <= noise.start <= level.end
-        return change is noise and level.kind is not Kind.SPIKE and (is_near or is_during)
+        is_during = level.kind is ChangeType.DRIFT and level.start <= noise.start <= level.end
+        return change is noise and level.kind is not ChangeType.SPIKE and (is_near or is_during)
     overlaps = change.start - reach <= other.end and other.start - reach <= change.end
-    if change.kind is Kind.SPIKE and other.kind is not Kind.SPIKE:
+    if change.kind is ChangeType.SPIKE and other.kind is not ChangeType.SPIKE:
         low, high = sorted((other.before, other.after))
         margin = (high - low) / 2
         is_at_edge = any(

@@ -3,7 +3,7 @@
 from itertools import pairwise
 from math import sqrt
 
-from truncation.series.change import Change, Kind
+from truncation.series.change import ChangeType, SeriesChange
 from truncation.series.stats import Values, even_parts, median, scatter
 
 _MAX_BINS, _MIN_BINS = 12, 6
@@ -13,14 +13,14 @@ _MAX_DETOUR = 1.35  # all the steps up and down, against the whole rise
 _CALM = 0.04  # of the whole rise, within which it has not begun
 
 
-def find_drift(values: Values, min_per_bin: int = 2) -> Change | None:
+def find_drift(values: Values, min_per_bin: int = 2) -> SeriesChange | None:
     """Returns the drift that lasts to the end, if there is one, however small it is."""
     if (bins := min(_MAX_BINS, len(values) // min_per_bin)) < _MIN_BINS:
         return None
     return _drift_in_bins(values, bins) or _drift_in_bins(values, _MIN_BINS)
 
 
-def _drift_in_bins(values: Values, bins: int) -> Change | None:
+def _drift_in_bins(values: Values, bins: int) -> SeriesChange | None:
     """Fewer bins tell the start less well, and are less shaken by noise."""
     parts = even_parts(len(values), bins)
     levels = [median(values[start:end]) for start, end in parts]
@@ -34,6 +34,12 @@ def _drift_in_bins(values: Values, bins: int) -> Change | None:
         return None
     calm = sum(abs(level - levels[0]) < _CALM * abs(rise) for level in levels)
     score = abs(rise) / max(threshold, abs(rise) / 10)
-    return Change(
-        Kind.DRIFT, parts[calm - 1][0], len(values), levels[0], levels[-1], score, len(values) - 1
+    return SeriesChange(
+        ChangeType.DRIFT,
+        parts[calm - 1][0],
+        len(values),
+        levels[0],
+        levels[-1],
+        score,
+        len(values) - 1,
     )

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator, Sequence
 from math import log, sqrt
 from typing import NamedTuple
 
-from truncation.series.change import Change, Kind, effect
+from truncation.series.change import ChangeType, SeriesChange, effect
 from truncation.series.detector import MIN_SAMPLES, can_matter, find_changes, weight
 from truncation.series.gaps import find_gaps, find_lapses
 from truncation.series.peers import highest_apart
@@ -43,7 +43,7 @@ class Findings(NamedTuple):
 class _Event(NamedTuple):
     weight: float
     series: Series
-    change: Change
+    change: SeriesChange
 
 
 def series_findings(group: Sequence[Series]) -> Findings:
@@ -55,7 +55,7 @@ def series_findings(group: Sequence[Series]) -> Findings:
     shared = _shared(events)[:MAX_FINDINGS]
     findings = [_tell(alike, hidden) for alike in shared]
     notable = [event.series for event in events]
-    stepped = {id(e.series) for e in events if e.change.kind in (Kind.STEP, Kind.DRIFT)}
+    stepped = {id(e.series) for e in events if e.change.kind in (ChangeType.STEP, ChangeType.DRIFT)}
     for series, finding in [*_unlike_peers(group, hidden, stepped), *_lapses(group, hidden)]:
         findings.append(finding)
         notable.append(series)
@@ -97,7 +97,7 @@ def _events(group: Sequence[Series], chosen: set[int]) -> Iterator[_Event]:
         told = [
             change
             for change in changes
-            if (series.is_regular if change.kind is Kind.GAP else change.score >= bar)
+            if (series.is_regular if change.kind is ChangeType.GAP else change.score >= bar)
             and (change.rise > 0 or not series.rises_only)
         ]
         if any(change.score >= 1 for change in told):
@@ -112,7 +112,7 @@ def _shared(events: list[_Event]) -> list[list[_Event]]:
     by_sort: dict[object, list[list[_Event]]] = defaultdict(list)
     for event in events:
         _, series, change = event
-        name = "" if change.kind is Kind.GAP else series.name
+        name = "" if change.kind is ChangeType.GAP else series.name
         alike = by_sort[name, change.kind, change.rise > 0]
         if home := next((one for one in alike[:MAX_FINDINGS] if _coincide(one[0], event)), None):
             home.append(event)
@@ -124,7 +124,7 @@ def _shared(events: list[_Event]) -> list[list[_Event]]:
 
 def _coincide(one: _Event, other: _Event) -> bool:
     times = one.series.times
-    share = 0.25 if one.change.kind is Kind.DRIFT else max(0.01, 2.5 / len(times))
+    share = 0.25 if one.change.kind is ChangeType.DRIFT else max(0.01, 2.5 / len(times))
     apart = abs(times[one.change.start] - other.series.times[other.change.start])
     return one.series is not other.series and apart <= share * (times[-1] - times[0])
 
@@ -133,7 +133,7 @@ def _tell(alike: list[_Event], hidden: Collection[str]) -> Finding:
     heft, series, change = alike[0]
     text = f"{title_of(series, hidden)} {describe(series, change)}"
     text += _with_others([event.series for event in alike[1:]], hidden)
-    text += "" if change.kind is Kind.GAP else f" {draw(series, change)}"
+    text += "" if change.kind is ChangeType.GAP else f" {draw(series, change)}"
     return finding_at(series, text, change.shown_at, 1 + 2 * heft, change.start)
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from truncation.series.change import Change, Kind
+from truncation.series.change import ChangeType, SeriesChange
 from truncation.series.stats import Values, jumps, median
 
 _MIN_SAMPLES, _MIN_SAMPLES_TO_LAPSE = 12, 5
@@ -12,7 +12,7 @@ _MAX_GAPS = 3  # with more, it is only sampled when something happens
 _MIN_LEAD = 3.0  # times the longest interval that is no gap
 
 
-def find_gaps(times: Values) -> list[Change]:
+def find_gaps(times: Values) -> list[SeriesChange]:
     if len(times) < _MIN_SAMPLES:
         return []
     intervals = jumps(times)
@@ -25,7 +25,7 @@ def find_gaps(times: Values) -> list[Change]:
     if ordered[-1] < least or not is_regular(ordered):
         return []
     return [
-        Change(Kind.GAP, place, place + 1, 1, 0, min(interval / least, 3), place)
+        SeriesChange(ChangeType.GAP, place, place + 1, 1, 0, min(interval / least, 3), place)
         for place, interval in enumerate(intervals)
         if interval >= least
     ]

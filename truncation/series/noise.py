@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from math import sqrt
 
-from truncation.series.change import MIN_EFFECT, Change, Kind, effect
+from truncation.series.change import MIN_EFFECT, ChangeType, SeriesChange, effect
 from truncation.series.stats import Values, jumps, mean, quantile
 from truncation.series.steps import find_edges
 
@@ -15,7 +15,7 @@ _CREDIT = 1.4  # the ratios vouch for it too, so it need not be as sure as a ste
 
 def find_noise_changes(
     values: Values, grain: float, min_score: float, min_change: float
-) -> Iterator[Change]:
+) -> Iterator[SeriesChange]:
     """Looks for steps in how far each value is from the next."""
     if len(values) < _MIN_SAMPLES:
         return
@@ -43,6 +43,6 @@ def find_noise_changes(
             and max(before, after) >= _MIN_RATIO * min(before, after)
         ):
             told = end
-            yield Change(
-                Kind.NOISE, start + 1, end + 1, before, after, edge.score * _CREDIT, start + 1
+            yield SeriesChange(
+                ChangeType.NOISE, start + 1, end + 1, before, after, edge.score * _CREDIT, start + 1
             )

@@ -2,7 +2,7 @@
 
 import re
 
-from truncation.series.change import Change, Kind
+from truncation.series.change import ChangeType, SeriesChange
 from truncation.series.stats import Values, mean, median
 
 _NOTHING = 0.06  # of the early mean
@@ -13,7 +13,7 @@ _MIN_PAST_SHARE = 0.15
 _SCORE = 3.0
 
 
-def find_outage(values: Values) -> list[Change]:
+def find_outage(values: Values) -> list[SeriesChange]:
     least = _NOTHING * mean(values[: len(values) // 3])
     if not 0 <= min(values) < least:
         return []
@@ -27,4 +27,4 @@ def find_outage(values: Values) -> list[Change]:
     if usual_share > 0.5 or len(values) * usual_share ** (end - start) > _MAX_CHANCE:
         return []
     before, after = median(values[:start]), median(values[start:end])
-    return [Change(Kind.STEP, start, end, before, after, _SCORE, start)]
+    return [SeriesChange(ChangeType.STEP, start, end, before, after, _SCORE, start)]

@@ -4,7 +4,7 @@ import re
 from bisect import bisect_left
 from collections.abc import Iterator
 
-from truncation.series.change import ALIKE, Change, Kind
+from truncation.series.change import ALIKE, ChangeType, SeriesChange
 from truncation.series.cycles import MIN_CYCLES
 from truncation.series.stats import Values, jumps, mean, median, scatter
 from truncation.times.clock import DAY
@@ -43,7 +43,7 @@ def rare_among(heights: Values, threshold: float, reach: int) -> Iterator[tuple[
             yield alike[0], len(alike) - 1
 
 
-def is_one_of_many(change: Change, values: Values) -> bool:
+def is_one_of_many(change: SeriesChange, values: Values) -> bool:
     """Whether the series often goes as far as in this change, and for nearly as long."""
     if abs(change.rise) < _MIN_BURST * scatter(values):
         return False  # it is amid the noise, against which it has been measured
@@ -56,7 +56,7 @@ def is_one_of_many(change: Change, values: Values) -> bool:
     return len(areas) >= _MAX_RARE and own < _MIN_AREA_RATIO * sorted(areas)[-2]
 
 
-def is_on_schedule(change: Change, times: Values, values: Values) -> bool:
+def is_on_schedule(change: SeriesChange, times: Values, values: Values) -> bool:
     """Whether the same came a day or a week apart, in a series too short to show that cycle."""
     start, span = times[change.start], times[-1] - times[0]
     is_long = times[change.end - 1] - start >= DAY / 4  # as a weekend's lull is
@@ -72,14 +72,14 @@ def is_on_schedule(change: Change, times: Values, values: Values) -> bool:
     return False
 
 
-def _rise_at(change: Change, place: int, reach: int, values: Values) -> float:
+def _rise_at(change: SeriesChange, place: int, reach: int, values: Values) -> float:
     """Returns how large a change of this kind and length the series makes at some place."""
     before = values[max(0, place - 2 * reach) : place]
-    if change.kind is Kind.SPIKE:
+    if change.kind is ChangeType.SPIKE:
         around = values[max(0, place - reach) : place + reach]
         return (max if change.rise > 0 else min)(around) - median(before)
     after = values[place : place + min(change.end - change.start + 1, 3 * reach)]
-    if change.kind is Kind.NOISE:
+    if change.kind is ChangeType.NOISE:
         return mean(jumps(after)) - mean(jumps(before))
     return median(after) - median(before)
 

@@ -9,7 +9,7 @@ from math import sqrt
 from operator import sub
 from typing import NamedTuple
 
-from truncation.series.change import Change, Kind
+from truncation.series.change import ChangeType, SeriesChange
 from truncation.series.recurrence import rare_among
 from truncation.series.stats import Values, even_parts, mean, median, quantile, running_sums
 
@@ -44,7 +44,7 @@ def find_edges(values: Values, grain: float, min_score: float) -> list[Edge]:
     return sorted(kept)
 
 
-def steps_at(edges: list[Edge], values: Values) -> Iterator[Change]:
+def steps_at(edges: list[Edge], values: Values) -> Iterator[SeriesChange]:
     """Yields the steps at these edges. One that is undone is one change, with an end."""
     size = len(values)
     cuts, told = [0, *(edge.place for edge in edges), size, size], 0
@@ -71,9 +71,11 @@ def steps_at(edges: list[Edge], values: Values) -> Iterator[Change]:
         told = end if is_over and (end <= limit or end - start <= reach) else told
         after = middle(values[start : min(new.stop, end)])
         near = (n for n in range(start, end) if abs(values[n] - after) <= abs(rise) / 2)
-        kind = Kind.SPIKE if end - start < _MIN_LENGTH and end < size else Kind.STEP
+        kind = ChangeType.SPIKE if end - start < _MIN_LENGTH and end < size else ChangeType.STEP
         score = max(one.score for one in edges if one is edge or one.place == end)
-        yield Change(kind, start, end, after - rise, after, score, next(near, start), edge.repeats)
+        yield SeriesChange(
+            kind, start, end, after - rise, after, score, next(near, start), edge.repeats
+        )
 
 
 def _longest_excess(values: Values, threshold: float, rise: float) -> int:

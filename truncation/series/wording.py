@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Sequence
 
-from truncation.series.change import Change, Kind
+from truncation.series.change import ChangeType, SeriesChange
 from truncation.series.series import Series
 from truncation.series.stats import even_parts, mean
 from truncation.text.finding import Finding
@@ -54,34 +54,36 @@ def spell_time(series: Series, place: int) -> str:
     return series.clock.spell(series.times[place], dated=is_long)
 
 
-def draw(series: Series, change: Change | None = None) -> str:
+def draw(series: Series, change: SeriesChange | None = None) -> str:
     """Returns its sparkline. Each bar is a mean, but for that of a change too brief to move one."""
     values = series.values
     parts = even_parts(len(values), min(_BARS, len(values)))
-    is_brief = change and change.kind is not Kind.NOISE and change.end - change.start < parts[0][1]
+    is_brief = (
+        change and change.kind is not ChangeType.NOISE and change.end - change.start < parts[0][1]
+    )
     shown = change.shown_at if change and is_brief else -1
     return sparkline([values[shown] if a <= shown < b else mean(values[a:b]) for a, b in parts])
 
 
-def describe(series: Series, change: Change) -> str:
+def describe(series: Series, change: SeriesChange) -> str:
     """Returns what a series did, as words to follow its name."""
     before, after = (spell_value(value, series.unit) for value in (change.before, change.after))
     start, last = spell_time(series, change.start), spell_time(series, change.end - 1)
     is_open, is_up = change.end == len(series.values), change.rise > 0
     when = f"at {start}" if is_open or start == last else f"between {start} and {last}"
     match change.kind:
-        case Kind.GAP:
+        case ChangeType.GAP:
             length = span_of(series.times[change.end] - series.times[change.start])
             return f"has no samples for {length}, from {start} to {spell_time(series, change.end)}"
-        case Kind.DRIFT:
+        case ChangeType.DRIFT:
             verb = "climbs" if is_up else "falls"
             return f"{verb} steadily from {before} to {after} between {start} and {last}"
-        case Kind.NOISE:
+        case ChangeType.NOISE:
             verb = "became noisier" if is_up else "became steadier" if change.after else "went flat"
             return f"{verb} {when} (it moves by {after} from sample to sample, and did by {before})"
-        case Kind.STEP:
+        case ChangeType.STEP:
             text = f"{'rose' if is_up else 'fell'} from {before} to {after} {when}"
-        case Kind.SPIKE:
+        case ChangeType.SPIKE:
             if change.end - change.start < _MIN_LONG_SPIKE:
                 when = f"at {spell_time(series, change.shown_at)}"
             text = f"{'spiked' if is_up else 'dipped'} from {before} to {after} {when}"

@@ -16,7 +16,7 @@ from truncation.records.replies import LISTS, REPLIES, find_reply
 from truncation.records.roles import REQUEST_ROLES
 from truncation.sql.messages import TableSource
 from truncation.sql.names import WantedColumns
-from truncation.sql.parts import Part, PartWriter
+from truncation.sql.parts import PartWriter, TablePart
 from truncation.text.binary import SAMPLE_BYTES, describe_binary
 from truncation.text.clean import clean_stream, is_utf16
 from truncation.text.inputs import InputReader, is_plain_file
@@ -35,7 +35,7 @@ class _NeedsWholeFile(Exception):
 
 def extract(
     source: TableSource, wanted: WantedColumns, formats: Sequence[LogFormat], folder: Path
-) -> list[Part]:
+) -> list[TablePart]:
     """Returns the parts in order. What is learnt too late for some lines has them read again."""
     reader = LogReader(source.name, formats)
     if len(starts := _split_points(source.path, reader)) > 2:
@@ -50,11 +50,11 @@ def extract(
     return [part]
 
 
-def _must_reread(part: Part, reader: LogReader) -> bool:
+def _must_reread(part: TablePart, reader: LogReader) -> bool:
     return reader.was_revised or not part.late.isdisjoint(REQUEST_ROLES)
 
 
-def _in_parallel(jobs: Sequence[Callable[[], Part]]) -> list[Part]:
+def _in_parallel(jobs: Sequence[Callable[[], TablePart]]) -> list[TablePart]:
     """Runs each job in a fork, which has all that the reader has learnt.
 
     If any fails there are no parts, and the caller reads the file itself, and meets the fault.
@@ -75,7 +75,7 @@ def _in_parallel(jobs: Sequence[Callable[[], Part]]) -> list[Part]:
         with open(reading, "rb") as answer:
             answers.append(answer.read())
         os.waitpid(pid, 0)
-    return [msgspec.json.decode(one, type=Part) for one in answers] if all(answers) else []
+    return [msgspec.json.decode(one, type=TablePart) for one in answers] if all(answers) else []
 
 
 def _split_points(path: str, reader: LogReader) -> list[int]:
@@ -122,7 +122,7 @@ def _extract_span(
     reader: LogReader,
     wanted: WantedColumns,
     folder: Path,
-) -> Part:
+) -> TablePart:
     def chunks() -> Iterator[bytes]:
         with open(source.path, "rb") as file:
             left = span[1] - file.seek(span[0])
@@ -141,7 +141,7 @@ def _extract_span(
 
 def _extract_all(
     source: TableSource, reader: LogReader, wanted: WantedColumns, folder: Path
-) -> Part:
+) -> TablePart:
     inputs, writer = InputReader([source.path]), PartWriter(folder / "0.json.zst", reader, wanted)
     gaps: list[str] = []
     for file in inputs:

@@ -35,7 +35,7 @@ _VALUE_FORMS = {  # a longer number, or 007, is an id
 }
 
 
-class Part(Struct):
+class TablePart(Struct):
     """A line of its file is a batch: an array for each column. Lines count from its own start."""
 
     path: str
@@ -54,7 +54,7 @@ class Part(Struct):
 
 class PartWriter:
     def __init__(self, path: Path, reader: LogReader, wanted: WantedColumns) -> None:
-        self._part, self._reader, self._wanted = Part(str(path)), reader, wanted
+        self._part, self._reader, self._wanted = TablePart(str(path)), reader, wanted
         self._file = zstd.open(path, "wb", level=1)
         self._sought = sorted(
             name
@@ -75,7 +75,7 @@ class PartWriter:
             self._part.longest = max([self._part.longest, *map(len, batches)])
         self._note_new_columns()
 
-    def finish(self, gaps: list[str]) -> Part:
+    def finish(self, gaps: list[str]) -> TablePart:
         self._file.close()
         part, reader = self._part, self._reader
         part.names, part.gaps, part.has_times = reader.names, gaps, bool(reader.clocks)

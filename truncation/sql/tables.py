@@ -21,7 +21,7 @@ from truncation.sql.names import STANDARD, WantedColumns, identifier, literal
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
 
-    from truncation.sql.parts import Part
+    from truncation.sql.parts import TablePart
 
 MIN_STORED_BYTES = 200_000  # less is read at once; and a file in /proc changes at size 0
 MIN_AGE_SECONDS = 2  # some file systems date a change no more finely
@@ -54,7 +54,7 @@ class Extracted(Struct):
     """A table whose data has yet to be saved."""
 
     table: StoredTable
-    parts: "list[Part]"
+    parts: "list[TablePart]"
     first_line: int
     description: Path
 
@@ -167,7 +167,7 @@ def _link(path: str, other: Path) -> None:
 
 
 def _described(
-    parts: "Sequence[Part]", wanted: WantedColumns, path: str, state: str
+    parts: "Sequence[TablePart]", wanted: WantedColumns, path: str, state: str
 ) -> StoredTable:
     names: dict[str, str] = {}
     for name in (*STANDARD, *(name for part in parts for name in part.names)):
@@ -213,7 +213,7 @@ def _select_parts(extracted: Extracted) -> str:
     return f"SELECT line{typed} FROM ({' UNION ALL '.join(selects)})"
 
 
-def _typed(name: str, parts: "Sequence[Part]") -> str:
+def _typed(name: str, parts: "Sequence[TablePart]") -> str:
     if name == "time":
         return 'make_timestamp(try_cast("time" * 1e6 AS BIGINT))'
     if name in FIXED_TYPES:

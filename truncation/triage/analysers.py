@@ -29,7 +29,7 @@ class Analyser(Protocol):
         """
 
 
-class Analysis:
+class TriageAnalysis:
     """The analysers, with the files that they have read so far."""
 
     def __init__(self) -> None:
@@ -62,5 +62,5 @@ def observe(
     now: float | None = None,
 ) -> Observations:
     """Returns all that the files show, in one step."""
-    healthy = None if baseline is None else Analysis().read(baseline)
-    return Analysis().read(files).observe(healthy, now)
+    healthy = None if baseline is None else TriageAnalysis().read(baseline)
+    return TriageAnalysis().read(files).observe(healthy, now)

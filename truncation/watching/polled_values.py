@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from msgspec import Struct
 
-from truncation.compare.difference import Change
+from truncation.compare.difference import ChangedItem
 from truncation.compare.settings import compare_states
 from truncation.compare.volatile import (
     NEARLY_FULL,
@@ -61,7 +61,7 @@ class PolledValues:
         changes = [c for c in difference.changes if c.old is not None and c.new is not None]
         if len(difference.new) == len(difference.gone) == 1:
             (old,), (new,) = difference.gone, difference.new
-            changes.append(Change(f"line {new.first}", old.text, new.text, new.first))
+            changes.append(ChangedItem(f"line {new.first}", old.text, new.text, new.first))
         else:
             rows += ((one.first, f"{quoted(one.text)} is new") for one in difference.new)
             rows += ((1, f"{quoted(one.text)} is gone") for one in difference.gone)
@@ -76,7 +76,7 @@ class PolledValues:
             )
             history.changes, history.changed_in = history.changes + 1, self._run
 
-    def _is_news(self, change: Change) -> bool:
+    def _is_news(self, change: ChangedItem) -> bool:
         (old_words, old), (words, new) = (
             split_amounts(steady_part("", value or "")[0]) for value in (change.old, change.new)
         )
@@ -116,7 +116,7 @@ class PolledValues:
         return new.value > _MIN_RATIO * (high + margin) or (new.value + margin) * _MIN_RATIO < low
 
 
-def _is_a_step(old: Amount, new: Amount, change: Change) -> bool:
+def _is_a_step(old: Amount, new: Amount, change: ChangedItem) -> bool:
     """Whether a number that had held moved as a setting does, and not as a disk fills."""
     if old.value == new.value or change.is_minor:
         return False

@@ -19,7 +19,7 @@ from shello.triage.cluster import MAX_LOGGED_CONTAINERS, ClusterScope, container
 from shello.triage.misses import FORBIDDEN, Miss
 from shello.triage.probes import Probe, probes_for
 from shello.triage.request import TriageRequest
-from truncation.triage.analysers import Analysis
+from truncation.triage.analysers import TriageAnalysis
 from truncation.triage.evidence import EvidenceFile
 from trust import Target, Verdict
 
@@ -47,7 +47,9 @@ class ClusterSource(ProbingSource):
         yield from self.gatherer.approve(request.line(), verdict)
         return verdict
 
-    def gather(self, analysis: Analysis, branch: Workspace) -> Generator[Progress, None, None]:
+    def gather(
+        self, analysis: TriageAnalysis, branch: Workspace
+    ) -> Generator[Progress, None, None]:
         self.gatherer.workspace = branch
         if not self._scope.context:
             yield from self._find_context()
@@ -87,7 +89,7 @@ class ClusterSource(ProbingSource):
         self.gatherer.misses.append(Miss("the cluster", "", f"kubectl: {answer.failure}"))
         return False
 
-    def _log_tasks(self, listed: EvidenceFile, analysis: Analysis) -> Iterator[ProbeTask]:
+    def _log_tasks(self, listed: EvidenceFile, analysis: TriageAnalysis) -> Iterator[ProbeTask]:
         try:
             pods = parse_pods(listed.text)
         except ShelloError as error:

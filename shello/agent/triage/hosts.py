@@ -18,7 +18,7 @@ from shello.triage.misses import Miss
 from shello.triage.probes import Probe, probes_for
 from shello.triage.request import TriageRequest
 from shello.triage.ssh import SharedConnections
-from truncation.triage.analysers import Analysis
+from truncation.triage.analysers import TriageAnalysis
 from trust import Target, Verdict
 
 MAX_HOSTS = 50
@@ -51,7 +51,9 @@ class HostSource(ProbingSource):
         yield from gatherer.approve(request.line(), verdict)
         return verdict
 
-    def gather(self, analysis: Analysis, branch: Workspace) -> Generator[Progress, None, None]:
+    def gather(
+        self, analysis: TriageAnalysis, branch: Workspace
+    ) -> Generator[Progress, None, None]:
         self.gatherer.workspace = branch
         if self._hosts:
             with SharedConnections(self._hosts, branch.state) as ssh:

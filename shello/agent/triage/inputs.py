@@ -17,7 +17,7 @@ from shello.conversation import commands_in
 from shello.errors import ShelloError
 from shello.triage.inputs import bundle_evidence, outputs_evidence, path_of, secret_reader
 from shello.triage.request import TriageRequest
-from truncation.triage.analysers import Analysis
+from truncation.triage.analysers import TriageAnalysis
 from truncation.triage.bundle import Bundle
 from truncation.triage.evidence import EvidenceFile, Quote
 from trust import Level, Verdict
@@ -68,7 +68,9 @@ class CachedSource(_InputSource):
         is_secret = bool(command and command.started.reads_credentials)
         return Verdict(Level.AUTO, "it reads the cache", reads_credentials=is_secret)
 
-    def gather(self, analysis: Analysis, branch: Workspace) -> Generator[Progress, None, None]:
+    def gather(
+        self, analysis: TriageAnalysis, branch: Workspace
+    ) -> Generator[Progress, None, None]:
         outputs, record = branch.outputs, branch.conversation.record
         files = outputs_evidence(self.place, outputs.open, record, outputs.masker, self._skipped)
         analysis.read(self._until_stopped(files))
@@ -103,7 +105,9 @@ class BundleSource(_InputSource):
         self._skipped += self._bundle.skipped
         return verdict
 
-    def gather(self, analysis: Analysis, branch: Workspace) -> Generator[Progress, None, None]:
+    def gather(
+        self, analysis: TriageAnalysis, branch: Workspace
+    ) -> Generator[Progress, None, None]:
         branch.masker.learn(branch.state.env)
         analysis.read(self._until_stopped(bundle_evidence(self._bundle, branch.masker)))
         yield from ()

@@ -18,7 +18,7 @@ from shello.agent.workspace import Workspace
 from shello.conversation.events import Evidence
 from shello.triage.request import TriageRequest
 from shello.triage.result import as_data, digest_of
-from truncation.triage.analysers import Analysis
+from truncation.triage.analysers import TriageAnalysis
 from truncation.triage.evidence import Quote
 from truncation.triage.render import DEFAULT_BUDGET
 
@@ -46,7 +46,7 @@ def run_triage(
     ):
         yield recording.started
         branch, mask = workspace.fork(branch=recording.cache_id), workspace.masker.mask
-        analysis, healthy = Analysis(), Analysis() if baseline else None
+        analysis, healthy = TriageAnalysis(), TriageAnalysis() if baseline else None
         if baseline and healthy:
             yield from baseline.gather(healthy, branch)
         yield from source.gather(analysis, branch)

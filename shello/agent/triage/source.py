@@ -6,7 +6,7 @@ from collections.abc import Generator, Sequence
 from shello.agent.progress import Progress
 from shello.agent.workspace import Workspace
 from shello.triage.request import TriageRequest
-from truncation.triage.analysers import Analysis
+from truncation.triage.analysers import TriageAnalysis
 from truncation.triage.evidence import Quote
 from trust import Verdict
 
@@ -22,7 +22,9 @@ class Source(ABC):
         """Returns the verdict on all that it will read. Raises if that is not approved."""
 
     @abstractmethod
-    def gather(self, analysis: Analysis, branch: Workspace) -> Generator[Progress, None, None]:
+    def gather(
+        self, analysis: TriageAnalysis, branch: Workspace
+    ) -> Generator[Progress, None, None]:
         """Has `analysis` read the evidence. What it runs is logged in `branch`."""
 
     @abstractmethod

@@ -25,7 +25,7 @@ from shello.conversation.events import (
 )
 from shello.errors import UsageError
 from shello.messages import Request, UserMessage
-from shello.notes.lesson import Lesson, Quote
+from shello.notes.lesson import Lesson, LessonQuote
 from shello.notes.note import MAX_CAUSE_CHARS
 from shello.notes.signatures import SignatureFinder, SignedError
 from shello.outputs import Outputs
@@ -62,7 +62,9 @@ def draft_lesson(workspace: Workspace, text: str) -> Generator[Progress, None, L
     found = _cited_outputs(workspace.log, workspace.outputs)
     if not any(errors for _, _, errors in found):
         found += _last_failure(workspace.log, workspace.outputs)
-    quotes = [Quote(one_line(c.started.command, MAX_LINE_CHARS), lines) for c, lines, _ in found]
+    quotes = [
+        LessonQuote(one_line(c.started.command, MAX_LINE_CHARS), lines) for c, lines, _ in found
+    ]
     if endpoint and answered:
         request = Request(
             LESSON_PROMPT, (UserMessage(_transcript(workspace.log, cause, quotes)),), ()
@@ -186,7 +188,7 @@ def _fingerprints(outputs: Outputs, text: str) -> set[str]:
     return {error.fingerprint for error in errors}
 
 
-def _transcript(log: Log, cause: str, quotes: list[Quote]) -> str:
+def _transcript(log: Log, cause: str, quotes: list[LessonQuote]) -> str:
     entries = list(_entries(log))
     said = [index for index, (is_command, _) in enumerate(entries) if not is_command]
     ran = [index for index, (is_command, _) in enumerate(entries) if is_command]

@@ -12,7 +12,7 @@ import pytest
 
 from truncation import OutputCache, QueryError, clean_stream, look_up
 from truncation.cache import MaskRecorder
-from truncation.lookup.ranges import Span
+from truncation.lookup.ranges import LineSpan
 from truncation.lookup.view import View
 from trust import Masker
 
@@ -258,7 +258,7 @@ def test_a_look_up_gives_what_the_stream_gave_though_the_secret_is_no_longer_kno
     stream = streamed(tmp_path, text.encode(codec), Masker(b"key", known=["amber-otter"]))
     view = View(reopened(tmp_path), Masker(b"key").stream)
     assert b"amber" not in stream
-    is_same = b"".join(block.text for block in view.blocks(Span(1, 40_000))) == stream
+    is_same = b"".join(block.text for block in view.blocks(LineSpan(1, 40_000))) == stream
     assert is_same
 
 

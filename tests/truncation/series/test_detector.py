@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.support.series import DAY, FAULTS, SHAPES, START, faulty, healthy
-from truncation.series.change import Kind
+from truncation.series.change import ChangeType
 from truncation.series.detector import find_changes
 
 
@@ -45,7 +45,7 @@ def test_a_step_that_is_undone_is_one_change_with_its_levels():
     _, values = healthy("normal", 500, 0)
     values[200:300] = [value + 100 for value in values[200:300]]
     [step] = changes_in(values)
-    assert (step.kind, step.start, step.end) == (Kind.STEP, 200, 300)
+    assert (step.kind, step.start, step.end) == (ChangeType.STEP, 200, 300)
     assert (step.before, step.after) == pytest.approx((50, 150), rel=0.05)
 
 
@@ -53,7 +53,7 @@ def test_a_long_series_shows_a_spike_of_one_sample():
     times, values = healthy("normal", 50_000, 0)
     values[31_234] = 120
     assert [(one.kind, one.shown_at) for one in find_changes(values, times)] == [
-        (Kind.SPIKE, 31_234)
+        (ChangeType.SPIKE, 31_234)
     ]
 
 
@@ -104,7 +104,7 @@ def test_a_nightly_job_hides_no_smaller_spike_at_another_hour():
 
 def test_a_leak_is_told_apart_from_the_restart_that_ends_it():
     found = changes_in([100 + 3 * n for n in range(300)] + [100] * 100)
-    assert (Kind.DRIFT, 300) in [(one.kind, one.end) for one in found]
+    assert (ChangeType.DRIFT, 300) in [(one.kind, one.end) for one in found]
 
 
 def test_a_change_below_the_least_that_matters_is_none():

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from truncation.dumps.other_lines import log_findings, render_other_lines
 from truncation.dumps.rows import Row, size_of, summary_of
 from truncation.dumps.slow_queries.readers import read_mysql, reader_for
-from truncation.dumps.slow_queries.totals import Query, SlowLog, add_up
+from truncation.dumps.slow_queries.totals import QueryTotals, SlowLog, add_up
 from truncation.structured.summary import Summary, Text, Unstructured
 from truncation.text.finding import Finding
 from truncation.text.units import counted, format_duration, format_number
@@ -85,7 +85,7 @@ def _ranking(log: SlowLog, text: Text, budget: int) -> list[Row]:
     return rows
 
 
-def _facts(query: Query, log: SlowLog, text: Text) -> str:
+def _facts(query: QueryTotals, log: SlowLog, text: Text) -> str:
     calls = max(1, query.calls)
     facts = [counted(query.calls, "call")]
     if calls > 1:

@@ -11,7 +11,7 @@ from truncation.structured.summary import Text
 _SAMPLE_BYTES = 1 << 16
 
 
-class Entry(msgspec.Struct, gc=False):
+class SlowQuery(msgspec.Struct, gc=False):
     """One slow call. Its places are offsets in the text."""
 
     start: int
@@ -26,7 +26,7 @@ class Entry(msgspec.Struct, gc=False):
     calls: int = 1  # 0 for a step that only prepares one
 
 
-Reader = Callable[[Text], Iterator[Entry]]
+Reader = Callable[[Text], Iterator[SlowQuery]]
 
 _DECIMAL = rb"\d{1,15}(?:\.\d+)?"
 _MYSQL = re.compile(
@@ -65,11 +65,11 @@ _PIPED_REDIS = re.compile(
 )
 
 
-def read_mysql(text: Text) -> Iterator[Entry]:
+def read_mysql(text: Text) -> Iterator[SlowQuery]:
     """Reads the slow log of MySQL, MariaDB or Percona Server."""
     for found in _MYSQL.finditer(text):
         seconds, locked, returned, examined, more, query = found.groups()
-        yield Entry(
+        yield SlowQuery(
             *found.span(),
             found.start("query"),
             sql_shape(bytes(query), is_mysql=True),
@@ -81,7 +81,7 @@ def read_mysql(text: Text) -> Iterator[Entry]:
         )
 
 
-def read_postgresql(text: Text) -> Iterator[Entry]:
+def read_postgresql(text: Text) -> Iterator[SlowQuery]:
     """Reads what log_min_duration_statement writes, or failing that, auto_explain."""
     has_statements = bool(re.search(rb" ms +(?:statement|execute)", text))
     end = 0
@@ -96,13 +96,13 @@ def read_postgresql(text: Text) -> Iterator[Entry]:
             query = re.sub(rb"\\[nrt]", b" ", query).replace(b'\\"', b'"')
         query, *plan = _PLAN_START.split(query, 1)
         shape = sql_shape(query.replace(b'""', b'"'), is_mysql=False)
-        entry = Entry(start, end, found.start(), shape, float(found["ms"]))
+        entry = SlowQuery(start, end, found.start(), shape, float(found["ms"]))
         entry.calls = found["step"] not in (b"parse", b"bind")
         entry.plan = "Seq Scan" if plan and rest and b"Seq Scan" in rest[1] else ""
         yield entry
 
 
-def read_mongodb(text: Text) -> Iterator[Entry]:
+def read_mongodb(text: Text) -> Iterator[SlowQuery]:
     """Reads the JSON log of MongoDB 4.4 and later."""
     end = 0
     while found := _MONGODB.search(text, end):
@@ -110,7 +110,9 @@ def read_mongodb(text: Text) -> Iterator[Entry]:
         end = text.find(b"\n", start) + 1 or len(text)
         try:
             facts = msgspec.json.decode(text[text.find(b"{", start) : end])["attr"]
-            entry = Entry(start, end, start, mongodb_shape(facts), float(facts["durationMillis"]))
+            entry = SlowQuery(
+                start, end, start, mongodb_shape(facts), float(facts["durationMillis"])
+            )
         except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
             continue  # it stays among the other lines
         counts = facts.get("docsExamined"), facts.get("nreturned")
@@ -119,11 +121,11 @@ def read_mongodb(text: Text) -> Iterator[Entry]:
         yield entry
 
 
-def read_old_mongodb(text: Text) -> Iterator[Entry]:
+def read_old_mongodb(text: Text) -> Iterator[SlowQuery]:
     for found in _OLD_MONGODB.finditer(text):
         start, said = found.start(), bytes(found["query"])
         shape = sql_shape(_OLD_MONGODB_END.split(said, 1)[0], is_mysql=True)
-        entry = Entry(start, found.end(), start, shape, float(found["ms"]))
+        entry = SlowQuery(start, found.end(), start, shape, float(found["ms"]))
         counts = dict(re.findall(rb" (docsExamined|nreturned):(\d{1,20})", said))
         entry.examined, entry.returned = (
             int(counts[name]) if name in counts else None
@@ -133,22 +135,24 @@ def read_old_mongodb(text: Text) -> Iterator[Entry]:
         yield entry
 
 
-def read_redis(text: Text) -> Iterator[Entry]:
+def read_redis(text: Text) -> Iterator[SlowQuery]:
     """Reads SLOWLOG GET as redis-cli prints it to a terminal."""
     for found in _REDIS.finditer(text):
         words = re.findall(r'(?m)^ +\d+\) "(.*)"$', found["words"].decode(errors="replace"))
         yield _redis_entry(found, words)
 
 
-def read_piped_redis(text: Text) -> Iterator[Entry]:
+def read_piped_redis(text: Text) -> Iterator[SlowQuery]:
     for found in _PIPED_REDIS.finditer(text):
         yield _redis_entry(found, found["words"].decode(errors="replace").split("\n"))
 
 
-def _redis_entry(found: re.Match[bytes], words: list[str]) -> Entry:
+def _redis_entry(found: re.Match[bytes], words: list[str]) -> SlowQuery:
     # The client's address follows a command that has no arguments.
     words = [word for word in words if not re.fullmatch(r"[\d.]+:\d+|/.*:0", word)] or ["?"]
-    return Entry(*found.span(), found.start("words"), redis_shape(words), int(found["us"]) / 1000)
+    return SlowQuery(
+        *found.span(), found.start("words"), redis_shape(words), int(found["us"]) / 1000
+    )
 
 
 _READERS: dict[Reader, re.Pattern[bytes]] = {

@@ -5,19 +5,19 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from truncation.dumps.other_lines import NumberedLine, numbered_lines
-from truncation.dumps.slow_queries.readers import Entry
+from truncation.dumps.slow_queries.readers import SlowQuery
 from truncation.structured.summary import Text
 
 _BANNER = re.compile(r"\S+, Version: |Tcp port: |Time\s+Id\s+Command")  # of MySQL's slow log
 
 
 @dataclass
-class Query:
+class QueryTotals:
     """All the calls of one shape."""
 
-    first: Entry
+    first: SlowQuery
     rank_of_first: int  # among all entries, from 0
-    slowest: Entry
+    slowest: SlowQuery
     slowest_line: int = 0
     calls: int = 0
     milliseconds: float = 0.0
@@ -25,7 +25,7 @@ class Query:
     examined: int = 0
     returned: int = 0
 
-    def add(self, entry: Entry, line: int) -> None:
+    def add(self, entry: SlowQuery, line: int) -> None:
         self.calls += entry.calls
         self.milliseconds += entry.milliseconds
         self.locked += entry.locked
@@ -37,17 +37,17 @@ class Query:
 
 @dataclass
 class SlowLog:
-    queries: list[Query] = field(default_factory=list)  # by total time, the most first
+    queries: list[QueryTotals] = field(default_factory=list)  # by total time, the most first
     entries: int = 0
     calls: int = 0
     milliseconds: float = 0.0
     others: list[NumberedLine] = field(default_factory=list)
 
 
-def add_up(entries: Iterable[Entry], text: Text) -> SlowLog:
+def add_up(entries: Iterable[SlowQuery], text: Text) -> SlowLog:
     log = SlowLog()
-    by_shape: dict[str, Query] = {}
-    by_key: dict[str, Query] = {}  # case and spacing make no other query
+    by_shape: dict[str, QueryTotals] = {}
+    by_key: dict[str, QueryTotals] = {}  # case and spacing make no other query
     line, position, end = 1, 0, 0
     for entry in entries:
         if entry.start > end:
@@ -56,7 +56,9 @@ def add_up(entries: Iterable[Entry], text: Text) -> SlowLog:
         position, end = entry.at, entry.end
         if not (query := by_shape.get(entry.shape)):
             key = re.sub(r" (?!\w)|(?<!\w) |`", "", entry.shape.lower())
-            query = by_shape[entry.shape] = by_key.setdefault(key, Query(entry, log.entries, entry))
+            query = by_shape[entry.shape] = by_key.setdefault(
+                key, QueryTotals(entry, log.entries, entry)
+            )
         query.add(entry, line)
         log.entries += 1
     log.others += _lines(text[end:], line + text.count(b"\n", position, end))

@@ -15,7 +15,7 @@ from truncation.dumps.stacks.findings import find_in_dump
 from truncation.dumps.stacks.histogram import split_histogram
 from truncation.dumps.stacks.layout import find_layout
 from truncation.dumps.stacks.profiles import (
-    Profile,
+    CpuProfile,
     find_in_profile,
     read_collapsed,
     render_profile,
@@ -58,7 +58,7 @@ def summarise(text: Text, budget: int) -> Summary:
     if dump:
         findings, rows = find_in_dump(dump), render_dump(dump, room)
     else:
-        profile = Profile(read.threads)
+        profile = CpuProfile(read.threads)
         findings, rows = find_in_profile(profile), render_profile(profile, room)
     return summary_of(crash + rows + rest if is_dump else [], findings, _STRATEGY, budget)
 

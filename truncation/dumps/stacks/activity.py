@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from enum import StrEnum
 from itertools import takewhile
 
-from truncation.dumps.stacks.frames import NATIVE, Frame, Origin
+from truncation.dumps.stacks.frames import NATIVE, Origin, StackFrame
 
 
 class Activity(StrEnum):
@@ -57,7 +57,7 @@ _WAITS_FOR_PEER = re.compile(
 )
 
 
-def activity_of(state: str, frames: Sequence[Frame], count: int) -> Activity:
+def activity_of(state: str, frames: Sequence[StackFrame], count: int) -> Activity:
     """Returns what `count` threads with this state and stack are doing."""
     frames = [frame for frame in frames if not frame.text.startswith("created by ")]
     if not frames:
@@ -83,7 +83,9 @@ def activity_of(state: str, frames: Sequence[Frame], count: int) -> Activity:
     return Activity.WAITING if state or for_peer or for_event else Activity.UNKNOWN
 
 
-def _waits_for_work(frames: Sequence[Frame], call: Sequence[Frame], for_peer: bool) -> bool:
+def _waits_for_work(
+    frames: Sequence[StackFrame], call: Sequence[StackFrame], for_peer: bool
+) -> bool:
     """Whether it names a wait for work, with few of the application's frames round it."""
     depth = sum(frame.origin == Origin.APPLICATION for frame in frames)
     if depth > _MAX_EVENT_LOOP_FRAMES:
@@ -93,21 +95,21 @@ def _waits_for_work(frames: Sequence[Frame], call: Sequence[Frame], for_peer: bo
     return _has(_POLLS, call) or _has(_WAITS_FOR_WORK, frames[:_MAX_TOP_FRAMES])
 
 
-def site_of(frames: Sequence[Frame]) -> int:
+def site_of(frames: Sequence[StackFrame]) -> int:
     """Returns the index of the innermost frame of the code that tells most."""
     calls = [frame for frame in frames if not frame.text.startswith("created by ")] or frames
     return max(range(len(calls)), key=lambda index: calls[index].origin)
 
 
-def call_of(frames: Sequence[Frame]) -> int:
+def call_of(frames: Sequence[StackFrame]) -> int:
     """Returns the index of the runtime's function that other code called, such as `lock`."""
     depth = _runtime_depth(frames)
     return max(0, depth - 1) if depth < len(frames) else 0
 
 
-def _runtime_depth(frames: Sequence[Frame]) -> int:
+def _runtime_depth(frames: Sequence[StackFrame]) -> int:
     return len(list(takewhile(lambda frame: frame.origin == Origin.RUNTIME, frames)))
 
 
-def _has(pattern: re.Pattern[str], frames: Sequence[Frame]) -> bool:
+def _has(pattern: re.Pattern[str], frames: Sequence[StackFrame]) -> bool:
     return any(pattern.search(frame.function) for frame in frames)

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from truncation.dumps.stacks.activity import Activity, call_of, site_of
 from truncation.dumps.stacks.dump import Dump, lock_name
-from truncation.dumps.stacks.frames import Frame, Origin
+from truncation.dumps.stacks.frames import Origin, StackFrame
 from truncation.dumps.stacks.groups import Group
 from truncation.dumps.stacks.locks import deadlocks, each_once, last_holder
 from truncation.dumps.stacks.threads import Thread
@@ -96,7 +96,7 @@ def _contended_locks(dump: Dump) -> Iterator[Finding]:
 
 def _pile_ups(dump: Dump) -> Iterator[Finding]:
     """Yields the places where many threads are in the middle of their work."""
-    places: defaultdict[tuple[int, Activity, Frame], list[Thread]] = defaultdict(list)
+    places: defaultdict[tuple[int, Activity, StackFrame], list[Thread]] = defaultdict(list)
     busy: defaultdict[int, int] = defaultdict(int)
     holders = {id(group.may_hold.first): group for group in dump.groups if group.may_hold}
     for group in dump.groups:
@@ -130,7 +130,7 @@ def _pile_ups(dump: Dump) -> Iterator[Finding]:
         yield _finding(dump, text, first, strength, place.function)
 
 
-def _meeting_place(group: Group) -> Frame:
+def _meeting_place(group: Group) -> StackFrame:
     """Returns the innermost frame outside the runtime, which many paths may lead to."""
     return next((frame for frame in group.frames if frame.origin > Origin.RUNTIME), group.site)
 

@@ -17,7 +17,7 @@ class Origin(IntEnum):
     APPLICATION = 2
 
 
-class Frame(NamedTuple):
+class StackFrame(NamedTuple):
     function: str
     place: str  # a file and line, or a shared library
     text: str  # as a digest shows it
@@ -160,7 +160,7 @@ _ORIGIN_TESTS = [
 
 
 @lru_cache(1 << 15)
-def read_frame(line: str) -> Frame | None:
+def read_frame(line: str) -> StackFrame | None:
     """Returns the frame in a line, or None if it has no known form."""
     line = line[:MAX_FRAME_CHARS].rstrip()
     if not (found := next(filter(None, (form(line) for form in _FORMS)), None)):
@@ -176,7 +176,7 @@ def looks_like_frame(line: str) -> bool:
     return bool(_CODE.search(line[:MAX_FRAME_CHARS]) or read_frame(line))
 
 
-def unknown_frame(line: str) -> Frame:
+def unknown_frame(line: str) -> StackFrame:
     """Returns a frame for a line that is one only by where it stands."""
     line = line[:MAX_FRAME_CHARS]
     place = re.search(rf"(?:,?(?: called)? (?:at|@) )?(?<![^\s(\[])({_SOURCE})[:\d]*", line)
@@ -186,7 +186,7 @@ def unknown_frame(line: str) -> Frame:
     return frame if "0x" in line else frame._replace(text=_shortened(line.strip()))
 
 
-def with_place(frame: Frame, line: str) -> Frame | None:
+def with_place(frame: StackFrame, line: str) -> StackFrame | None:
     """Returns the frame with its place, if that is what the next line holds."""
     if frame.place or not (found := _PLACE_LINE(line[:MAX_FRAME_CHARS].rstrip())):
         return None
@@ -195,9 +195,9 @@ def with_place(frame: Frame, line: str) -> Frame | None:
     return placed._replace(text=f"created by {placed.text}") if is_creator else placed
 
 
-def new_frame(function: str, place: str = "") -> Frame:
+def new_frame(function: str, place: str = "") -> StackFrame:
     origins = (one for one, named, placed in _ORIGIN_TESTS if named(function) or placed(place))
-    frame = Frame(function, place, "", next(origins, Origin.APPLICATION))
+    frame = StackFrame(function, place, "", next(origins, Origin.APPLICATION))
     return frame._replace(text=str(frame))
 
 

@@ -6,7 +6,7 @@ from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, field
 
 from truncation.dumps.stacks.activity import Activity, activity_of, site_of
-from truncation.dumps.stacks.frames import Frame, Origin
+from truncation.dumps.stacks.frames import Origin, StackFrame
 from truncation.dumps.stacks.locks import Contention, Contentions, each_once
 from truncation.dumps.stacks.threads import Thread
 
@@ -39,7 +39,7 @@ class Group:
         return self.threads[0]
 
     @property
-    def frames(self) -> tuple[Frame, ...]:
+    def frames(self) -> tuple[StackFrame, ...]:
         return self.first.stack.frames
 
     @property
@@ -48,7 +48,7 @@ class Group:
         return max(self.counts.values())
 
     @property
-    def site(self) -> Frame:
+    def site(self) -> StackFrame:
         return self.frames[site_of(self.frames)]
 
     @property
@@ -130,7 +130,7 @@ def _fold_small_groups(groups: list[Group]) -> Iterable[Group]:
         yield Group(threads, same[0].activity, len(same))
 
 
-def innermost(frames: tuple[Frame, ...]) -> tuple[Frame, ...]:
+def innermost(frames: tuple[StackFrame, ...]) -> tuple[StackFrame, ...]:
     """Returns the frames down to the application's first, or all if it has none."""
     site = site_of(frames)
     return frames[: site + 1] if frames[site].origin == Origin.APPLICATION else frames

@@ -5,7 +5,7 @@ from collections import Counter
 from functools import lru_cache
 
 from truncation.dumps.rows import Row, fitting, size_of
-from truncation.dumps.stacks.frames import Frame, Origin, new_frame
+from truncation.dumps.stacks.frames import Origin, StackFrame, new_frame
 from truncation.dumps.stacks.render import frame_rows
 from truncation.dumps.stacks.runtimes import Runtime
 from truncation.dumps.stacks.threads import Stack, Thread, Threads
@@ -42,13 +42,13 @@ def read_collapsed(text: str) -> Threads | None:
 
 
 @lru_cache(1 << 16)
-def _collapsed_frame(text: str) -> Frame:
+def _collapsed_frame(text: str) -> StackFrame:
     function, _, place = text.partition(" (")
     frame = new_frame(function.replace("/", ".") if text[:4] == "java" else function, place[:-1])
     return frame._replace(origin=Origin.RUNTIME) if text.endswith("_[k]") else frame
 
 
-class Profile:
+class CpuProfile:
     """Samples, counted by stack and by function."""
 
     def __init__(self, samples: list[Thread]) -> None:
@@ -80,11 +80,11 @@ class Profile:
         functions = [frame.function for frame in sample.stack.frames]
         return sample.line + sample.stack.offsets[functions.index(function)]
 
-    def frame_of(self, function: str) -> Frame:
+    def frame_of(self, function: str) -> StackFrame:
         return next(f for f in self.heaviest[function].stack.frames if f.function == function)
 
 
-def find_in_profile(profile: Profile) -> list[Finding]:
+def find_in_profile(profile: CpuProfile) -> list[Finding]:
     """Returns the hot function, with the nearest caller of the application's that explains it."""
     if profile.total < _MIN_SAMPLES or not profile.own:
         return []
@@ -108,7 +108,7 @@ def find_in_profile(profile: Profile) -> list[Finding]:
     return [Finding(text, profile.line_of(function), None, strength, function, is_change=False)]
 
 
-def render_profile(profile: Profile, budget: int) -> list[Row]:
+def render_profile(profile: CpuProfile, budget: int) -> list[Row]:
     facts = [counted(profile.total, "sample"), counted(len(profile.examples), "distinct stack")]
     if profile.idle:
         facts.append(f"{profile.share(profile.idle)} idle")
@@ -137,7 +137,7 @@ def render_profile(profile: Profile, budget: int) -> list[Row]:
     return rows
 
 
-def _function_rows(profile: Profile, title: str, counts: dict[str, int]) -> list[Row]:
+def _function_rows(profile: CpuProfile, title: str, counts: dict[str, int]) -> list[Row]:
     rows: list[Row] = []
     for function, count in list(counts.items())[:_MAX_FUNCTIONS]:
         if count >= _MIN_SHOWN_SHARE * profile.total or (not rows and function in profile.own):

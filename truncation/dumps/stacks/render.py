@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from truncation.dumps.rows import Row, size_of
 from truncation.dumps.stacks.activity import Activity, call_of, site_of
 from truncation.dumps.stacks.dump import Dump, lock_name
-from truncation.dumps.stacks.frames import Frame, Origin
+from truncation.dumps.stacks.frames import Origin, StackFrame
 from truncation.dumps.stacks.groups import Group, innermost, name_patterns
 from truncation.dumps.stacks.threads import Stack
 from truncation.text.wording import span_of
@@ -150,7 +150,7 @@ def frame_rows(stack: Stack, line: int, depth: int) -> list[Row]:
     return rows
 
 
-def _by_interest(frames: Sequence[Frame]) -> list[int]:
+def _by_interest(frames: Sequence[StackFrame]) -> list[int]:
     """Orders the frames: the innermost, the application's, the calls out of it, then the rest."""
     if not frames:
         return []

@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from truncation.dumps.other_lines import NumberedLine, numbered_lines
 from truncation.dumps.stacks.frames import (
-    Frame,
+    StackFrame,
     looks_like_frame,
     read_frame,
     unknown_frame,
@@ -23,7 +23,7 @@ _MAX_REMEMBERED = 20_000
 
 
 class Stack(NamedTuple):
-    frames: tuple[Frame, ...]  # the innermost first
+    frames: tuple[StackFrame, ...]  # the innermost first
     offsets: tuple[int, ...]  # of each frame's line from the header's
     state: str = ""
     length: int = 1  # in lines, with the header
@@ -126,7 +126,7 @@ class _StackReader:
         return stack
 
     def _parse(self, lines: list[str]) -> Stack:
-        frames: dict[int, Frame] = {}
+        frames: dict[int, StackFrame] = {}
         indented: list[int] = []
         strays: list[int] = []
         state, length = "", 1
@@ -154,7 +154,7 @@ class _StackReader:
             frames = self._innermost_first(frames or {n: unknown_frame(lines[n]) for n in indented})
         return Stack(tuple(frames.values()), tuple(frames), state, length, tuple(strays))
 
-    def _add_frame(self, frames: dict[int, Frame], lines: list[str], offset: int) -> bool:
+    def _add_frame(self, frames: dict[int, StackFrame], lines: list[str], offset: int) -> bool:
         """Adds the line's frame, or its place to the frame above. Returns whether it had either."""
         line, above = lines[offset], frames.get(offset - 1)
         if above and (frame := with_place(above, line)):
@@ -167,7 +167,7 @@ class _StackReader:
             frame = frames[offset] = unknown_frame(line)
         return bool(frame)
 
-    def _innermost_first(self, frames: dict[int, Frame]) -> dict[int, Frame]:
+    def _innermost_first(self, frames: dict[int, StackFrame]) -> dict[int, StackFrame]:
         starts_outside = frames and _OUTERMOST.fullmatch(next(iter(frames.values())).function)
         return dict(reversed(frames.items())) if starts_outside or self._is_reversed else frames
 

@@ -8,7 +8,7 @@ from truncation.triage.kubernetes.inventory import Inventory
 from truncation.triage.kubernetes.objects import (
     CLUSTER_KINDS,
     VALID_NAME,
-    Event,
+    ClusterEvent,
     Field,
     KubeObject,
 )
@@ -37,7 +37,9 @@ class Cluster:
         self.has_clock = now is not None  # tables alone give only ages
         self.now = now or 0.0
         self.workloads: dict[Subject, Workload] = {}
-        self.stray_events = defaultdict[tuple[str, str, str], list[Event]](list)  # of no object
+        self.stray_events = defaultdict[tuple[str, str, str], list[ClusterEvent]](
+            list
+        )  # of no object
         self._nodes_that: dict[object, list[KubeObject]] = {}
         self._in_namespace = defaultdict[tuple[str, str], list[KubeObject]](list)
         for one in self.everything():
@@ -176,13 +178,13 @@ class Cluster:
             elif not self._is_of_namesake(event, about, owner):
                 owner.events.append(event)
 
-    def _is_of_namesake(self, event: Event, about: Field, owner: KubeObject) -> bool:
+    def _is_of_namesake(self, event: ClusterEvent, about: Field, owner: KubeObject) -> bool:
         """Events outlive their object, and a new one may have its name."""
         if owner.kind != "Node" and about["uid"] and owner["metadata.uid"]:
             return about["uid"].text != owner["metadata.uid"].text
         return owner.created is not None and event.last < owner.created - _CLOCK_SLACK_SECONDS
 
-    def _event(self, one: KubeObject) -> Event:
+    def _event(self, one: KubeObject) -> ClusterEvent:
         paths = *_EVENT_TIMES, "metadata.creationTimestamp"
         times = (self.time(one[path]) for path in paths)
         last = next((time for time in times if time is not None), self.now)
@@ -191,7 +193,7 @@ class Cluster:
         repeats = one["series.count"].number or one["count"].number
         is_warning, reason = one["type"].text == "Warning", one["reason"].text
         container = one["involvedObject.fieldPath"].text.partition("{")[2].rstrip("}")
-        return Event(
+        return ClusterEvent(
             is_warning, reason, message.text, repeats, first or last, last, message, container
         )
 

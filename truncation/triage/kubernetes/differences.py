@@ -16,7 +16,7 @@ _WORD_LISTS = "command", "args"
 _MAX_DEPTH, _MAX_VALUE_CHARS, _MAX_SHOWN = 12, 60, 3
 
 
-class Difference(NamedTuple):
+class FieldDifference(NamedTuple):
     path: tuple[str, ...]
     before: str | None
     after: str | None
@@ -40,21 +40,23 @@ class Difference(NamedTuple):
         )
 
 
-def differences(before: Field, after: Field) -> list[Difference]:
+def differences(before: Field, after: Field) -> list[FieldDifference]:
     old = {path: (text, line) for path, text, line in _leaves(before, ())}
     new = {path: (text, line) for path, text, line in _leaves(after, ())}
     found = [
-        Difference(path, old[path][0] if path in old else None, text, line)
+        FieldDifference(path, old[path][0] if path in old else None, text, line)
         for path, (text, line) in new.items()
         if path not in old or old[path][0] != text
     ]
     found += (
-        Difference(path, text, None, line) for path, (text, line) in old.items() if path not in new
+        FieldDifference(path, text, None, line)
+        for path, (text, line) in old.items()
+        if path not in new
     )
     return sorted(found, key=lambda one: (one.path[-1:] != ("image",), "metadata" in one.path))
 
 
-def spell_differences(found: list[Difference]) -> str:
+def spell_differences(found: list[FieldDifference]) -> str:
     more = f", and {len(found) - _MAX_SHOWN} more" if len(found) > _MAX_SHOWN else ""
     return ", ".join(map(str, found[:_MAX_SHOWN])) + more
 

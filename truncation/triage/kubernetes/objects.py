@@ -35,7 +35,7 @@ class Form(IntEnum):
     MANIFEST = 3
 
 
-class Source(Protocol):
+class ObjectSource(Protocol):
     """The text of one object."""
 
     def quote(self, path: Path) -> Quote:
@@ -47,7 +47,7 @@ class Field:
 
     __slots__ = "path", "source", "value"
 
-    def __init__(self, value: Any, source: Source, path: Path = ()) -> None:
+    def __init__(self, value: Any, source: ObjectSource, path: Path = ()) -> None:
         self.value, self.source, self.path = value, source, path
 
     def __getitem__(self, dotted: str) -> "Field":
@@ -112,7 +112,7 @@ class Field:
         return self.source.quote(self.path)
 
 
-class Event(NamedTuple):
+class ClusterEvent(NamedTuple):
     is_warning: bool
     reason: str
     message: str
@@ -128,7 +128,7 @@ class KubeObject(Field):
 
     __slots__ = "created", "events", "form", "kind", "labels", "name", "namespace", "subject"
 
-    def __init__(self, kind: str, value: dict[str, Any], source: Source, form: Form) -> None:
+    def __init__(self, kind: str, value: dict[str, Any], source: ObjectSource, form: Form) -> None:
         super().__init__(value, source)
         self.kind, self.form = kind, form
         metadata = self["metadata"]
@@ -136,7 +136,7 @@ class KubeObject(Field):
         self.labels = metadata["labels"].mapping
         self.subject = Subject("workload", self.name, self.namespace)
         self.created: float | None = None
-        self.events: list[Event] = []  # the latest first
+        self.events: list[ClusterEvent] = []  # the latest first
 
     @property
     def is_valid(self) -> bool:
@@ -144,10 +144,10 @@ class KubeObject(Field):
         return all(map(VALID_NAME.fullmatch, names))
 
     @property
-    def warnings(self) -> list[Event]:
+    def warnings(self) -> list[ClusterEvent]:
         return [event for event in self.events if event.is_warning]
 
-    def event(self, *reasons: str) -> Event | None:
+    def event(self, *reasons: str) -> ClusterEvent | None:
         """Returns the latest event with one of these reasons."""
         return next((event for event in self.events if event.reason in reasons), None)
 

@@ -8,7 +8,7 @@ from truncation.triage.kubernetes.checks.diagnosis import Diagnosis, logs_comman
 from truncation.triage.kubernetes.checks.messages import explain
 from truncation.triage.kubernetes.checks.probes import diagnose_probes
 from truncation.triage.kubernetes.cluster import Cluster
-from truncation.triage.kubernetes.objects import Event, Field, KubeObject
+from truncation.triage.kubernetes.objects import ClusterEvent, Field, KubeObject
 from truncation.triage.kubernetes.values import MINUTE
 from truncation.triage.kubernetes.workloads import containers_of, is_ready, owner_of
 from truncation.triage.observations import DEGRADED, DOWN, MINOR, ODD, Subject
@@ -102,7 +102,7 @@ def _declared(cluster: Cluster, pod: KubeObject, name: str) -> Field:
     return next((one for one in containers if one["name"].text == name), pod["spec.containers"])
 
 
-def _most_telling(events: list[Event], *others: Field) -> Field | None:
+def _most_telling(events: list[ClusterEvent], *others: Field) -> Field | None:
     """Returns the message that a rule explains best: the latest may only say "back-off"."""
     messages = [*(event.line for event in events), *filter(None, others)]
     return min(messages, key=lambda one: explain(one.text).vagueness, default=None)

@@ -7,7 +7,7 @@ from truncation.text.wording import span_of
 from truncation.triage.kubernetes.checks.diagnosis import Context, Diagnosis, kubectl, listed
 from truncation.triage.kubernetes.checks.messages import explain
 from truncation.triage.kubernetes.helm import releases
-from truncation.triage.kubernetes.objects import VALID_NAME, Event
+from truncation.triage.kubernetes.objects import VALID_NAME, ClusterEvent
 from truncation.triage.kubernetes.values import MINUTE
 from truncation.triage.kubernetes.workloads import CONTROLLER_KINDS, PART_KINDS, without_suffix
 from truncation.triage.observations import DEGRADED, MINOR, ODD, Subject
@@ -153,7 +153,7 @@ def check_stray_events(context: Context) -> Iterator[Diagnosis]:
         )
 
 
-def _ongoing(context: Context, warnings: list[Event]) -> Event | None:
+def _ongoing(context: Context, warnings: list[ClusterEvent]) -> ClusterEvent | None:
     """Returns the most telling of the warnings that still come. A table may give no count."""
     recent = [
         event

@@ -6,7 +6,7 @@ from truncation.text.units import counted
 from truncation.triage.kubernetes.checks.diagnosis import Diagnosis, listed, logs_command
 from truncation.triage.kubernetes.checks.messages import explain
 from truncation.triage.kubernetes.cluster import Cluster
-from truncation.triage.kubernetes.objects import Event, Field, KubeObject
+from truncation.triage.kubernetes.objects import ClusterEvent, Field, KubeObject
 from truncation.triage.kubernetes.values import MINUTE
 from truncation.triage.kubernetes.workloads import containers_of
 from truncation.triage.observations import DEGRADED, DOWN, MINOR, ODD
@@ -53,7 +53,12 @@ def diagnose_probes(
 
 
 def _failing(
-    cluster: Cluster, pod: KubeObject, container: Field, status: Field, kind: str, failure: Event
+    cluster: Cluster,
+    pod: KubeObject,
+    container: Field,
+    status: Field,
+    kind: str,
+    failure: ClusterEvent,
 ) -> Diagnosis | None:
     why, is_cause, facts = _why(pod, container, kind, failure)
     started = cluster.time(status["state.running.startedAt"]) or pod.created or 0
@@ -68,7 +73,7 @@ def _failing(
     return Diagnosis(pod, reason, facts, strength, is_cause, command="" if is_cause else logs)
 
 
-def _failures(pod: KubeObject, container: Field, kind: str) -> list[Event]:
+def _failures(pod: KubeObject, container: Field, kind: str) -> list[ClusterEvent]:
     """Returns the events of a container's probe. `describe` does not say whose an event is."""
     if container["name"] and not container[f"{kind}Probe"]:
         return []
@@ -80,7 +85,7 @@ def _failures(pod: KubeObject, container: Field, kind: str) -> list[Event]:
     ]
 
 
-def _kills(pod: KubeObject, status: Field, kind: str, failures: list[Event]) -> bool:
+def _kills(pod: KubeObject, status: Field, kind: str, failures: list[ClusterEvent]) -> bool:
     """Whether the probe is why it restarts. One that crashes by itself fails its probes too."""
     if not status["restartCount"].number:
         return False
@@ -92,7 +97,7 @@ def _kills(pod: KubeObject, status: Field, kind: str, failures: list[Event]) -> 
 
 
 def _restarted(
-    pod: KubeObject, container: Field, status: Field, kind: str, failures: list[Event]
+    pod: KubeObject, container: Field, status: Field, kind: str, failures: list[ClusterEvent]
 ) -> Diagnosis:
     why, is_cause, facts = _why(pod, container, kind, failures[0])
     probe = container[f"{kind}Probe"]
@@ -113,7 +118,7 @@ def _restarted(
 
 
 def _why(
-    pod: KubeObject, container: Field, kind: str, failure: Event
+    pod: KubeObject, container: Field, kind: str, failure: ClusterEvent
 ) -> tuple[str, bool, list[Field]]:
     """Returns the words, whether the probe itself is wrong, and the lines that show it."""
     probe, message = container[f"{kind}Probe"], failure.message

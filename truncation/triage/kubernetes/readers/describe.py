@@ -14,7 +14,7 @@ from truncation.triage.kubernetes.readers.described_pods import (
     pod,
     template,
 )
-from truncation.triage.kubernetes.readers.outline import At, Entry, LineSource, parse_outline
+from truncation.triage.kubernetes.readers.outline import At, LineSource, OutlineEntry, parse_outline
 from truncation.triage.kubernetes.readers.tables import access_modes, event
 from truncation.triage.kubernetes.selectors import read_selector
 
@@ -70,7 +70,7 @@ def _objects(file: EvidenceFile, start: int, end: int) -> Iterator[KubeObject]:
             yield KubeObject("Event", value, LineSource(file, number), Form.DESCRIPTION)
 
 
-def _metadata(entry: Entry, kind: str) -> Shape:
+def _metadata(entry: OutlineEntry, kind: str) -> Shape:
     owner_kind, _, owner = entry["Controlled By"].value.partition("/")
     return {
         "name": entry["Name"].fact,
@@ -82,12 +82,12 @@ def _metadata(entry: Entry, kind: str) -> Shape:
     }
 
 
-def _counts(entry: Entry) -> dict[str, At]:
+def _counts(entry: OutlineEntry) -> dict[str, At]:
     """Reads a value such as `3 desired | 2 available`."""
     return {word.lower(): At(entry.line, number) for number, word in _COUNT.findall(entry.value)}
 
 
-def _controller(entry: Entry) -> Shape:
+def _controller(entry: OutlineEntry) -> Shape:
     replicas, pods = _counts(entry["Replicas"]), _counts(entry["Pods Status"])
     return {
         "spec": {
@@ -107,7 +107,7 @@ def _controller(entry: Entry) -> Shape:
     }
 
 
-def _job(entry: Entry) -> Shape:
+def _job(entry: OutlineEntry) -> Shape:
     pods = _counts(entry["Pods Statuses"])
     status = {key: pods.get(key) for key in ("active", "succeeded", "failed")}
     return {
@@ -116,13 +116,13 @@ def _job(entry: Entry) -> Shape:
     }
 
 
-def _cron_job(entry: Entry) -> Shape:
+def _cron_job(entry: OutlineEntry) -> Shape:
     job = {"spec": {"template": template(entry["Pod Template"])}}
     suspend = entry["Suspend"].at(entry["Suspend"].value == "True")
     return {"spec": {"schedule": entry["Schedule"].fact, "suspend": suspend, "jobTemplate": job}}
 
 
-def _node(entry: Entry) -> Shape:
+def _node(entry: OutlineEntry) -> Shape:
     taints = [
         At(line, {"key": re.split("[=:]", text)[0], "effect": text.rpartition(":")[2]})
         for line, text in entry["Taints"].values
@@ -139,7 +139,7 @@ def _node(entry: Entry) -> Shape:
     }
 
 
-def _claim(entry: Entry) -> Shape:
+def _claim(entry: OutlineEntry) -> Shape:
     spec = {
         "storageClassName": entry["StorageClass"].fact,
         "volumeName": entry["Volume"].fact,
@@ -148,7 +148,7 @@ def _claim(entry: Entry) -> Shape:
     return {"spec": spec, "status": {"phase": entry["Status"].fact}}
 
 
-def _volume(entry: Entry) -> Shape:
+def _volume(entry: OutlineEntry) -> Shape:
     shape = _claim(entry)
     namespace, _, claim = entry["Claim"].value.partition("/")
     shape["spec"]["capacity"] = {"storage": entry["Capacity"].fact}
@@ -156,19 +156,19 @@ def _volume(entry: Entry) -> Shape:
     return shape
 
 
-def _storage_class(entry: Entry) -> Shape:
+def _storage_class(entry: OutlineEntry) -> Shape:
     mode = entry["VolumeBindingMode"].fact
     return {"provisioner": entry["Provisioner"].fact, "volumeBindingMode": mode}
 
 
-def _quota(entry: Entry) -> Shape:
+def _quota(entry: OutlineEntry) -> Shape:
     rows = [(row.line, row.text.split()) for row in entry if ":" not in row.text]
     rows = [(line, cells) for line, cells in rows if len(cells) == 3 and cells[1][0].isdecimal()]
     used, hard = ({cells[0]: At(line, cells[at]) for line, cells in rows} for at in (1, 2))
     return {"spec": {"hard": hard}, "status": {"used": used, "hard": hard}}
 
 
-def _autoscaler(entry: Entry) -> Shape:
+def _autoscaler(entry: OutlineEntry) -> Shape:
     kind, _, name = entry["Reference"].value.partition("/")
     target = entry["Reference"].at({"kind": kind, "name": name})
     return {
@@ -177,7 +177,7 @@ def _autoscaler(entry: Entry) -> Shape:
     }
 
 
-def _disruption_budget(entry: Entry) -> Shape:
+def _disruption_budget(entry: OutlineEntry) -> Shape:
     status = entry["Status"]
     return {
         "spec": {"selector": entry["Selector"].at(read_selector(entry["Selector"].value))},
@@ -188,14 +188,14 @@ def _disruption_budget(entry: Entry) -> Shape:
     }
 
 
-def _role_binding(entry: Entry) -> Shape:
+def _role_binding(entry: OutlineEntry) -> Shape:
     role = {"kind": entry["Role"]["Kind"].fact, "name": entry["Role"]["Name"].fact}
     keys = "kind", "name", "namespace"
     subjects = [dict(zip(keys, row.cells, strict=False)) for row in entry["Subjects"]][2:]
     return {"roleRef": role, "subjects": subjects}
 
 
-def _custom(entry: Entry) -> Shape:
+def _custom(entry: OutlineEntry) -> Shape:
     """Reads the conditions of any other kind. Their keys are sorted, so each ends in its type."""
     found: list[Shape] = [{}]
     for child in entry["Status"]["Conditions"]:
@@ -218,12 +218,12 @@ def _config_map(lines: list[str], first: int) -> Shape:
     }
 
 
-def _nothing(_: Entry) -> Shape:
+def _nothing(_: OutlineEntry) -> Shape:
     return {}
 
 
 # A kind, the headings that tell it from those below it, and what reads it
-_KINDS: tuple[tuple[str, str, Callable[[Entry], Shape]], ...] = (
+_KINDS: tuple[tuple[str, str, Callable[[OutlineEntry], Shape]], ...] = (
     ("Secret", "Type|Data|====", _nothing),
     ("ConfigMap", "Data|====", _nothing),
     ("", "API Version|Kind", _custom),

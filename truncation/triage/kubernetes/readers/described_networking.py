@@ -3,7 +3,7 @@
 import re
 
 from truncation.triage.kubernetes.readers.described_pods import Shape
-from truncation.triage.kubernetes.readers.outline import At, Entry
+from truncation.triage.kubernetes.readers.outline import At, OutlineEntry
 from truncation.triage.kubernetes.selectors import read_selector
 
 _SERVICE_PORT = re.compile(r"(?:(\S+)\s+)?(\d+)/(\w+)")
@@ -11,7 +11,7 @@ _BACKEND = re.compile(r"(?<!\S)([a-z][a-z0-9-]*):([\w-]+) \(")
 _PEER_SELECTORS = {"PodSelector": "podSelector", "NamespaceSelector": "namespaceSelector"}
 
 
-def service(entry: Entry) -> Shape:
+def service(entry: OutlineEntry) -> Shape:
     ports: list[At] = []
     for child in entry:
         if child.key == "Port" and (found := _SERVICE_PORT.match(child.value)):
@@ -30,7 +30,7 @@ def service(entry: Entry) -> Shape:
     return {"spec": spec, "status": {"loadBalancer": {"ingress": balancers}}}
 
 
-def endpoints(entry: Entry) -> Shape:
+def endpoints(entry: OutlineEntry) -> Shape:
     subsets = [
         {"addresses": [{"ip": address} for address in child.value.split(",") if address]}
         for child in entry["Subsets"]
@@ -39,7 +39,7 @@ def endpoints(entry: Entry) -> Shape:
     return {"subsets": entry["Subsets"].at(subsets)}
 
 
-def ingress(entry: Entry) -> Shape:
+def ingress(entry: OutlineEntry) -> Shape:
     rows = [entry["Default backend"], *_descendants(entry["Rules"])]
     paths = [
         {
@@ -54,7 +54,7 @@ def ingress(entry: Entry) -> Shape:
     return {"spec": {"rules": [{"http": {"paths": paths}}], "tls": secrets}}
 
 
-def network_policy(entry: Entry) -> Shape:
+def network_policy(entry: OutlineEntry) -> Shape:
     spec = entry["Spec"]
     return {
         "metadata": {"creationTimestamp": entry["Created on"].fact},
@@ -71,14 +71,14 @@ def _ingress_port(port: str) -> Shape:
     return {"number" if port.isdecimal() else "name": port}
 
 
-def _descendants(entry: Entry) -> list[Entry]:
+def _descendants(entry: OutlineEntry) -> list[OutlineEntry]:
     found = list(entry)
     for one in found:
         found += one.children
     return found
 
 
-def _rules(entry: Entry, direction: str) -> At | None:
+def _rules(entry: OutlineEntry, direction: str) -> At | None:
     """Reads the rules of one direction, which lines of dashes part."""
     if not entry.children or entry.children[0].text.startswith("<none>"):
         return entry.children[0].at([]) if entry.children else None

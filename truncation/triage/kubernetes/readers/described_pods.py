@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from truncation.triage.kubernetes.readers.outline import At, Entry
+from truncation.triage.kubernetes.readers.outline import At, OutlineEntry
 from truncation.triage.kubernetes.values import read_age
 
 Shape = dict[str, Any]
@@ -19,7 +19,7 @@ _FIELD_REFERENCE = re.compile(r"\((?:v1:\S+|(?:limits|requests)\.\S+)\)$")
 _MOUNT = re.compile(r"(.*) from (\S+) \((r[ow])")
 
 
-def pod(entry: Entry) -> Shape:
+def pod(entry: OutlineEntry) -> Shape:
     status = entry["Status"]
     phase, _, overdue = status.value.partition(" (lasts ")
     return {
@@ -43,12 +43,12 @@ def pod(entry: Entry) -> Shape:
     }
 
 
-def template(entry: Entry) -> At | None:
+def template(entry: OutlineEntry) -> At | None:
     metadata = {"labels": entry["Labels"].labels, "annotations": annotations(entry["Annotations"])}
     return entry.at({"metadata": metadata, "spec": pod_spec(entry)})
 
 
-def pod_spec(entry: Entry) -> Shape:
+def pod_spec(entry: OutlineEntry) -> Shape:
     return {
         "serviceAccountName": entry["Service Account"].fact,
         "initContainers": list(map(_container, entry["Init Containers"])),
@@ -60,12 +60,12 @@ def pod_spec(entry: Entry) -> Shape:
     }
 
 
-def annotations(entry: Entry) -> Shape:
+def annotations(entry: OutlineEntry) -> Shape:
     pairs = ((line, text.partition(":")) for line, text in entry.values)
     return {key: At(line, value.strip()) for line, (key, _, value) in pairs}
 
 
-def conditions(entry: Entry) -> list[At]:
+def conditions(entry: OutlineEntry) -> list[At]:
     """Reads a table of conditions, whose columns differ from kind to kind."""
     header, *rows = entry.children or [entry]
     keys = [name[:1].lower() + name[1:] for name in header.cells]
@@ -73,7 +73,7 @@ def conditions(entry: Entry) -> list[At]:
     return [At(row.line, dict(zip(keys, row.cells, strict=False))) for row in rows]
 
 
-def _container(entry: Entry) -> At:
+def _container(entry: OutlineEntry) -> At:
     ports = entry["Port"] or entry["Ports"]
     return At(entry.line, {
         "name": entry.key,
@@ -98,7 +98,7 @@ def _container(entry: Entry) -> At:
     })  # fmt: skip
 
 
-def _probe(entry: Entry) -> At | None:
+def _probe(entry: OutlineEntry) -> At | None:
     if not (found := _PROBE.match(entry.value)):
         return None
     keys = "initialDelaySeconds", "timeoutSeconds", "periodSeconds", "failureThreshold"
@@ -112,7 +112,7 @@ def _probe(entry: Entry) -> At | None:
     return entry.at(probe)
 
 
-def _variable(entry: Entry) -> At:
+def _variable(entry: OutlineEntry) -> At:
     variable: Shape = {"name": entry.key}
     if found := _KEY_REFERENCE.match(entry.value):
         reference = "secretKeyRef" if found[2] == "secret" else "configMapKeyRef"
@@ -122,13 +122,13 @@ def _variable(entry: Entry) -> At:
     return At(entry.line, variable)
 
 
-def _variable_source(entry: Entry) -> At:
+def _variable_source(entry: OutlineEntry) -> At:
     name, *words = entry.text.split()
     reference = "secretRef" if "Secret" in words else "configMapRef"
     return At(entry.line, {reference: {"name": name, "optional": words[-1:] == ["true"]}})
 
 
-def _volume(entry: Entry) -> At:
+def _volume(entry: OutlineEntry) -> At:
     optional = entry["Optional"].value == "true"
     sources: dict[str, Shape] = {
         "PersistentVolumeClaim": {"persistentVolumeClaim": {"claimName": entry["ClaimName"].fact}},
@@ -139,7 +139,7 @@ def _volume(entry: Entry) -> At:
     return At(entry.line, {"name": entry.key, **sources.get(entry["Type"].value.split(" ")[0], {})})
 
 
-def _status(entry: Entry) -> At:
+def _status(entry: OutlineEntry) -> At:
     return At(entry.line, {
         "name": entry.key,
         "ready": entry["Ready"].at(entry["Ready"].value == "True"),
@@ -149,7 +149,7 @@ def _status(entry: Entry) -> At:
     })  # fmt: skip
 
 
-def _state(entry: Entry) -> Shape:
+def _state(entry: OutlineEntry) -> Shape:
     details = {
         "reason": entry["Reason"].fact,
         "message": entry["Message"].fact,

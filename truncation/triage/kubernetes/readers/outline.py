@@ -19,7 +19,7 @@ class At(NamedTuple):
     value: Any
 
 
-class Entry:
+class OutlineEntry:
     """A line such as `Key: value`, with the lines that are indented under it."""
 
     __slots__ = "children", "key", "line", "text", "value"
@@ -28,15 +28,15 @@ class Entry:
         self.line, self.text = line, text
         self.key, _, value = text.partition(":")
         self.value = "" if (value := value.strip()) in _UNSET else value
-        self.children: list[Entry] = []
+        self.children: list[OutlineEntry] = []
 
-    def __getitem__(self, key: str) -> "Entry":
+    def __getitem__(self, key: str) -> "OutlineEntry":
         return next((child for child in self.children if child.key == key), _MISSING)
 
     def __bool__(self) -> bool:
         return self.line > 0
 
-    def __iter__(self) -> Iterator["Entry"]:
+    def __iter__(self) -> Iterator["OutlineEntry"]:
         return iter(self.children)
 
     def at(self, value: Any) -> At | None:
@@ -68,17 +68,17 @@ class Entry:
         return _GAP.split(self.text)
 
 
-_MISSING = Entry()
+_MISSING = OutlineEntry()
 
 
-def parse_outline(lines: list[str], first: int) -> Entry:
+def parse_outline(lines: list[str], first: int) -> OutlineEntry:
     """Returns the tree of these lines, which start at line number `first`."""
-    root, resume = Entry(first), 0
+    root, resume = OutlineEntry(first), 0
     above = [(-1, root)]
     for index, line in enumerate(lines):
         if index < resume or not (text := line.strip()):
             continue
-        indent, entry = len(line) - len(line.lstrip()), Entry(first + index, text)
+        indent, entry = len(line) - len(line.lstrip()), OutlineEntry(first + index, text)
         while above[-1][0] >= indent:
             above.pop()
         above[-1][1].children.append(entry)

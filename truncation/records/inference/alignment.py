@@ -21,7 +21,7 @@ ENCLOSURES = {"quoted": '""', "square": "[]", "round": "()", "angle": "<>"}
 _MIN_SHARE = 0.9
 
 
-class Token(NamedTuple):
+class LineToken(NamedTuple):
     gap: str  # what parts it from the token before
     kind: str
     text: str
@@ -37,18 +37,18 @@ class AlignedColumn(NamedTuple):
         return mostly(pattern, self.values)
 
 
-def tokens_of(line: str) -> list[Token]:
+def tokens_of(line: str) -> list[LineToken]:
     """Between tabs or bars, a cell may hold spaces, so a run of them is a gap of its own kind."""
     tokens = []
     for found in _TOKEN.finditer(line, 0, 2000):
         kind, gap = found.lastgroup or "word", found["gap"]
         if kind == "word" and re.match(r"[\w.-]+=", found[kind]):
             kind = "pair"
-        tokens.append(Token(re.sub(" +", " ", gap), kind, found[found.lastgroup or "word"]))
+        tokens.append(LineToken(re.sub(" +", " ", gap), kind, found[found.lastgroup or "word"]))
     return tokens
 
 
-def aligned(rows: list[list[Token]]) -> list[AlignedColumn]:
+def aligned(rows: list[list[LineToken]]) -> list[AlignedColumn]:
     """Returns the leading tokens on whose kind nearly all the rows agree."""
     columns: list[AlignedColumn] = []
     least = _MIN_SHARE * len(rows)

@@ -7,17 +7,17 @@ from itertools import repeat
 from typing import NamedTuple
 
 from truncation.records import levels
-from truncation.records.alignment import (
+from truncation.records.inference.alignment import (
     ENCLOSURES,
     MAX_COLUMNS,
     AlignedColumn,
-    Token,
+    LineToken,
     aligned,
     column_names,
     spell,
     tokens_of,
 )
-from truncation.records.infer_request import is_request, is_sentence, subdivided
+from truncation.records.inference.requests import is_request, is_sentence, subdivided
 from truncation.records.parsers.template import TIME_MARK
 from truncation.records.values import DURATION, IP, METHOD, NUMBER, STATUS
 from truncation.times.forms import FoundTime, TimeForm
@@ -68,7 +68,7 @@ def _is_in_column(before: str) -> bool:
     return before.endswith(("\t", "| ", "|"))
 
 
-def _opening(tokens: list[Token]) -> tuple[tuple[str, str], ...]:
+def _opening(tokens: list[LineToken]) -> tuple[tuple[str, str], ...]:
     """Describes the tokens up to the time. Lines that open alike are of one format."""
     for place, token in enumerate(tokens[:MAX_COLUMNS]):
         if token.kind == "time":

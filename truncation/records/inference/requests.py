@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
-from truncation.records.alignment import (
+from truncation.records.inference.alignment import (
     ENCLOSURES,
     LITERAL,
     AlignedColumn,

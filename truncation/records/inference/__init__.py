@@ -1,0 +1,1 @@
+"""Infers a template for a log format that no row names."""
