@@ -61,11 +61,11 @@ if TYPE_CHECKING:
     from truncation.findings.error_counts import DistinctError as DistinctError
     from truncation.findings.error_counts import ErrorCounts as ErrorCounts
     from truncation.lookup.differences import difference_between as difference_between
+    from truncation.lookup.errors import errors_in as errors_in
     from truncation.lookup.excerpt import Excerpt as Excerpt
     from truncation.lookup.for_model import look_up as look_up
     from truncation.lookup.for_user import read_selection as read_selection
     from truncation.lookup.ranges import QueryError as QueryError
-    from truncation.lookup.whole import errors_in as errors_in
     from truncation.text.clean import clean_stream as clean_stream
     from truncation.text.policy import DEFAULT_LIMITS as DEFAULT_LIMITS
     from truncation.text.policy import STRATEGIES as STRATEGIES
@@ -77,7 +77,7 @@ _MODULES = {
     "DistinctError": "findings.error_counts",
     "ErrorCounts": "findings.error_counts",
     "difference_between": "lookup.differences",
-    "errors_in": "lookup.whole",
+    "errors_in": "lookup.errors",
     "CachedOutput": "cache",
     "CacheError": "cache",
     "OutputCache": "cache",

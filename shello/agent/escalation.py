@@ -1,4 +1,4 @@
-"""Moves a turn to the leader when it goes badly, or to another model when one is down.
+"""Moves a turn to the stronger model (the leader) when it goes badly, or off one that is down.
 
 It goes by what was observed, never by what a model claims.
 """

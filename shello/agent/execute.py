@@ -1,4 +1,4 @@
-"""Runs a command that has been authorized, with no terminal and within its deadline."""
+"""Runs an approved command through `shello.shell.execution`, and records its output."""
 
 from collections.abc import Generator
 

@@ -7,10 +7,10 @@ from hashlib import blake2b
 from truncation.compare.difference import Difference
 from truncation.compare.entries import is_json, table_of
 from truncation.compare.joined import JoinedLogs, add_to_profile
+from truncation.compare.key_values import compare_states
 from truncation.compare.line_kinds import LineKinds, compare_kinds
 from truncation.compare.logs import compare_logs
 from truncation.compare.metrics import compare_series, series_in
-from truncation.compare.settings import compare_states
 from truncation.findings.error_lines import ErrorFinder
 from truncation.findings.log_findings import MIN_RECORDS
 from truncation.findings.rates import rate_findings

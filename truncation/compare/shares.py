@@ -1,4 +1,4 @@
-"""Finds the fields whose values make other shares of a log than of the usual one."""
+"""Finds a field's values that became more or less frequent between two logs."""
 
 import re
 from collections import Counter

@@ -1,4 +1,4 @@
-"""Finds a number in a log that moves one way in many small steps, as a leak does."""
+"""Turns a drift that `series` finds in a log's number, such as a leak, into a finding."""
 
 from itertools import pairwise
 from math import exp, log

@@ -1,4 +1,4 @@
-"""Finds a number in a log that stepped, spiked or drifted, or is unlike its peers'."""
+"""Runs the checks on each number in a log: for a drift, a shift, and a peer unlike the rest."""
 
 from collections.abc import Iterator
 from itertools import islice

@@ -1,4 +1,4 @@
-"""Finds the words by which shapes are sorted into kinds.
+"""Finds the words by which similar lines are grouped, once names and paths are set aside.
 
 A kind is coarser than a shape: one message about many files, pods or users is of one kind.
 """

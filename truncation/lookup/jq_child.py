@@ -1,4 +1,4 @@
-"""Runs a jq filter in a child process, since libjq cannot be interrupted.
+"""The child process in which a jq filter runs, since libjq cannot be interrupted.
 
 In: one line of JSON with the request, then the output's lines. Out: lines that each start with a
 tag: `LINE RESULT` (LINE is 0 for a whole document), `# NOTE` or `! ERROR`.

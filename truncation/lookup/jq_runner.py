@@ -1,4 +1,4 @@
-"""Runs a jq filter in a child, within limits of time and memory."""
+"""Starts the child that runs a jq filter, and holds it to limits of time and memory."""
 
 import contextlib
 import json

@@ -1,4 +1,4 @@
-"""Finds which values the lines behind a count have, so that it never stands beside just one."""
+"""Lists the commonest hosts, users and the like among lines that are counted together."""
 
 import re
 from collections import Counter, defaultdict

@@ -1,4 +1,4 @@
-"""The one reader of records. It learns an output's formats, and gives its fields as columns."""
+"""Reads one file's records: learns its formats, and gives its fields as columns."""
 
 import re
 from collections import defaultdict

@@ -8,9 +8,9 @@ from math import exp, log
 from operator import attrgetter
 
 from truncation.classify.cues import Severity
+from truncation.select.dominant_error import first_of_flood
 from truncation.select.failures import core_of, repeated_traces_in
 from truncation.select.features import Column, Features
-from truncation.select.flood import first_of_flood
 from truncation.select.lines import FLOOD_LINES, MAX_COMMONNESS, MIN_REPEATS, Line
 
 _CONFIDENCE = 0.8  # in the ranking's odds

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from msgspec import Struct
 
 from truncation.compare.difference import ChangedItem
-from truncation.compare.settings import compare_states
+from truncation.compare.key_values import compare_states
 from truncation.compare.volatile import (
     NEARLY_FULL,
     Amount,

@@ -1,4 +1,4 @@
-"""Defines readers: rules with state, for secrets whose sign stands any distance before them.
+"""Defines readers: masking rules that remember earlier lines, such as a table's header.
 
 A rule's trigger only gives a reader a hint of where to start. Each stream has its own readers.
 """

@@ -1,4 +1,4 @@
-"""Finds the variables that choose a command's target, and that the client has kept to itself.
+"""Finds environment variables, such as KUBECONFIG, that the MCP client did not pass on.
 
 Some agents start a server with next to no environment. Then `kubectl` answers for the default
 cluster, and not the one that the user chose.

@@ -19,7 +19,7 @@ from shello.jobs.goal import DEFAULT_ROUNDS
 from shello.jobs.runner import run_job
 from shello.jobs.status import Job, all_jobs, find_job
 from shello.jobs.updates import log_job_state
-from shello.repl.commands.verbs import VerbGroup
+from shello.repl.commands.subcommands import VerbGroup
 from shello.repl.session import Session
 from shello.text import clip, one_line
 from shello.ui.history import draw_history

@@ -12,7 +12,7 @@ from shello.errors import UsageError
 from shello.mcp.client import Server, ServerError
 from shello.mcp.client.names import owner_of
 from shello.repl.commands.saved_settings import saved_value, where_set
-from shello.repl.commands.verbs import VerbGroup
+from shello.repl.commands.subcommands import VerbGroup
 from shello.repl.session import Session
 from shello.settings.value_types import is_url
 from shello.settings.variables import UnsetVariable, expand_variables

@@ -12,7 +12,7 @@ from shello.errors import UsageError
 from shello.mcp.client import Server
 from shello.mcp.client.names import owner_of, tool_name
 from shello.repl.commands.saved_settings import saved_value, where_set
-from shello.repl.commands.verbs import VerbGroup
+from shello.repl.commands.subcommands import VerbGroup
 from shello.repl.session import Session
 from shello.settings.write import editing
 from shello.text import one_line

@@ -1,4 +1,4 @@
-"""Finds the one route of a gateway that is named after one Service, and leads to another."""
+"""Finds a gateway's route that is named after one Service, and leads to another."""
 
 import re
 from collections.abc import Iterator
