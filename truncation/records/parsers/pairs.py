@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Collection, Sequence
+from itertools import compress, count
 
 from truncation.records.parsers.base import Column, ParsedLines, capture_columns
 
@@ -13,6 +14,8 @@ _PLAIN = r"[^\s,;()\[\]{}]*+"
 _INSIDE = rf"\([^()\s]*+\)|\[[^][\n]*+\]|\{{[^{{}}\n]*+\}}|[,;](?!\s|{_KEY}=)"
 _VALUE = rf"{_QUOTED}|'[^'\n]*+'|{_PLAIN}(?:(?:{_INSIDE}){_PLAIN})*+"
 _OTHER = rf'{_QUOTED}|[^\s",;(\[{{|<>]++|.'
+_SIMPLE = rf"""{_QUOTED}|[^ \t\n,;()\[\]{{}}"']*+"""
+_MIN_LINES_FOR_ORDER = 300  # with fewer, a second pattern takes longer to compile than it saves
 _ESCAPED = re.compile(r'\\(["\\])')
 
 
@@ -25,13 +28,18 @@ class PairParser:
         self._mark, self._value = (":", r"[^\t\n]*+") if tabbed else ("=", _VALUE)
         self._other, self._space = (r"[^\t\n]++|\t", r"\t?+") if tabbed else (_OTHER, " ?+")
         self._patterns: dict[tuple[str, ...], re.Pattern[str]] = {}
+        self._order: tuple[str, ...] = ()  # of the keys, where most lines have the same
 
     def keys_in(self, line: str) -> list[str]:
         pairs = re.findall(rf"({_KEY}){self._mark}(?:{self._value})|{self._other}", line)
         return list(filter(None, pairs))
 
     def learn(self, lines: Sequence[str]) -> None:
-        keys = Counter(key for line in lines if self._mark in line for key in self.keys_in(line))
+        orders = Counter(tuple(self.keys_in(line)) for line in lines if self._mark in line)
+        keys = Counter(key for order in orders.elements() for key in order)
+        for order, times in orders.most_common(1) if self._mark == "=" and not self._order else ():
+            if times * 2 > len(lines) and len(set(order)) == len(order):
+                self._order = order
         new = [key for key, _ in keys.most_common() if key not in self.names]
         self.names += new[: MAX_FIELDS - len(self.names)]
 
@@ -39,13 +47,37 @@ class PairParser:
         names = tuple(sorted(filter(None, {*wanted, self.required})))
         if not names:
             return ParsedLines([True] * len(lines), {})
-        if names not in self._patterns:
-            self._patterns[names] = self._compile(names)
-        found = capture_columns(self._patterns[names], lines)
+        is_ordered = self._order and len(lines) >= _MIN_LINES_FOR_ORDER
+        found = (
+            self._in_usual_order(lines, names) if is_ordered else self._in_any_order(lines, names)
+        )
         columns = dict(zip(names, map(_unquoted, found), strict=True))
         return ParsedLines(
             columns[self.required] if self.required else [True] * len(lines), columns
         )
+
+    def _in_any_order(self, lines: Sequence[str], names: tuple[str, ...]) -> list[Column]:
+        if names not in self._patterns:
+            self._patterns[names] = self._compile(names)
+        return capture_columns(self._patterns[names], lines)
+
+    def _in_usual_order(self, lines: Sequence[str], names: tuple[str, ...]) -> list[Column]:
+        """Gives the same, several times sooner for each line that has just the usual keys."""
+        pairs = " ".join(
+            f"{re.escape(key)}=({'' if key in names else '?:'}{_SIMPLE})" for key in self._order
+        )
+        others, *usual = capture_columns(re.compile(rf"(?:{pairs}|(.*))\n"), lines)[::-1]
+        by_name = dict(zip(filter(names.__contains__, self._order[::-1]), usual, strict=True))
+        columns = [list(by_name.get(name) or [""] * len(lines)) for name in names]
+        places = list(compress(count(), others))
+        if len(places) * 2 > len(lines):
+            self._order = ()
+        for column, values in zip(
+            columns, self._in_any_order([lines[n] for n in places], names), strict=True
+        ):
+            for place, value in zip(places, values, strict=True):
+                column[place] = value
+        return [*columns]
 
     def _compile(self, names: tuple[str, ...]) -> re.Pattern[str]:
         """One pass finds the keys in any order, and steps over quoted text."""
