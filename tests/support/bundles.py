@@ -18,7 +18,8 @@ def suspects_of(files, baseline=None):
     suspects = TriageRenderer(observe(files, evidence(baseline))).suspects().suspects
     by_name = {file.name: file for file in files}
     for quote in (quote for suspect in suspects for quote in suspect.evidence):
-        assert quote.text.lstrip("…").split()[0][:20] in by_name[quote.file].lines[quote.line - 1]
+        start = quote.text.strip("…").split()[0][:20]
+        assert start in by_name[quote.file].lines[quote.line - 1]
     assert all(suspect.evidence for suspect in suspects)
     return suspects
 

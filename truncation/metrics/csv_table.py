@@ -29,6 +29,7 @@ _LOG_COLUMN = re.compile(r"(?i)(?:^|[\W_])(?:message|msg|level|severity|log|line
 _NUMERIC_LABEL = re.compile(
     r"(?i:(?:^|[\W_])(?:[pu]?id|port|code|status|le|quantile|shard|partition|core|table))$|^CPU$"
 )
+_TIME_COLUMN = re.compile(r"(?i)(?:date)?time(?:stamp)?")
 _NAME_COLUMN = re.compile(r"(?i)__name__|_field|metric(?:[ _]?name)?|series|measurement")
 _HOST = re.compile(
     r"(?i).*(?:\d+\.\d+\.\d+\.\d|(?:host|node|web|db|pod|srv|server|worker|app|api)[\w.-]*?\d).*"
@@ -45,18 +46,28 @@ class _Table(NamedTuple):
 
 def summarise(text: Text, budget: int) -> Summary:
     lines = text.decode(errors="replace").split("\n")
-    table = _read(lines[:_TRIAL_LINES])
-    if any(map(_LOG_COLUMN.search, table.columns)):
-        raise Unstructured("it is a log")
-    if len(lines) > _TRIAL_LINES:
-        if len(set(table.times)) > 2 * _MIN_ROWS:
-            next(_series(table), None)  # turns a long log down by its start
-        table = _read(lines)
+    table = _read_metrics(lines, _MIN_ROWS)
     group = list(_series(table))
     return report("CSV", group, budget, lines=lines, quoted=[*table.other_lines, table.lines[0]])
 
 
-def _read(lines: list[str]) -> _Table:
+def read_series(lines: list[str]) -> list[Series]:
+    """Returns the series of a table, however short, or raises Unstructured."""
+    return list(_series(_read_metrics(lines, 1)))
+
+
+def _read_metrics(lines: list[str], min_rows: int) -> _Table:
+    table = _read(lines[:_TRIAL_LINES], min_rows)
+    if any(map(_LOG_COLUMN.search, table.columns)):
+        raise Unstructured("it is a log")
+    if len(lines) <= _TRIAL_LINES:
+        return table
+    if len(set(table.times)) > 2 * _MIN_ROWS:
+        next(_series(table), None)  # turns a long log down by its start
+    return _read(lines, min_rows)
+
+
+def _read(lines: list[str], min_rows: int) -> _Table:
     if not (parser := find_delimited(lines[:_HEAD_LINES])):
         raise Unstructured("it is no CSV")
     matched, columns = parser.parse(lines, parser.names)
@@ -73,9 +84,12 @@ def _read(lines: list[str]) -> _Table:
     if clock.form.kind == "undated" and (dates := [one for one in timed if one != name]):
         clock, times = read_times([f"{columns[dates[0]][n]} {columns[name][n]}" for n in rows])
     known = {row: time for row, time in zip(rows, times, strict=True) if time is not None}
-    if len(known) < max(_MIN_ROWS, _MIN_SHARE * len(rows)):
+    if len(known) < max(min_rows, _MIN_SHARE * len(rows)):
         raise Unstructured("too few of its rows have times")
     others = [n + 1 for n, line in enumerate(lines) if n not in known and line.strip(' \t,;"')]
+    timed += (  # a second time, in a form that is not known, is no label
+        k for k, cells in columns.items() if _TIME_COLUMN.fullmatch(k) and ":" in cells[rows[0]]
+    )
     rest = {k: [cells[row] for row in known] for k, cells in columns.items() if k not in timed}
     return _Table(clock, list(known.values()), [row + 1 for row in known], dict(rest), others)
 
@@ -136,7 +150,7 @@ def _groups(
         for rows in groups.values()
         if len(rows) >= _MIN_ROWS and _is_sampled([table.times[row] for row in rows], bool(labels))
     )
-    if sampled < _MIN_SHARE * len(table.times):
+    if sampled < _MIN_SHARE * len(table.times) and len(table.times) >= _MIN_ROWS:
         raise Unstructured("its rows are events, and not samples")
     return [(dict(zip(labels, key, strict=True)), rows) for key, rows in groups.items()]
 

@@ -55,6 +55,19 @@ def summarise(text: Text, budget: int) -> Summary:
         failure = Finding(f"the query failed ({message})", line, None, _ERROR_STRENGTH, "", False)
         return findings_only([failure])
     data = reply.data or reply
+    group = _series_of(data, text)
+    notes = [f"warning: {warning}" for warning in reply.warnings or ()]
+    notes += ["the server says that this result is partial"] * reply.is_partial
+    return report(f"Prometheus {data.result_type}", group, budget, notes=notes)
+
+
+def read_series(text: Text) -> list[Series]:
+    """Returns the series of a reply, or raises Unstructured."""
+    reply = decode_reply(text, _Reply)
+    return _series_of(reply.data or reply, text)
+
+
+def _series_of(data: _Data, text: Text) -> list[Series]:
     if data.result_type == "scalar":
         results, key = [_Result(value=decode(data.result, tuple[float, str]))], "result"
     elif data.result_type in ("matrix", "vector"):
@@ -62,10 +75,7 @@ def summarise(text: Text, budget: int) -> Summary:
         key = "values" if data.result_type == "matrix" else "value"
     else:
         raise Unstructured("it is no reply with metrics")
-    group = list(_series(results, Arrays(text, key)))
-    notes = [f"warning: {warning}" for warning in reply.warnings or ()]
-    notes += ["the server says that this result is partial"] * reply.is_partial
-    return report(f"Prometheus {data.result_type}", group, budget, notes=notes)
+    return list(_series(results, Arrays(text, key)))
 
 
 def _series(results: list[_Result], arrays: Arrays) -> Iterator[Series]:

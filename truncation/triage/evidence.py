@@ -31,6 +31,15 @@ class EvidenceFile:
         """Returns a line, counted from 1, without its padding."""
         return Quote(self.name, number, shortened(self.lines[number - 1]))
 
+    def quote_around(self, number: int, word: str) -> Quote:
+        """Returns the part of a long line that starts just before `word`."""
+        line = self.lines[number - 1]
+        if len(line) <= _MAX_QUOTED_CHARS or (place := line.find(word)) < 0:
+            return self.quote(number)
+        start = max(line.rfind("{", 0, place), place - _MAX_QUOTED_CHARS // 3, 0)
+        part = "…" * bool(start) + line[start : start + _MAX_QUOTED_CHARS - 2]
+        return Quote(self.name, number, shortened(part + "…"))
+
 
 def shortened(text: str, max_chars: int = _MAX_QUOTED_CHARS) -> str:
     """Returns one printable line. A long one loses its middle, as errors end in their cause."""

@@ -17,6 +17,7 @@ UNREACHABLE = re.compile(
 UNRESOLVED = re.compile(
     r"(?i)no such host|unknown ?host|ENOTFOUND|EAI_AGAIN|name or service not known"
     r"|name resol|(?:not|n't|unable to|failed to) (?:resolve|translate host)|server misbehaving"
+    r"|lookup \S+ on \S+:53\b"
 )
 EXHAUSTED = re.compile(
     r"(?i)no space left|disk (?:is )?full|disk quota exceeded|out of memory|\bOutOfMemoryError"

@@ -33,6 +33,8 @@ _MIN_FAILING_SHARE = 0.5  # of the lines: a steady error that is rarer is backgr
 _MIN_RISE = 4.0  # times the baseline's rate
 _MIN_ERRORS_FOR_ONSET = 10
 _MIN_KNOWN_SHARE = 0.5
+_MAX_CLOSING_LINES, _MAX_SHUTDOWN_LINES = 2, 10  # that a dying program prints after its error
+_DOUBT = 0.4
 _MIN_FINDING_STRENGTH = 2.4
 _LAST_WORDS = DEGRADED + 0.5  # above any other error of a log
 
@@ -46,12 +48,14 @@ class Symptom(NamedTuple):
     message: str = ""  # of an error, in which a peer may be named
     since: float | None = None
     is_cause: bool = False
+    is_last: bool = False  # its writer's last words
 
 
 class Usual:
     """The errors of the baseline."""
 
     def __init__(self, logs: Mapping[Subject, Sequence[LogSummary]]) -> None:
+        self.logs = logs
         self._lines = {one: sum(log.lines for log in own) for one, own in logs.items()}
         self._counts: dict[Words, Counter[Subject]] = defaultdict(Counter)
         for subject, own in logs.items():
@@ -73,10 +77,14 @@ def last_words(log: LogSummary, has_crashed: bool) -> Symptom | None:
     error = log.last_error
     if not (error and (has_crashed or FATAL.search(error.quote.text))):
         return None
+    if log.closing_lines > (_MAX_SHUTDOWN_LINES if has_crashed else _MAX_CLOSING_LINES):
+        return None
     # A sidecar's log may end in an error too, and goes on.
     is_crash = FATAL.search(error.quote.text) or RAISED.match(error.message)
     strength = _LAST_WORDS + 0.1 * bool(is_crash)
-    return _symptom(error, f"its log ends with {said(error.message)}", strength)
+    return _symptom(error, f"its log ends with {said(error.message)}", strength)._replace(
+        is_last=True
+    )
 
 
 def error_symptoms(log: LogSummary, subject: Subject, usual: Usual) -> Iterator[Symptom]:
@@ -84,6 +92,8 @@ def error_symptoms(log: LogSummary, subject: Subject, usual: Usual) -> Iterator[
     for error in (one for one in log.errors if one.is_ongoing):
         own, before = Share(error.times, log.lines), usual.share(error, subject)
         logs = f"it logs {said(error.message)} ×{error.times:,}"
+        if UNRESOLVED.search(error.message):
+            logs = f"a DNS lookup fails: {logs}"
         is_repeated = error.times >= _MIN_REPEATS
         is_grave = EXHAUSTED.search(error.message) or (is_repeated and _is_cut_off(error.message))
         strength = DEGRADED + min(log10(error.times), 3) / 10
@@ -92,6 +102,9 @@ def error_symptoms(log: LogSummary, subject: Subject, usual: Usual) -> Iterator[
                 shares = f"{percent(own.rate)} of its lines, against {percent(before.rate)}"
                 yield _symptom(error, f"{logs} ({shares} in the baseline)", strength)
         elif before.size and (is_grave or is_repeated):
+            # A short baseline lacks what is rare.
+            is_sure = is_grave or error.times >= _MIN_ERRORS_FOR_ONSET or own.is_new_beside(before)
+            strength -= 0 if is_sure else _DOUBT
             yield _symptom(error, f"{logs}, and never does in the baseline", strength)
         elif is_grave or (is_repeated and own.rate >= _MIN_FAILING_SHARE):
             yield _symptom(error, logs, strength)
@@ -116,14 +129,37 @@ def finding_symptoms(log: LogSummary, is_alone: bool) -> Iterator[Symptom]:
         )
 
 
+def missing_message(logs: Sequence[LogSummary], before: Sequence[LogSummary]) -> Symptom | None:
+    """Returns a common message of the baseline that is gone, while its other messages go on."""
+    now, usual = _message_counts(logs), _message_counts(before)
+    if 2 * sum(count for kind, count in now.items() if kind in usual) <= now.total():
+        return None  # it does other work now
+    for kind, count in usual.most_common():
+        if kind not in now and Share(count, usual.total()).exceeds(Share(0, now.total()), 1):
+            log = next(one for one in before if kind in one.messages)
+            gone = (
+                f"{said(log.message_at(log.messages[kind][0]))} ({percent(count / usual.total())}"
+            )
+            last = logs[0].quote(logs[0].lines, logs[0].text_at(logs[0].lines))
+            return Symptom(
+                f"it no longer logs {gone} of its lines in the baseline)", last, ODD + 0.2
+            )
+    return None
+
+
 def any_error(log: LogSummary) -> Symptom | None:
     """Returns the likeliest error of a text that has no routine to judge by, such as a build's."""
     if not log.errors or find_in_log(log.records).is_routine:
         return None
-    error = log.last_error or log.errors[0]
+    is_last = log.closing_lines <= _MAX_SHUTDOWN_LINES
+    error = log.last_error if is_last and log.last_error else log.errors[0]
     if not error.is_ongoing and log.period:
         return None
     return _symptom(error, f"it reports {said(error.message)}", ODD)
+
+
+def _message_counts(logs: Sequence[LogSummary]) -> Counter[Words]:
+    return sum((Counter({k: len(v) for k, v in log.messages.items()}) for log in logs), Counter())
 
 
 def _main_findings(log: LogSummary) -> list[Finding]:

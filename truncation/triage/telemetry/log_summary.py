@@ -2,8 +2,9 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import cached_property
+from random import Random
 from typing import NamedTuple
 
 from truncation.findings.error_counts import DistinctError, ErrorCounts
@@ -17,11 +18,11 @@ from truncation.triage.observations import Subject
 from truncation.triage.telemetry.subjects import Directory, Place
 
 _MAX_ERRORS = 50  # kinds in one log
+_MAX_COMPARED_LINES, _KIND_CHARS, _KIND_WORDS = 150, 200, 7
 _MAX_SOURCES = 60
-_HEAD_BYTES, _HEAD_LINES = 100_000, 200
+_MAX_STACK_LINES = 200
 _PARTS = 20  # into which a log is cut, to see when an error came
 _LAST_PARTS = 5  # an error among these is not over
-_MAX_CLOSING_LINES = 3  # that a program prints between its last error and its end
 _ERROR_FIELDS = "message", "error", "err", "exception"
 _OF_KUBECTL = re.compile(  # its own complaints, which are saved in place of a log
     r"Error from server \(|Defaulted container |unable to retrieve container|is not valid for pod"
@@ -63,71 +64,96 @@ class LogSummary:
         self._counts = counts = ErrorCounts(profile=self.profile)
         counts.feed(data)
         counts.finish()
-        self.lines = counts.lines
+        self.reader, self.lines = counts.reader, counts.lines
         self.period = counts.period
         self.has_format = bool(counts.reader.format_names)
         self.has_durations = "duration_ms" in counts.reader.names
         self.has_zone = bool(counts.reader.clock and counts.reader.clock.states_zone)
         distinct = [one for one in counts.errors if not _OF_KUBECTL.search(one.text)]
         self.errors = list(map(self._logged, distinct[:_MAX_ERRORS]))
-        self.last_error = self._last_error(data, distinct)
+        last = max(distinct, key=lambda one: (one.by_line.last, one.first), default=None)
+        self.last_error = last and self._logged(last)
+        self.closing_lines = (
+            _plain_lines_at_end(data, self.lines - last.by_line.last) if last else 0
+        )
 
     @cached_property
     def records(self) -> SampledLog:
-        return SampledLog(self.profile, self._counts.reader)
+        return SampledLog(self.profile, self.reader)
+
+    @cached_property
+    def messages(self) -> dict[Words, list[int]]:
+        """Some lines from all over the log that are no errors, by their message's first words."""
+        lines, errors = self.profile.everything.lines, self.profile.errors.lines
+        numbers = sorted(lines.keys() - errors.keys())
+        numbers = sorted(Random(0).sample(numbers, min(len(numbers), _MAX_COMPARED_LINES)))
+        read = self.reader.read_again({n: lines[n][0] for n in numbers}, ["message"])
+        kinds = defaultdict(list)
+        for number, message in zip(numbers, read["message"], strict=True):
+            if message:
+                kinds[plain_words(message[:_KIND_CHARS])[:_KIND_WORDS]].append(number)
+        return kinds
 
     def subject(self, directory: Directory) -> Subject:
         """A host's log is the host's, whichever of its programs wrote a line."""
         if self._numbers and not self.place.origin:
-            return directory.known(self.source) or directory.owner(Place(self.source))
+            known = map(directory.known, (self.source, *self.place.names()))
+            return next(filter(None, known), None) or directory.owner(Place(self.source))
         return directory.owner(self.place, self.source)
 
     def text_at(self, line: int) -> str:
         """Returns a line of the profile's samples."""
         return next((one.lines[line][0] for one in self.profile.samples() if line in one.lines), "")
 
+    def message_at(self, line: int) -> str:
+        return self._message(line, self.text_at(line))
+
     def quote(self, line: int, text: str) -> Quote:
         number = self._numbers[line - 1] if self._numbers else line
         return Quote(self.place.path, number, shortened(text))
 
-    def _logged(self, error: DistinctError) -> LoggedError:
-        columns = self._counts.reader.read_again({error.first: error.text}, _ERROR_FIELDS)
+    def _message(self, line: int, text: str) -> str:
+        columns = self.reader.read_again({line: text}, _ERROR_FIELDS)
         said = dict.fromkeys(str(columns[name][0]) for name in _ERROR_FIELDS if columns[name][0])
+        return ": ".join(said) or text
+
+    def _logged(self, error: DistinctError) -> LoggedError:
         return LoggedError(
-            ": ".join(said) or error.text,
+            self._message(error.first, error.text),
             self.quote(error.first, error.text),
             error.count,
             error.began if self.has_zone else None,
             self._counts.histogram(error, _PARTS),
         )
 
-    def _last_error(self, data: bytes, distinct: list[DistinctError]) -> LoggedError | None:
-        """Returns the error that the log ends in, with at most a stack and a few lines after it."""
-        if not distinct:
-            return None
-        last = max(distinct, key=lambda one: (one.by_line.last, one.first))
-        after = min(self.lines - last.by_line.last, _HEAD_LINES)
-        tail = data.removesuffix(b"\n").rsplit(b"\n", after)[1:]
-        closing = sum(not _OF_A_TRACE.match(line.decode(errors="replace")) for line in tail)
-        return self._logged(last) if closing <= _MAX_CLOSING_LINES else None
+
+def _plain_lines_at_end(data: bytes, count: int) -> int:
+    """Returns how many of the last `count` lines are no part of a stack trace."""
+    if count > _MAX_STACK_LINES:
+        return count
+    tail = data.removesuffix(b"\n").rsplit(b"\n", max(count, 0))[1:]
+    return sum(not _OF_A_TRACE.match(line.decode(errors="replace")) for line in tail)
 
 
-def summaries_of(file: EvidenceFile) -> Iterator[LogSummary]:
-    """Yields one for each source that the records name, unless the file's own is known."""
+def summaries_of(file: EvidenceFile) -> list[LogSummary]:
+    """Returns one for each source that the records name, unless the file's writer is known."""
     place = Place.of(file)
-    by_source = {} if place.has_one_writer else _lines_by_source(file)
+    whole = LogSummary(place, file.data)
+    by_source = {} if place.has_one_writer else _lines_by_source(file, whole.reader)
+    if len(by_source) == 1:
+        (whole.source,) = by_source
     if not 1 < len(by_source) <= _MAX_SOURCES:
-        yield LogSummary(place, file.data, next(iter(by_source)) if len(by_source) == 1 else "")
-        return
-    for source, numbers in by_source.items():
-        text = "".join(f"{file.lines[number - 1]}\n" for number in numbers)
-        yield LogSummary(place, text.encode(), source, numbers)
+        return [whole]
+    return [
+        LogSummary(
+            place, "".join(f"{file.lines[n - 1]}\n" for n in numbers).encode(), name, numbers
+        )
+        for name, numbers in by_source.items()
+    ]
 
 
-def _lines_by_source(file: EvidenceFile) -> dict[str, list[int]]:
-    reader = LogReader(reads_free_text=False)
-    head = file.data[:_HEAD_BYTES].decode(errors="replace").split("\n")[:_HEAD_LINES]
-    if not any(reader.read(head, ["source"])["source"]):
+def _lines_by_source(file: EvidenceFile, reader: LogReader) -> dict[str, list[int]]:
+    if "source" not in reader.names and not reader.headings:
         return {}
     reader.rewind()
     sources = [one or None for one in reader.read(file.lines, ["source"])["source"]]

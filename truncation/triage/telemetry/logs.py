@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable
+from itertools import chain
 from typing import Self
 
 from truncation.compare.outputs import looks_like_log
@@ -17,11 +18,11 @@ from truncation.triage.telemetry.log_problems import (
     error_symptoms,
     finding_symptoms,
     last_words,
+    missing_message,
 )
 from truncation.triage.telemetry.log_summary import LogSummary, summaries_of
 from truncation.triage.telemetry.subjects import Directory, Place
 
-_MAX_PROBLEMS = 2  # of one subject
 _MAX_CALLERS_NAMED = 3
 _MIN_WITNESSES = 2  # that cannot reach a workload with which the cluster finds no fault
 _HEAD_BYTES = 1 << 16
@@ -51,32 +52,12 @@ class LogAnalyser:
         directory = Directory(seen)
         own = _by_subject(logs, directory)
         usual = Usual(_by_subject(baseline._logs + baseline._texts if baseline else [], directory))
-        down = {one.subject for one in seen.problems if one.strength >= DOWN}
-        is_alone = len(logs) == 1 and not seen.looked_at
-        found = {
-            subject: _distinct(
-                one
-                for log in written
-                for one in _symptoms(
-                    log, subject, usual, is_down=subject in down, is_alone=is_alone
-                )
-            )
-            for subject, written in own.items()
-        }
+        found = _find(own, usual, seen)
         blamed = _place_blame({k: v[0] for k, v in found.items() if v}, seen, directory)
         seen.problems += (
-            Problem(
-                subject,
-                one.reason,
-                [one.quote],
-                one.strength,
-                next(log.place.command for log in own[subject] if log.place.path == one.quote.file),
-                since=one.since,
-                is_cause=one.is_cause,
-                blames=blamed.get(subject),
-            )
+            _problem(subject, symptoms, own[subject], blamed.get(subject))
             for subject, symptoms in found.items()
-            for one in symptoms
+            if symptoms
         )
         seen.looked_at.append(_coverage(logs))
 
@@ -88,24 +69,69 @@ def _by_subject(logs: list[LogSummary], directory: Directory) -> dict[Subject, l
     return grouped
 
 
+def _find(
+    logs: dict[Subject, list[LogSummary]], usual: Usual, seen: Observations
+) -> dict[Subject, list[Symptom]]:
+    """Returns each subject's symptoms, weighed by what the other analysers have found."""
+    down = {one.subject for one in seen.problems if one.strength >= DOWN}
+    is_alone = sum(map(len, logs.values())) == 1 and not seen.looked_at
+    found = {}
+    for subject, own in logs.items():
+        is_down = subject in down
+        each = (_symptoms(log, subject, usual, is_down=is_down, is_alone=is_alone) for log in own)
+        symptoms = _distinct(chain.from_iterable(each))
+        # What a workload logs while it runs does not explain another's crash.
+        found[subject] = list(map(_demoted, symptoms)) if down and not is_down else symptoms
+    if any(found.values()) or any(one.strength >= DEGRADED for one in seen.problems):
+        return found
+    # Any outage silences some messages, so they are a clue only where there is no other.
+    gone = {one: missing_message(logs[one], usual.logs[one]) for one in logs if one in usual}
+    return {subject: [one] for subject, one in gone.items() if one}
+
+
 def _symptoms(
     log: LogSummary, subject: Subject, usual: Usual, *, is_down: bool, is_alone: bool
 ) -> list[Symptom]:
     has_crashed = is_down or bool(_PREVIOUS.search(log.place.command))
     found = [last_words(log, has_crashed), *error_symptoms(log, subject, usual)]
-    if subject not in usual:
+    if subject not in usual and (is_alone or not any(found)):
         found += finding_symptoms(log, is_alone)
         found += [any_error(log)] if is_alone and not any(found) else []
     return list(filter(None, found))
 
 
 def _distinct(symptoms: Iterable[Symptom]) -> list[Symptom]:
-    """Keeps the strongest few. Replicas log the same, and one error can show in several ways."""
-    kept: list[Symptom] = []
-    for one in sorted(symptoms, key=lambda one: (not one.is_cause, -one.strength)):
-        if not any(one.quote == other.quote or _gist(one) == _gist(other) for other in kept):
-            kept.append(one)
-    return kept[:_MAX_PROBLEMS]
+    """Keeps the strongest, and one that adds to it. Replicas log the same, and errors cascade."""
+    ranked = sorted(symptoms, key=lambda one: (not one.is_cause, -one.strength))
+    others = [
+        one
+        for one in ranked[1:]
+        if not one.is_last and one.quote != ranked[0].quote and _gist(one) != _gist(ranked[0])
+    ]
+    # Beside another error, a name that does not resolve says more than one more refusal.
+    others.sort(key=lambda one: not UNRESOLVED.search(one.message))
+    return ranked[:1] + others[:1]
+
+
+def _demoted(symptom: Symptom) -> Symptom:
+    is_kept = symptom.is_cause or symptom.strength < DEGRADED
+    return symptom if is_kept else symptom._replace(strength=symptom.strength - DEGRADED + ODD)
+
+
+def _problem(
+    subject: Subject, symptoms: list[Symptom], logs: list[LogSummary], blames: Subject | None
+) -> Problem:
+    first = symptoms[0]
+    return Problem(
+        subject,
+        "; ".join(one.reason for one in symptoms),
+        [one.quote for one in symptoms],
+        first.strength,
+        next(log.place.command for log in logs if log.place.path == first.quote.file),
+        since=first.since,
+        is_cause=first.is_cause,
+        blames=blames,
+    )
 
 
 def _gist(symptom: Symptom) -> str:

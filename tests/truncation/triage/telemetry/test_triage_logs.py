@@ -138,3 +138,9 @@ def test_a_logs_findings_are_its_problems(fault, told):
     text = "\n".join(service_log(fault, count=800))
     reasons = [one.reason for one in suspects_of({"api.log": text})]
     assert [any(word in one for word in told.split("|")) for one in reasons] == [True] * bool(fault)
+
+
+def test_a_message_that_the_baseline_has_is_missed():
+    usual = log().replace("handled job 1", "sent receipt 1")
+    (suspect,) = suspects_of({"api.log": log()}, {"api.log": usual})
+    assert suspect.reason.startswith('it no longer logs "sent receipt')
