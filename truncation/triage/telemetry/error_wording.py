@@ -5,7 +5,7 @@ import re
 from truncation.text.wording import quoted
 from truncation.triage.evidence import shortened
 from truncation.triage.observations import Subject
-from truncation.triage.telemetry.subjects import Directory
+from truncation.triage.telemetry.subjects import SubjectNames
 
 UNREACHABLE = re.compile(
     r"(?i)connection (?:refused|timed out|failure|error)|connect(?:ion)? ?(?:timeout|exception)"
@@ -44,12 +44,12 @@ def said(message: str) -> str:
     return shortened(text, _MAX_SAID_CHARS)
 
 
-def peer_named(message: str, writer: Subject, directory: Directory) -> Subject | None:
+def peer_named(message: str, writer: Subject, subjects: SubjectNames) -> Subject | None:
     """Returns the other subject that an error names by its address, or by a name that is known."""
     message = message[:_MAX_SEARCHED_CHARS]
     hosts = [url or bare for url, bare in _ADDRESS.findall(message)]
     hosts = [one for one in hosts if not (_SOURCE_FILE.fullmatch(one) or _LOCAL.fullmatch(one))]
     # A chain of errors ends with the peer that failed.
-    known = (directory.known(name, writer.scope) for name in (*_NAME.findall(message), *hosts))
-    peers = [*(directory.addressed(host, writer.scope) for host in hosts), *known]
+    known = (subjects.known(name, writer.scope) for name in (*_NAME.findall(message), *hosts))
+    peers = [*(subjects.addressed(host, writer.scope) for host in hosts), *known]
     return next((one for one in reversed(peers) if one and one != writer), None)

@@ -51,7 +51,7 @@ class Symptom(NamedTuple):
     is_last: bool = False  # its writer's last words
 
 
-class Usual:
+class BaselineErrors:
     """The errors of the baseline."""
 
     def __init__(self, logs: Mapping[Subject, Sequence[LogSummary]]) -> None:
@@ -87,7 +87,7 @@ def last_words(log: LogSummary, has_crashed: bool) -> Symptom | None:
     )
 
 
-def error_symptoms(log: LogSummary, subject: Subject, usual: Usual) -> Iterator[Symptom]:
+def error_symptoms(log: LogSummary, subject: Subject, usual: BaselineErrors) -> Iterator[Symptom]:
     """Yields the errors that go on, and are new against the baseline or are never normal."""
     for error in (one for one in log.errors if one.is_ongoing):
         own, before = Share(error.times, log.lines), usual.share(error, subject)

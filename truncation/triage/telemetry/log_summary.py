@@ -15,7 +15,7 @@ from truncation.records.log_reader import LogReader
 from truncation.records.rows import carried_forward
 from truncation.triage.evidence import EvidenceFile, Quote, shortened
 from truncation.triage.observations import Subject
-from truncation.triage.telemetry.subjects import Directory, Place
+from truncation.triage.telemetry.subjects import FileOrigin, SubjectNames
 
 _MAX_ERRORS = 50  # kinds in one log
 _MAX_COMPARED_LINES, _KIND_CHARS, _KIND_WORDS = 150, 200, 7
@@ -56,7 +56,7 @@ class LogSummary:
     """What one source has written to one file."""
 
     def __init__(
-        self, place: Place, data: bytes, source: str = "", numbers: Sequence[int] = ()
+        self, place: FileOrigin, data: bytes, source: str = "", numbers: Sequence[int] = ()
     ) -> None:
         """`numbers` are those of the lines in the file, if they are only some of its lines."""
         self.place, self.source, self._numbers = place, source, numbers
@@ -94,12 +94,12 @@ class LogSummary:
                 kinds[plain_words(message[:_KIND_CHARS])[:_KIND_WORDS]].append(number)
         return kinds
 
-    def subject(self, directory: Directory) -> Subject:
+    def subject(self, subjects: SubjectNames) -> Subject:
         """A host's log is the host's, whichever of its programs wrote a line."""
         if self._numbers and not self.place.origin:
-            known = map(directory.known, (self.source, *self.place.names()))
-            return next(filter(None, known), None) or directory.owner(Place(self.source))
-        return directory.owner(self.place, self.source)
+            known = map(subjects.known, (self.source, *self.place.names()))
+            return next(filter(None, known), None) or subjects.owner(FileOrigin(self.source))
+        return subjects.owner(self.place, self.source)
 
     def text_at(self, line: int) -> str:
         """Returns a line of the profile's samples."""
@@ -137,7 +137,7 @@ def _plain_lines_at_end(data: bytes, count: int) -> int:
 
 def summaries_of(file: EvidenceFile) -> list[LogSummary]:
     """Returns one for each source that the records name, unless the file's writer is known."""
-    place = Place.of(file)
+    place = FileOrigin.of(file)
     whole = LogSummary(place, file.data)
     by_source = {} if place.has_one_writer else _lines_by_source(file, whole.reader)
     if len(by_source) == 1:

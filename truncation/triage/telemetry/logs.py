@@ -12,8 +12,8 @@ from truncation.triage.evidence import EvidenceFile
 from truncation.triage.observations import DEGRADED, DOWN, ODD, Observations, Problem, Subject
 from truncation.triage.telemetry.error_wording import UNREACHABLE, UNRESOLVED, peer_named, said
 from truncation.triage.telemetry.log_problems import (
+    BaselineErrors,
     Symptom,
-    Usual,
     any_error,
     error_symptoms,
     finding_symptoms,
@@ -21,7 +21,7 @@ from truncation.triage.telemetry.log_problems import (
     missing_message,
 )
 from truncation.triage.telemetry.log_summary import LogSummary, summaries_of
-from truncation.triage.telemetry.subjects import Directory, Place
+from truncation.triage.telemetry.subjects import FileOrigin, SubjectNames
 
 _MAX_CALLERS_NAMED = 3
 _MIN_WITNESSES = 2  # that cannot reach a workload with which the cluster finds no fault
@@ -36,7 +36,7 @@ class LogAnalyser:
         self._texts: list[LogSummary] = []  # that are no logs, and hold errors
 
     def read(self, file: EvidenceFile) -> bool:
-        place = Place.of(file)
+        place = FileOrigin.of(file)
         is_log = place.is_container_log or _LOG_SUFFIX.search(file.name)
         if is_log or looks_like_log(file.data[:_HEAD_BYTES]):
             self._logs += summaries_of(file)
@@ -49,11 +49,13 @@ class LogAnalyser:
         logs = [*self._logs, *self._texts]
         if not logs:
             return
-        directory = Directory(seen)
-        own = _by_subject(logs, directory)
-        usual = Usual(_by_subject(baseline._logs + baseline._texts if baseline else [], directory))
+        subjects = SubjectNames(seen)
+        own = _by_subject(logs, subjects)
+        usual = BaselineErrors(
+            _by_subject(baseline._logs + baseline._texts if baseline else [], subjects)
+        )
         found = _find(own, usual, seen)
-        blamed = _place_blame({k: v[0] for k, v in found.items() if v}, seen, directory)
+        blamed = _place_blame({k: v[0] for k, v in found.items() if v}, seen, subjects)
         seen.problems += (
             _problem(subject, symptoms, own[subject], blamed.get(subject))
             for subject, symptoms in found.items()
@@ -62,15 +64,15 @@ class LogAnalyser:
         seen.looked_at.append(_coverage(logs))
 
 
-def _by_subject(logs: list[LogSummary], directory: Directory) -> dict[Subject, list[LogSummary]]:
+def _by_subject(logs: list[LogSummary], subjects: SubjectNames) -> dict[Subject, list[LogSummary]]:
     grouped = defaultdict(list)
     for log in logs:
-        grouped[log.subject(directory)].append(log)
+        grouped[log.subject(subjects)].append(log)
     return grouped
 
 
 def _find(
-    logs: dict[Subject, list[LogSummary]], usual: Usual, seen: Observations
+    logs: dict[Subject, list[LogSummary]], usual: BaselineErrors, seen: Observations
 ) -> dict[Subject, list[Symptom]]:
     """Returns each subject's symptoms, weighed by what the other analysers have found."""
     down = {one.subject for one in seen.problems if one.strength >= DOWN}
@@ -90,7 +92,7 @@ def _find(
 
 
 def _symptoms(
-    log: LogSummary, subject: Subject, usual: Usual, *, is_down: bool, is_alone: bool
+    log: LogSummary, subject: Subject, usual: BaselineErrors, *, is_down: bool, is_alone: bool
 ) -> list[Symptom]:
     has_crashed = is_down or bool(_PREVIOUS.search(log.place.command))
     found = [last_words(log, has_crashed), *error_symptoms(log, subject, usual)]
@@ -138,25 +140,25 @@ def _gist(symptom: Symptom) -> str:
     return re.sub(r"[^a-z]+", "", said(symptom.message) if symptom.message else symptom.reason)
 
 
-def _unreachable_peer(symptom: Symptom, writer: Subject, directory: Directory) -> Subject | None:
+def _unreachable_peer(symptom: Symptom, writer: Subject, subjects: SubjectNames) -> Subject | None:
     """A name that does not resolve, or a password that is refused, is no fault of the peer."""
     if UNRESOLVED.search(symptom.message) or not UNREACHABLE.search(symptom.message):
         return None
-    return peer_named(symptom.message, writer, directory)
+    return peer_named(symptom.message, writer, subjects)
 
 
 def _place_blame(
-    strongest: dict[Subject, Symptom], seen: Observations, directory: Directory
+    strongest: dict[Subject, Symptom], seen: Observations, subjects: SubjectNames
 ) -> dict[Subject, Subject]:
     """Returns the peer that each subject blames, and gives a problem to one that has none."""
     callers = defaultdict[Subject, dict[Subject, Symptom]](dict)
     for subject, symptom in strongest.items():
-        if peer := _unreachable_peer(symptom, subject, directory):
+        if peer := _unreachable_peer(symptom, subject, subjects):
             callers[peer][subject] = symptom
     troubled = {one.subject for one in seen.problems if one.strength >= ODD}
     blamed = {}
     for peer, symptoms in callers.items():
-        is_credible = len(symptoms) >= _MIN_WITNESSES or not directory.knows_workloads
+        is_credible = len(symptoms) >= _MIN_WITNESSES or not subjects.knows_workloads
         if is_credible and peer not in troubled and peer not in strongest:
             seen.problems.append(_out_of_reach(peer, symptoms))
         for caller in symptoms:

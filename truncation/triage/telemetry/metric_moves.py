@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from truncation.series.change import Kind
+from truncation.series.change import ChangeType
 from truncation.series.detector import find_changes
 from truncation.series.series import Series
 from truncation.series.stats import median, quantile
@@ -61,7 +61,7 @@ def find_fall(series: Series, baseline: Sequence[float]) -> Move | None:
 
 def _detected_rise(series: Series) -> Move | None:
     for change in find_changes(series.values, series.times):
-        if change.kind in (Kind.STEP, Kind.SPIKE, Kind.DRIFT) and change.rise > 0:
+        if change.kind in (ChangeType.STEP, ChangeType.SPIKE, ChangeType.DRIFT) and change.rise > 0:
             last = min(change.end, len(series.values)) - 1
             return Move(change.before, change.after, change.start, last, change.shown_at)
     return None

@@ -7,10 +7,10 @@ from itertools import pairwise
 
 from truncation.series.series import Series
 from truncation.triage.observations import Subject
-from truncation.triage.telemetry.subjects import Directory
+from truncation.triage.telemetry.subjects import SubjectNames
 
 
-class Measure(Enum):
+class MetricKind(Enum):
     """Each value is how a reason calls it."""
 
     THROTTLING = "CPU throttling"
@@ -31,16 +31,16 @@ _MEASURES = (
         None,
         r"limits?|quota|capacity|idle|free|avail\w*|bucket|spec|info|created|(?:start|up) ?time",
     ),
-    (Measure.THROTTLING, r"throttl\w*|cfs(?! periods)"),
-    (Measure.CPU, r"cpu\w*"),
-    (Measure.MEMORY, r"mem|memory|rss|heap"),
-    (Measure.NETWORK, r"net|network|tcp|retrans\w*|[rt]x"),
-    (Measure.ERRORS, r"err|errors?|fail\w*|5 xx"),
-    (Measure.SUCCESS, r"success\w*|^up$"),
-    (Measure.TRAFFIC, r"(?:seconds|duration|latency) count"),
-    (Measure.LATENCY, r"latenc\w+|duration|(?:response|request) time|rtt|p \d\d"),
-    (Measure.DISK, r"disk|filesystem|fs|volume|inodes?"),
-    (Measure.TRAFFIC, r"[rqt]ps|ops|requests?|throughput"),
+    (MetricKind.THROTTLING, r"throttl\w*|cfs(?! periods)"),
+    (MetricKind.CPU, r"cpu\w*"),
+    (MetricKind.MEMORY, r"mem|memory|rss|heap"),
+    (MetricKind.NETWORK, r"net|network|tcp|retrans\w*|[rt]x"),
+    (MetricKind.ERRORS, r"err|errors?|fail\w*|5 xx"),
+    (MetricKind.SUCCESS, r"success\w*|^up$"),
+    (MetricKind.TRAFFIC, r"(?:seconds|duration|latency) count"),
+    (MetricKind.LATENCY, r"latenc\w+|duration|(?:response|request) time|rtt|p \d\d"),
+    (MetricKind.DISK, r"disk|filesystem|fs|volume|inodes?"),
+    (MetricKind.TRAFFIC, r"[rqt]ps|ops|requests?|throughput"),
 )
 _PATTERNS = [(measure, re.compile(rf"\b(?:{words})\b")) for measure, words in _MEASURES]
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+|%")
@@ -62,13 +62,13 @@ def words_of(name: str) -> str:
     return " ".join(_WORD.findall(name)).lower()
 
 
-def measure_of(name: str, series: Series) -> Measure | None:
+def measure_of(name: str, series: Series) -> MetricKind | None:
     """Returns None for a series that says nothing of health."""
     if series.labels.get("mode") == "idle" or "le" in series.labels:
         return None
     measure = _measure_named(words_of(name))
     has_failed = any(series.labels.get(key, "").startswith("5") for key in _STATUS_LABELS)
-    return Measure.ERRORS if has_failed and measure is Measure.TRAFFIC else measure
+    return MetricKind.ERRORS if has_failed and measure is MetricKind.TRAFFIC else measure
 
 
 def is_tail(name: str, series: Series) -> bool:
@@ -84,14 +84,14 @@ def is_of_a_node(name: str) -> bool:
     return bool(_OF_A_NODE.match(words_of(name)))
 
 
-def labelled_subject(series: Series, directory: Directory) -> Subject | None:
+def labelled_subject(series: Series, subjects: SubjectNames) -> Subject | None:
     labels = {words_of(key): value for key, value in series.labels.items() if value}
     workload = next(filter(None, map(labels.get, _WORKLOAD_LABELS)), "")
     host = next(filter(None, map(labels.get, _HOST_LABELS)), "")
     if host and (not workload or is_of_a_node(series.name)):
-        return directory.host(re.sub(r":\d+$", "", host))
+        return subjects.host(re.sub(r":\d+$", "", host))
     workload = workload or labels.get("job", "")
-    return directory.workload(workload, labels.get("namespace", "")) if workload else None
+    return subjects.workload(workload, labels.get("namespace", "")) if workload else None
 
 
 def split_columns(columns: list[str]) -> dict[str, tuple[str, str]]:
@@ -122,8 +122,8 @@ def split_columns(columns: list[str]) -> dict[str, tuple[str, str]]:
 
 
 @lru_cache(4096)
-def _measure_named(words: str) -> Measure | None:
-    return next((one for one, pattern in _PATTERNS if pattern.search(words)), Measure.OTHER)
+def _measure_named(words: str) -> MetricKind | None:
+    return next((one for one, pattern in _PATTERNS if pattern.search(words)), MetricKind.OTHER)
 
 
 @lru_cache(4096)

@@ -13,19 +13,24 @@ from truncation.text.wording import factor
 from truncation.triage.evidence import EvidenceFile
 from truncation.triage.observations import DEGRADED, MINOR, ODD, Problem, Subject
 from truncation.triage.telemetry.metric_moves import Move, find_fall, find_rise, usual_values
-from truncation.triage.telemetry.metric_names import Measure, is_percentage, is_tail
+from truncation.triage.telemetry.metric_names import MetricKind, is_percentage, is_tail
 
-_MIN_RATIOS = {Measure.MEMORY: 1.5, Measure.DISK: 1.5, Measure.NETWORK: 5.0, Measure.OTHER: 5.0}
+_MIN_RATIOS = {
+    MetricKind.MEMORY: 1.5,
+    MetricKind.DISK: 1.5,
+    MetricKind.NETWORK: 5.0,
+    MetricKind.OTHER: 5.0,
+}
 _MIN_RATIO = 3.0
 _MIN_RATIO_OF_FEW = 10.0  # a few samples do not show how much a series usually swings
 _MIN_LASTING = 3  # samples
 _MAX_RATIO = 10_000.0
-_FULL_PERCENT = {Measure.CPU: 80.0, Measure.MEMORY: 95.0, Measure.DISK: 95.0}
+_FULL_PERCENT = {MetricKind.CPU: 80.0, MetricKind.MEMORY: 95.0, MetricKind.DISK: 95.0}
 _MIN_THROTTLED_SHARE, _MIN_FAILING_SHARE = 0.25, 0.05
 _MIN_SHARE_OF_DELAY = 0.02  # of the largest rise in latency, for another rise to matter
 _LEFTOVER_SECONDS, _SLACK_SECONDS = 15 * 60, 30
-_RESOURCES = Measure.CPU, Measure.THROTTLING, Measure.MEMORY, Measure.DISK
-_SYMPTOMS = Measure.LATENCY, Measure.ERRORS, Measure.SUCCESS
+_RESOURCES = MetricKind.CPU, MetricKind.THROTTLING, MetricKind.MEMORY, MetricKind.DISK
+_SYMPTOMS = MetricKind.LATENCY, MetricKind.ERRORS, MetricKind.SUCCESS
 
 
 class Metric(NamedTuple):
@@ -33,7 +38,7 @@ class Metric(NamedTuple):
 
     subject: Subject
     name: str  # without its subject's
-    measure: Measure
+    measure: MetricKind
     series: Series
     file: EvidenceFile
     baseline: Sequence[float] = ()
@@ -73,7 +78,7 @@ def metric_problems(metrics: Sequence[Metric]) -> list[Problem]:
     medians = {
         one.subject
         for one in metrics
-        if one.measure is Measure.LATENCY and not is_tail(one.name, one.series)
+        if one.measure is MetricKind.LATENCY and not is_tail(one.name, one.series)
     }
     problems = [
         problem
@@ -88,7 +93,7 @@ def metric_problems(metrics: Sequence[Metric]) -> list[Problem]:
 def _moved(metric: Metric, typical: float) -> _Moved | None:
     """`typical` is the usual level of this metric in the middle subject."""
     series, measure = metric.series, metric.measure
-    if measure is Measure.SUCCESS:
+    if measure is MetricKind.SUCCESS:
         move = None if metric.has_few_samples else find_fall(series, metric.baseline)
         has_fallen = move and move.level <= (1 - _MIN_FAILING_SHARE) * move.usual
         return _Moved(metric, move, False) if move and has_fallen else None
@@ -97,12 +102,12 @@ def _moved(metric: Metric, typical: float) -> _Moved | None:
         last = len(series.values) - 1
         usual = median(usual_values(series, metric.baseline))
         return _Moved(metric, move or Move(usual, series.values[last], 0, last, last), True)
-    if measure is Measure.THROTTLING:  # a little comes with any burst of work
+    if measure is MetricKind.THROTTLING:  # a little comes with any burst of work
         return None
     least = _MIN_RATIOS.get(measure, _MIN_RATIO)
     if metric.has_few_samples:
         least, move = _MIN_RATIO_OF_FEW, move if _has_lasted(metric) else None
-    if not move or move.ratio < least or not (move.usual or measure is Measure.ERRORS):
+    if not move or move.ratio < least or not (move.usual or measure is MetricKind.ERRORS):
         return None
     # What is nearly idle multiplies easily.
     is_slight = measure not in _SYMPTOMS and move.level < least * typical
@@ -122,7 +127,7 @@ def _has_lasted(metric: Metric) -> bool:
 def _is_saturated(metric: Metric, level: float) -> bool:
     """A resource that is as full in the baseline is not what has broken."""
     is_percent = is_percentage(metric.name, metric.series)
-    if metric.measure is Measure.THROTTLING:
+    if metric.measure is MetricKind.THROTTLING:
         full = _MIN_THROTTLED_SHARE * (100 if is_percent else 1)
         return level >= full > median(usual_values(metric.series, metric.baseline))
     if not is_percent or metric.measure not in _FULL_PERCENT:
@@ -138,7 +143,7 @@ def _without_small_delays(moves: list[_Moved]) -> Iterator[_Moved]:
     for moved in moves:
         metric, move, _ = moved
         is_small = move.level - move.usual < _MIN_SHARE_OF_DELAY * largest[metric.name]
-        if not (metric.measure is Measure.LATENCY and is_small):
+        if not (metric.measure is MetricKind.LATENCY and is_small):
             yield moved
 
 
@@ -157,7 +162,7 @@ def _problems(own: list[_Moved], has_median: bool) -> Iterator[Problem]:
         is_tail_only = has_median and all(is_tail(one[0].name, one[0].series) for one in moves)
         if first.metric.has_few_samples and not first.is_saturated:
             strength = ODD + size
-        elif measure is Measure.LATENCY and is_tail_only:
+        elif measure is MetricKind.LATENCY and is_tail_only:
             strength = ODD + 0.4 + size
         else:
             strength = (DEGRADED if is_cause or measure in _SYMPTOMS else ODD) + size

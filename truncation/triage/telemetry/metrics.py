@@ -12,14 +12,14 @@ from truncation.text.units import counted
 from truncation.triage.evidence import EvidenceFile
 from truncation.triage.observations import Observations
 from truncation.triage.telemetry.metric_names import (
-    Measure,
+    MetricKind,
     is_of_a_node,
     labelled_subject,
     measure_of,
     split_columns,
 )
 from truncation.triage.telemetry.metric_problems import Metric, metric_problems
-from truncation.triage.telemetry.subjects import Directory, Place
+from truncation.triage.telemetry.subjects import FileOrigin, SubjectNames
 
 _HEAD_BYTES = 4_096
 _REPLY = re.compile(rb'"resultType"|"result":\s*\[\s*\{\s*"metric"')
@@ -48,24 +48,22 @@ class MetricAnalyser:
     def observe(self, seen: Observations, baseline: Self | None) -> None:
         if not self._files:
             return
-        directory, usual = Directory(seen), defaultdict[object, list[float]](list)
-        for metric in baseline._metrics(directory) if baseline else ():
+        subjects, usual = SubjectNames(seen), defaultdict[object, list[float]](list)
+        for metric in baseline._metrics(subjects) if baseline else ():
             usual[_identity(metric)] += metric.series.values
-        metrics = [one._replace(baseline=usual[_identity(one)]) for one in self._metrics(directory)]
+        metrics = [one._replace(baseline=usual[_identity(one)]) for one in self._metrics(subjects)]
         seen.problems += metric_problems(metrics)
         seen.looked_at.append(counted(sum(len(group) for _, group in self._files), "metric"))
 
-    def _metrics(self, directory: Directory) -> Iterator[Metric]:
+    def _metrics(self, subjects: SubjectNames) -> Iterator[Metric]:
         for file, read in self._files:
             group = list(map(_with_whole_name, read))
             columns = split_columns([one.name for one in group if not one.labels])
             queried = next(iter(_QUERIED.findall(file.command)), "")
-            files_owner = directory.owner(Place.of(file))
+            files_owner = subjects.owner(FileOrigin.of(file))
             for series in group:
                 owner, name = columns.get(series.name, ("", series.name or queried))
-                subject = (
-                    directory.workload(owner) if owner else labelled_subject(series, directory)
-                )
+                subject = subjects.workload(owner) if owner else labelled_subject(series, subjects)
                 # A pod's row may repeat its node's figures, which are not the pod's.
                 is_borrowed = subject and subject.kind == "workload" and is_of_a_node(name)
                 if (measure := measure_of(name, series)) and not is_borrowed:
@@ -77,7 +75,7 @@ def _with_whole_name(series: Series) -> Series:
     labels = dict(series.labels)
     column = labels.pop("instance", "")
     is_folded = "*" in series.name or not (series.name or labels or ":" in column)
-    if column and is_folded and measure_of(column, series) is not Measure.OTHER:
+    if column and is_folded and measure_of(column, series) is not MetricKind.OTHER:
         return series._replace(name=column, labels=labels)
     return series
 

@@ -22,7 +22,7 @@ _LOG_TARGET = re.compile(
 )
 
 
-class Place(NamedTuple):
+class FileOrigin(NamedTuple):
     """What is known of where a file came from."""
 
     path: str
@@ -54,7 +54,7 @@ class Place(NamedTuple):
             yield from (name for name in (*pods, stem) if not _SAYS_NOTHING.fullmatch(name))
 
 
-class Directory:
+class SubjectNames:
     """Looks names up among those that earlier analysers have seen, and guesses at the others."""
 
     def __init__(self, seen: Observations) -> None:
@@ -78,7 +78,7 @@ class Directory:
             return known
         return self.host(host) if _ADDRESS.fullmatch(host) else self.workload(host.split(".")[0])
 
-    def owner(self, place: Place, fallback: str = "") -> Subject:
+    def owner(self, place: FileOrigin, fallback: str = "") -> Subject:
         """Returns whose file it is. `fallback` is the name that its content gives."""
         if place.origin:
             is_pod = place.is_container_log or _POD_SUFFIX.search(place.origin)

@@ -17,7 +17,7 @@ from truncation.text.units import counted, format_duration
 from truncation.triage.evidence import EvidenceFile, Quote
 from truncation.triage.observations import DEGRADED, ODD, Observations, Problem
 from truncation.triage.telemetry.error_wording import UNREACHABLE, peer_named, said
-from truncation.triage.telemetry.subjects import Directory
+from truncation.triage.telemetry.subjects import SubjectNames
 from truncation.triage.telemetry.trace_delays import by_culprit, discount_waiting, find_delays
 
 _HEAD_BYTES = 1 << 16
@@ -69,11 +69,11 @@ class TraceAnalyser:
         if not self._files:
             return
         now, usual = _Traces(self._files), _Traces(baseline._files if baseline else [])
-        directory = Directory(seen)
+        subjects = SubjectNames(seen)
         for caller, callee in now.calls | usual.calls:
-            seen.dependencies.add((directory.workload(caller), directory.workload(callee)))
+            seen.dependencies.add((subjects.workload(caller), subjects.workload(callee)))
         for find in _delays, _errors, _missing_calls:
-            strongest = grouped(find(now, usual, directory), lambda one: one.subject)
+            strongest = grouped(find(now, usual, subjects), lambda one: one.subject)
             seen.problems += (own[0] for own in strongest.values())
         spans = counted(len(now.spans), "span")
         seen.looked_at.append(f"{counted(len(now.traces), 'trace')} ({spans})")
@@ -86,7 +86,7 @@ def _unlinked(span: Span) -> Span:
     return fresh
 
 
-def _delays(now: _Traces, usual: _Traces, directory: Directory) -> Iterator[Problem]:
+def _delays(now: _Traces, usual: _Traces, subjects: SubjectNames) -> Iterator[Problem]:
     all_time = sum(trace.root.duration for trace in now.traces)
     for service, delay in by_culprit(find_delays(now.whole, usual.whole), now.calls):
         callee, operation, caller = delay.site
@@ -100,7 +100,7 @@ def _delays(now: _Traces, usual: _Traces, directory: Directory) -> Iterator[Prob
             way = f"from {caller} to it" if service == callee else f"from it to {callee}"
             reason = f"{some} calls {way} lose {time} in the network or a queue"
         yield Problem(
-            directory.workload(service),
+            subjects.workload(service),
             f"{reason}, where the usual latency is {format_duration(delay.usual)}",
             [now.quote(delay.slow[0]), now.quote(delay.slow[-1])],
             (DEGRADED if is_grave else ODD) + min(share, 1) / 4,
@@ -109,7 +109,7 @@ def _delays(now: _Traces, usual: _Traces, directory: Directory) -> Iterator[Prob
         )
 
 
-def _errors(now: _Traces, usual: _Traces, directory: Directory) -> Iterator[Problem]:
+def _errors(now: _Traces, usual: _Traces, subjects: SubjectNames) -> Iterator[Problem]:
     known = Counter(span.operation for group in failures(usual.traces) for _, span in group)
     for group in failures(now.traces):
         trace, span = group[0]
@@ -121,7 +121,7 @@ def _errors(now: _Traces, usual: _Traces, directory: Directory) -> Iterator[Prob
             continue
         if is_handled and not before.size:
             continue
-        subject, message = directory.workload(span.service), span.error or ""
+        subject, message = subjects.workload(span.service), span.error or ""
         is_cut_off = UNREACHABLE.search(message)
         reason = (
             f"errors begin in its {one_line(span.name)}, in {len(group):,} of {own.size:,} spans"
@@ -133,11 +133,11 @@ def _errors(now: _Traces, usual: _Traces, directory: Directory) -> Iterator[Prob
             DEGRADED + own.rate / 4,
             since=min(one.start for _, one in group) / 1000,
             is_cause=not (is_cut_off or is_handled),
-            blames=peer_named(message, subject, directory) if is_cut_off else None,
+            blames=peer_named(message, subject, subjects) if is_cut_off else None,
         )
 
 
-def _missing_calls(now: _Traces, usual: _Traces, directory: Directory) -> Iterator[Problem]:
+def _missing_calls(now: _Traces, usual: _Traces, subjects: SubjectNames) -> Iterator[Problem]:
     """An operation that has stopped calling what it always called returns early, or has failed."""
     healthy = grouped(usual.whole, lambda span: span.operation)
     for operation, spans in grouped(now.whole, lambda span: span.operation).items():
@@ -149,7 +149,7 @@ def _missing_calls(now: _Traces, usual: _Traces, directory: Directory) -> Iterat
         for callee, count in sorted(habits.items()):
             if count >= _MIN_HABIT * len(before) and (run := _run_without(callee, spans)):
                 yield Problem(
-                    directory.workload(operation[0]),
+                    subjects.workload(operation[0]),
                     f"its last {len(run):,} spans of {one_line(operation[1])} do not call"
                     f" {label(callee)}, as {count:,} of {len(before):,} do in the baseline",
                     [now.quote(run[-1])],

@@ -4,7 +4,7 @@ import pytest
 
 from tests.support.bundles import evidence, names_of, suspects_of
 from tests.support.traces import WRITERS, checkouts
-from truncation.triage.analysers import Analysis
+from truncation.triage.analysers import TriageAnalysis
 
 
 def bundle(spans, form="OTLP lines"):
@@ -66,5 +66,5 @@ def test_a_callees_trouble_explains_what_its_caller_logs():
 
 
 def test_observing_twice_sees_the_same():
-    analysis = Analysis().read(evidence(bundle(delayed_on_the_way())))
+    analysis = TriageAnalysis().read(evidence(bundle(delayed_on_the_way())))
     assert analysis.observe() == analysis.observe()
