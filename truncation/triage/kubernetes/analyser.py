@@ -5,9 +5,8 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from typing import Self
 
-from msgspec.structs import replace
-
 from truncation.text.units import counted
+from truncation.triage.baseline import against_baseline, without_numbers
 from truncation.triage.evidence import EvidenceFile
 from truncation.triage.kubernetes.addresses import AddressBook
 from truncation.triage.kubernetes.changes import changes_since, find_changes
@@ -36,7 +35,7 @@ from truncation.triage.kubernetes.readers.tables import (
     read_events,
     read_tables,
 )
-from truncation.triage.observations import MINOR, ODD, Observations, Problem, Subject
+from truncation.triage.observations import ODD, Observations, Problem, Subject
 
 CHECKS: tuple[Callable[[Context], Iterator[Diagnosis]], ...] = (
     nodes.check_nodes,
@@ -102,8 +101,7 @@ class KubernetesAnalyser:
         seen.changes += find_changes(cluster)
         if baseline and baseline._listings:
             healthy = baseline._analyse(None).cluster
-            known = set(map(_gist, baseline._problems(healthy)))
-            problems = [_as_leftover(one) if _gist(one) in known else one for one in problems]
+            problems = against_baseline(problems, baseline._problems(healthy))
             seen.changes += changes_since(cluster, healthy)
         seen.problems += problems
         seen.names.update(find_names(cluster))
@@ -154,24 +152,10 @@ def _distinct(diagnoses: Iterable[Diagnosis]) -> Iterator[Diagnosis]:
         same = kept.setdefault(one.told_of, {})
         first = next(iter(same.values()), one)
         is_noise = first.is_cause and not one.is_cause and one.strength <= ODD
-        gist = _without_numbers(one.reason)
+        gist = without_numbers(one.reason)
         if len(same) < _MAX_PROBLEMS and gist not in same and not is_noise:
             same[gist] = one
             yield one
-
-
-def _without_numbers(reason: str) -> str:
-    return re.sub(r"\d+", "", reason)
-
-
-def _gist(problem: Problem) -> tuple[Subject, str]:
-    return problem.subject, _without_numbers(problem.reason)
-
-
-def _as_leftover(problem: Problem) -> Problem:
-    strength = MINOR if problem.strength <= ODD else ODD
-    reason = f"{problem.reason} (in the baseline too)"
-    return replace(problem, reason=reason, strength=strength, is_cause=False, since=None)
 
 
 def _coverage(cluster: Cluster) -> list[str]:
