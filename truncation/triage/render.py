@@ -13,6 +13,7 @@ from truncation.triage.ranking import Suspect, rank_suspects
 DEFAULT_BUDGET = 8_000
 
 _MAX_SUSPECTS, _MAX_REASONS, _MAX_EFFECTS = 8, 2, 6
+_MAX_HOST_REASONS = 4  # as those of a whole machine are seldom the same trouble
 _MAX_LISTED_CHANGES = 200
 _MIN_SUSPECTS = 3  # that are kept while there is detail to give up
 
@@ -113,7 +114,8 @@ class TriageRenderer:
         return f"{claim} in what could be looked at." if self._seen.not_looked_at else f"{claim}."
 
     def _suspect_row(self, suspect: Suspect) -> SuspectRow:
-        problems = suspect.problems[:_MAX_REASONS]
+        is_host = suspect.subject.kind == "host"
+        problems = suspect.problems[: _MAX_HOST_REASONS if is_host else _MAX_REASONS]
         reason = "; ".join(dict.fromkeys(problem.reason for problem in problems))
         first, *others = (problem.evidence for problem in problems)
         # The first problem leaves room for one line of each other.
