@@ -23,6 +23,10 @@ class Move(NamedTuple):
     high: float = 0.0  # what the usual samples reach
 
     @property
+    def rise(self) -> float:
+        return self.level - self.usual
+
+    @property
     def ratio(self) -> float:
         return self.level / self.usual if self.usual > 0 else float("inf")
 

@@ -28,6 +28,7 @@ _MAX_RATIO = 10_000.0
 _FULL_PERCENT = {MetricKind.CPU: 80.0, MetricKind.MEMORY: 95.0, MetricKind.DISK: 95.0}
 _MIN_THROTTLED_SHARE, _MIN_FAILING_SHARE = 0.25, 0.05
 _MIN_SHARE_OF_DELAY = 0.02  # of the largest rise in latency, for another rise to matter
+_MIN_SHARE_OF_TAIL = 0.5  # the same, for a rise in the slowest requests alone to be an outage
 _LEFTOVER_SECONDS, _SLACK_SECONDS = 15 * 60, 30
 _RESOURCES = MetricKind.CPU, MetricKind.THROTTLING, MetricKind.MEMORY, MetricKind.DISK
 _SYMPTOMS = MetricKind.LATENCY, MetricKind.ERRORS, MetricKind.SUCCESS
@@ -52,6 +53,7 @@ class _Moved(NamedTuple):
     metric: Metric
     move: Move
     is_saturated: bool
+    share: float = 1.0  # of the largest rise in this latency anywhere
 
     @property
     def decades(self) -> float:
@@ -73,7 +75,7 @@ def metric_problems(metrics: Sequence[Metric]) -> list[Problem]:
     }
     moves = list(filter(None, (_moved(metric, typical[metric.name]) for metric in metrics)))
     by_subject = defaultdict(list)
-    for moved in _without_small_delays(moves):
+    for moved in _with_shares(moves):
         by_subject[moved.metric.subject].append(moved)
     medians = {
         one.subject
@@ -135,16 +137,18 @@ def _is_saturated(metric: Metric, level: float) -> bool:
     return level >= _FULL_PERCENT[metric.measure] > median(metric.baseline or [0])
 
 
-def _without_small_delays(moves: list[_Moved]) -> Iterator[_Moved]:
+def _with_shares(moves: list[_Moved]) -> list[_Moved]:
     """A callee that is slower by a millisecond does not explain a caller's seconds."""
     largest = defaultdict[str, float](float)
-    for metric, move, _ in moves:
-        largest[metric.name] = max(largest[metric.name], move.level - move.usual)
-    for moved in moves:
-        metric, move, _ = moved
-        is_small = move.level - move.usual < _MIN_SHARE_OF_DELAY * largest[metric.name]
-        if not (metric.measure is MetricKind.LATENCY and is_small):
-            yield moved
+    for one in moves:
+        largest[one.metric.name] = max(largest[one.metric.name], one.move.rise)
+    shared = (
+        one._replace(share=one.move.rise / largest[one.metric.name])
+        if one.metric.measure is MetricKind.LATENCY
+        else one
+        for one in moves
+    )
+    return [one for one in shared if one.share >= _MIN_SHARE_OF_DELAY]
 
 
 def _problems(own: list[_Moved], has_median: bool) -> Iterator[Problem]:
@@ -159,10 +163,12 @@ def _problems(own: list[_Moved], has_median: bool) -> Iterator[Problem]:
         size = mean([one.decades for one in moves]) / 10
         is_first = symptoms and all(first.began <= one.began + _SLACK_SECONDS for one in symptoms)
         is_cause = first.is_saturated or (measure in _RESOURCES and bool(is_first))
-        is_tail_only = has_median and all(is_tail(one[0].name, one[0].series) for one in moves)
+        is_tail_only = has_median and all(
+            is_tail(one.metric.name, one.metric.series) for one in moves
+        )
         if first.metric.has_few_samples and not first.is_saturated:
             strength = ODD + size
-        elif measure is MetricKind.LATENCY and is_tail_only:
+        elif measure is MetricKind.LATENCY and is_tail_only and first.share < _MIN_SHARE_OF_TAIL:
             strength = ODD + 0.4 + size
         else:
             strength = (DEGRADED if is_cause or measure in _SYMPTOMS else ODD) + size
@@ -170,7 +176,7 @@ def _problems(own: list[_Moved], has_median: bool) -> Iterator[Problem]:
 
 
 def _problem(moved: _Moved, strength: float, is_cause: bool) -> Problem:
-    metric, move, _ = moved
+    metric, move = moved.metric, moved.move
     series, scope = metric.series, metric.subject.scope
     is_old = series.times[-1] - series.times[move.end] > _LEFTOVER_SECONDS
     has_onset = move.start and series.clock and series.clock.states_zone
@@ -190,7 +196,7 @@ def _as_written(moved: _Moved) -> str:
 
 
 def _reason(moved: _Moved) -> str:
-    metric, move, is_saturated = moved
+    metric, move, is_saturated, _ = moved
     series = metric.series
     usual, level = (spell_value(one, series.unit).strip() for one in (move.usual, move.level))
     what = f"its {metric.measure.value}" + (f" ({metric.name})" if metric.name else "")

@@ -19,6 +19,7 @@ from truncation.triage.telemetry.metric_names import (
     split_columns,
 )
 from truncation.triage.telemetry.metric_problems import Metric, metric_problems
+from truncation.triage.telemetry.slow_nodes import slow_nodes
 from truncation.triage.telemetry.subjects import FileOrigin, SubjectNames
 
 _HEAD_BYTES = 4_096
@@ -52,7 +53,10 @@ class MetricAnalyser:
         for metric in baseline._metrics(subjects) if baseline else ():
             usual[_identity(metric)] += metric.series.values
         metrics = [one._replace(baseline=usual[_identity(one)]) for one in self._metrics(subjects)]
-        seen.problems += metric_problems(metrics)
+        problems = metric_problems(metrics)
+        timed = (one for one in metrics if one.measure is MetricKind.LATENCY)
+        serving = {one.subject for one in timed if any(one.series.values)}
+        seen.problems += [*problems, *slow_nodes(problems, serving, seen.dependencies)]
         seen.looked_at.append(counted(sum(len(group) for _, group in self._files), "metric"))
 
     def _metrics(self, subjects: SubjectNames) -> Iterator[Metric]:

@@ -6,6 +6,8 @@ import random
 import pytest
 
 from tests.support.bundles import names_of, suspects_of
+from truncation.triage.observations import DEGRADED, Problem, Subject
+from truncation.triage.telemetry.slow_nodes import slow_nodes
 
 START = 1_930_000_000
 USUAL = {"cpu": 0.05, "memory": 3e8, "p50_latency": 20, "p99_latency": 90, "success_rate": 1}
@@ -94,3 +96,17 @@ def test_two_samples_show_saturation_unless_the_baseline_is_as_full():
 
     assert names_of(cpu(97, 99), cpu(4)) == names_of(cpu(97, 99)) == ["store"]
     assert names_of(cpu(97, 99), cpu(96)) == names_of(cpu(3, 40), cpu(4)) == []
+
+
+@pytest.mark.parametrize(
+    ("slow", "calls", "nodes"),
+    [("abc", [], ["n0"]), ("abc", ["ab", "bc"], []), ("ab", [], []), ("abcefg", [], [])],
+    ids=["most of one node", "one chain of calls", "too few", "everywhere"],
+)
+def test_a_node_is_suspected_where_its_workloads_slow_down_each_by_itself(slow, calls, nodes):
+    workloads = {name: Subject("workload", name) for name in "abcdefgh"}
+    needs = {(one, Subject("node", f"n{n // 4}")) for n, one in enumerate(workloads.values())}
+    needs |= {(workloads[caller], workloads[callee]) for caller, callee in calls}
+    problems = [Problem(workloads[name], "its latency rose", [], DEGRADED) for name in slow]
+    found = slow_nodes(problems, set(workloads.values()), needs)
+    assert [one.subject.name for one in found] == nodes
