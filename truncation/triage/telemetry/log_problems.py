@@ -129,24 +129,6 @@ def finding_symptoms(log: LogSummary, is_alone: bool) -> Iterator[Symptom]:
         )
 
 
-def missing_message(logs: Sequence[LogSummary], before: Sequence[LogSummary]) -> Symptom | None:
-    """Returns a common message of the baseline that is gone, while its other messages go on."""
-    now, usual = _message_counts(logs), _message_counts(before)
-    if 2 * sum(count for kind, count in now.items() if kind in usual) <= now.total():
-        return None  # it does other work now
-    for kind, count in usual.most_common():
-        if kind not in now and Share(count, usual.total()).exceeds(Share(0, now.total()), 1):
-            log = next(one for one in before if kind in one.messages)
-            gone = (
-                f"{said(log.message_at(log.messages[kind][0]))} ({percent(count / usual.total())}"
-            )
-            last = logs[0].quote(logs[0].lines, logs[0].text_at(logs[0].lines))
-            return Symptom(
-                f"it no longer logs {gone} of its lines in the baseline)", last, ODD + 0.2
-            )
-    return None
-
-
 def any_error(log: LogSummary) -> Symptom | None:
     """Returns the likeliest error of a text that has no routine to judge by, such as a build's."""
     if not log.errors or find_in_log(log.records).is_routine:
@@ -156,10 +138,6 @@ def any_error(log: LogSummary) -> Symptom | None:
     if not error.is_ongoing and log.period:
         return None
     return _symptom(error, f"it reports {said(error.message)}", ODD)
-
-
-def _message_counts(logs: Sequence[LogSummary]) -> Counter[Words]:
-    return sum((Counter({k: len(v) for k, v in log.messages.items()}) for log in logs), Counter())
 
 
 def _main_findings(log: LogSummary) -> list[Finding]:

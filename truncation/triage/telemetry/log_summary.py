@@ -18,7 +18,7 @@ from truncation.triage.observations import Subject
 from truncation.triage.telemetry.subjects import FileOrigin, SubjectNames
 
 _MAX_ERRORS = 50  # kinds in one log
-_MAX_COMPARED_LINES, _KIND_CHARS, _KIND_WORDS = 150, 200, 7
+_MAX_COMPARED_LINES, _KIND_CHARS, _KIND_WORDS = 2_000, 200, 7
 _MAX_SOURCES = 60
 _MAX_STACK_LINES = 200
 _PARTS = 20  # into which a log is cut, to see when an error came
@@ -93,6 +93,16 @@ class LogSummary:
             if message:
                 kinds[plain_words(message[:_KIND_CHARS])[:_KIND_WORDS]].append(number)
         return kinds
+
+    @property
+    def has_all_messages(self) -> bool:
+        return self.lines <= _MAX_COMPARED_LINES and self.profile.everything.is_exact
+
+    def times_at(self, lines: Sequence[int]) -> list[float]:
+        """Returns the times of those of some sampled lines that have one, in order."""
+        self.reader.rewind()
+        times = self.reader.read_again({n: self.text_at(n) for n in lines}, ["time"])["time"]
+        return sorted(filter(None, times))
 
     def subject(self, subjects: SubjectNames) -> Subject:
         """A host's log is the host's, whichever of its programs wrote a line."""

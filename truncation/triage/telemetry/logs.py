@@ -18,9 +18,9 @@ from truncation.triage.telemetry.log_problems import (
     error_symptoms,
     finding_symptoms,
     last_words,
-    missing_message,
 )
 from truncation.triage.telemetry.log_summary import LogSummary, summaries_of
+from truncation.triage.telemetry.missing_messages import missing_messages
 from truncation.triage.telemetry.subjects import FileOrigin, SubjectNames
 
 _MAX_CALLERS_NAMED = 3
@@ -87,8 +87,7 @@ def _find(
     if any(found.values()) or any(one.strength >= DEGRADED for one in seen.problems):
         return found
     # Any outage silences some messages, so they are a clue only where there is no other.
-    gone = {one: missing_message(logs[one], usual.logs[one]) for one in logs if one in usual}
-    return {subject: [one] for subject, one in gone.items() if one}
+    return {subject: [one] for subject, one in missing_messages(logs, usual.logs).items()}
 
 
 def _symptoms(
@@ -129,7 +128,7 @@ def _problem(
         "; ".join(one.reason for one in symptoms),
         [one.quote for one in symptoms],
         first.strength,
-        next(log.place.command for log in logs if log.place.path == first.quote.file),
+        next((log.place.command for log in logs if log.place.path == first.quote.file), ""),
         since=first.since,
         is_cause=first.is_cause,
         blames=blames,

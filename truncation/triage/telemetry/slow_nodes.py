@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from truncation.triage.observations import DEGRADED, Problem, Subject
 
 _MIN_SLOW, _MIN_INDEPENDENT = 3, 2  # workloads; those among them that call no slow one
-_MIN_SLOW_SHARE, _MIN_TIMES_ELSEWHERE = 0.5, 2.0
+_MIN_SLOW_SHARE, _MIN_TIMES_ELSEWHERE = 0.6, 2.0
 
 
 def slow_nodes(

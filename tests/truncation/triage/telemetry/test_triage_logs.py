@@ -144,3 +144,23 @@ def test_a_message_that_the_baseline_has_is_missed():
     usual = log().replace("handled job 1", "sent receipt 1")
     (suspect,) = suspects_of({"api.log": log()}, {"api.log": usual})
     assert suspect.reason.startswith('it no longer logs "sent receipt')
+
+
+def test_a_step_of_a_request_that_is_skipped_names_the_service_that_owes_it():
+    def steps(skipped):
+        def lines(milliseconds, message, seconds):
+            return "".join(
+                f"2031-03-14T09:00:{n:02}.{milliseconds}Z INFO {message}\n" for n in seconds
+            )
+
+        done = range(60 - skipped)
+        return {
+            "web.log": lines(100, "asking for a quote", range(60)),
+            "rates.log": lines(200, "found the rate", done),
+            "audit.log": lines(300, "stored the quote", done),
+        }
+
+    (suspect,) = suspects_of(steps(20), steps(0))
+    assert suspect.name == "rates"
+    assert "only 40 times for 60 of web's" in suspect.reason
+    assert names_of(steps(3), steps(0)) == []
