@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from msgspec import Struct
 
 from truncation.detect import type_of_command, type_of_content
+from truncation.dumps.late_dump import LateDump
 from truncation.structured.tables import findings_in_table
 from truncation.summarisers import summarise_with, summarisers_for
 from truncation.text import binary
@@ -109,6 +110,7 @@ class Digester:
         self._held_limit = 0
         self._truncator: Truncator | Worker | None = None
         self._notice = ""
+        self._late_dump = LateDump(_HEAD_BYTES)
 
     def feed(self, data: bytes) -> None:
         self._total_bytes += len(data)
@@ -155,7 +157,7 @@ class Digester:
             self._render_binary(rest)
             or self._render_whole(rest, numbered)
             or self._render_summarised(rest, output_type)
-            or self._render_cut(rest, output_type)
+            or self._render_under(self._late_dump.findings(rest.budget), rest, output_type)
         ).opened_with(changes)
         text = rendering.text[: context.budget]
         return Digest(
@@ -181,6 +183,7 @@ class Digester:
     def _take(self, text: bytes) -> None:
         """Holds cleaned text while it may be needed whole, and else passes it to the truncator."""
         self._head += text[: _HEAD_BYTES - len(self._head)]
+        self._late_dump.feed(text)
         if self._comparison:
             self._comparison.feed(text)
         if self._truncator:
@@ -315,23 +318,26 @@ class Digester:
         room = max(0, context.budget - len(title + footer) - 1)
         if not (summary := summarise_with(summarisers, self._held, room * 3 // 4)):
             return None
-        findings = strongest(
-            summary.findings, room - len(summary.text) if summary.text else room // 4
-        )
+        if not summary.text:
+            return self._render_under(summary.findings, context, output_type)
+        findings = strongest(summary.findings, room - len(summary.text))
         opening = "".join(finding.row for finding in findings)
-        if summary.text:
-            text = title + opening + summary.text.removesuffix("\n") + "\n" + footer
-            rendering = Rendering(
-                text, total, summary.shown, strategy=summary.strategy, findings=findings
-            )
-            if context.exit_code and findings:  # as when a program panics
-                first = findings[0]
-                return rendering._replace(highlights=Highlights((first.line,), first.text))
-            return rendering
-        usual = self._render_cut(
-            context._replace(budget=context.budget - len(opening)), output_type
+        text = title + opening + summary.text.removesuffix("\n") + "\n" + footer
+        rendering = Rendering(
+            text, total, summary.shown, strategy=summary.strategy, findings=findings
         )
-        return usual.opened_with(findings)
+        if context.exit_code and findings:  # as when a program panics
+            first = findings[0]
+            return rendering._replace(highlights=Highlights((first.line,), first.text))
+        return rendering
+
+    def _render_under(
+        self, found: Sequence[Finding], context: RenderContext, output_type: str
+    ) -> Rendering:
+        """Renders the usual digest, under the strongest of some findings."""
+        findings = strongest(found, context.budget // 4)
+        rest = context._replace(budget=context.budget - sum(len(one.row) for one in findings))
+        return self._render_cut(rest, output_type).opened_with(findings)
 
     def _render_cut(self, context: RenderContext, output_type: str) -> Rendering:
         summary = None if self._truncator else self._summarise(context, output_type)

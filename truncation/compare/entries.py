@@ -12,11 +12,12 @@ from itertools import groupby
 
 from msgspec import Struct
 
+from truncation.records.levels import IN_CAPITALS
 from truncation.structured.tables.layout import Layout, find_layout, is_header
 
 ITEM = "[]"  # the key of a list's item that has no name
 _SETTING = re.compile(
-    r"""(?:export )?(?!(?:ERROR|WARN|WARNING|INFO|DEBUG|FATAL)\b)"""
+    rf"(?:export )?(?!{IN_CAPITALS})"
     r"""(?P<key>["']?[^\W\d][\w./@()*\[\]-]*+(?: [\w./()-]++){0,3}?["']?)"""
     r"""(?: *+==?|\s*+:(?=\s|$))\s*+(?P<value>.*)"""
 )

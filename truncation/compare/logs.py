@@ -147,7 +147,9 @@ class _Comparer:
             reference = Reference(measure, usual, self._records.dimensions)
             if not (shift := reference.shift_in(own, +1) or reference.shift_in(own, -1)):
                 continue
-            moved = f"{'rose' if shift.change > 0 else 'fell'} {factor(ratio(shift.change))}"
+            times = measure.contrast(shift.usual, shift.rows, shift.change).ratio
+            moved = "rose" if shift.change > 0 else "fell"
+            moved += f" {factor(ratio(shift.change))}" if times else ""  # none is true of zero
             text = (
                 f"{measure.name} {'has a slow tail' if shift.tail else moved}"
                 f" {self._records.when(*shift.span) if shift.span else ''} {shift.where.phrase}"

@@ -18,6 +18,7 @@ from truncation.findings.silences import silence_findings
 from truncation.group.record_blocks import RecordBlock, RecordBlocks
 from truncation.profile.profile import Profile
 from truncation.profile.sampled_log import SampledLog
+from truncation.records.levels import IN_CAPITALS
 from truncation.records.log_format import LogFormat
 from truncation.text.finding import Finding
 from truncation.text.lines import LineBlock
@@ -29,7 +30,7 @@ _HEAD_BYTES = 1 << 16
 _MIN_LOG_LINES = 4
 _MAX_SHORT_LINES = 200
 _MIN_REPEATS = 10  # of each kind of line on average, in an output that is a log for want of times
-_STATES_A_LEVEL = re.compile(rb"(?m)^\W?(?:TRACE|DEBUG|INFO|NOTICE|WARN(?:ING)?|ERROR|FATAL)\b")
+_STATES_A_LEVEL = re.compile(rf"(?m)^\W?{IN_CAPITALS}".encode())
 _SETTING = re.compile(rb"(?m)^[ \t-]*[\w./ -]{1,60}(?:: |:$| ?=)")
 _INDENTED_SETTING = re.compile(rb"(?m)^ +[A-Z][A-Za-z ]{2,12}: ")
 _STATUS_BYTES = 600

@@ -73,7 +73,7 @@ def _constant(counts: Counter[Any]) -> Any:
 def shares_that_moved(logs: JoinedLogs) -> Iterator[MovedValue]:
     """Yields, for each field, the value whose share moved the most."""
     statuses = [  # the others are events
-        status if status and status < HTTPStatus.BAD_REQUEST else None
+        status if status and HTTPStatus.CONTINUE <= status < HTTPStatus.BAD_REQUEST else None
         for status in logs.records.columns[HTTP_STATUS]
     ]
     # An error brings its own message and fields, and has a finding of its own.

@@ -4,8 +4,9 @@ They run on every output, and a match holds it in memory. So each choice starts 
 which lets the search skip ahead, and none matches the trace of an error in an ordinary log.
 """
 
+GOROUTINE = rb"goroutine \d+ (?:gp=|\[(?!running)(?=.*\]))"  # other than the one that panicked
 _AFTER_ANY_PREFIX = (
-    rb"goroutine \d+ (?:gp=|\[(?!running))",
+    GOROUTINE,
     rb'" (?:#\d+ (?:\[\d+\] )?)?(?:daemon )?(?:prio=\d+ |Id=\d+ |- Thread t@)',  # JVM
     rb":(?:(?<=state:)[DRS] +(?:running|stack:)|(?<=INFO:) task .{1,60} blocked for)",  # Linux
     rb";[^\s;][^\n;]{0,300}+(?<=\d)\n[^\s;][^\n;]{0,300}+;\S.* \d++\n",  # collapsed stacks

@@ -11,6 +11,8 @@ from truncation.profile.dimensions import Dimension, Use
 from truncation.profile.event_kinds import EventKind
 from truncation.profile.messages import KIND
 from truncation.profile.sampled_log import Rows, SampledLog
+from truncation.records.field_names import UNNAMED
+from truncation.records.levels import WORDS as LEVEL_WORDS
 from truncation.text.finding import Finding
 from truncation.text.wording import percent, quoted, the_other
 
@@ -57,7 +59,8 @@ def _onset(records: SampledLog, kind: EventKind) -> Finding | None:
     reasons = {one.name: _reason_in(one, events, during) for one in dimensions}
     dimensions = [one for one in dimensions if not reasons[one.name]]
     where = narrow(dimensions, events, during, burst.usual_rate)
-    reason = next((text for text in reasons.values() if text and not kind.noun), "")
+    reason = next((text for name, text in reasons.items() if _tells_why(name, text)), "")
+    reason = "" if kind.noun else reason
     if where.terms:
         rows, ranks = where.filter(kind.rows), list(map(records.rank, where.filter(records.rows)))
         sharper = find_burst([bisect_left(ranks, records.rank(row)) for row in rows], len(ranks))
@@ -75,6 +78,12 @@ def _reason_in(dimension: Dimension, events: Rows, during: Rows) -> str:
     own = set(events)
     others = sum(dimension.values[row] == value for row in during if row not in own)
     return str(value) if count * 2 > len(events) and others * 20 < count else ""
+
+
+def _tells_why(field: str, value: str) -> bool:
+    """A level does not, nor does one word of a sentence such as `Service Unavailable`."""
+    is_fragment = UNNAMED.fullmatch(field) and value.istitle() and value.isalpha()
+    return bool(value) and value.lower() not in LEVEL_WORDS and not is_fragment
 
 
 def _is_a_change(records: SampledLog, rows: Rows, burst: Burst) -> bool:

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from truncation.findings.bursts import Burst, find_burst
+from truncation.findings.narrowing import narrow
 from truncation.profile.dimensions import Dimension, Use
 from truncation.profile.messages import KIND
 from truncation.profile.sampled_log import Rows, SampledLog
@@ -40,9 +41,13 @@ def flooding_message(records: SampledLog) -> list[Finding]:
     """Returns a message below the level of a warning that set in, and fills the log to its end."""
     for rows, burst in _bursts(records, Dimension(KIND, Use.OTHER, records.columns[KIND])):
         if burst.is_open and not records.is_alarm(rows[0]):
+            peers = records.dimensions_for(Use.PEER)
+            where = narrow(peers, rows, records.rows[records.rank(rows[0]) :], burst.usual_rate)
             text = (
                 f"{records.quote_kind(rows[0])} makes {percent(burst.rate)} of the records"
                 f" from {records.spell(rows[0])} {_amount(records, rows, burst)}"
+                + f", mostly {where.phrase}"
+                * bool(where.terms)
             )
             return [records.finding(text, rows[0], _MESSAGE_STRENGTH, began=rows[0])]
     return []

@@ -8,6 +8,7 @@ from truncation.findings.bursts import MIN_EVENTS
 from truncation.profile.event_kinds import EventKind
 from truncation.profile.sampled_log import Rows, SampledLog
 from truncation.records.layout import HTTP_STATUS
+from truncation.records.values import NO_STATUS
 from truncation.text.units import counted, format_duration
 from truncation.text.wording import percent
 
@@ -31,7 +32,8 @@ def background(records: SampledLog, kinds: list[EventKind]) -> str:
     parts = [
         f"{kind.title} ×{kind.amount}"
         if kind.noun or not requests
-        else f"{percent(len(kind.rows) * kind.sample.scale / requests)} of requests are {kind.name}"
+        else f"{percent(len(kind.rows) * kind.sample.scale / requests)} of requests are"
+        f" {kind.name.removeprefix('requests ')}"
         for kind in kinds
         if kind.noun != "warning"
     ]
@@ -77,7 +79,8 @@ def _statuses(counts: Counter[int]) -> str:
         _MAX_STATUSES, counts, key=lambda one: (counts[one] > least, one // 100, counts[one])
     )
     more = f" and {len(counts) - len(shown)} more" if len(counts) > len(shown) else ""
-    return ", ".join(f"{status} ×{counts[status]:,}" for status in sorted(shown)) + more
+    names = {status: "no status" if status == NO_STATUS else status for status in sorted(shown)}
+    return ", ".join(f"{name} ×{counts[status]:,}" for status, name in names.items()) + more
 
 
 def _top(records: SampledLog, rows: Rows, name: str) -> str:

@@ -4,11 +4,12 @@ from collections.abc import Iterator
 from heapq import nlargest
 from itertools import pairwise
 
+from truncation.findings.bursts import MIN_EVENTS
 from truncation.profile.dimensions import Dimension, Use
 from truncation.profile.messages import KIND
 from truncation.profile.sampled_log import Rows, SampledLog, rows_by
 from truncation.text.finding import Finding
-from truncation.text.wording import span_of, the_other
+from truncation.text.wording import quoted, span_of, the_other
 from truncation.times.clock import DAY
 
 _MIN_RECORDS = 20  # of a source, before its silence means anything
@@ -41,14 +42,31 @@ def stopped_message(records: SampledLog) -> list[Finding]:
         first, last = groups[kind][0], groups[kind][-1]
         is_routine = records.progress(first) < 0.1 and records.progress(last) > 0.25
         if is_routine and not records.is_alarm(last) and _is_overdue(records, groups[kind]):
-            count = len(groups[kind]) * records.profile.everything.scale
+            count = (len(groups[kind]) - 1) * records.profile.everything.scale
             every = span_of((records.times[last] - records.times[first]) / count)
             text = (
                 f"{records.quote_kind(last)} stopped at"
                 f" {records.about}{records.spell(last)}, after coming every {every}"
             )
+            words, rows = _successor(records, groups, str(kind))
+            if rows and not records.is_alarm(rows[0]):  # an alarm has a finding of its own
+                amount = records.profile.everything.amount(len(rows))
+                text += f"; such records now say {quoted(words)} (×{amount})"
+                return [records.finding(text, rows[0], _KIND, began=last)]
             return [records.finding(text, last, _KIND, began=last)]
     return []
+
+
+def _successor(records: SampledLog, groups: dict[object, Rows], kind: str) -> tuple[str, Rows]:
+    """Returns the new words and the rows of a like message that began when this one stopped."""
+    words, end = set(kind.split()), records.times[groups[kind][-1]]
+    for other, rows in sorted(groups.items(), key=lambda group: -len(group[1])):
+        own = str(other).split()
+        is_alike = 2 * len(words.intersection(own)) >= len(words)
+        new = [word for word in own if word not in words]
+        if len(rows) >= MIN_EVENTS and records.times[rows[0]] >= end and is_alike and new:
+            return " ".join(new).replace("#", "*"), rows
+    return "", []
 
 
 def _spell(records: SampledLog, before: int, after: int) -> str:

@@ -40,7 +40,7 @@ _DISTRESS = re.compile(
 def summarise(text: Text, budget: int) -> Summary:
     lines = [line[:_MAX_LINE_CHARS] for line in text.decode(errors="replace").split("\n")]
     form = format_of(lines[:_HEAD_LINES])
-    collections = list(read_collections(form, lines)) if form else []
+    collections = _without_repeats(read_collections(form, lines)) if form else []
     if not form or len(collections) < _MIN_COLLECTIONS:
         raise Unstructured("it is no GC log")
     every = _timeline(collections)
@@ -70,6 +70,14 @@ def summarise(text: Text, budget: int) -> Summary:
         findings=findings,
     )
     return summary._replace(findings=(*summary.findings, *_longest(pauses, summary.findings)))
+
+
+def _without_repeats(collections: Iterator[Collection]) -> list[Collection]:
+    """Node prints its last few again as it runs out of memory."""
+    firsts: dict[object, Collection] = {}
+    for one in collections:
+        firsts.setdefault(one._replace(line=0, heap_line=0) if one.uptime else one, one)
+    return list(firsts.values())
 
 
 def _timeline(collections: Sequence[Collection]) -> Series:
@@ -112,6 +120,7 @@ def _full_collections(every: Series, collections: Sequence[Collection]) -> Itera
     if len(futile) < _MIN_COLLECTIONS and not (burst and burst.is_a_change):
         return
     told = burst.events_of(full) if burst and len(futile) < _MIN_COLLECTIONS else futile
+    told = [place for place in full if told[0] <= place <= told[-1]]
     last = collections[told[-1]]
     pause = median([collections[place].pause or 0 for place in told])
     text = (

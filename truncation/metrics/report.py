@@ -2,8 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import zip_longest
-from math import isfinite
+from itertools import islice, zip_longest
+from math import inf, isfinite
 
 from truncation.series.detector import MIN_SAMPLES, can_matter
 from truncation.series.findings import series_findings
@@ -12,6 +12,7 @@ from truncation.series.stats import jumps, median
 from truncation.series.wording import (
     common_labels,
     draw,
+    finding_at,
     one_line,
     spell_time,
     spell_value,
@@ -30,6 +31,7 @@ _MAX_QUOTED_CHARS, _MAX_ROW_CHARS = 200, 400
 _MAX_CONSTANTS = 5  # values, by which steady series are grouped
 _MIN_CONSTANTS = 4  # series, in such a group
 _MORE_CHARS = 40
+_MAX_INFINITE, _INFINITY_STRENGTH = 3, 2.6
 
 
 def report(
@@ -49,11 +51,12 @@ def report(
     """
     if len(group) > MAX_SERIES:
         return too_large(f"{MAX_SERIES:,} series")
+    infinite = list(islice(filter(None, map(_infinity_in, group)), _MAX_INFINITE))
     tidied = [series for series in map(Series.tidied, group) if series.values]
     if not tidied:
         raise Unstructured("it holds no samples")
     found = series_findings(tidied)
-    told = (*findings, *found.findings)
+    told = (*findings, *infinite, *found.findings)
     if len(quoted) > MAX_QUOTED_LINES:
         return findings_only(told)
     opening = [_heading(source, tidied), *notes, *_caveats(group, tidied, found.unsearched)]
@@ -86,6 +89,18 @@ def fitting(rows: Iterable[str], budget: int) -> list[str]:
             break
         kept.append(f"{row}\n")
     return kept
+
+
+def _infinity_in(series: Series) -> Finding | None:
+    """Tells of values that are off the scale. A limit that is always infinite is no news."""
+    if not 0 < (count := series.values.count(inf)) < len(series.values):
+        return None
+    first = series.values.index(inf)
+    text = (
+        f"{title_of(series, ())} is +Inf in {counted(count, 'sample')},"
+        f" first at {spell_time(series, first)}"
+    )
+    return finding_at(series, text, first, _INFINITY_STRENGTH, first)
 
 
 def _heading(source: str, group: Sequence[Series]) -> str:

@@ -7,6 +7,7 @@ from math import sqrt
 
 from truncation.profile.profile import Profile
 from truncation.profile.sample import LineSample
+from truncation.records.columns import spread_sample
 from truncation.records.values import IP
 from truncation.times.forms import find_time
 
@@ -55,7 +56,7 @@ def _tokens(line: str) -> list[str]:
 
 
 def _common_values(lines: list[str], shown: list[str], sample: LineSample) -> str | None:
-    glance = lines[:: len(lines) // _GLANCE | 1]
+    glance = spread_sample(lines, _GLANCE)
     rows = [tokens for tokens in map(_tokens, glance) if len(tokens) == len(shown)]
     of_time = _places_of_time(glance[0])
     places = [

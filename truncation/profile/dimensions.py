@@ -6,10 +6,11 @@ from collections.abc import Sequence
 from enum import Enum, auto
 from typing import Any, NamedTuple
 
+from truncation.records.columns import spread_sample
 from truncation.records.field_names import UNNAMED
 from truncation.records.log_reader import without_rotation
 from truncation.records.parsers.base import Column, Columns
-from truncation.records.values import IP, MISSING, mostly
+from truncation.records.values import IP, MISSING, are_versions, mostly
 
 _PEER_NAME = re.compile(
     r"(?i)source$|upstream|host|pod|node|instance|server|backend|replica|shard|container|machine"
@@ -20,7 +21,8 @@ _NOT_A_MACHINE = re.compile(r"(?i)thread|exec|pool|task|tid|pid|http/|tls|utf|sh
 _ADDRESS = rf"(?:\w+://)?(?:{IP})(?::\d+)?"
 _INTERNAL = r"(?:\w+://)?(?:10|127|172|192\.168)\..*|.*:(?:\d{2,4})"  # private, or a server's port
 _CODE_NAME = re.compile(r"(?i)logger|class|caller|module|func|thread|category|component")
-_CODE = r"[\w$]+(?:(?:\.|::)[\w$]+){2,}:?|\S+\.\w{1,4}:\d+\]?:?"
+_SOURCE_LINE = r"\S+\.[A-Za-z]\w{0,3}:\d+\]?:?"
+_CODE = rf"[\w$]+(?:(?:\.|::)[\w$]+){{2,}}:?|{_SOURCE_LINE}"
 _MACHINE = rf"{_ADDRESS}|[a-z][\w.-]*?\d[\w.-]*(?::\d+)?"
 _ID = re.compile(r"(?<=/)(?!v\d\b)[^/\n]*\d[^/\n]*|(?<=/)[^/\n]{32,}")
 _QUANTITY = r"[-+]?[\d.,]+ ?[A-Za-zµ%]{0,12}"
@@ -86,7 +88,7 @@ def routes_of(paths: Column) -> list[str | None]:
 
 def dimensions_of(columns: Columns, rows: list[int]) -> list[Dimension]:
     """Returns the columns that have a few values each. Of two that say the same, the first."""
-    glance = rows[:: len(rows) // _GLANCE | 1]
+    glance = spread_sample(rows, _GLANCE)
     found: list[Dimension] = []
     seen: list[list[Any]] = []
     for name, column in columns.items():
@@ -108,11 +110,13 @@ def _use_of(name: str, values: list[Any]) -> Use | None:
     distinct, label = list(counts)[:50], name.partition("\0")[0]
     if len(counts) < 2 or counts.most_common(1)[0][1] < 5:
         return None
+    if _CODE_NAME.search(label) and mostly(_SOURCE_LINE, distinct):  # as zap's `caller` is
+        return Use.CODE
     is_address, repeats = mostly(_ADDRESS, distinct), counts.total() / len(counts)
     is_fleet = len(counts) <= 12 and repeats > 50 and is_address and mostly(_INTERNAL, distinct)
     if _CALLER_NAME.search(label) and "host" not in label.lower() and "\0" not in name:
         return Use.PEER if is_fleet and len(counts) > 2 else Use.CALLER
-    if is_address:
+    if is_address and not are_versions(label, distinct):
         is_ours = _PEER_NAME.fullmatch(label) or mostly(_INTERNAL, distinct)
         return Use.PEER if is_ours and len(counts) <= _MAX_OTHERS and repeats > 10 else Use.CALLER
     is_named = _PEER_NAME.search(label) and not re.search(

@@ -8,6 +8,7 @@ from truncation.profile.messages import KIND, kinds_of, without_names
 from truncation.profile.sample import LineSample
 from truncation.profile.sampled_log import Rows, SampledLog
 from truncation.records.layout import HTTP_STATUS
+from truncation.records.values import NO_STATUS
 from truncation.text.wording import quoted
 
 _MAX_COMPARED = 50  # messages of a kind, to see which words they share
@@ -36,13 +37,17 @@ def error_kinds(records: SampledLog) -> list[EventKind]:
 
 
 def other_kinds(records: SampledLog) -> list[EventKind]:
-    """Returns each status from 400 to 499, and the kinds of warning that have none."""
+    """Returns each kind of refused or unanswered request, and the other kinds of warning."""
     refusals = [
-        EventKind(f"{status}s", records.rows_of(sample), sample, "")
+        EventKind(_plural(status), records.rows_of(sample), sample, "")
         for status, sample in records.profile.refusals.items()
     ]
     warnings = _kinds(records, records.profile.warnings, "warning")
     return refusals + [kind for kind in warnings if kind.noun]
+
+
+def _plural(status: int) -> str:
+    return "requests without a status" if status == NO_STATUS else f"{status}s"
 
 
 def _kinds(records: SampledLog, sample: LineSample, noun: str) -> list[EventKind]:

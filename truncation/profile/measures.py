@@ -22,6 +22,9 @@ _TIMING = re.compile(
     r"(?i)latenc|duration|took|taken|elapsed|time(?!stamp|out)|\brt\b|wait|delay|pause"
     rf"|{_WORD_START}lag"
 )
+_FAILURES = re.compile(
+    rf"(?i){_WORD_START}(?:errors|errs|failed|failures|dropped|drops|rejected|refused|lost)$"
+)
 _GAUGE = re.compile(
     r"(?i)mem(?!ber)|heap|rss|disk|cpu|usage|free|avail|util|queue|depth|backlog|pending|active|idle"
     r"|conn(?:ection)?s|fds|files|threads|goroutines|sessions|in_?flight|entries|size|bytes|rows"
@@ -146,7 +149,8 @@ def _measure(label: str, column: Sequence[Any], rows: Rows) -> Measure | None:
     numbers = {value: _number(value, unit) for value in {column[row] for row in present}}
     values = {row: number for row in present if (number := numbers[column[row]]) is not None}
     is_timing = unit == "ms" or bool(_TIMING.search(label))
-    is_known = unit or is_timing or _GAUGE.search(label) or any(v % 1 for v in values.values())
+    is_named = is_timing or _GAUGE.search(label) or _FAILURES.search(label)
+    is_known = unit or is_named or any(value % 1 for value in values.values())
     if (
         len(values) < _MIN_VALUES
         or len(numbers) < 2
@@ -160,7 +164,7 @@ def _measure(label: str, column: Sequence[Any], rows: Rows) -> Measure | None:
     is_gauge = bool(
         is_timing or _GAUGE.search(label) or unit.lower() in BYTES_IN
     ) and not _COUNTER.search(label)
-    name = "duration" if label == "duration_ms" else label
+    name = "duration" if label == "duration_ms" else label.removesuffix("_")
     name = name.replace(UNNAMED_VALUE, "the duration in") if unit == "ms" else name
     return Measure(name, unit, list(values), values, logs, is_timing, is_gauge)
 

@@ -2,12 +2,12 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from http import HTTPStatus
 from itertools import compress, count
 
 from truncation.group.record_blocks import RecordBlock
 from truncation.profile.sample import LineSample
 from truncation.records.levels import WARNING
+from truncation.records.values import is_refusal
 
 _LARGE, _SMALL = (25_000, 8_000_000), (3_000, 600_000)  # the lines and characters of a sample
 _MAX_STATUS_SAMPLES = 8
@@ -21,7 +21,7 @@ class Profile:
         self.errors = LineSample(*size)
         self.warnings = LineSample(*_SMALL)
         self.rare = LineSample(*_SMALL)  # kinds of line that recur, but seldom
-        self.refusals: dict[int, LineSample] = {}  # by status, from 400 to 499
+        self.refusals: dict[int, LineSample] = {}  # by status, from 400 to 499, or none
         self.statuses: Counter[int] = Counter()
 
     def add(self, block: RecordBlock, errors: Iterable[int], rare: Iterable[int] = ()) -> None:
@@ -36,8 +36,8 @@ class Profile:
         statuses = Counter(filter(None, block.statuses))
         self.statuses += statuses
         for status in statuses:
-            is_refusal = HTTPStatus.BAD_REQUEST <= status < HTTPStatus.INTERNAL_SERVER_ERROR
-            if is_refusal and (status in self.refusals or len(self.refusals) < _MAX_STATUS_SAMPLES):
+            has_room = status in self.refusals or len(self.refusals) < _MAX_STATUS_SAMPLES
+            if is_refusal(status) and has_room:
                 sample = self.refusals.setdefault(status, LineSample(*_SMALL))
                 sample.add(block, _indexes_of(status, block.statuses))
 

@@ -10,6 +10,7 @@ from truncation.profile.dimensions import Dimension, Use, dimensions_of, routes_
 from truncation.profile.messages import KIND, kinds_of, variables_of
 from truncation.profile.profile import Profile
 from truncation.profile.sample import LineSample
+from truncation.records.columns import spread_sample
 from truncation.records.layout import HTTP_STATUS
 from truncation.records.log_reader import LogReader
 from truncation.records.parsers.base import Columns
@@ -78,7 +79,7 @@ class SampledLog:
     @property
     def field_names(self) -> list[str]:
         """The fields that records often have, besides those that every log has."""
-        glance = self.rows[:: len(self.rows) // 2_000 + 1]
+        glance = spread_sample(self.rows, 2_000)
         return [
             name
             for name in self.reader.names

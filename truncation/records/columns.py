@@ -4,12 +4,14 @@ from collections import deque
 from collections.abc import Callable, Sequence
 from itertools import compress
 from operator import not_
-from typing import Any
+from typing import Any, TypeVar
 
 from truncation.records.parsers.base import Column, Columns
 from truncation.records.values import MISSING
 
 _SPREAD, _VARIED = 60, 40  # lines
+_GOLDEN = 0.618034  # the fractions of its multiples fall evenly, in no cycle
+_Item = TypeVar("_Item")
 _NOT_PUNCTUATION = bytes(set(range(256)) - set(b'\n=[]{}"'))
 
 
@@ -64,9 +66,15 @@ class Assembly:
             deque(map(self._lists[name].__setitem__, places, values), maxlen=0)
 
 
-def spread_sample(lines: Sequence[str], size: int) -> list[str]:
-    """Returns about `size` lines, from all over. The step is odd, as logs often take turns."""
-    return list(lines[:: len(lines) // size | 1])
+def spread_sample(items: Sequence[_Item], size: int) -> list[_Item]:
+    """Returns about `size` items, from all over.
+
+    The steps are uneven: where each request logs three lines, every third would be of one kind.
+    """
+    if (step := len(items) // size | 1) == 1:
+        return list(items)
+    starts = enumerate(range(0, len(items), step))
+    return [items[min(start + int(n * _GOLDEN % 1 * step), len(items) - 1)] for n, start in starts]
 
 
 def varied_sample(lines: Sequence[str]) -> list[str]:

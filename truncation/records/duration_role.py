@@ -31,6 +31,9 @@ from truncation.records.values import (
 _AMOUNT = rf"{NUMBER}(?:, {NUMBER})*|{DURATION}|{CLOCK_SPAN}"
 _IN_SECONDS = frozenset({"requesttime", "upstreamresponsetime", "rt"})  # nginx's
 _RUN_TOGETHER = re.compile(r"(?i)latency|duration|elapsed|(?:resp|req|total)\w*time(?!out|stamp)")
+_TIME_WITH_UNIT = re.compile(r"(?:^|\.)time_?[MmUu]s$")
+_PHASES = frozenset({"dns", "namelookup", "connect", "tls", "ttfb", "starttransfer"})
+_TOTAL = re.compile(r"(?i)(?:time_?)?total")
 _NOT_MEASURED = frozenset({"timeout", "ttl", "limit", "interval", "age", "timestamp", "uptime"})
 _MAX_MEASURED = 1e11  # beyond it, a number is a time or an id
 _SKEWED = 1.3  # mean over median
@@ -54,6 +57,9 @@ def find_duration(samples: Samples, units: Mapping[str, str], status: str) -> li
     hinted = [
         name for name in amounts if hints_at("duration_ms", name) or _RUN_TOGETHER.search(name)
     ]
+    hinted += (name for name in amounts if _TIME_WITH_UNIT.search(name))
+    if any(words_of(name) & _PHASES for name in amounts):  # as `curl -w` prints them
+        hinted += (name for name in amounts if _TOTAL.fullmatch(name))
     if status or hinted:
         hinted += by_value(amounts, f"{DURATION}|{CLOCK_SPAN}")
         hinted += (name for name in amounts if _split_unit(name)[1])

@@ -13,7 +13,7 @@ from truncation.records.parsers.pairs import PairParser
 from truncation.records.parsers.phrases import PhraseParser
 from truncation.records.parsers.template import TemplateParser
 from truncation.records.roles import ROLES, find_roles, find_time_fields, roles_as_named
-from truncation.records.values import MISSING
+from truncation.records.values import MISSING, to_http_status
 
 BODY = "\0body"  # the column with the text that may hold more fields
 HTTP_STATUS = "\0status"  # as `status`, but never a field of that name that means something else
@@ -82,7 +82,7 @@ class RecordLayout:
         """Gives `time` as it is written. With `body`, also gives the column `BODY`."""
         roles = {role: fields for role, fields in self.roles.items() if role in wanted}
         if HTTP_STATUS in wanted and "status" in self.roles:
-            roles[HTTP_STATUS] = self.roles["status"]
+            roles[HTTP_STATUS] = [FieldRole(self.roles["status"][0].field, to_http_status)]
         own = {name: field for name, field in self._fields.items() if name in wanted}
         if isinstance(self.parser, JsonParser | PairParser):  # it may have what no sample showed
             own |= {

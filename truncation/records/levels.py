@@ -22,6 +22,7 @@ _SPELLINGS = {
     " kritisch critique",
 }
 WORDS = {word: level for level, words in _SPELLINGS.items() for word in words.split()}
+IN_CAPITALS = r"(?:TRACE|DEBUG|INFO|NOTICE|WARN(?:ING)?|ERROR|FATAL)\b(?!=)"  # and no variable
 _LETTERS = dict(
     zip("TVDINWEFC", (TRACE, TRACE, DEBUG, INFO, INFO, *LEVELS[3:], FATAL), strict=True)
 )

@@ -245,7 +245,7 @@ class RecordReader:
     def _read_unmatched(self, lines: Sequence[str], wanted: set[str], closely: bool) -> Columns:
         if self._layouts and isinstance(table := self._layouts[0].parser, DelimitedParser):
             return {STARTS: [None if table.is_heading(line) else False for line in lines]}
-        if closely and self._is_text_log and not self._reads_free_text:
+        if closely and (self._is_text_log or not self._layouts) and not self._reads_free_text:
             self._reads_free_text = are_requests(spread_sample(lines, _VOTERS))
         if not self._reads_free_text and wanted <= {"level", HTTP_STATUS, "time"}:
             return {}

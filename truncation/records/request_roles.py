@@ -82,11 +82,15 @@ def _clients(samples: Samples, is_request: bool) -> list[str]:
         name
         for name in by_value(samples, pattern)
         if rank("upstream", name) is None
-        and (hints_at("client", name) or (is_request and not _is_server(name, samples[name])))
+        and (hints_at("client", name) or (is_request and _may_be_client(name, samples[name])))
     ]
     others.sort(key=lambda name: -len(set(map(values.to_client, samples[name]))))
     # A name such as `ip` says less than `clientAddress` does.
     return sorted(found + others, key=lambda name: not hints_at("client", name))
+
+
+def _may_be_client(name: str, column: Sequence[Any]) -> bool:
+    return not (_is_server(name, column) or values.are_versions(name, column))
 
 
 def _is_server(name: str, column: Sequence[Any]) -> bool:

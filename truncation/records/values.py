@@ -28,6 +28,7 @@ MILLISECONDS_IN = {
 _UNIT = "|".join(sorted(MILLISECONDS_IN, key=len, reverse=True))
 _SHORT_UNIT = "|".join(unit for unit in _UNIT.split("|") if MILLISECONDS_IN[unit] <= 1e3)
 DURATION = rf"(?:\d+h)?(?:\d+m(?!s))?\d+(?:\.\d+)? ?(?:{_SHORT_UNIT})\b"
+NO_STATUS = -1  # of a request that got no reply: curl logs 000, Envoy 0 and HAProxy -1
 MISSING = frozenset({None, "", "-"})
 
 _AMOUNT = re.compile(rf"({NUMBER}) ?({_UNIT})?")
@@ -41,10 +42,28 @@ def mostly(pattern: str, values: Sequence[Any]) -> bool:
     return 0 < _MIN_SHARE * len(values) <= sum(bool(matches(str(value))) for value in values)
 
 
+def are_versions(name: str, values: Sequence[Any]) -> bool:
+    """Whether what look like addresses are versions: by name, or as `1.1.7.2` and `1.1.7.3` do."""
+    if re.search(r"(?i)version|release|build|firmware|(?<![a-z])(?:ver|fw)$", name):
+        return True
+    series = {str(value).rsplit(".", 2)[0] for value in values}
+    return len(series) == 1 and mostly(r"\d\.\d\d?\.\d+\.\d+", values)
+
+
 def to_status(value: Any) -> int | None:
     """Reads `502`, `502 Bad Gateway`, and the last of several tries."""
     found = re.findall(r"(?<![\d.])[1-5]\d\d(?!\d)", str(value))
     return int(found[-1]) if found else None
+
+
+def to_http_status(value: Any) -> int | None:
+    """As `to_status`, but gives `NO_STATUS` where the log says that there was none."""
+    return to_status(value) or (NO_STATUS if str(value) in ("0", "000", "-1") else None)
+
+
+def is_refusal(status: int) -> bool:
+    """Whether a request failed, though not on the server."""
+    return status == NO_STATUS or status // 100 == 4
 
 
 def to_milliseconds(scale: float) -> Callable[[Any], float | None]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from itertools import islice
-from math import isfinite
+from math import inf, isfinite
 from operator import le, lt
 from typing import NamedTuple
 
@@ -49,6 +49,8 @@ class Series(NamedTuple):
         if not (isfinite(sum(self.values)) and all(map(lt, self.times, self.times[1:]))):
             known = (n for n, value in enumerate(self.values) if abs(value) < 1e300)
             series = self.take(sorted(known, key=self.times.__getitem__))
+            # What is left out as infinite was sampled, and so is no gap.
+            series = series._replace(is_regular=self.is_regular and inf not in self.values)
         return series._as_rate() if series.is_counter and series._counts_up() else series
 
     def take(self, places: Sequence[int]) -> "Series":

@@ -285,3 +285,30 @@ def test_the_loggers_own_host_is_no_upstream():
     request = {"time": f"{MOMENT:{ISO}}", "url": "/cart", "status": 200}
     lines = [json.dumps(request | {"hostname": f"10.0.1.{n % 3}"}) for n in range(30)]
     assert not any("upstream" in record or "client" in record for record in records_of(lines))
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        {"records": [{"time": f"{MOMENT:{ISO}}Z", "operationName": "Put"}] * 3},
+        {"Records": [{"eventTime": f"{MOMENT:{ISO}}Z", "eventID": "e", "eventName": "Put"}] * 3},
+    ],
+    ids=["Azure Monitor", "CloudTrail"],
+)
+@pytest.mark.parametrize("indent", [None, 2])
+def test_an_export_of_audit_events_is_read_as_its_records(reply, indent):
+    records = records_of(json.dumps(reply, indent=indent))
+    assert [(utc(one), "Put" in one.values()) for one in records] == [(MOMENT, True)] * 3
+
+
+@pytest.mark.parametrize("mark", ",;\t")
+def test_a_csvs_units_and_total_are_no_records(mark):
+    rows = [f"2031-03-14 09:0{n}:00,{n},7" for n in range(5)]
+    lines = ["time,requests,latency", ",req/min,ms", *rows, "Total,10,35"]
+    records = records_of([line.replace(",", mark) for line in lines])
+    assert [one["requests"] for one in records] == list("01234")
+    assert "Total" not in records[-1]["text"]
+
+
+def test_among_names_a_row_called_total_is_a_record():
+    assert len(records_of(["name,value", "used,3", "free,4", "total,7"])) == 3

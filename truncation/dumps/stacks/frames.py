@@ -142,7 +142,8 @@ _ORIGINS = {
         r"|_*(?:clock_)?(?:nano|u)?sleep$|(?:epoll_p?wait|p?poll|p?select|syscall)$|(?:Thread|Kernel|IO|Queue|Mutex)[#:.]"
         r"|_*(?:io_)?schedule|"
         r"rwsem_|_?lwp_|_*cond_(?:timed)?wait|_*mutex_lock|do_futex|entry_SYSCALL|do_syscall|__x64_sys|ret_from_fork|kthread$|_?Py[A-Z_]",
-        rf"^(?:{_PYTHON_MODULES})\.py|/lib/python[\d.]+/(?!\w+-packages)|^node:|^<|^\[C|/lib/ruby/\d"
+        rf"^(?:{_PYTHON_MODULES})\.py|/lib/python[\d.]+/(?!\w+-packages)|^node:|^\[C|/lib/ruby/\d"
+        r"|^<(?!string>|stdin>)"
         r"|\b(?:nptl|sysdeps|rustc)/|\blib(?:c|pthread|stdc\+\+|system_\w+)[.-]|kernel\.kallsyms",
     ),
     Origin.LIBRARY: (

@@ -13,20 +13,40 @@ _DELIMITERS = ",;\t|"
 _W3C = re.compile(r"#(?:Fields:|fields\t) ?(.+)")
 _HEADING = re.compile(r"[^\W\d][^\n]{0,80}|[@%#$_].{1,80}")
 _DECIMAL_COMMA = re.compile(r"-?\d+,\d+")
+_NUMERIC = re.compile(r"\s*[-+]?\d|\w{3,9} +\d")
+_TOTAL_ROW = re.compile(
+    r'(?i)[ "]*+(?:(?:grand |sub)?totals?|sum|average|avg|mean|min|max):?[ "]*+[,;\t|]'
+)
+_UNIT = re.compile(
+    r"(?i)[(\[]?(?:[nuµm]?s|sec(?:ond)?s?|min|[kmgt]?i?b|bytes|%|percent|count|°[cf]"
+    r"|\w*/(?:s|sec|min|h))[)\]]?"
+)
 _MAX_TITLE_LINES = 10
 _MIN_SHARE = 0.8
 _MIN_WIDE = 8  # columns
 
 
 class DelimitedParser:
-    def __init__(self, names: Sequence[str], delimiter: str, headings: Sequence[str] = ()) -> None:
+    def __init__(
+        self,
+        names: Sequence[str],
+        delimiter: str,
+        headings: Sequence[str] = (),
+        *,
+        may_have_totals: bool = False,
+    ) -> None:
         self.names = _distinct(names)
-        self.headings = frozenset(headings)  # the header, and any title above it
+        self.headings = frozenset(headings)  # the header, any title above it and any units below
+        self._may_have_totals = may_have_totals
         self._delimiter = delimiter
 
     def is_heading(self, line: str) -> bool:
-        """Whether a line is a header, a title, a comment or an empty row."""
-        return line in self.headings or line[:1] == "#" or not line.strip(f' "{self._delimiter}')
+        """Whether a line is a header, a title, a comment, a total or an empty row."""
+        return self._is_no_record(line) or not line.strip(f' "{self._delimiter}')
+
+    def _is_no_record(self, line: str) -> bool:
+        is_total = self._may_have_totals and _TOTAL_ROW.match(line)
+        return line in self.headings or line[:1] == "#" or bool(is_total)
 
     def learn(self, lines: Sequence[str]) -> None:
         """The header names all the fields."""
@@ -46,7 +66,7 @@ class DelimitedParser:
         """Yields each line's cells, or None for a header, a comment or the rest of a cell."""
         width, inside = len(self.names), 0
         for place, line in enumerate(lines):
-            if inside or line in self.headings or line[:1] == "#":
+            if inside or self._is_no_record(line):
                 inside = max(0, inside - 1)
                 yield None
                 continue
@@ -97,7 +117,15 @@ def _with_delimiter(lines: list[str], delimiter: str) -> DelimitedParser | None:
             end = next((n for n, line in enumerate(lines) if _cells(line, delimiter) == row), place)
             while not row[-1].strip():
                 row.pop()
-            return DelimitedParser([name.strip() for name in row], delimiter, lines[: end + 1])
+            end += _are_units(below[0], below[1:])
+            # Among names, `total` may be one more. Among times or numbers it cannot.
+            numbered = sum(bool(_NUMERIC.match(one[0])) for one in fitting)
+            return DelimitedParser(
+                [name.strip() for name in row],
+                delimiter,
+                lines[: end + 1],
+                may_have_totals=numbered * 2 > len(fitting),
+            )
     if widths[width] < _MIN_SHARE * len(rows) or not any(map(form_of_value, rows[len(rows) // 2])):
         return None
     # Bars, tabs and commas with a space also part the head of a text log, but never so much of it.
@@ -128,9 +156,16 @@ def _is_header(row: list[str], below: list[list[str]]) -> bool:
         return False
     columns = zip(*islice(below, 20), strict=False)
     return any(
-        sum(bool(re.match(r"\s*[-+]?\d|\w{3,9} +\d", cell)) for cell in column) * 2 > len(column)
-        for column in columns
+        sum(bool(_NUMERIC.match(cell)) for cell in column) * 2 > len(column) for column in columns
     )
+
+
+def _are_units(row: list[str], below: list[list[str]]) -> bool:
+    """Whether a row has no number, and has a unit above a column of numbers."""
+    if not below or any(re.search(r"\d", cell) for cell in row):
+        return False
+    columns = zip(row, *islice(below, 5), strict=False)
+    return any(_UNIT.fullmatch(unit.strip()) and _NUMERIC.match(cell) for unit, cell, *_ in columns)
 
 
 def _cells(line: str, delimiter: str) -> list[str]:

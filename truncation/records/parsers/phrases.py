@@ -45,7 +45,7 @@ PHRASES = {
     "upstream": {r"\b(?:upstream|backend):? \"?(?:https?://)?([\w.-]+:\d+)": "upstream: web:80"},
     "duration_ms": {
         rf"(?i:\b(?:in|took|duration|latency|elapsed|time|cost)):? \(?({DURATION})": "took 15 ms",
-        rf"\b(?:{STATUS})\b.{{0,30}}?[ (]({DURATION})": "GET /cart 200 5.2 ms",
+        rf"\b(?!{DURATION})(?:{STATUS})\b.{{0,30}}?[ (]({DURATION})": "GET /cart 200 5.2 ms",
     },
 }  # fmt: skip
 
