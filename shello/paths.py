@@ -8,6 +8,7 @@ from shello.errors import UsageError
 CONVERSATION_VARIABLE = "SHELLO_CONVERSATION"  # whose outputs `shello show` reads
 STANDALONE = "standalone"  # under which `shello digest` and `shello run` cache theirs
 QUERY_PREFIX = "/query "  # before its SQL, as the command of a result in the cache
+SOURCE_COMMAND = "shello source"  # how the command of a source's reply starts
 TRIAGE_COMMANDS = "shello triage", "shello changes"  # how their results' commands start
 NOTE_FOLDERS = ("skills", "runbooks", "notes", "agents", "lessons")
 

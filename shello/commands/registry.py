@@ -53,6 +53,7 @@ SECTIONS = {
         _both("errors", "List an output's distinct errors"),
         _both("diff", "Show what changed between two outputs"),
         _both("query", "Run SQL over log records"),
+        _both("source", "Query metrics, logs or traces"),
         _both("each", "Run a command on many hosts or pods, and compare"),
     ),
     "The conversation": (

@@ -12,7 +12,14 @@ from shello.settings.schema import PROVIDER_SUFFIX, SHORTHAND, section_name
 # A later file adds to these lists. It never takes from them.
 ADDITIVE_LISTS = {("command_trust", "denylist"), ("command_trust", "also_allow"), ("hidden_tools",)}
 # An entry of these is replaced whole, so that one server's token never reaches another.
-REPLACED_WHOLE = {("mcp_servers",), ("log_formats",), ("probes",), ("roles",), ("prices",)}
+REPLACED_WHOLE = {
+    ("mcp_servers",),
+    ("sources",),
+    ("log_formats",),
+    ("probes",),
+    ("roles",),
+    ("prices",),
+}
 # These are written for one server, and do not follow a change of address.
 SERVER_BOUND_KEYS = ("api_key", "headers")
 

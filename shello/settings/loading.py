@@ -215,6 +215,9 @@ class Settings:
         found = [secret for source in self.sources for secret in secrets_in(source.data)]
         for section in provider_sections(self.data).values():
             found += secrets_read_by(section.get("headers", {}), self.env)
+        for config in self.document.sources.values():
+            own = {"token": config.token, "password": config.password}
+            found += secrets_read_by(config.headers | own, self.env)
         for preset in PRESETS.values():
             if self.env.get(preset.headers_variable or ""):
                 with contextlib.suppress(SettingsError):  # the first request will report it

@@ -34,6 +34,13 @@ Effort = Literal["efficient", "balanced", "max"]
 RoleName = Literal["leader", "implement", "verify", "research"]
 OutputType = Literal["list", "search", "log", "test", "json", "install", "build", "default"]
 ProbeTarget = Literal["host", "cluster"]
+# Each has a row in shello/sources/registry.py.
+SourceTypeName = Literal[
+    "prometheus",
+    "thanos",
+    "mimir",
+    "victoriametrics",
+]
 Strategy = Literal["first_only", "last_only", "first_last"]
 
 
@@ -165,6 +172,25 @@ class OwnProbe(Struct, frozen=True):
     exit_codes: Annotated[tuple[int, ...], about("Those after which its output counts.")] = (0,)
 
 
+class SourceConfig(Struct, frozen=True):
+    """One entry of `sources`."""
+
+    type: Annotated[SourceTypeName, about("The kind of service.")]
+    url: Annotated[UrlTemplate | None, about("Its address, with any path before its API.")] = None
+    description: Annotated[str, about("What it holds, for the model.")] = ""
+    headers: Annotated[Headers, about("Extra HTTP headers.")] = {}
+    token: Annotated[str, about("Its token. `shello setup` uses the keyring instead.")] = ""
+    username: Annotated[str, about("The user, for basic authentication.")] = ""
+    password: Annotated[str, about("That user's password.")] = ""
+    tenant: Annotated[str, about("Sent as `X-Scope-OrgID`.")] = ""
+    ca_file: Annotated[str, about("The certificates to trust, as a PEM file.")] = ""
+    cert_file: Annotated[str, about("A client certificate, as a PEM file.")] = ""
+    key_file: Annotated[str, about("Its key, unless that file has it too.")] = ""
+    aws_region: Annotated[Name | None, about("Sign requests for AWS, in this region.")] = None
+    aws_profile: Annotated[Name | None, about("A profile in your AWS files.")] = None
+    timeout: Annotated[Count, about("Seconds that each request gets.")] = 30
+
+
 class ModelRole(Struct, frozen=True):
     """One entry of `roles`."""
 
@@ -218,6 +244,13 @@ class SettingsDocument(Struct, frozen=True):
         about(
             "MCP servers for the model. `${NAME}` in one reads a variable of yours.",
             {"metrics": {"command": "PROGRAM", "env": {"TOKEN": "${METRICS_TOKEN}"}}},
+        ),
+    ] = {}
+    sources: Annotated[
+        dict[Name, SourceConfig],
+        about(
+            "Services that answer read-only queries. `${NAME}` in one reads a variable of yours.",
+            {"metrics": {"type": "prometheus", "url": "https://HOST", "token": "${TOKEN}"}},
         ),
     ] = {}
     log_formats: Annotated[

@@ -3,7 +3,6 @@
 import re
 from array import array
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from datetime import UTC, date, datetime, timedelta
 from itertools import chain, compress, count
 from operator import ne
@@ -16,18 +15,12 @@ from truncation.records.log_format import LogFormat
 from truncation.records.log_reader import LogReader
 from truncation.records.rows import carried_forward
 from truncation.times.clock import DAY, Clock
+from truncation.times.typed import Ago, TypedTime, parse_typed_time
 from truncation.times.zones import local_zone_name
 
 _FORMS = (
     "Use 03:10, 03:10:05, 2027-01-02T03:10:05Z, or 5m (also 30s, 2h, 1h30m, 1d) "
     "for that long before the output's last time."
-)
-_UNITS = {"s": 1, "m": 60, "h": 3600, "d": DAY}
-_AMOUNT = r"(\d{1,6}) ?(s(?:ec(?:ond)?s?)?|m(?:in(?:ute)?s?)?|h(?:(?:ou)?rs?)?|d(?:ays?)?) ?"
-_TYPED = re.compile(
-    r"(?:(?P<date>\d{4}[-/]\d\d[-/]\d\d)[t ]?)?"
-    r"(?:(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d)(?:[.,]\d+)?)?"
-    r" ?(?P<zone>z|utc|[+-]\d\d(?::?\d\d)?)?)?"
 )
 _MAX_SPANS = 200_000
 _MAX_STEPS = 10_000_000  # places where the second changes
@@ -37,16 +30,6 @@ _BEFORE_ALL, _IN_NO_WINDOW = -(1 << 62), 1 << 62
 class Window(NamedTuple):
     spans: list[LineSpan]
     note: str  # the times as they were understood, if any were given
-
-
-class _Ago(NamedTuple):
-    seconds: int
-
-
-class _Typed(NamedTuple):
-    when: datetime  # on 1 January 1970, if no date was typed
-    dated: bool
-    lasts: int  # `until 03:10` takes in all of that minute
 
 
 class _Timeline(NamedTuple):
@@ -77,7 +60,7 @@ def select(
     high = None
     if end:
         high = _resolve(end, clock, first, last, after=low)
-        high += end.lasts - 1 if isinstance(end, _Typed) else 0
+        high += end.lasts - 1 if isinstance(end, TypedTime) else 0
     if low is not None and high is not None and low > high:
         raise QueryError(f"since ({clock.spell(low)}) is after until ({clock.spell(high)}).")
     ends = (("from", low), ("to", high))
@@ -92,19 +75,12 @@ def select(
     return Window(spans, f"Lines {asked}, by their clock.{notes}")
 
 
-def _parse(name: str, typed: str | None) -> _Ago | _Typed | None:
-    if not (text := (typed or "").strip().lower()):
+def _parse(name: str, typed: str | None) -> Ago | TypedTime | None:
+    if not (typed and typed.strip()):
         return None
-    if re.fullmatch(rf"(?:-|last )?(?:{_AMOUNT}){{1,4}}(?:ago)?", text):
-        return _Ago(sum(int(n) * _UNITS[unit[0]] for n, unit in re.findall(_AMOUNT, text)))
-    if found := _TYPED.fullmatch(text):
-        date, hour, minute, second, zone = found.groups("")
-        day, zone = date.replace("/", "-") or "1970-01-01", zone.replace("utc", "z").upper()
-        with suppress(ValueError):
-            when = datetime.fromisoformat(f"{day}T{hour:0>2}:{minute:0>2}:{second:0>2}{zone}")
-            if 1970 <= when.year < 9000:
-                return _Typed(when, bool(date), 1 if second else 60 if hour else DAY)
-    raise QueryError(f"{name} {(typed or '')[:60]!r} is not a time. {_FORMS}")
+    if time := parse_typed_time(typed):
+        return time
+    raise QueryError(f"{name} {typed[:60]!r} is not a time. {_FORMS}")
 
 
 def _timeline(output: CachedOutput, reader: LogReader) -> _Timeline:
@@ -131,19 +107,19 @@ def _timeline(output: CachedOutput, reader: LogReader) -> _Timeline:
     return timeline
 
 
-def _assumptions(reader: LogReader, *bounds: _Ago | _Typed | None) -> list[str]:
+def _assumptions(reader: LogReader, *bounds: Ago | TypedTime | None) -> list[str]:
     notes, clock = reader.time_notes, reader.clock
-    is_zoned = any(isinstance(bound, _Typed) and bound.when.tzinfo for bound in bounds)
+    is_zoned = any(isinstance(bound, TypedTime) and bound.when.tzinfo for bound in bounds)
     if is_zoned and clock and not any(one.states_zone for one in reader.clocks):
         notes.append(f"the lines name no zone, and are read as {local_zone_name()}")
     return notes
 
 
 def _resolve(
-    bound: _Ago | _Typed, clock: Clock, first: int, last: int, after: int | None = None
+    bound: Ago | TypedTime, clock: Clock, first: int, last: int, after: int | None = None
 ) -> int:
     """Returns a typed time in Unix seconds. What it leaves out is taken from the log."""
-    if isinstance(bound, _Ago):
+    if isinstance(bound, Ago):
         return max(last - bound.seconds, -DAY)
     if clock.form.kind == "uptime":
         raise QueryError("These lines count seconds since boot. Use a form such as 5m.")

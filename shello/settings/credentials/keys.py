@@ -37,27 +37,31 @@ def api_key(endpoint: Endpoint) -> str | None:
     """Returns the endpoint's own key, or else the one that is stored for its server."""
     if endpoint.key or not endpoint.base_url:
         return endpoint.key
-    server = server_of(endpoint.base_url)
-    stored = _stored()
-    if server not in stored or stored[server]:
-        return stored.get(server)
     try:
-        key: str | None = _ask_keyring(lambda keyring: keyring.get_password(SERVICE, server))
+        return stored_key(endpoint.base_url)
     except KeyringUnavailable as error:
         export = f"set {endpoint.key_variable}, " if endpoint.key_variable else ""
         raise ShelloError(
             f"The key for {endpoint.provider} is in the keyring, which {error}. "
             f"Unlock it, {export}or run `shello setup` to store the key again."
         ) from None
+
+
+def stored_key(base_url: str, source: str = "") -> str | None:
+    """Returns the key that is stored for a server, or a source on it. Raises KeyringUnavailable."""
+    server, stored = _entry(base_url, source), _stored()
+    if server not in stored or stored[server]:
+        return stored.get(server)
+    key: str | None = _ask_keyring(lambda keyring: keyring.get_password(SERVICE, server))
     return key
 
 
-def store_key(base_url: str, key: str) -> str:
+def store_key(base_url: str, key: str, source: str = "") -> str:
     """Stores a server's key in the keyring, or else in a file. Returns where, in words."""
     from shello.atomic import replace
     from shello.settings.lock import settings_lock
 
-    server = server_of(base_url)
+    server = _entry(base_url, source)
 
     def store(keyring: Any) -> None:
         keyring.set_password(SERVICE, server, key)
@@ -101,6 +105,11 @@ def check_keyring() -> str:
         return str(backend.name)
 
     return str(_ask_keyring(probe))
+
+
+def _entry(base_url: str, source: str) -> str:
+    """One gateway may front a model and several sources, each with a key of its own."""
+    return server_of(base_url) + (f" for the source {source}" if source else "")
 
 
 def _stored() -> dict[str, str | None]:

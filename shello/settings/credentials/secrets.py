@@ -7,12 +7,12 @@ from typing import Any
 from shello.settings.variables import REFERENCE
 
 HIDDEN = "(hidden)"
-KEY_FIELDS = ("api_key", "aws_access_key", "aws_secret_key")
+KEY_FIELDS = ("api_key", "aws_access_key", "aws_secret_key", "token", "password")
 FREE_FORM = ("env", "args")
 SECRET_NAME = "key|token|secret|passw|credential|auth|cookie"
 SCHEME = r"(?i)^((?:bearer|basic|token) +|)(.+)"
 # Any other header may carry a credential, whatever its name.
-PUBLIC_HEADERS = r"(?i)accept(-.*)?|content-type|user-agent|anthropic-(version|beta)"
+PUBLIC_HEADERS = r"(?i)accept(-.*)?|content-type|user-agent|x-scope-orgid|anthropic-(version|beta)"
 ONLY_A_VARIABLE = r"((?i:bearer|basic|token) +)?\$(\{(env:)?\w+\}|[A-Z]+(_[A-Z0-9]+)*)"
 # Each has what leads up to a secret, then the secret: in an address, or after `name=`.
 EMBEDDED = (
