@@ -122,7 +122,9 @@ def _use_of(name: str, values: list[Any]) -> Use | None:
     is_named = _PEER_NAME.search(label) and not re.search(
         r"(?i)time|_?ms$|status|length|bytes", label
     )
-    if mostly(_QUANTITY, distinct) and not (is_named and len(counts) <= _MAX_OTHERS):
+    # A value with no word beside it goes by its whole message, which says nothing of a number.
+    may_be_numbered = is_named and not name.partition("\0")[2] and len(counts) <= _MAX_OTHERS
+    if mostly(_QUANTITY, distinct) and not may_be_numbered:
         return None
     if repeats < 4 or len(counts) > (_MAX_PEERS if is_named or label == "path" else _MAX_OTHERS):
         return None

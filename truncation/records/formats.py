@@ -154,6 +154,13 @@ APPLICATION_LOGS = (
         hint=r"\S+ std(?:out|err) [FP]\b",
     ),
     LogFormat(
+        "JSON after --timestamps",
+        "{time} {message}",
+        f'{_TIME} {{"level": "error", "msg": "no rate"}}',
+        wraps=True,
+        hint=r'\d{4}-\S+ \{ ?"',
+    ),
+    LogFormat(
         "GitHub Actions",
         "{job}\t{step}\t{?\ufeff?}{time} {message}",
         f"build\tRun tests\t{_TIME} ERROR no rate",

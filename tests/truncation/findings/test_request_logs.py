@@ -1,5 +1,6 @@
 """What changed in a log of requests."""
 
+import json
 import re
 from itertools import cycle
 
@@ -71,3 +72,15 @@ def test_the_factor_is_that_of_the_medians_beside_it(fault):
     times, *medians = re.search(r"(\d+)×.*median (\S+) ms \S+ (\S+) ms", finding.text).groups()
     low, high = sorted(map(float, medians))
     assert int(times) == pytest.approx(high / low, abs=0.6)
+
+
+@pytest.mark.parametrize("written_as", LAYOUTS)
+def test_a_container_runtimes_envelope_changes_no_finding(written_as):
+    records = (
+        {"log": LAYOUTS[written_as](one), "time": one.at.isoformat()}
+        for one in requests("host slows", count=2000)
+    )
+    made = digest_of(list(map(json.dumps, records)))
+    (finding,) = made.findings
+    assert names_fault(finding, "host slows")
+    assert "value_" not in made.text

@@ -312,3 +312,9 @@ def test_a_csvs_units_and_total_are_no_records(mark):
 
 def test_among_names_a_row_called_total_is_a_record():
     assert len(records_of(["name,value", "used,3", "free,4", "total,7"])) == 3
+
+
+def test_json_after_kubectls_timestamps_keeps_its_fields():
+    line = '2031-03-14T09:05:07.120Z {"level": "warn", "msg": "slow query", "table": "loans"}'
+    record = records_of([line] * 5)[0]
+    assert (utc(record), record["message"], record["table"]) == (MOMENT, "slow query", "loans")
