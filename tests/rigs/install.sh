@@ -24,6 +24,11 @@ if [ ! -x "$rigs/ollama/bin/ollama" ]; then
     micromamba create -q -y -p "$rigs/ollama" -c conda-forge 'ollama=*=cpu*'
 fi
 
+for store in opensearch jaeger; do
+    [ -d "$rigs/$store/bin" ] || micromamba create -q -y -p "$rigs/$store" -c conda-forge $store
+done
+mkdir -p "$rigs/opensearch/libexec/opensearch/plugins"  # the package lacks it
+
 if [ ! -e "$rigs/win/python.exe" ]; then
     micromamba create -q -y -p "$rigs/win" --platform win-64 -c conda-forge python=3.11
 fi
