@@ -32,10 +32,10 @@ def test_after_eviction_and_resuming(shello, model, home):
 
 def test_every_citation_is_checked_however_it_is_written(shello, model, tmp_path):
     write_log(tmp_path / "app.log", 5000)
-    forms = "[cmd_001:2,500] (cmd_1:L2499-L2500) `cmd_001:1000` [cmd_002:3,700] [cmd_001:2-1]"
+    forms = "[cmd_001:2,500] (cmd_2:L9-L10) `cmd_001:1000` [cmd_002:3,700] [cmd_001:2-1]"
     many = " ".join(f"[cmd_002:{n}]" for n in range(1, 52))
     model.script(run("cat app.log"), run("seq 50"), f"{forms} {many}")
     checked = [(a, b, isinstance(outcome, list)) for a, b, outcome in citations(shello)]
-    assert checked[:3] == [(2500, 2500, True), (2499, 2500, True), (1000, 1000, False)]
+    assert checked[:3] == [(2500, 2500, True), (9, 10, True), (1000, 1000, False)]
     assert checked[3:6] == [(3, 3, True), (700, 700, False), (2, 1, False)]
     assert checked[-2:] == [(50, 50, True), (51, 51, False)]

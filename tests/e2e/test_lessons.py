@@ -9,7 +9,7 @@ from tests.support.scripts import run, write_log
 from truncation import ErrorCounts
 
 CAUSE = "the connection pool was too small"
-THEN = "2027-01-03T03:12:09Z ERROR checkout-7f9c: pool exhausted after 30000 ms, 20 of 20 in use"
+THEN = "2026-01-03T03:12:09Z ERROR checkout-7f9c: pool exhausted after 30000 ms, 20 of 20 in use"
 NOW = "2027-02-11T14:01:55Z ERROR checkout-55d1: pool exhausted after 1200 ms, 50 of 50 in use"
 SECRET = "mapleOtterquartzAmber"
 

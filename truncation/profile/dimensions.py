@@ -116,7 +116,9 @@ def _use_of(name: str, values: list[Any]) -> Use | None:
     is_fleet = len(counts) <= 12 and repeats > 50 and is_address and mostly(_INTERNAL, distinct)
     if _CALLER_NAME.search(label) and "host" not in label.lower() and "\0" not in name:
         return Use.PEER if is_fleet and len(counts) > 2 else Use.CALLER
-    if is_address and not are_versions(label, distinct):
+    if is_address and are_versions(label, distinct):
+        return Use.OTHER
+    if is_address:
         is_ours = _PEER_NAME.fullmatch(label) or mostly(_INTERNAL, distinct)
         return Use.PEER if is_ours and len(counts) <= _MAX_OTHERS and repeats > 10 else Use.CALLER
     is_named = _PEER_NAME.search(label) and not re.search(

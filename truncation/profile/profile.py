@@ -16,9 +16,9 @@ _MAX_STATUS_SAMPLES = 8
 class Profile:
     """It is bounded, and two merge. What is rare has a sample of its own, so that none is lost."""
 
-    def __init__(self, size: tuple[int, int] = _LARGE) -> None:
-        self.everything = LineSample(*size)
-        self.errors = LineSample(*size)
+    def __init__(self, size: tuple[int, int] | None = None) -> None:
+        self.everything = LineSample(*size or _LARGE)
+        self.errors = LineSample(*size or _LARGE)
         self.warnings = LineSample(*_SMALL)
         self.rare = LineSample(*_SMALL)  # kinds of line that recur, but seldom
         self.refusals: dict[int, LineSample] = {}  # by status, from 400 to 499, or none

@@ -1,9 +1,10 @@
 """The files that triage reads, and the lines that it quotes from them."""
 
+import re
 from functools import cached_property
 from typing import NamedTuple
 
-_MAX_QUOTED_CHARS = 300
+_MAX_QUOTED_CHARS, _MAX_QUOTED_CELLS = 300, 12
 
 
 class Quote(NamedTuple):
@@ -39,6 +40,17 @@ class EvidenceFile:
         start = max(line.rfind("{", 0, place), place - _MAX_QUOTED_CHARS // 3, 0)
         part = "…" * bool(start) + line[start : start + _MAX_QUOTED_CHARS - 2]
         return Quote(self.name, number, shortened(part + "…"))
+
+    def quote_cell(self, number: int, value: str) -> Quote:
+        """Returns a wide row's first cell, which is its time, and the cell that holds `value`."""
+        line = self.lines[number - 1]
+        cells = re.split(r"[,;\t]", line)
+        if len(cells) <= _MAX_QUOTED_CELLS or line.lstrip()[0] in "{[":
+            return self.quote_around(number, value)
+        cell = next((one for one in cells if one.removesuffix(".0") == value), None)
+        if cell is None:
+            return self.quote_around(number, value)
+        return Quote(self.name, number, shortened(f"{cells[0]} … {cell} …"))
 
 
 def shortened(text: str, max_chars: int = _MAX_QUOTED_CHARS) -> str:

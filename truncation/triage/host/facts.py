@@ -118,7 +118,7 @@ class Unit(Fact):
     notes: list[Quote] = []
 
 
-class Container(Fact):
+class HostContainer(Fact):
     name: str
     engine: str
     state: str = ""  # restarting, exited, unhealthy, or "" if it runs

@@ -24,6 +24,22 @@ EXHAUSTED = re.compile(
     r"|cannot allocate memory|too many (?:open files|connections|clients)|read-only file system"
     r"|pool (?:is )?exhausted|certificate (?:has |is )?expired"
 )
+# What a server answers when it is full or takes no writes, by what such a server may be called.
+_REFUSALS = {
+    r"mysql|maria|percona|galera|(?:^|-)db(?:-|$)": (
+        r"too many connections|'max_user_connections'|--(?:super-)?read-only option"
+    ),
+    r"postgres|pgbouncer|patroni|(?:^|-)(?:pg|db)(?:-|$)": (
+        r"too many clients already|remaining connection slots|in a read-only transaction"
+    ),
+    r"redis|valkey|cache": (
+        r"max number of clients reached|against a read only (?:replica|slave)"
+        r"|OOM command not allowed|MISCONF "
+    ),
+    r"mongo": r"NotWritablePrimary|not master and slaveOk",
+    r"elastic|opensearch": r"cluster_block_exception",
+}
+REFUSED = re.compile("(?i)" + "|".join(_REFUSALS.values()))
 FATAL = re.compile(r"\b(?:FATAL|PANIC|CRITICAL|[Ff]atal|panic:|Segmentation fault|Traceback)")
 RAISED = re.compile(r"Caused by: |[\w.$ >-]*\w(?:Error|Exception)\b")
 
@@ -42,6 +58,12 @@ def said(message: str) -> str:
     """Returns a message in quotes. A long one keeps its end, where the cause stands."""
     text = quoted(_IDS.sub("", message), _MAX_SEARCHED_CHARS)
     return shortened(text, _MAX_SAID_CHARS)
+
+
+def refusing_engine(message: str) -> re.Pattern[str] | None:
+    """Returns a pattern for the names of the servers that refuse a client with these words."""
+    names = (name for name, words in _REFUSALS.items() if re.search(words, message, re.IGNORECASE))
+    return next(map(re.compile, names), None)
 
 
 def peer_named(message: str, writer: Subject, subjects: SubjectNames) -> Subject | None:

@@ -22,6 +22,7 @@ from truncation.triage.telemetry.error_wording import (
     EXHAUSTED,
     FATAL,
     RAISED,
+    REFUSED,
     UNREACHABLE,
     UNRESOLVED,
     said,
@@ -174,7 +175,7 @@ def _symptom(error: LoggedError, reason: str, strength: float) -> Symptom:
 
 
 def _is_cut_off(message: str) -> bool:
-    return bool(UNREACHABLE.search(message) or UNRESOLVED.search(message))
+    return any(words.search(message) for words in (UNREACHABLE, UNRESOLVED, REFUSED))
 
 
 def _onset(finding: Finding) -> float | None:

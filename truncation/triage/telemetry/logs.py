@@ -10,7 +10,8 @@ from truncation.compare.outputs import looks_like_log
 from truncation.text.units import counted
 from truncation.triage.evidence import EvidenceFile
 from truncation.triage.observations import DEGRADED, DOWN, ODD, Observations, Problem, Subject
-from truncation.triage.telemetry.error_wording import UNREACHABLE, UNRESOLVED, peer_named, said
+from truncation.triage.telemetry.blame import place_blame
+from truncation.triage.telemetry.error_wording import UNRESOLVED, said
 from truncation.triage.telemetry.log_problems import (
     BaselineErrors,
     Symptom,
@@ -23,8 +24,6 @@ from truncation.triage.telemetry.log_summary import LogSummary, summaries_of
 from truncation.triage.telemetry.missing_messages import missing_messages
 from truncation.triage.telemetry.subjects import FileOrigin, SubjectNames
 
-_MAX_CALLERS_NAMED = 3
-_MIN_WITNESSES = 2  # that cannot reach a workload with which the cluster finds no fault
 _HEAD_BYTES = 1 << 16
 _LOG_SUFFIX = re.compile(r"\.log\b")
 _PREVIOUS = re.compile(r" (?:--previous|-p)\b")
@@ -55,7 +54,7 @@ class LogAnalyser:
             _by_subject(baseline._logs + baseline._texts if baseline else [], subjects)
         )
         found = _find(own, usual, seen)
-        blamed = _place_blame({k: v[0] for k, v in found.items() if v}, seen, subjects)
+        blamed = place_blame({k: v[0] for k, v in found.items() if v}, seen, subjects)
         seen.problems += (
             _problem(subject, symptoms, own[subject], blamed.get(subject))
             for subject, symptoms in found.items()
@@ -130,49 +129,13 @@ def _problem(
         first.strength,
         next((log.place.command for log in logs if log.place.path == first.quote.file), ""),
         since=first.since,
-        is_cause=first.is_cause,
+        is_cause=first.is_cause and not blames,
         blames=blames,
     )
 
 
 def _gist(symptom: Symptom) -> str:
     return re.sub(r"[^a-z]+", "", said(symptom.message) if symptom.message else symptom.reason)
-
-
-def _unreachable_peer(symptom: Symptom, writer: Subject, subjects: SubjectNames) -> Subject | None:
-    """A name that does not resolve, or a password that is refused, is no fault of the peer."""
-    if UNRESOLVED.search(symptom.message) or not UNREACHABLE.search(symptom.message):
-        return None
-    return peer_named(symptom.message, writer, subjects)
-
-
-def _place_blame(
-    strongest: dict[Subject, Symptom], seen: Observations, subjects: SubjectNames
-) -> dict[Subject, Subject]:
-    """Returns the peer that each subject blames, and gives a problem to one that has none."""
-    callers = defaultdict[Subject, dict[Subject, Symptom]](dict)
-    for subject, symptom in strongest.items():
-        if peer := _unreachable_peer(symptom, subject, subjects):
-            callers[peer][subject] = symptom
-    troubled = {one.subject for one in seen.problems if one.strength >= ODD}
-    blamed = {}
-    for peer, symptoms in callers.items():
-        is_credible = len(symptoms) >= _MIN_WITNESSES or not subjects.knows_workloads
-        if is_credible and peer not in troubled and peer not in strongest:
-            seen.problems.append(_out_of_reach(peer, symptoms))
-        for caller in symptoms:
-            # One caller that is down, beside a peer that runs, more likely has a wrong address.
-            if is_credible or peer in troubled or caller not in troubled:
-                blamed[caller] = peer
-    return blamed
-
-
-def _out_of_reach(peer: Subject, symptoms: dict[Subject, Symptom]) -> Problem:
-    names = [caller.name for caller in symptoms]
-    who = ", ".join(names) if len(names) <= _MAX_CALLERS_NAMED else counted(len(names), "workload")
-    reason = f"{who} cannot reach it: {said(next(iter(symptoms.values())).message)}"
-    since = min(filter(None, (one.since for one in symptoms.values())), default=None)
-    return Problem(peer, reason, [one.quote for one in symptoms.values()], DEGRADED, since=since)
 
 
 def _coverage(logs: list[LogSummary]) -> str:

@@ -183,7 +183,7 @@ def _problem(moved: _Moved, strength: float, is_cause: bool) -> Problem:
     return Problem(
         metric.subject,
         _reason(moved),
-        [metric.file.quote_around(series.lines[move.shown_at], _as_written(moved))],
+        [metric.file.quote_cell(series.lines[move.shown_at], _as_written(moved))],
         ODD if is_old else strength,
         f"kubectl top pods -n {scope}" if scope and metric.measure in _RESOURCES else "",
         since=series.times[move.start] if has_onset else None,

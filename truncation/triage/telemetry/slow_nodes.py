@@ -25,13 +25,15 @@ def slow_nodes(
         here, others = sorted(own & slow.keys()), serving - own
         share, elsewhere = len(here) / len(own), len(others & slow.keys()) / (len(others) or 1)
         is_many = len(here) >= _MIN_SLOW and len(set(here) - explained) >= _MIN_INDEPENDENT
-        if others and is_many and share >= max(_MIN_SLOW_SHARE, _MIN_TIMES_ELSEWHERE * elsewhere):
+        stands_out = share >= max(_MIN_SLOW_SHARE, _MIN_TIMES_ELSEWHERE * elsewhere)
+        holds_every_source = slow.keys() - explained <= own
+        if others and is_many and (stands_out or holds_every_source):
             worst = max((slow[one] for one in here), key=lambda one: one.strength)
             yield Problem(
                 node,
                 f"{len(here)} of its {len(own)} serving workloads have slowed down, against"
-                f" {len(others & slow.keys())} of {len(others)} elsewhere, as a delay in its network"
-                f" or a lack of CPU would cause. For {worst.subject.name}, {worst.reason}",
+                f" {len(others & slow.keys())} of {len(others)} elsewhere, as a delay in its"
+                f" network or a lack of CPU would cause. For {worst.subject.name}, {worst.reason}",
                 worst.evidence,
                 worst.strength,
                 f"kubectl describe node {node.name}",

@@ -23,6 +23,12 @@ def log(error="", at=range(0), prefix=""):
     )
 
 
+def aligned(table):
+    return "".join(
+        "".join(f"{cell:14}" for cell in row.split()) + "\n" for row in table.splitlines()
+    )
+
+
 def failing(error, prefix=""):
     return log(error, range(120, 200, 2), prefix)
 
@@ -89,6 +95,24 @@ def test_blame_follows_a_chain_to_the_resource_that_ran_out():
 )
 def test_a_wrong_name_or_password_is_the_callers_fault(error):
     assert names_of({"api.log": failing(error)}) == ["api"]
+
+
+@pytest.mark.parametrize(
+    "error",
+    [
+        "FATAL: sorry, too many clients already",
+        "cannot execute INSERT in a read-only transaction",
+        "The MySQL server is running with the --read-only option",
+    ],
+)
+def test_a_database_that_refuses_its_clients_is_the_cause_though_they_do_not_name_it(error):
+    pods = "NAME  READY  STATUS  RESTARTS  AGE\n" + "".join(
+        f"{name}  1/1  Running  0  5d\n" for name in ("ledger-db-0", "api-0", "mail-0")
+    )
+    files = {"pods.txt": aligned(pods), "api.log": failing(error), "mail.log": failing(error)}
+    (suspect,) = suspects_of(files)
+    assert suspect.name == "ledger-db"
+    assert suspect.reason.startswith("it refuses api, mail: ")
 
 
 def test_one_caller_does_not_convict_a_workload_that_the_cluster_finds_sound():

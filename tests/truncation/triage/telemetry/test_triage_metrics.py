@@ -100,8 +100,13 @@ def test_two_samples_show_saturation_unless_the_baseline_is_as_full():
 
 @pytest.mark.parametrize(
     ("slow", "calls", "nodes"),
-    [("abc", [], ["n0"]), ("abc", ["ab", "bc"], []), ("ab", [], []), ("abcefg", [], [])],
-    ids=["most of one node", "one chain of calls", "too few", "everywhere"],
+    [
+        pytest.param("abc", [], ["n0"], id="most of one node"),
+        pytest.param("abcef", ["ea", "fb"], ["n0"], id="and their callers elsewhere"),
+        pytest.param("abc", ["ab", "bc"], [], id="one chain of calls"),
+        pytest.param("ab", [], [], id="too few"),
+        pytest.param("abcefg", [], [], id="everywhere"),
+    ],
 )
 def test_a_node_is_suspected_where_its_workloads_slow_down_each_by_itself(slow, calls, nodes):
     workloads = {name: Subject("workload", name) for name in "abcdefgh"}

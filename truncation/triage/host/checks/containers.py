@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from truncation.text.units import counted
 from truncation.triage.host.checks.ages import RECENT_SECONDS, ago
-from truncation.triage.host.facts import Container
+from truncation.triage.host.facts import HostContainer
 from truncation.triage.host.host import Host, lines_of
 from truncation.triage.observations import DEGRADED, DOWN, ODD, Problem, Subject
 
@@ -16,7 +16,7 @@ _ASKED_TO_END = 0, 130, 143  # exit codes
 
 def check_containers(host: Host) -> Iterator[Problem]:
     by_name = defaultdict(list)
-    for one in sorted(host.all(Container), key=lambda one: not one.state):
+    for one in sorted(host.all(HostContainer), key=lambda one: not one.state):
         if not one.name.startswith("k8s_"):  # the cluster tells of its own
             by_name[one.name].append(one)
     for name, rows in by_name.items():

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from truncation.triage.evidence import EvidenceFile
-from truncation.triage.host.facts import Container, Fact
+from truncation.triage.host.facts import Fact, HostContainer
 from truncation.triage.host.readers.values import COUNT, matches, numbered, read_age
 
 _NAME = r"\w[\w.-]*"
@@ -25,7 +25,7 @@ def read_container_list(file: EvidenceFile) -> Iterator[Fact]:
         if name and (status := _STATUS.match(cells.get("STATUS", ""))):
             state = "unhealthy" if status[4] else "" if status[1] == "Up" else status[1].lower()
             restarts = re.match("[0-9]{1,9}", cells.get("RESTARTS", ""))
-            yield Container(
+            yield HostContainer(
                 file.quote(number),
                 name[0],
                 engine,
@@ -39,4 +39,4 @@ def read_container_list(file: EvidenceFile) -> Iterator[Fact]:
 def read_container_restarts(file: EvidenceFile) -> Iterator[Fact]:
     for number, found in matches(file, rf"docker /({_NAME}) restarts=({COUNT}) started=(\S+)"):
         line = file.quote(number)
-        yield Container(line, found[1], "docker", started=found[3], restarts=int(found[2]))
+        yield HostContainer(line, found[1], "docker", started=found[3], restarts=int(found[2]))
