@@ -3,12 +3,15 @@
 import asyncio
 import json
 import re
+import shlex
+import shutil
 
 import psutil
 import pytest
 
 from shello.conversation import Store, commands_in
 from tests.support.mcp import client
+from tests.support.scripts import write_log
 from tests.support.shells import eventually
 from tests.support.steps import Call
 from tests.support.terminal import CTRL_C
@@ -115,3 +118,15 @@ def test_mcp_serves_it_under_the_gate(shello, cluster, tmp_path):
                 assert (await session.call_tool("triage", arguments)).is_error
 
     asyncio.run(scenario())
+
+
+@pytest.mark.parametrize("bundle", ["a b", "a b/api.log", "a b.zip"])
+def test_a_suspect_from_a_file_has_a_command_that_reads_it(shello, tmp_path, bundle):
+    (tmp_path / "a b").mkdir()
+    write_log(tmp_path / "a b/other.log", 50)
+    (tmp_path / "a b/api.log").write_text("03:10:00 FATAL no space left on device\n")
+    shutil.make_archive(tmp_path / "a b", "zip", tmp_path / "a b")
+    command = json.loads(shello.run("triage", bundle, "--format=json").stdout)["suspects"][0][
+        "command"
+    ]
+    assert "no space left" in shello.run(*shlex.split(command)[1:]).stdout

@@ -1,6 +1,6 @@
 """Writes ranked suspects, or the changes alone, as one digest within a budget."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from datetime import UTC, datetime
 from itertools import chain, zip_longest
 from typing import NamedTuple
@@ -53,12 +53,21 @@ class TriageDigest(NamedTuple):
 
 
 class TriageRenderer:
-    """Writes what was observed. `cache_ids` has what to cite in place of a file's name."""
+    """Writes what was observed."""
 
     def __init__(
-        self, seen: Observations, title: str = "", cache_ids: Mapping[str, str] = {}
+        self,
+        seen: Observations,
+        title: str = "",
+        cache_ids: Mapping[str, str] = {},
+        look_up: Callable[[Quote], str] = lambda _: "",
     ) -> None:
+        """`cache_ids` has what to cite in place of a file's name.
+
+        `look_up` gives a command that reads more of a quote's file, for a suspect that has none.
+        """
         self._seen = seen
+        self._look_up = look_up
         self._title = title
         self._cache_ids = cache_ids
         self._changes = sorted(seen.changes, key=lambda change: change.time)
@@ -124,7 +133,9 @@ class TriageRenderer:
         quotes = list(dict.fromkeys(filter(None, in_turn)))[: _DETAILS[0].quotes]
         command = next(filter(None, (problem.command for problem in problems)), "")
         kind, name, _ = suspect.subject
-        return SuspectRow(kind, name, reason, list(map(self._renamed, quotes)), command)
+        quotes = list(map(self._renamed, quotes))
+        command = command or next(map(self._look_up, quotes), "")
+        return SuspectRow(kind, name, reason, quotes, command)
 
     def _block(
         self, place: int, suspect: Suspect, row: SuspectRow, detail: _Detail
