@@ -25,7 +25,7 @@ def open_cache(settings: Settings) -> OutputCache:
 
 
 def open_masker(settings: Settings) -> Masker:
-    return Masker(_mask_key(), os.environ, settings.secrets())
+    return Masker(_mask_key(), os.environ, settings.secrets(), settings.secret_variables())
 
 
 def open_outputs(conversation: str, settings: Settings) -> "Outputs":

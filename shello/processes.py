@@ -7,7 +7,7 @@ import signal
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -144,7 +144,7 @@ def kill_all(processes: "Iterable[psutil.Process]") -> None:
 
 
 @contextlib.contextmanager
-def watchdog(script: str, *arguments: str) -> Iterator[None]:
+def watchdog(script: str, *arguments: str, env: Mapping[str, str] | None = None) -> Iterator[None]:
     """Runs a `sh` script if Shello is killed inside the block. Windows has no watchdog."""
     if sys.platform == "win32":
         yield
@@ -155,6 +155,7 @@ def watchdog(script: str, *arguments: str) -> Iterator[None]:
         stdin=subprocess.PIPE,
         stdout=subprocess.DEVNULL,
         stderr=subprocess.DEVNULL,
+        env=env,
         start_new_session=True,
     ) as watcher:
         try:

@@ -10,7 +10,7 @@ from shello.cli.signals import ignore_signals
 from shello.commands.registry import SUBCOMMANDS
 
 # A frozen binary has no Python to start, so its helper processes are hidden subcommands.
-INTERNAL = ("_job", "_stop")
+INTERNAL = ("_job", "_send", "_stop")
 
 
 class LazyGroup(click.Group):

@@ -91,6 +91,7 @@ SECTIONS = {
         _slash("goal", "jobs", "Work until a check passes"),
         _slash("watch", "jobs", "Wake the model when something changes"),
         _slash("jobs", "jobs", "Manage background jobs"),
+        _both("notify", "List or test the channels that jobs post to"),
     ),
     "Notes": (
         _slash("notes", "notes", "List runbooks, skills and lessons"),

@@ -12,10 +12,10 @@ import msgspec
 from shello.errors import ShelloError
 from shello.paths import data_dir, private_dir
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 FILE_NAME = "conversations.db"
 BUSY_SECONDS = 10
-SCHEMA = (
+_FORMAT_1 = (
     """CREATE TABLE conversations (
         id TEXT PRIMARY KEY, started REAL NOT NULL, updated REAL NOT NULL,
         question TEXT, command TEXT, owner_pid INTEGER, owner_born REAL)""",
@@ -29,8 +29,15 @@ SCHEMA = (
         ticket TEXT NOT NULL, body BLOB NOT NULL, PRIMARY KEY (conversation, ticket))""",
     "CREATE INDEX jobs ON events (conversation) WHERE kind = 'JobSet' AND number = 0",
     "CREATE INDEX conversations_by_age ON conversations (updated)",
-    f"PRAGMA user_version = {FORMAT_VERSION}",
 )
+# Format 2 also has events that an earlier Shello cannot read: JobNotice, and a schedule's JobSet.
+_FORMAT_2 = (
+    # Which Shello shows a job's notices, and how many of the job's events it has been through.
+    """CREATE TABLE followers (
+        conversation TEXT PRIMARY KEY REFERENCES conversations ON DELETE CASCADE,
+        shown INTEGER NOT NULL, pid INTEGER NOT NULL, born REAL NOT NULL)""",
+)
+MIGRATIONS = (_FORMAT_1, _FORMAT_2)
 
 
 class StoreError(ShelloError):
@@ -76,8 +83,8 @@ class ConversationDatabase:
         db.executescript("PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON")
         if _version(db) > FORMAT_VERSION:
             raise StoreError(f"{self.path} was written by a newer Shello. Upgrade to open it.")
-        if _version(db) == 0:
-            _create(db)
+        if _version(db) < FORMAT_VERSION:
+            _migrate(db)
         return db
 
 
@@ -88,7 +95,8 @@ def _cause(error: Exception) -> object:
     return getattr(error, "strerror", None) or error
 
 
-def _create(db: sqlite3.Connection) -> None:
+def _migrate(db: sqlite3.Connection) -> None:
+    """Brings a new or an older file up to this format."""
     deadline = time.monotonic() + BUSY_SECONDS
     while True:
         try:
@@ -100,8 +108,8 @@ def _create(db: sqlite3.Connection) -> None:
             time.sleep(0.01)
     with db:
         db.execute("BEGIN IMMEDIATE")
-        if _version(db) == 0:
-            for statement in SCHEMA:
+        for version in range(max(_version(db), 0), FORMAT_VERSION):
+            for statement in (*MIGRATIONS[version], f"PRAGMA user_version = {version + 1}"):
                 db.execute(statement)
 
 

@@ -71,6 +71,17 @@ class PlanStep(Struct, frozen=True):
     undo: str
 
 
+class Timetable(Struct, frozen=True):
+    """When a schedule runs: at `first`, then `every` so many seconds or by `cron`, if at all."""
+
+    words: str  # as the user gave it
+    first: float
+    every: float = 0
+    cron: str = ""
+    zone: str = ""  # that `cron` is read in; by default the machine's
+    until: float | None = None
+
+
 class Event(Struct, frozen=True, kw_only=True, tag=True, omit_defaults=True):
     """The base of all that is stored in a conversation."""
 
@@ -252,14 +263,27 @@ class Planned(Event, frozen=True):
 
 
 class JobSet(Event, frozen=True):
-    """A job was started. `command` is a goal's check, or what is watched."""
+    """A job was started. `command` is a goal's check, or what is watched or scheduled."""
 
-    kind: Literal["goal", "watch", "plan"]
+    kind: Literal["goal", "watch", "plan", "schedule"]
     cwd: str
     text: str = ""
     command: str = ""
     rounds: int = 0
     every: float = 0
+    timetable: Timetable | None = None
+
+
+class JobNotice(Event, frozen=True):
+    """A job has something to tell. `lines` are the masked lines of output that show it."""
+
+    kind: Literal["finding", "answer", "failure", "recovery", "flapping"]
+    text: str
+    lines: tuple[str, ...] = ()
+
+    @property
+    def full_text(self) -> str:
+        return "\n".join([self.text, *(f"  {line}" for line in self.lines)])
 
 
 class JobWaiting(Event, frozen=True):

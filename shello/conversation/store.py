@@ -15,6 +15,7 @@ import msgspec
 from shello.conversation import backups
 from shello.conversation.database import ConversationDatabase
 from shello.conversation.events import Asked, CommandFinished, CommandStarted, Event, Told
+from shello.conversation.followers import Followers
 from shello.errors import ShelloError, UsageError
 from shello.paths import STANDALONE
 from shello.processes import is_alive, this_process
@@ -38,6 +39,7 @@ class Store:
     def __init__(self) -> None:
         self._database = ConversationDatabase()
         self.path = self._database.path
+        self.followers = Followers(self._database)
 
     def append(
         self,
@@ -85,6 +87,19 @@ class Store:
         with self._database.reading() as db:
             for (body,) in db.execute(query, values):
                 yield _decoder().decode(body)
+
+    def events_from(self, conversation: str, first: int, *kinds: type[Event]) -> dict[int, Event]:
+        """Returns the events of these kinds by number, from `first` on."""
+        query = f"""SELECT number, body FROM events WHERE conversation = ? AND number >= ?
+            AND kind IN ({", ".join("?" * len(kinds))}) ORDER BY number"""
+        with self._database.reading() as db:
+            rows = db.execute(query, (conversation, first, *(kind.__name__ for kind in kinds)))
+            return {number: _decoder().decode(body) for number, body in rows}
+
+    def length(self, conversation: str) -> int:
+        with self._database.reading() as db:
+            query = "SELECT count(*) FROM events WHERE conversation = ?"
+            return int(db.execute(query, (conversation,)).fetchone()[0])
 
     def conversations(self, containing: str = "", limit: int = -1) -> list[StoredConversation]:
         """Returns the conversations, newest first.

@@ -6,8 +6,7 @@ import signal
 import subprocess
 import sys
 import time
-from collections import deque
-from contextlib import closing, suppress
+from contextlib import AbstractContextManager, closing, nullcontext, suppress
 from pathlib import Path
 
 import msgspec
@@ -21,9 +20,11 @@ from shello.agent.workspace import Workspace
 from shello.conversation import Conversation, Log, Store, commands_in
 from shello.conversation.events import Event, JobEnded, JobSet, JobWaiting, Switched
 from shello.errors import ShelloError
+from shello.jobs.announcer import Announcer
+from shello.jobs.notices import crash_update
 from shello.jobs.runner import run_job
-from shello.jobs.status import Job
-from shello.processes import PYINSTALLER_RESET, shello_command
+from shello.jobs.status import Job, find_job
+from shello.processes import PYINSTALLER_RESET, shello_command, watchdog
 from shello.settings import load_settings
 from shello.shell import ShellState
 from trust import Mode
@@ -68,6 +69,7 @@ def spawn(workspace: Workspace, conversation: str, cwd: str) -> None:
     if not os.path.isdir(cwd):
         raise ShelloError(f"The job's directory, {cwd}, is gone.")
     startup = JobStartup(conversation, cwd, workspace.state.env, workspace.guard.policy.mode)
+    known_events = workspace.store.length(conversation)
     process = subprocess.Popen(
         shello_command("_job"),
         stdin=subprocess.PIPE,
@@ -86,6 +88,7 @@ def spawn(workspace: Workspace, conversation: str, cwd: str) -> None:
     with process.stdout:
         if (line := process.stdout.readline().strip()) != READY:
             raise ShelloError(f"The job could not start. {line}")
+    workspace.store.followers.follow(conversation, known_events)
 
 
 def serve() -> None:
@@ -95,21 +98,51 @@ def serve() -> None:
     state = ShellState(startup.cwd, startup.env)
 
     def approver(proposal: Proposal) -> Decision:
-        return _wait_for_approval(proposal, workspace.log, workspace.store)
+        return _wait_for_approval(proposal, workspace.log, workspace.store, announcer)
 
     workspace = Workspace(load_settings(Path(state.cwd)), state, approver=approver, attended=False)
     with closing(workspace):
         workspace.guard.set_mode(startup.mode)
+        workspace.masker.learn(state.env)
+        settings = workspace.settings  # resuming may move to another project's folder
         workspace.resume(startup.conversation)
+        announcer = Announcer(startup.conversation, workspace.log.events, settings, startup.env)
         job = workspace.log.events[0]
         assert isinstance(job, JobSet)
         pause = _pause_for_unknown_outcomes(workspace.log.events)
         workspace.log.append(pause or job)  # a job that is set again has not ended
-        print(READY, flush=True)
-        for stream in (sys.stdout, sys.stderr):
-            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
-        if not pause:
-            deque(run_job(job, Agent(workspace, standard_toolbox(workspace))), maxlen=0)
+        with _announcing_a_kill(startup) if announcer.channels else nullcontext():
+            try:
+                print(READY, flush=True)
+                for stream in (sys.stdout, sys.stderr):
+                    os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+                if not pause:
+                    _run_announcing(job, workspace, announcer)
+            finally:
+                announcer.catch_up()
+                if not isinstance(workspace.log.events[-1], JobEnded):
+                    announcer.post(crash_update(startup.conversation, job, time.time()))
+
+
+def _run_announcing(job: JobSet, workspace: Workspace, announcer: Announcer) -> None:
+    with closing(run_job(job, Agent(workspace, standard_toolbox(workspace)))) as events:
+        for _ in events:
+            announcer.catch_up()
+
+
+def _announcing_a_kill(startup: JobStartup) -> AbstractContextManager[None]:
+    """Has the channels told if the job is killed outright, as silence would look like health."""
+    command = shello_command("_job", "--crashed", startup.conversation)
+    return watchdog('exec "$@"', *command, env={**startup.env, **PYINSTALLER_RESET})
+
+
+def announce_crash(name: str) -> None:
+    """Tells the channels that a job's process was killed: the entry point of its watchdog."""
+    job = find_job(Store(), name)
+    if job.state not in ("done", "failed", "paused", "cancelled"):
+        settings = load_settings(Path(job.definition.cwd))
+        update = crash_update(name, job.definition, time.time())
+        Announcer(name, [job.definition], settings, os.environ).post(update)
 
 
 def cancel(workspace: Workspace, job: Job) -> None:
@@ -145,13 +178,16 @@ def _pause_for_unknown_outcomes(events: list[Event]) -> JobEnded | None:
     return JobEnded("paused", f"{'; '.join(unknown)}\n{advice}")
 
 
-def _wait_for_approval(proposal: Proposal, log: Log, store: Store) -> Decision:
+def _wait_for_approval(
+    proposal: Proposal, log: Log, store: Store, announcer: Announcer
+) -> Decision:
     """Logs a proposal, and polls the store until `/jobs` has left the user's decision there."""
     ticket = os.urandom(8).hex()
     shown = replace(proposal, editable=False)
     log.append(JobWaiting(ticket, msgspec.to_builtins(shown)))
     if problem := log.conversation.problem:
         raise ShelloError(f"Not run: nobody can be asked for approval. {problem}")
+    announcer.catch_up()
     while not (reply := store.reply(log.conversation.id, ticket)):
         time.sleep(POLL_SECONDS)
     return msgspec.json.decode(reply, type=Decision)

@@ -5,6 +5,7 @@ from typing import NamedTuple
 from shello.conversation import Store
 from shello.conversation.events import JobEnded, JobSet, JobWaiting, Judged
 from shello.errors import UsageError
+from shello.jobs.notices import title_of
 
 
 class Job(NamedTuple):
@@ -19,7 +20,7 @@ class Job(NamedTuple):
 
     @property
     def title(self) -> str:
-        return f"{self.definition.kind}: {self.definition.text or self.definition.command}"
+        return title_of(self.definition)
 
 
 def all_jobs(store: Store) -> list[Job]:

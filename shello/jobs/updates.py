@@ -3,25 +3,30 @@
 That is how its model and its report learn of them.
 """
 
+import time
 from contextlib import suppress
 
 from shello.agent.workspace import Workspace
 from shello.conversation import Store, commands_in
-from shello.conversation.events import CommandFinished, CommandStarted, Told
+from shello.conversation.events import CommandFinished, CommandStarted, JobNotice, Told
 from shello.errors import ShelloError
 from shello.jobs.status import Job, find_job
-from shello.text import one_line
+from shello.text import clip, counted, one_line
 
 MAX_COMMANDS = 40
+MAX_NOTICES, MAX_NOTICE_CHARS = 4, 1_000
 
 
 def log_job_state(workspace: Workspace, name: str) -> None:
     """Logs a job's state, unless the log has that state already."""
     with suppress(ShelloError):  # it has been deleted
-        text = _describe(find_job(workspace.store, name), workspace.store)
+        notices = [e for e in workspace.store.events(name, JobNotice) if isinstance(e, JobNotice)]
+        text = _describe(find_job(workspace.store, name), workspace.store, len(notices))
         last = next((told.text for told in workspace.log.of(Told) if told.job == name), "")
         if workspace.masker.mask(text) != last:
-            workspace.log.append(Told(text, job=name))
+            latest = "\n".join(map(_dated, notices[-MAX_NOTICES:]))
+            evidence = workspace.as_evidence(f"job {name}", latest) if latest else None
+            workspace.log.append(Told(text, evidence, job=name))
 
 
 def log_job_states(workspace: Workspace) -> None:
@@ -30,11 +35,18 @@ def log_job_states(workspace: Workspace) -> None:
         log_job_state(workspace, name)
 
 
-def _describe(job: Job, store: Store) -> str:
+def _dated(notice: JobNotice) -> str:
+    when = time.strftime("%d %b %H:%M:%S", time.localtime(notice.at))
+    return f"{when} {clip(notice.full_text, MAX_NOTICE_CHARS)}"
+
+
+def _describe(job: Job, store: Store, notices: int) -> str:
     state = f"Background job {job.id} ({one_line(job.title, 120)}) is {job.state}."
     if job.detail and job.state != "cancelled":
         state += f" {job.detail}"
-    if job.state == "running" or job.definition.kind == "watch":
+    if notices:
+        state += f" It has given {counted(notices, 'notice')}, whose cache ids are its own."
+    if job.state == "running" or job.definition.kind in ("watch", "schedule"):
         return state
     events = store.events(job.id, CommandStarted, CommandFinished)
     ran = [c for c in commands_in(events).values() if not c.started.branch][-MAX_COMMANDS:]

@@ -79,6 +79,8 @@ class Repl:
             targets=self._targets,
             mask=lambda text: self._session.workspace.masker.mask(text),
             on_ready=self._warm_up,
+            has_notices=lambda: self._session.notices.are_waiting(),
+            show_notices=lambda: self._session.notices.show(),
         )
         model = self._endpoint.label if self._endpoint else ""
         status, typeahead = PromptStatus(model=model, mode=self._policy.mode), ""

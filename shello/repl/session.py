@@ -1,6 +1,5 @@
 """`Session`: the state of a running REPL, and what it does with each routed line."""
 
-import contextlib
 from collections.abc import Callable, Generator, Sequence
 
 from msgspec.structs import replace
@@ -16,9 +15,9 @@ from shello.agent.workspace import Workspace
 from shello.conversation.events import Asked, CommandStarted, Replied
 from shello.errors import ShelloError, UsageError, describe_os_error
 from shello.interrupts import prefer_signal
-from shello.jobs.status import find_job
 from shello.jobs.updates import log_job_states
 from shello.paths import private_dir
+from shello.repl.notices import Notices
 from shello.repl.options import ReplOptions
 from shello.repl.routing import Lane, Route
 from shello.repl.script import Script
@@ -70,7 +69,12 @@ class Session:
         self.typeahead = ""
         self.asked_for_password = False  # the last command did
         self.outcome = Outcome()
-        self.jobs: dict[str, str] = {}  # the last state shown of each job started from here
+        self.notices = Notices(
+            self.workspace,
+            self.screen,
+            lambda: shell.vocabulary(RC_FILES_SECONDS),
+            interactive=options.interactive,
+        )
         self._warned: set[str] = set()
 
     def handle(self, route: Route) -> None:
@@ -100,7 +104,7 @@ class Session:
             self.screen.error(_report_bug(error, self.workspace.masker.mask))
         self.typeahead = self.keyboard.take_typing() + self.typeahead
         self.warn_once(self.workspace.conversation.problem)
-        self._report_jobs()
+        self.notices.show()
 
     def run(self, command: str, *, private: bool = False) -> None:
         """Runs a typed command in the user's shell. Unless `private`, it is recorded."""
@@ -236,14 +240,6 @@ class Session:
         if typed.notice:
             self.screen.warn(typed.notice)
         return typed
-
-    def _report_jobs(self) -> None:
-        for name, shown in self.jobs.items():
-            with contextlib.suppress(ShelloError):  # it has been deleted
-                job = find_job(self.workspace.store, name)
-                if job.state not in (shown, "running"):
-                    self.screen.warn(f"Job {name} is {job.state}. {job.detail}")
-                self.jobs[name] = job.state
 
     def _draw_summary(self, end: Digested) -> None:
         finished, digest = end.finished, end.digest

@@ -10,6 +10,7 @@ from shello.conversation.events import (
     Edited,
     Event,
     JobEnded,
+    JobNotice,
     JobSet,
     Judged,
     Planned,
@@ -168,6 +169,8 @@ def _milestone(event: Event) -> tuple[str, Phrase] | None:
         case JobSet():
             words = TextSpan(f"Started a {event.kind}. {one_line(event.text, 120)}".strip())
             return "user", [words, InlineCode(event.command)] if event.command else [words]
+        case JobNotice() if event.kind != "answer":
+            return "Shello", [TextSpan(one_line(event.text, 300))]
         case JobEnded():
             return "Shello", [TextSpan(f"Job {event.state}. {one_line(event.detail, 300)}")]
     return None

@@ -19,6 +19,7 @@ REPLACED_WHOLE = {
     ("probes",),
     ("roles",),
     ("prices",),
+    ("notify",),
 }
 # These are written for one server, and do not follow a change of address.
 SERVER_BOUND_KEYS = ("api_key", "headers")

@@ -12,7 +12,7 @@ import msgspec
 from shello.errors import UsageError
 from shello.paths import NOTE_FOLDERS, data_dir
 from shello.settings import project, project_models
-from shello.settings.credentials import headers
+from shello.settings.credentials import channels, headers
 from shello.settings.credentials.endpoint import Endpoint, from_environment, preset_name, resolve
 from shello.settings.credentials.secrets import secrets_in, secrets_read_by
 from shello.settings.errors import SettingsError
@@ -213,7 +213,10 @@ class Settings:
     def secrets(self) -> list[str]:
         """Returns the secrets in the settings, in use or not, for the mask to hide."""
         found = [secret for source in self.sources for secret in secrets_in(source.data)]
-        for section in provider_sections(self.data).values():
+        for section in (
+            *provider_sections(self.data).values(),
+            *self.data.get("notify", {}).values(),
+        ):
             found += secrets_read_by(section.get("headers", {}), self.env)
         for config in self.document.sources.values():
             own = {"token": config.token, "password": config.password}
@@ -227,6 +230,10 @@ class Settings:
 
             found += keys_in_file()
         return [key for key in found if len(key) >= MIN_SECRET_CHARS]
+
+    def secret_variables(self) -> list[str]:
+        """Returns the variables whose values are secret, whatever their names."""
+        return channels.secret_variables(self.data.get("notify", {}))
 
     def digest_policy(self) -> "truncation.Policy":
         """Returns `output_management` in the form that `truncation` takes."""

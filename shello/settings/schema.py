@@ -30,6 +30,7 @@ Headers = dict[
 ]
 Pattern = Annotated[str, Meta(title="pattern")]
 
+ChannelType = Literal["slack", "telegram", "webhook", "command"]
 Effort = Literal["efficient", "balanced", "max"]
 RoleName = Literal["leader", "implement", "verify", "research"]
 OutputType = Literal["list", "search", "log", "test", "json", "install", "build", "default"]
@@ -152,6 +153,28 @@ class McpServer(Struct, frozen=True):
     timeout: Annotated[Count, about("Seconds that it gets to start, and for each call.")] = 60
 
 
+class ChannelConfig(Struct, frozen=True):
+    """One entry of `notify`."""
+
+    type: Annotated[ChannelType, about("The kind of channel.")]
+    url: Annotated[
+        UrlTemplate | None, about("The webhook's address, or that of a Telegram API of your own.")
+    ] = None
+    headers: Annotated[Headers, about("Extra HTTP headers.")] = {}
+    token: Annotated[str | None, about("Telegram: the bot's token.")] = None
+    chat_id: Annotated[str | None, about("Telegram: the chat's number, or @NAME.")] = None
+    command: Annotated[str | None, about("A shell line that gets the message on stdin.")] = None
+
+
+# For each type of channel, the keys that it needs and those that it may have.
+CHANNEL_KEYS = {
+    "slack": (("url",), ("headers",)),
+    "telegram": (("token", "chat_id"), ("url", "headers")),
+    "webhook": (("url",), ("headers",)),
+    "command": (("command",), ()),
+}
+
+
 class OwnLogFormat(Struct, frozen=True):
     """One entry of `log_formats`."""
 
@@ -251,6 +274,13 @@ class SettingsDocument(Struct, frozen=True):
         about(
             "Services that answer read-only queries. `${NAME}` in one reads a variable of yours.",
             {"metrics": {"type": "prometheus", "url": "https://HOST", "token": "${TOKEN}"}},
+        ),
+    ] = {}
+    notify: Annotated[
+        dict[Name, ChannelConfig],
+        about(
+            "Channels that hear from every background job. `${NAME}` reads a variable of yours.",
+            {"team": {"type": "slack", "url": "${SLACK_WEBHOOK}"}},
         ),
     ] = {}
     log_formats: Annotated[

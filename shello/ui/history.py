@@ -15,6 +15,7 @@ from shello.conversation.events import (
     Edited,
     Event,
     JobEnded,
+    JobNotice,
     Planned,
     Replied,
     TurnEnded,
@@ -50,6 +51,8 @@ def draw_history(screen: Screen, events: Sequence[Event], open_since: float | No
                 screen.note(f"Undid an edit of {event.path}")
             case Planned():
                 draw_plan(screen, event)
+            case JobNotice() if event.kind != "answer":
+                screen.warn(f"▶ {event.full_text}")
             case JobEnded():
                 draw_job_ending(screen, event)
             case Cited():

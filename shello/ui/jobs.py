@@ -1,10 +1,20 @@
-"""Draws a plan, and how a job has ended."""
+"""Draws a plan, what a job has to tell, and how it has ended."""
+
+import time
+from collections import Counter
+from collections.abc import Sequence
 
 from rich.table import Table
 
 from shello.conversation.events import JobEnded, Planned
-from shello.text import visible
+from shello.jobs.notices import JobUpdate
+from shello.text import counted, visible
 from shello.ui.screen import Screen, plain
+
+MAX_UPDATES_DRAWN = 8  # of one job at a time
+COLOURS = {"recovery": "green", "done": "green", "answer": "cyan"} | dict.fromkeys(
+    ("failure", "failed", "crashed"), "red"
+)
 
 
 def draw_plan(screen: Screen, plan: Planned) -> None:
@@ -21,3 +31,20 @@ def draw_plan(screen: Screen, plan: Planned) -> None:
 
 def draw_job_ending(screen: Screen, ended: JobEnded) -> None:
     {"done": screen.done, "failed": screen.error}.get(ended.state, screen.warn)(ended.detail)
+
+
+def draw_job_updates(screen: Screen, updates: Sequence[JobUpdate]) -> None:
+    """Draws each update under its job's name. Of a long backlog, it draws the end."""
+    left = Counter(update.job for update in updates)
+    for job, count in left.items():
+        if count > MAX_UPDATES_DRAWN:
+            earlier = counted(count - MAX_UPDATES_DRAWN, "earlier notice")
+            screen.note(f"Job {job} has {earlier}: /jobs show {job}")
+    for update in updates:
+        left[update.job] -= 1
+        if left[update.job] < MAX_UPDATES_DRAWN:
+            is_today = time.localtime(update.at)[:3] == time.localtime()[:3]
+            when = time.strftime("%X" if is_today else "%d %b %X", time.localtime(update.at))
+            colour = COLOURS.get(update.kind, "yellow")
+            screen.say(f"● {when} Job {update.job} ({update.title})", f"bold {colour}")
+            screen.tell(update.text)

@@ -25,6 +25,7 @@ LOOK_BEHIND_BYTES = 1 << 16  # held back after its scan, for rules that look bac
 WINDOW_BYTES = 1 << 20
 LOOK_AHEAD_BYTES = 3 << 19  # the largest Kubernetes Secret fits, with the `kind` that follows it
 MIN_PASTED_LENGTH = 16
+MIN_NAMED_LENGTH = 10
 MAX_PIECES = 10_000  # each costs 200 bytes, however short it is
 _BACKSLASH = ord("\\")
 
@@ -34,11 +35,17 @@ class Masker:
 
     `key` makes the tags in the masks: keep it private, and the same from run to run. The values of
     the secret variables in `environment`, and those in `known`, are masked wherever they stand.
+    Variables in `secret_names` are secret whatever they are called, if their values are long.
     """
 
     def __init__(
-        self, key: bytes, environment: Mapping[str, str] = {}, known: Iterable[str] = ()
+        self,
+        key: bytes,
+        environment: Mapping[str, str] = {},
+        known: Iterable[str] = (),
+        secret_names: Iterable[str] = (),
     ) -> None:
+        self._secret_names = tuple(secret_names)
         self._mask_for = functools.lru_cache(maxsize=256)(functools.partial(_mask_for, key))
         given = (value.strip().encode(errors="replace") for value in known)
         self._secrets = frozenset(filter(is_usable, given))
@@ -52,8 +59,10 @@ class Masker:
 
     def learn(self, environment: Mapping[str, str]) -> None:
         """Adds the secrets in `environment` for later streams. Earlier ones stay masked."""
+        named = (environment.get(name, "").strip() for name in self._secret_names)
+        long = [text.encode(errors="replace") for text in named if len(text) >= MIN_NAMED_LENGTH]
         with self._learning:
-            self._secrets = self._secrets.union(secrets_in(environment))
+            self._secrets = self._secrets.union(secrets_in(environment), long)
 
     def mask(self, text: str) -> str:
         """Returns the text with its secrets masked."""

@@ -2,9 +2,10 @@
 
 import click
 
-from shello.jobs.background import serve
+from shello.jobs.background import announce_crash, serve
 
 
 @click.command(hidden=True)
-def command() -> None:
-    serve()
+@click.option("--crashed", metavar="ID", help="Only tell the channels that this job was killed.")
+def command(crashed: str | None) -> None:
+    announce_crash(crashed) if crashed else serve()

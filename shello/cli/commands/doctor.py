@@ -15,6 +15,10 @@ from shello.cli.prompts import styled
 from shello.conversation import Store
 from shello.errors import ShelloError
 from shello.mcp.client import ServerError, Servers
+from shello.notify.backlog import describe_backlog
+from shello.notify.channel import channels_in, missing_program
+from shello.notify.outbox import Outbox
+from shello.settings.addresses import is_loopback
 from shello.outputs import open_cache
 from shello.paths import data_dir, private_dir
 from shello.settings import Endpoint, Settings, SettingsError, load_settings
@@ -65,6 +69,7 @@ def command() -> int:
     if not settings:
         _print("provider", CheckResult("warning", "not checked, as the settings do not load"))
         return SettingsError.exit_code
+    has_failed |= _report("notify", lambda: _channels(settings))
     return int(has_failed | _report("provider", lambda: _providers(settings)))
 
 
@@ -171,6 +176,31 @@ def _storage(settings: Settings) -> CheckResults:
         yield CheckResult("warning", f"only {free // 10**6:,} MB are free for the cache", remedy)
     else:
         yield CheckResult("ok", f"conversations and the cache work, in {data_dir()}")
+
+
+def _channels(settings: Settings) -> CheckResults:
+    """Checks each channel's settings, and posts nothing."""
+    for channel in channels_in(settings, settings.env):
+        name, url = channel.name, channel.config.url or ""
+        backlogs = map(describe_backlog, Outbox.of(channel).with_earlier_addresses())
+        if channel.problem:
+            yield CheckResult(
+                "failure", f"{name}: {channel.problem}", f"Supply it, or change notify.{name}."
+            )
+        elif program := missing_program(channel, settings.env):
+            yield CheckResult(
+                "failure",
+                f"{name}: there is no program {program}",
+                f"Change notify.{name}.command.",
+            )
+        elif backlog := " ".join(filter(None, backlogs)):
+            yield CheckResult("warning", f"{name}: {backlog}")
+        elif url.startswith("http:") and not is_loopback(url):
+            yield CheckResult("warning", f"{name}: its messages travel unencrypted", "Use https.")
+        else:
+            yield CheckResult(
+                "ok", f"{name}: {channel.destination}; `shello notify test` posts to it"
+            )
 
 
 def _providers(settings: Settings) -> CheckResults:

@@ -19,6 +19,7 @@ from shello.jobs.goal import DEFAULT_ROUNDS
 from shello.jobs.runner import run_job
 from shello.jobs.status import Job, all_jobs, find_job
 from shello.jobs.updates import log_job_state
+from shello.notify.channel import channels_in
 from shello.repl.commands.subcommands import VerbGroup
 from shello.repl.session import Session
 from shello.text import clip, one_line
@@ -141,9 +142,13 @@ def _run_in_background(session: Session, job: JobSet, *context: Event) -> None:
     session.refresh_settings()
     checks.reject_masks(session.workspace.masker.mask(job.command))
     name = background_jobs.start(session.workspace, job, *context)
-    session.jobs[name] = "running"
     log_job_state(session.workspace, name)
     session.screen.done(f"Job {name} runs in the background. /jobs shows how it is doing.")
+    for channel in channels_in(session.workspace.settings, session.workspace.state.env):
+        if channel.problem:
+            session.screen.warn(
+                f"The channel {channel.name} will not hear from it: {channel.problem}."
+            )
 
 
 @jobs_command.verb("list")
@@ -200,6 +205,7 @@ def _resume(session: Session, name: str) -> None:
         if workspace.guard.approver is None:
             raise ShelloError("Approval needs a person at a terminal.")
         decision = workspace.guard.approver(msgspec.convert(job.waiting.proposal, Proposal))
+        workspace.store.followers.follow(job.id, workspace.store.length(job.id))
         workspace.store.leave_reply(job.id, job.waiting.ticket, msgspec.json.encode(decision))
     elif job.state in ("running", "done"):
         raise UsageError(f"Job {job.id} is {job.state}.")
@@ -209,9 +215,8 @@ def _resume(session: Session, name: str) -> None:
             f"It has this Shello's variables and mode ({workspace.guard.policy.mode}), "
             "and not those that it started with."
         )
-    job = find_job(workspace.store, job.id)
-    session.jobs[job.id] = job.state
-    session.screen.say(f"Job {job.id} is {job.state}. {job.detail}")
+    if find_job(workspace.store, job.id).state == "running":  # any other state comes as a notice
+        session.screen.say(f"Job {job.id} is running.")
 
 
 @jobs_command.verb("cancel")
@@ -220,7 +225,7 @@ def _cancel(session: Session, name: str) -> None:
     """Stop it, as Ctrl-C would."""
     job = find_job(session.workspace.store, name)
     background_jobs.cancel(session.workspace, job)
-    session.jobs.pop(job.id, None)
+    session.notices.jobs.note_cancelled(job.id)
     session.screen.done(f"Job {job.id} is {find_job(session.workspace.store, job.id).state}.")
 
 

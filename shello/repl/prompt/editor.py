@@ -82,6 +82,18 @@ class Editor:
     def discard_typeahead(self) -> None:
         self._typed_ahead = []
 
+    def print_above(self, draw: Callable[[], None]) -> None:
+        """Takes the prompt off the screen, calls `draw`, and puts it back as it was.
+
+        Unlike `run_in_terminal` it stays in raw mode, so keys typed meanwhile are not echoed.
+        """
+        if self._app.is_running and not self._app.is_done:
+            self._app.renderer.erase()
+            self._app.output.enable_bracketed_paste()  # or a paste that came now would be run
+            self._app.output.flush()
+            draw()
+            self._app.invalidate()
+
     def redraw(self) -> None:
         self._app.invalidate()
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import asyncio
 import functools
 import os
 from collections.abc import Callable, Sequence
@@ -25,6 +26,7 @@ if TYPE_CHECKING:
     from trust import Target
 
 _PLAIN_WIDTH = 80
+_NOTICE_POLL_SECONDS = 0.25
 
 
 class Prompt:
@@ -40,8 +42,15 @@ class Prompt:
         targets: Callable[[], Sequence[Target]],
         mask: Callable[[str], str],
         on_ready: Callable[[], None],
+        has_notices: Callable[[], bool],
+        show_notices: Callable[[], None],
     ):
-        """`targets` is called off the input thread, and `on_ready` once the first prompt is up."""
+        """`targets` and `has_notices` are called off the input thread.
+
+        `on_ready` is called once the first prompt is up.
+        """
+        self._has_notices = has_notices
+        self._show_notices = show_notices
         self._state = state
         self._shell = shell
         self._router = router
@@ -99,6 +108,15 @@ class Prompt:
     def _drawn(self) -> None:
         self._notify_ready()
         in_background(self._find_targets, self._show_targets)
+        self._await_notices(False)
+
+    def _await_notices(self, have_come: bool) -> None:
+        """Shows what has come, and looks again soon. That ends with this prompt's event loop."""
+        if have_come:
+            self._editor.print_above(self._show_notices)
+        asyncio.get_running_loop().call_later(
+            _NOTICE_POLL_SECONDS, in_background, self._has_notices, self._await_notices
+        )
 
     def _notify_ready(self) -> None:
         on_ready, self._on_ready = self._on_ready, None

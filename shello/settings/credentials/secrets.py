@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Mapping
 from typing import Any
 
+from shello.settings.credentials.channels import channel_secrets, hide_channel, is_channel
 from shello.settings.variables import REFERENCE
 
 HIDDEN = "(hidden)"
@@ -68,7 +69,12 @@ def _variables_in(text: str) -> list[str]:
 
 def _rewrite(value: Any, swap: Swap, swap_header: Swap, name: str = "", section: str = "") -> Any:
     if isinstance(value, dict):
-        return {key: _rewrite(item, swap, swap_header, key, name) for key, item in value.items()}
+        items = {key: _rewrite(item, swap, swap_header, key, name) for key, item in value.items()}
+        if not is_channel(value):
+            return items
+        for secret in channel_secrets(value.get("url") or "", value.get("token") or ""):
+            swap(secret)
+        return items | hide_channel(value, HIDDEN)
     if isinstance(value, list):
         options = (word if re.fullmatch(r"-[\w-]+", word) else "" for word in ["", *value])
         return [_rewrite(item, swap, swap_header, next(options), name) for item in value]

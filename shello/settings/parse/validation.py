@@ -13,9 +13,11 @@ from msgspec import Meta, Struct
 from shello.settings.errors import BadValue, KeyPath, dotted, suggest
 from shello.settings.presets import PRESETS
 from shello.settings.schema import (
+    CHANNEL_KEYS,
     FORMAT_VERSION,
     PROVIDER_SUFFIX,
     SHORTHAND,
+    ChannelConfig,
     McpServer,
     OwnLogFormat,
     ProviderConfig,
@@ -123,12 +125,22 @@ def _section(value: Any, section: type[Struct], key_path: KeyPath) -> SettingsDa
         raise BadValue(key_path, f"needs {' and '.join(missing)}")
     if section is McpServer and ("command" in checked) == ("url" in checked):
         raise BadValue(key_path, "needs either command or url")
+    if section is ChannelConfig:
+        _check_channel(checked, key_path)
     if section is OwnLogFormat:
         from truncation.records.detect import fault_of_format
 
         if fault := fault_of_format(checked["template"], checked.get("example", "")):
             raise BadValue((*key_path, fault[0]), fault[1])
     return checked
+
+
+def _check_channel(channel: SettingsData, key_path: KeyPath) -> None:
+    needed, optional = CHANNEL_KEYS[channel["type"]]
+    if missing := [key for key in needed if key not in channel]:
+        raise BadValue(key_path, f"needs {' and '.join(missing)}")
+    if stray := [key for key in channel if key not in ("type", *needed, *optional)]:
+        raise BadValue((*key_path, stray[0]), f"is not for a channel of type {channel['type']}")
 
 
 def _field_type(section: type[Struct], key: str, key_path: KeyPath) -> Any:
