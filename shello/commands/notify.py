@@ -30,7 +30,7 @@ def command(invocation: Invocation, action: str, name: str) -> None:
     """
     if action == "clear":
         _clear(invocation, name)
-    elif not (channels := channels_in(invocation.settings, invocation.env, name)):
+    elif not (channels := channels_in(invocation.settings, invocation.workspace.state.env, name)):
         raise ShelloError(HOW_TO_ADD)
     elif action == "test":
         _test(invocation, channels)
@@ -50,7 +50,7 @@ def _test(invocation: Invocation, channels: list[Channel]) -> None:
     from shello.notify.delivery import NotDelivered, deliver
 
     text = f"This is a test message.\n{origin_line(time.time(), 'notify test')}"
-    env, failed = invocation.env, []
+    env, failed = invocation.workspace.state.env, []
     pool = ThreadPoolExecutor(len(channels))
     tries = [pool.submit(deliver, ChannelMessage(text, "test"), one, env) for one in channels]
     pool.shutdown(wait=False)
@@ -72,6 +72,8 @@ def _clear(invocation: Invocation, name: str) -> None:
         raise UsageError("Name the channel whose messages are to be dropped.")
     # By the name that its trouble has, as the channel may be gone from the settings.
     failing = [one for one in all_outboxes() if (why := one.trouble()) and why.channel == name]
-    outboxes = failing or map(Outbox.of, channels_in(invocation.settings, invocation.env, name))
+    outboxes = failing or map(
+        Outbox.of, channels_in(invocation.settings, invocation.workspace.state.env, name)
+    )
     dropped = sum(outbox.clear() for outbox in outboxes)
     invocation.screen.done(f"Dropped {counted(dropped, 'message')} for {name}.")

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 
 from shello.conversation.events import Event, JobSet
+from shello.interrupts import defer_signals
 from shello.jobs.notices import JobUpdate, update_for
 from shello.notify.channel import Channel, channels_in
 from shello.notify.message import ChannelMessage, fitted, origin_line
@@ -23,6 +24,7 @@ class Announcer:
         self._posted = len(events)
         self._env = dict(env)
 
+    @defer_signals
     def catch_up(self) -> None:
         """Posts the news among the events that have been logged since the last call."""
         job = self._events[0]

@@ -93,7 +93,6 @@ def spawn(workspace: Workspace, conversation: str, cwd: str) -> None:
 
 def serve() -> None:
     """Runs a job: the entry point of its process."""
-    signal.signal(signal.SIGINT, signal.default_int_handler)
     startup = msgspec.convert(json.load(sys.stdin), JobStartup)
     state = ShellState(startup.cwd, startup.env)
 

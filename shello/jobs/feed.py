@@ -32,7 +32,7 @@ class JobFeed:
 
     def take(self) -> list[JobUpdate]:
         """Returns the updates that no Shello has shown, oldest first, and marks them as shown."""
-        updates = []
+        updates: list[JobUpdate] = []
         for job, first, upto, found in self._unseen():
             with suppress(ShelloError):  # they wait until the store can be written
                 if self._store.followers.advance(job, first, upto):

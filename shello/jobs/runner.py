@@ -7,6 +7,7 @@ from shello.agent.loop import Agent
 from shello.agent.progress import Progress
 from shello.conversation.events import JobEnded, JobSet
 from shello.errors import ShelloError
+from shello.interrupts import prefer_signal
 from shello.jobs.goal import run_goal
 from shello.jobs.plan import run_plan
 from shello.jobs.watch import run_watch
@@ -16,13 +17,14 @@ def run_job(job: JobSet, agent: Agent) -> Generator[Progress, None, None]:
     """Runs a goal, a watch or a plan. However it ends, the log says how."""
     log = agent.workspace.log
     try:
-        match job.kind:
-            case "goal":
-                ended = yield from run_goal(job, agent)
-            case "watch":
-                ended = yield from run_watch(job, agent)
-            case "plan":
-                ended = yield from run_plan(agent.workspace)
+        with prefer_signal():
+            match job.kind:
+                case "goal":
+                    ended = yield from run_goal(job, agent)
+                case "watch":
+                    ended = yield from run_watch(job, agent)
+                case "plan":
+                    ended = yield from run_plan(agent.workspace)
     except NotApproved as refusal:  # raised again, as a script's exit code tells it from a failure
         log.append(JobEnded("failed", str(refusal)))
         raise

@@ -109,7 +109,7 @@ class _Watch:
         lines, run_line, report_at = 0, 1, float("inf")
         while time.monotonic() < report_at:
             if isinstance(item := next(stream), int):
-                alerts = self._watcher.end_run(time.monotonic())
+                alerts = self._watcher.end_run(time.monotonic(), has_failed=bool(item))
                 self.last_run, run_line = range(run_line, lines + 1), lines + 1
                 if self._end_run(item):
                     self.exit_code, report_at = item, 0

@@ -25,7 +25,7 @@ from shello.text import clip, counted, one_line
 from shello.ui.answer import draw_markdown
 from shello.ui.edits import draw_edit
 from shello.ui.findings import draw_findings
-from shello.ui.jobs import draw_job_ending, draw_plan
+from shello.ui.jobs import draw_job_event, draw_plan
 from shello.ui.output import LIVE_LINES, draw_citations, draw_command
 from shello.ui.screen import Screen, plain
 
@@ -51,10 +51,8 @@ def draw_history(screen: Screen, events: Sequence[Event], open_since: float | No
                 screen.note(f"Undid an edit of {event.path}")
             case Planned():
                 draw_plan(screen, event)
-            case JobNotice() if event.kind != "answer":
-                screen.warn(f"▶ {event.full_text}")
-            case JobEnded():
-                draw_job_ending(screen, event)
+            case JobNotice() | JobEnded():
+                draw_job_event(screen, event)
             case Cited():
                 draw_citations(screen, event.citations)
             case TurnEnded(detail=detail) if detail:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from rich.table import Table
 
-from shello.conversation.events import JobEnded, Planned
+from shello.conversation.events import JobEnded, JobNotice, Planned
 from shello.jobs.notices import JobUpdate
 from shello.text import counted, visible
 from shello.ui.screen import Screen, plain
@@ -31,6 +31,14 @@ def draw_plan(screen: Screen, plan: Planned) -> None:
 
 def draw_job_ending(screen: Screen, ended: JobEnded) -> None:
     {"done": screen.done, "failed": screen.error}.get(ended.state, screen.warn)(ended.detail)
+
+
+def draw_job_event(screen: Screen, event: JobNotice | JobEnded) -> None:
+    """Draws a stored event. A model's answer has been drawn as its reply."""
+    if isinstance(event, JobEnded):
+        draw_job_ending(screen, event)
+    elif event.kind != "answer":
+        screen.warn(f"▶ {event.full_text}")
 
 
 def draw_job_updates(screen: Screen, updates: Sequence[JobUpdate]) -> None:

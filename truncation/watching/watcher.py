@@ -1,5 +1,6 @@
 """Takes what a watched command prints, run after run, and returns what is news."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 
 from truncation.compare.entries import table_of
@@ -29,7 +30,8 @@ class Watcher:
     ) -> None:
         self.lines = 0  # that have been read, over all the runs
         self._redactor = redactor
-        self._log, self._values = LiveLog(formats), PolledValues()
+        self._log = LiveLog(formats)
+        self._values = defaultdict[bool, PolledValues](PolledValues)
         self._waiting = bytearray()
         self._since = self._latest = 0.0  # when the first and the last of those bytes came
         self._is_opening = self._is_first_run = True
@@ -58,12 +60,13 @@ class Watcher:
         alerts = self._take(now) if is_due and self._waiting else []
         return alerts + self._log.check(now)
 
-    def end_run(self, now: float) -> list[Alert]:
+    def end_run(self, now: float, *, has_failed: bool = False) -> list[Alert]:
+        """Ends a run. Its values are compared only with those of runs that ended as it did."""
         alerts = self._take(now, has_ended=True)
         run = bytes(self._run)
         if len(run) <= MAX_RUN_BYTES and not self._is_log(run):
             text = self._masked(run).decode(errors="replace")
-            alerts += self._values.add(text, self._run_line)
+            alerts += self._values[has_failed].add(text, self._run_line)
         self._start_run()
         return alerts + self._log.check(now)
 

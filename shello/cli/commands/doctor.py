@@ -18,10 +18,10 @@ from shello.mcp.client import ServerError, Servers
 from shello.notify.backlog import describe_backlog
 from shello.notify.channel import channels_in, missing_program
 from shello.notify.outbox import Outbox
-from shello.settings.addresses import is_loopback
 from shello.outputs import open_cache
 from shello.paths import data_dir, private_dir
 from shello.settings import Endpoint, Settings, SettingsError, load_settings
+from shello.settings.addresses import is_loopback
 from shello.settings.credentials.keys import (
     KeyringUnavailable,
     check_keyring,
