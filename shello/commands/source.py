@@ -13,6 +13,7 @@ from shello.commands.invocation import Invocation
 @click.argument("name")
 @click.argument("query", required=False)
 @click.option("--list", metavar="KIND", help="List metrics, labels, indices or the like.")
+@click.option("--index", "--log-group", metavar="NAMES", help="Where to search, with commas.")
 @click.option("--since", metavar="TIME", help="Such as 30m or 03:10.  [default: 1h]")
 @click.option("--until", metavar="TIME", help="[default: now]")
 @click.option("--step", metavar="TIME", help="Between the points of a series.")

@@ -41,6 +41,12 @@ SourceTypeName = Literal[
     "thanos",
     "mimir",
     "victoriametrics",
+    "loki",
+    "opensearch",
+    "elasticsearch",
+    "cloudwatch_logs",
+    "cloudwatch_metrics",
+    "jaeger",
 ]
 Strategy = Literal["first_only", "last_only", "first_last"]
 
@@ -212,6 +218,9 @@ class SourceConfig(Struct, frozen=True):
     aws_region: Annotated[Name | None, about("Sign requests for AWS, in this region.")] = None
     aws_profile: Annotated[Name | None, about("A profile in your AWS files.")] = None
     timeout: Annotated[Count, about("Seconds that each request gets.")] = 30
+    index: Annotated[str, about("The indices to search, unless a query names others.")] = "*"
+    time_field: Annotated[str, about("Their time field. By default it is looked up.")] = ""
+    log_groups: Annotated[tuple[Name, ...], about("The same, for CloudWatch Logs.")] = ()
 
 
 class ModelRole(Struct, frozen=True):

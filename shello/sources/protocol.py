@@ -24,6 +24,7 @@ class SourceQuery(NamedTuple):
     limit: int  # the most series, records or names to return
     step: int | None = None  # seconds between the points of a series
     instant: bool = False  # only the values at the range's end
+    indices: str = ""  # or log groups, to search, with commas between them
 
 
 class SourceReply(NamedTuple):

@@ -18,6 +18,7 @@ class SourceType(NamedTuple):
     default_url: str = ""
     needs_url: bool = True
     needs_query: bool = True
+    has_indices: bool = False  # or log groups, among which a query may choose
     token_prefix: str = "Bearer "  # before the token, in the Authorization header
     aws_service: str = ""  # the name that requests are signed for, if `aws_region` is set
 
@@ -32,10 +33,63 @@ _PROMETHEUS = SourceType(
     max_limit=50_000,
     aws_service="aps",
 )
+_OPENSEARCH = SourceType(
+    "OpenSearch",
+    "opensearch.OpenSearch",
+    "logs",
+    "a Lucene query string, or a JSON search body, whose aggs come back as rows",
+    {"indices": "[PATTERN]", "fields": "[WORD]"},
+    default_limit=5_000,
+    max_limit=100_000,
+    has_indices=True,
+    aws_service="es",
+)
 
 SOURCE_TYPES: dict[SourceTypeName, SourceType] = {
     "prometheus": _PROMETHEUS,
     "thanos": _PROMETHEUS._replace(title="Thanos"),
     "mimir": _PROMETHEUS._replace(title="Mimir"),
     "victoriametrics": _PROMETHEUS._replace(title="VictoriaMetrics"),
+    "loki": SourceType(
+        "Loki",
+        "loki.Loki",
+        "logs",
+        "LogQL",
+        {"labels": "[SELECTOR]", "values": "LABEL [SELECTOR]"},
+        default_limit=5_000,
+        max_limit=100_000,
+    ),
+    "opensearch": _OPENSEARCH,
+    "elasticsearch": _OPENSEARCH._replace(title="Elasticsearch"),
+    "cloudwatch_logs": SourceType(
+        "CloudWatch Logs",
+        "cloudwatch_logs.CloudWatchLogs",
+        "logs",
+        "Logs Insights QL",
+        {"groups": "[WORD]", "fields": "[WORD]"},
+        default_limit=5_000,
+        max_limit=50_000,
+        needs_url=False,
+        has_indices=True,
+    ),
+    "cloudwatch_metrics": SourceType(
+        "CloudWatch",
+        "cloudwatch_metrics.CloudWatchMetrics",
+        "metrics",
+        "NAMESPACE METRIC [DIMENSION=VALUE …] [STATISTIC], a Metrics Insights SELECT, SEARCH(…), "
+        "or MetricDataQueries as JSON",
+        {"metrics": "[NAMESPACE [METRIC] [DIMENSION=VALUE …]]"},
+        default_limit=500,
+        max_limit=5_000,
+        needs_url=False,
+    ),
+    "jaeger": SourceType(
+        "Jaeger",
+        "jaeger.Jaeger",
+        "traces",
+        "a trace id, or service=NAME [operation=NAME] [minDuration=1s] [TAG=VALUE …]",
+        {"services": "[WORD]", "operations": "SERVICE"},
+        default_limit=200,
+        max_limit=5_000,
+    ),
 }

@@ -31,11 +31,12 @@ class SourceRequest(Struct, frozen=True):
     step: Annotated[str, Meta(description="Between points, such as 1m")] = ""
     instant: Annotated[bool, Meta(description="Only the values at `until`, or now")] = False
     limit: Annotated[int, Meta(description="The most series, records or names")] = 0
+    index: Annotated[str, Meta(description="Indices or log groups, with commas")] = ""
 
     def line(self) -> str:
         """Returns the command line that asks the same."""
         words = [self.name, *filter(None, [self.query])]
-        for option in ("list", "since", "until", "step", "limit"):
+        for option in ("list", "index", "since", "until", "step", "limit"):
             words += [f"--{option}", str(value)] if (value := getattr(self, option)) else []
         return f"{SOURCE_COMMAND} {shlex.join(words)}" + " --instant" * self.instant
 
@@ -50,6 +51,8 @@ class SourceRequest(Struct, frozen=True):
             raise UsageError(
                 f"Give a query ({kind.language}), or list: {', '.join(kind.listings)}."
             )
+        if self.index and not kind.has_indices:
+            raise UsageError(f"{self.name} has no indices or log groups to choose among.")
         if len(self.query) > MAX_QUERY_CHARS:
             raise UsageError(f"The query is over the limit of {MAX_QUERY_CHARS:,} characters.")
         if not 0 <= self.limit <= kind.max_limit:
@@ -60,6 +63,7 @@ class SourceRequest(Struct, frozen=True):
             self.limit or (kind.max_limit if self.list else kind.default_limit),
             step_seconds(self.step) if self.step else None,
             self.instant,
+            self.index.strip(),
         )
 
 

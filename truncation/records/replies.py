@@ -62,6 +62,36 @@ def _from_otlp(record: Record, holders: list[Members]) -> Record:
     return own | _without(*own, fields=otlp_attributes(resource) | otlp_attributes(record))
 
 
+def _from_jaeger_span(span: Record, holders: list[Members]) -> Record:
+    processes = msgspec.json.decode(holders[-1].get("processes", b"{}"))
+    own = {
+        "time": span["startTime"],
+        "service": processes.get(span.get("processID"), {}).get("serviceName"),
+        "operation": span["operationName"],
+        "duration_ms": span["duration"] / 1e3,
+        "trace_id": span.get("traceID"),
+        "span_id": span.get("spanID"),
+        "parent_id": next((one.get("spanID") for one in span.get("references") or ()), None),
+    }
+    return own | _without(*own, fields={tag["key"]: tag["value"] for tag in span.get("tags") or ()})
+
+
+def _from_otlp_span(span: Record, holders: list[Members]) -> Record:
+    resource = otlp_attributes(msgspec.json.decode(holders[-2].get("resource", b"{}")))
+    start = int(span["startTimeUnixNano"])
+    own = {
+        "time": start,
+        "service": resource.get("service.name"),
+        "operation": span.get("name"),
+        "duration_ms": (int(span.get("endTimeUnixNano", start)) - start) / 1e6,
+        "trace_id": span.get("traceId"),
+        "span_id": span.get("spanId"),
+        "parent_id": span.get("parentSpanId") or None,
+        "error": span.get("status", {}).get("code") in (2, "STATUS_CODE_ERROR") or None,
+    }
+    return own | _without(*own, fields=otlp_attributes(span))
+
+
 def otlp_attributes(holder: Record, key: str = "attributes") -> Record:
     """Returns OTLP's list of keys and typed values as a plain object."""
     return {pair["key"]: _otlp_value(pair.get("value", {})) for pair in holder.get(key, ())}
@@ -129,6 +159,18 @@ REPLIES = (
 )
 # These are no logs, but a query can read them as rows.
 LISTS = (
+    ReplyForm(
+        "Jaeger",
+        r'\A\s*\{\s*"data"\s*:\s*\[\s*\{\s*"traceID"',
+        ".data[].spans[]",
+        _from_jaeger_span,
+    ),
+    ReplyForm(
+        "OTLP",
+        r'\A\s*\{\s*"resourceSpans"',
+        ".resourceSpans[].scopeSpans[].spans[]",
+        _from_otlp_span,
+    ),
     ReplyForm("a JSON array", r"\A\s*\[\s*\{", "[]", _as_it_is),
     ReplyForm("Elasticsearch", r'"hits"\s*:\s*\[\s*\{', ".hits.hits[]", _from_elasticsearch),
     ReplyForm("a JSON list", r'\A\s*\{[^[]*"items"\s*:\s*\[\s*\{', ".items[]", _as_it_is),

@@ -82,7 +82,7 @@ class Prometheus(SourceApi):
             series = self.client.decode(result, list[dict[str, Raw]]) if result != b"null" else []
             if len(series) > limit:
                 gaps.append(f"it has the first {limit:,} of {len(series):,} series")
-            count, result = min(len(series), limit), _sample_lines(series[:limit])
+            count, result = min(len(series), limit), sample_lines(series[:limit])
         notes = {"warnings": reply.warnings, "infos": reply.infos}
         head: dict[str, Any] = {"status": "success"} | {k: v for k, v in notes.items() if v}
         head["data"] = {"resultType": reply.data.result_type, "result": Raw(result)}
@@ -106,7 +106,7 @@ def step_for(seconds: float) -> int:
     return next((step for step in _STEPS if step >= least), math.ceil(least / 3600) * 3600)
 
 
-def _sample_lines(series: list[dict[str, Raw]]) -> bytes:
+def sample_lines(series: list[dict[str, Raw]]) -> bytes:
     """Returns the series as JSON, with a line for each one's labels and for each sample."""
     for one in series:
         if "values" in one:
