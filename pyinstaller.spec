@@ -7,7 +7,8 @@ from PyInstaller.utils.hooks import collect_data_files, copy_metadata
 
 ROOT = Path(SPECPATH)
 PACKAGES = ("shello", "truncation", "trust", "commandline")
-AWS_SERVICES = {"bedrock", "bedrock-runtime", "signin", "sso", "sso-oidc", "sts"}
+AWS_SERVICES = {"bedrock", "bedrock-runtime", "cloudwatch", "logs"}
+AWS_SERVICES |= {"signin", "sso", "sso-oidc", "sts"}  # for credentials
 
 # Optional imports of the libraries, on paths that Shello never takes.
 UNUSED = [

@@ -139,4 +139,5 @@ def _search_of(text: str) -> dict[str, str]:
 def _reply(data: bytes, count: int, limit: int | None, gaps: list[str]) -> SourceReply:
     if limit and count >= limit:  # Jaeger has neither pages nor a total
         gaps.append(f"there may be more traces than the limit of {limit:,}")
-    return SourceReply(data, f"traces: {count:,}", "; ".join(dict.fromkeys(gaps)))
+    indented = data.replace(b"\n{", b"\n {")  # at the margin, a brace would start a document
+    return SourceReply(indented, f"traces: {count:,}", "; ".join(dict.fromkeys(gaps)))

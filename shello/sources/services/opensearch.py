@@ -76,6 +76,10 @@ class _Shards(Struct):
     failed: int = 0
     failures: list[_Failure] = []
 
+    @property
+    def reason(self) -> str:
+        return next((str(one.reason.get("reason")) for one in self.failures), "")
+
 
 class _Result(Struct):
     hits: _Hits
@@ -88,8 +92,8 @@ class _Result(Struct):
         if self.timed_out:
             yield "the search timed out"
         if self.shards.failed:
-            why = next((str(one.reason.get("reason")) for one in self.shards.failures), "")
-            yield f"{self.shards.failed} of {self.shards.total} shards failed ({clip(why, 200)})"
+            why = clip(self.shards.reason, 200)
+            yield f"{self.shards.failed} of {self.shards.total} shards failed ({why})"
         if any(self.clusters.get(state) for state in ("skipped", "partial", "failed")):
             yield "a remote cluster did not answer in full"
 
@@ -251,6 +255,9 @@ class OpenSearch(SourceApi):
             **options,
         }
         result = self.client.post(f"{search.path}/_search", _Result, body)
+        # A bad query is answered with 200 if any shard has nothing in the range to try it on.
+        if result.shards.failed and not (result.hits.hits or result.hits.total.value):
+            raise self.client.error("failed", result.shards.reason)
         search.gaps.extend(result.gaps())
         return result
 

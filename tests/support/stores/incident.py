@@ -5,6 +5,7 @@ import time
 from datetime import UTC, datetime
 
 from tests.support import traces
+from tests.support.digests import digest
 from tests.support.service_logs import HOSTS, LAYOUTS, ODD_HOST, START, requests
 
 PODS = dict(zip(HOSTS, (f"books-7d9f8c6b5-x{letter}k2p" for letter in "bcdfgh"), strict=True))
@@ -42,3 +43,7 @@ def send_traces(jaeger, collector, spans):
         path = f"/api/traces/{trace[0]['traceId']}"
         while len((jaeger.get(path).json()["data"] or [{"spans": []}])[0]["spans"]) < len(trace):
             time.sleep(0.05)
+
+
+def findings_in(reply):
+    return [one.text for one in digest(reply.data.decode().splitlines(), budget=8000).findings]

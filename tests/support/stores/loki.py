@@ -3,10 +3,10 @@
 import json
 import random
 import re
-import threading
 from collections import Counter, defaultdict
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from urllib.parse import parse_qsl, unquote, urlsplit
+from urllib.parse import unquote
+
+from tests.support.http_service import HttpService
 
 _STRING = r'"(?:[^"\\]|\\.)*"'
 _MATCHER = rf"(\w+) *(=~|!~|!=|=) *({_STRING})"
@@ -20,31 +20,26 @@ class Refusal(Exception):
     pass
 
 
-class Loki:
-    """`entries` holds each line's labels, nanoseconds and text. `requests` is what was asked."""
+class Loki(HttpService):
+    """`entries` holds each line's labels, nanoseconds and text."""
 
     def __init__(self):
+        super().__init__(self._reply)
         self.entries = []
-        self.requests = []
         self.max_entries = 5000
-        self.warnings = []
-        self.before_reply = lambda: None
-        self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
-        self._server.loki = self
-        self.url = f"http://127.0.0.1:{self._server.server_port}"
-
-    def __enter__(self):
-        threading.Thread(target=self._server.serve_forever, args=[0.01], daemon=True).start()
-        return self
-
-    def __exit__(self, *_):
-        self._server.shutdown()
-        self._server.server_close()
+        self.warnings = None
 
     def add(self, seconds, line, **labels):
         self.entries.append((labels, round(seconds * 1000) * 10**6, line))
 
-    def answer(self, path, query):
+    def _reply(self, request):
+        try:
+            data = self._data(request.path, request.params)
+        except Refusal as refusal:
+            return 400, f"{refusal}\n".encode()
+        return {"status": "success", "data": data, "warnings": self.warnings}
+
+    def _data(self, path, query):
         start, end = int(query["start"]), int(query["end"])
         if path == "/loki/api/v1/query_range":
             if counting := re.fullmatch(_COUNT, query["query"]):
@@ -78,7 +73,7 @@ class Loki:
                 f" ({limit} > {self.max_entries})"
             )
         entries = self._select(query["query"], start, end)
-        random.Random(len(self.requests)).shuffle(entries)  # no order is promised within a time
+        random.Random(len(self.received)).shuffle(entries)  # no order is promised within a time
         entries.sort(key=lambda entry: entry[1], reverse=query.get("direction") != "forward")
         streams = defaultdict(list)
         for labels, time, line in entries[:limit]:
@@ -101,24 +96,3 @@ def _test(sign, quoted, match):
     value = json.loads(quoted)
     pattern = value if "~" in sign else re.escape(value)
     return lambda text: bool(match(pattern, text)) != sign.startswith("!")
-
-
-class _Handler(BaseHTTPRequestHandler):
-    def do_GET(self):
-        loki, url = self.server.loki, urlsplit(self.path)
-        query = dict(parse_qsl(url.query))
-        loki.requests.append((url.path, query))
-        try:
-            loki.before_reply()
-            reply = {"status": "success", "data": loki.answer(url.path, query)}
-            reply |= {"warnings": loki.warnings} if loki.warnings else {}
-            status, kind, body = 200, "application/json", json.dumps(reply)
-        except Refusal as refusal:
-            status, kind, body = 400, "text/plain; charset=utf-8", f"{refusal}\n"
-        self.send_response(status)
-        self.send_header("Content-Type", kind)
-        self.end_headers()
-        self.wfile.write(body.encode())
-
-    def log_message(self, *_):
-        pass
