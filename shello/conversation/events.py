@@ -277,7 +277,7 @@ class JobSet(Event, frozen=True):
 class JobNotice(Event, frozen=True):
     """A job has something to tell. `lines` are the masked lines of output that show it."""
 
-    kind: Literal["finding", "answer", "failure", "recovery", "flapping"]
+    kind: Literal["finding", "result", "answer", "failure", "recovery", "flapping"]
     text: str
     lines: tuple[str, ...] = ()
 

@@ -28,8 +28,8 @@ class Health:
     @classmethod
     def resumed(cls, log: Log, since: float) -> "Health":
         """Goes on from what a job that was set at `since` has last announced."""
-        states = (n.kind for n in log.of(JobNotice) if n.at > since and n.kind != "finding")
-        last = next((kind for kind in states if kind != "answer"), "")
+        kinds = (notice.kind for notice in log.of(JobNotice) if notice.at > since)
+        last = next((kind for kind in kinds if kind in ("failure", "flapping", "recovery")), "")
         return cls(is_failing=last in ("failure", "flapping"))
 
     def observe(self, failure: str, now: float) -> JobNotice | None:

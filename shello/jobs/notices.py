@@ -25,7 +25,8 @@ class JobUpdate(NamedTuple):
 
 
 def title_of(job: JobSet) -> str:
-    return f"{job.kind}: {job.text or job.command}"
+    when = f" {job.timetable.words}" if job.timetable else ""
+    return f"{job.kind}{when}: {job.text or job.command}"
 
 
 def update_for(name: str, job: JobSet, event: Event) -> JobUpdate | None:

@@ -10,11 +10,12 @@ from shello.errors import ShelloError
 from shello.interrupts import prefer_signal
 from shello.jobs.goal import run_goal
 from shello.jobs.plan import run_plan
+from shello.jobs.schedule import run_schedule
 from shello.jobs.watch import run_watch
 
 
 def run_job(job: JobSet, agent: Agent) -> Generator[Progress, None, None]:
-    """Runs a goal, a watch or a plan. However it ends, the log says how."""
+    """Runs a goal, a watch, a schedule or a plan. However it ends, the log says how."""
     log = agent.workspace.log
     try:
         with prefer_signal():
@@ -23,6 +24,8 @@ def run_job(job: JobSet, agent: Agent) -> Generator[Progress, None, None]:
                     ended = yield from run_goal(job, agent)
                 case "watch":
                     ended = yield from run_watch(job, agent)
+                case "schedule":
+                    ended = yield from run_schedule(job, agent.workspace)
                 case "plan":
                     ended = yield from run_plan(agent.workspace)
     except NotApproved as refusal:  # raised again, as a script's exit code tells it from a failure

@@ -1,11 +1,13 @@
 """Reads the state of background jobs from the store. Each is a conversation of its own."""
 
+import time
 from typing import NamedTuple
 
 from shello.conversation import Store
 from shello.conversation.events import JobEnded, JobSet, JobWaiting, Judged
 from shello.errors import UsageError
 from shello.jobs.notices import title_of
+from shello.jobs.timetable import describe_moment, next_run
 
 
 class Job(NamedTuple):
@@ -45,4 +47,10 @@ def find_job(store: Store, name: str) -> Job:
         case JobWaiting() as waiting if not store.reply(name, waiting.ticket):
             detail = f"Needs approval: {waiting.proposal['action']}"
             return Job(name, definition, "waiting", detail, owner, waiting)
-    return Job(name, definition, "running", owner=owner)
+    return Job(name, definition, "running", _next_run_of(definition), owner)
+
+
+def _next_run_of(job: JobSet) -> str:
+    if not (job.timetable and (due := next_run(job.timetable, time.time()))):
+        return ""
+    return f"Next run: {describe_moment(due, job.timetable.zone)}"

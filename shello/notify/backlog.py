@@ -26,6 +26,10 @@ class BacklogFeed:
         self._told = {key: name for key, (name, _) in held_up.items()}
         return news
 
+    def note_told(self, outbox: Outbox, name: str) -> None:
+        """Takes note that the user has been told in another way that a channel is held up."""
+        self._told[outbox.channel_key] = name
+
     def _held_up(self) -> dict[str, tuple[str, str]]:
         """Returns the name and the state of each channel that is held up, by its key."""
         found = {}

@@ -25,7 +25,7 @@ class Notices:
         interactive: bool,
     ) -> None:
         self.jobs = JobFeed(workspace.store, adopts=interactive)
-        self._backlog = BacklogFeed()
+        self.backlog = BacklogFeed()
         self._workspace = workspace
         self._screen = screen
         self._load_variables = load_variables
@@ -34,14 +34,14 @@ class Notices:
 
     def are_waiting(self) -> bool:
         """Whether `show` has something to do. It may be called from any thread."""
-        return self.jobs.has_news() or self._backlog.has_news() or self._must_resume_sending()
+        return self.jobs.has_news() or self.backlog.has_news() or self._must_resume_sending()
 
     def show(self) -> None:
         if self._must_resume_sending():
             self._resume_sending()
         self._has_resumed_sending = True
         updates = self.jobs.take()
-        warnings = self._backlog.take() if self._interactive else []
+        warnings = self.backlog.take() if self._interactive else []
         draw_job_updates(self._screen, updates)
         for warning in warnings:
             self._screen.warn(warning)

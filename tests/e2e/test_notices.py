@@ -1,12 +1,19 @@
 """What a background job finds reaches the prompt and the channels."""
 
+import time
+from contextlib import closing
+
 import psutil
 import pytest
 
-from shello.conversation import Store
+from shello.conversation import Conversation, Store
+from shello.conversation.events import JobSet
 from shello.jobs.status import all_jobs
+from shello.jobs.timetable import read_timetable
 from tests.support.channels import SECRET, ChannelServer, end_processes_of, settings_for
+from tests.support.differences import text_of
 from tests.support.scripts import run
+from tests.support.service_logs import service_log
 
 TOKEN = "ghp_" + "a1B2c3D4e5F6" * 3
 
@@ -108,3 +115,63 @@ def test_doctor_posts_nothing_and_a_test_message_is_one_command(shello, hook):
     assert (tested.returncode, len(hook.messages)) == (1, 1)
     assert "took the message" in tested.stdout and "variable NOPE" in tested.stderr
     assert SECRET not in checked + tested.stdout + tested.stderr
+
+
+def test_a_schedule_refuses_what_would_be_asked_about_even_under_yolo(shello, tmp_path):
+    lines = ("touch a", "cat ~/.ssh/id_rsa", "!./unknown.sh", "tail -f log", "/triage", "?why")
+    done = shello.run("--yolo", stdin="".join(f"/schedule in 1s {line}\n" for line in lines))
+    assert done.stdout.count("✗") == len(lines)
+    assert done.stdout.count("only reads that need no approval") == 3
+    assert not all_jobs(Store())
+
+
+def test_a_scheduled_question_cannot_change_anything_under_yolo(shello, model, hook, tmp_path):
+    model.script(run("touch changed"), "The disk is fine.")
+    assert (
+        "asks the model" in shello.run("--yolo", stdin="/schedule in 1s is the disk ok?\n").stdout
+    )
+    hook.wait_for("It ran once.")
+    assert "says: The disk is fine." in hook.texts[0]
+    assert "read-only" in model.requests[1].last.text
+    assert not (tmp_path / "changed").exists()
+
+
+def test_a_repeated_check_tells_its_first_result_and_what_changes(shello, hook, tmp_path):
+    (state := tmp_path / "state").write_text("phase: Running")
+    shello.run(stdin="/schedule every 1s cat state\n")
+    assert "1: phase: Running" in hook.wait_for("exit 0")["text"]
+    (tmp_path / "next").write_text("phase: Pending")
+    (tmp_path / "next").replace(state)
+    hook.wait_for("Running → Pending")
+    state.unlink()
+    assert "No such file" in hook.wait_for("Failing: exit 1")["text"]
+    assert "Next run" in shello.run(stdin="/jobs\n/jobs cancel latest\n").stdout
+    state.touch()
+    shello.run(stdin="/jobs resume latest\n")
+    hook.wait_for("Recovered")
+    kinds = [message["kind"] for message in hook.messages]
+    assert kinds == ["result", "finding", "failure", "cancelled", "recovery"]
+
+
+def test_the_runs_that_were_slept_through_are_made_up_once(shello, hook, tmp_path):
+    timetable, command = read_timetable("every 1m for 30m echo up", time.time() - 7200)
+    with closing(Conversation(Store(), str)) as stored:
+        stored.append(JobSet("schedule", str(tmp_path), command=command, timetable=timetable))
+    shello.run(stdin="/jobs resume latest\n")
+    hook.wait_for("It ran once.")
+    assert "This ran 2 h late" in hook.texts[0]
+
+
+def test_share_posts_exactly_what_it_showed_and_only_on_a_yes(shello, model, hook, tmp_path):
+    lines = service_log("errors", "combined", count=800, onset=0.75)
+    (tmp_path / "access.log").write_text(text_of(lines))
+    first = next(number for number, line in enumerate(lines) if '" 502 ' in line)
+    model.script(f"It is {TOKEN}, see [cmd_001:{first + 1}] and [cmd_009:1].")
+    script = "/share\ncat access.log\n?why\n/share\n/share\nno\n/share rolling back\ny\n"
+    shown = shello.run(stdin=script).stdout
+    assert "no finding or answer" in shown and shown.count("Not posted.") == 2
+    (text,) = hook.texts
+    assert f"\n{text}\n\nPost this to team" in shown and "Posted to team." in shown
+    for part in ("rolling back", ": cat access.log", "502", "Asked: why", lines[first][:60]):
+        assert part in text
+    assert "[cmd_009:1] is unverified" in text and TOKEN not in text

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from truncation.times.clock import DAY
 
 _UNITS = {"s": 1, "m": 60, "h": 3600, "d": DAY, "w": 7 * DAY}
-_AMOUNT = (
+AMOUNT = (
     r"(\d{1,6}) ?(s(?:ec(?:ond)?s?)?|m(?:in(?:ute)?s?)?|h(?:(?:ou)?rs?)?|d(?:ays?)?|w(?:eeks?)?) ?"
 )
 _TYPED = re.compile(
@@ -31,8 +31,8 @@ class TypedTime(NamedTuple):
 def parse_typed_time(typed: str) -> Ago | TypedTime | None:
     """Returns None if the text is no time."""
     text = typed.strip().lower()
-    if re.fullmatch(rf"(?:-|last )?(?:{_AMOUNT}){{1,4}}(?:ago)?", text):
-        return Ago(sum(int(n) * _UNITS[unit[0]] for n, unit in re.findall(_AMOUNT, text)))
+    if re.fullmatch(rf"(?:-|last )?(?:{AMOUNT}){{1,4}}(?:ago)?", text):
+        return Ago(sum(int(n) * _UNITS[unit[0]] for n, unit in re.findall(AMOUNT, text)))
     if text and (found := _TYPED.fullmatch(text)):
         date, hour, minute, second, zone = found.groups("")
         day, zone = date.replace("/", "-") or "1970-01-01", zone.replace("utc", "z").upper()

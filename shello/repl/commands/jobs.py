@@ -1,4 +1,4 @@
-"""/plan, /execute, /verify, /goal, /watch and /jobs: the commands for long work."""
+"""/plan, /execute, /verify, /goal, /watch, /schedule and /jobs: the commands for long work."""
 
 import re
 import time
@@ -10,6 +10,7 @@ import msgspec
 from shello.agent.approval import Proposal
 from shello.agent.tools import run_shell_command
 from shello.commands.declaration import TextArgument, TextOption, background_option, declare
+from shello.commands.registry import SLASH_COMMANDS
 from shello.conversation.commands import RunningCommand, commands_in
 from shello.conversation.events import VERIFY_CALL_ID, CommandFinished, Event, JobSet, Planned
 from shello.errors import ShelloError, UsageError
@@ -17,10 +18,13 @@ from shello.jobs import background as background_jobs
 from shello.jobs import checks, plan
 from shello.jobs.goal import DEFAULT_ROUNDS
 from shello.jobs.runner import run_job
+from shello.jobs.schedule import judge_check
 from shello.jobs.status import Job, all_jobs, find_job
+from shello.jobs.timetable import describe_moment, read_timetable
 from shello.jobs.updates import log_job_state
 from shello.notify.channel import channels_in
 from shello.repl.commands.subcommands import VerbGroup
+from shello.repl.routing import Lane, Router
 from shello.repl.session import Session
 from shello.text import clip, one_line
 from shello.ui.history import draw_history
@@ -130,6 +134,44 @@ def watch_command(session: Session, command: str, every: float | None, backgroun
     _run_in_background(session, job) if background else _run_in_foreground(session, job)
 
 
+@declare(
+    examples=(
+        "/schedule in 10m kubectl get pods",
+        "/schedule every 5m for 30m curl -fsS localhost:8080/health",
+        "/schedule at 04:30 Europe/Berlin did the backup finish?",
+        '/schedule "0 9 * * 1-5" df -h',
+    )
+)
+@click.argument("line", cls=TextArgument, keep_quotes=True, metavar="WHEN WHAT")
+@background_option
+def schedule_command(session: Session, line: str, background: bool) -> None:
+    """Run a read-only command or question later, or repeatedly, as a background job.
+
+    ! before WHAT makes it a command, and ? a question.
+    """
+    if session.line_is_private:
+        raise UsageError("A job is stored, so its line cannot be private.")
+    session.refresh_settings()
+    workspace = session.workspace
+    timetable, what = read_timetable(line, time.time(), workspace.state.env.get("TZ", ""))
+    route = Router(workspace.state, session.shell.vocabulary, SLASH_COMMANDS).route(what)
+    if route.lane is Lane.SHELL:
+        command, question = session.shell.expand_aliases(route.text), ""
+        judge_check(command, workspace)
+    elif route.lane is Lane.MODEL:
+        command, question = "", route.text
+        workspace.models.current()
+    else:
+        why = route.reason if route.lane is Lane.NOWHERE else ""
+        raise UsageError(f"Schedule a shell command or a question. {why}".strip())
+    job = JobSet("schedule", workspace.state.cwd, question, command, timetable=timetable)
+    _run_in_background(session, job)
+    when = "now" if timetable.first <= job.at else describe_moment(timetable.first, timetable.zone)
+    until = timetable.until and f" It ends by {describe_moment(timetable.until, timetable.zone)}."
+    does = "runs the command" if command else "asks the model"
+    session.screen.note(f"It {does}, read-only. First run: {when}.{until or ''}")
+
+
 jobs_command = VerbGroup(synonyms={"approve": "resume"})
 
 
@@ -168,7 +210,7 @@ def _list(session: Session) -> None:
     if rows:
         session.screen.table(("Job", "Started", "State", "What"), rows)
     else:
-        session.screen.say("No jobs. End /goal, /watch or /execute with & to start one.")
+        session.screen.say("No jobs. Use /schedule, or end /goal, /watch or /execute with &.")
 
 
 @jobs_command.verb("show")
@@ -211,9 +253,9 @@ def _resume(session: Session, name: str) -> None:
         raise UsageError(f"Job {job.id} is {job.state}.")
     else:
         background_jobs.spawn(workspace, job.id, job.definition.cwd)
+        mode = "read-only" if job.definition.timetable else workspace.guard.policy.mode
         session.screen.warn(
-            f"It has this Shello's variables and mode ({workspace.guard.policy.mode}), "
-            "and not those that it started with."
+            f"It has this Shello's variables and mode ({mode}), and not those that it started with."
         )
     if find_job(workspace.store, job.id).state == "running":  # any other state comes as a notice
         session.screen.say(f"Job {job.id} is running.")
