@@ -134,6 +134,7 @@ class Repl:
 
     def _status(self) -> "PromptStatus":
         from shello.repl.prompt import PromptStatus
+        from shello.ui.suggestions import suggested_commands
 
         session = self._session
         endpoint, policy = session.workspace.models.endpoint, session.workspace.guard.policy
@@ -142,7 +143,12 @@ class Repl:
             model=endpoint.label if endpoint else "",
             mode=policy.mode if policy.enabled else "trust off",
             answering=session.answering,
+            suggested=suggested_commands(session.workspace.log.events, self._is_command),
         )
+
+    def _is_command(self, text: str) -> bool:
+        route = self._router.route(text, patient=False)
+        return route.lane is Lane.SHELL or text.partition(" ")[0] in SLASH_COMMANDS
 
     def _targets(self) -> "tuple[Target, ...]":
         from trust import CommandContext, current_targets

@@ -7,6 +7,7 @@ from prompt_toolkit.key_binding import KeyBindings, KeyPressEvent
 from prompt_toolkit.keys import Keys
 
 from shello.repl.prompt.line import InputLine
+from shello.repl.prompt.suggested_key import add_suggested_key
 
 
 def key_bindings(line: InputLine, is_finished: Callable[[str], bool]) -> KeyBindings:
@@ -16,6 +17,7 @@ def key_bindings(line: InputLine, is_finished: Callable[[str], bool]) -> KeyBind
     _add_editing(keys, line)
     _add_recall(keys, line)
     _add_search(keys, line)
+    add_suggested_key(keys, line)
     return keys
 
 

@@ -30,6 +30,7 @@ class InputLine:
     ):
         self.buffer = Buffer(multiline=True)
         self.recall = HistoryNavigator(history, self.buffer)
+        self.suggested: tuple[str, ...] = ()  # by the model's last answer
         self._route = route
         self._find_completions = complete
         self._pastes: dict[str, str] = {}

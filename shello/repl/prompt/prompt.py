@@ -68,6 +68,7 @@ class Prompt:
         An empty line, or Ctrl-C, goes nowhere and has no reason.
         """
         self._status = status
+        self._line.suggested = status.suggested
         text = self._read_text(prefill)
         route = self._router.route(text, answering=status.answering)
         self._record(text.rstrip("\n"), route)

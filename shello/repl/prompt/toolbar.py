@@ -8,7 +8,7 @@ from prompt_toolkit.utils import get_cwidth
 
 from shello.paths import abbreviate_home
 from shello.repl.routing import Lane, Route
-from shello.text import replace_unprintable
+from shello.text import one_line, replace_unprintable
 
 if TYPE_CHECKING:
     from trust import Target
@@ -34,6 +34,7 @@ class PromptStatus(NamedTuple):
     model: str = ""
     mode: str = ""
     answering: bool = False  # the model's last message asked something
+    suggested: tuple[str, ...] = ()  # the commands in its last answer
 
 
 def header(
@@ -66,7 +67,9 @@ def header(
 def toolbar(route: Route, status: PromptStatus, width: int) -> StyleAndTextTuples:
     """Returns the row under the input: where the line would go, the model and the mode."""
     left: StyleAndTextTuples = [(GREY, "a command or a question · /help")]
-    if route.reason:
+    if status.suggested and not route.reason:
+        left = _suggestion(status.suggested, width // 2)
+    elif route.reason:
         left = [(LANE_STYLES[route.lane], f"→ {_LANE_NAMES.get(route.lane, route.lane)}")]
         if route.private and route.lane is not Lane.NOWHERE:
             left.append(("ansiyellow", " (private)"))
@@ -84,6 +87,12 @@ def toolbar(route: Route, status: PromptStatus, width: int) -> StyleAndTextTuple
         return left
     model = _tail(replace_unprintable(status.model or "no model"), available - 2)
     return [*left, ("", " " * (available - get_cwidth(model))), (GREY, model), *mode]
+
+
+def _suggestion(commands: Sequence[str], width: int) -> StyleAndTextTuples:
+    more = f" (again: {len(commands) - 1} more)" if commands[1:] else ""
+    command = one_line(commands[0], max(width - len(more), _MIN_MODEL_WIDTH))
+    return [("ansicyan", "Ctrl-O"), (GREY, f" types: {command}{more}")]
 
 
 def search_bar(query: str, is_failing: bool) -> StyleAndTextTuples:
