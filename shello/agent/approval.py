@@ -156,7 +156,10 @@ def known_hosts_in(log: Log) -> frozenset[str]:
     hosts: set[str] = set()
     for event in log.conversation.record:
         match event:
-            case Asked(text=text, branch="") | CommandStarted(by="user", command=text):
+            case (
+                Asked(text=text, branch="", is_pasted=False)
+                | CommandStarted(by="user", command=text)
+            ):
                 hosts.update(() if "\n" in text.strip() else hosts_named_in(text))
             case Judged(outcome="approved"):
                 hosts.update(event.hosts)

@@ -66,7 +66,7 @@ class Agent:
         self._instructions = instructions
         self._pinned = pinned
 
-    def ask(self, question: str) -> Turn:
+    def ask(self, question: str, *, is_pasted: bool = False) -> Turn:
         """Runs a turn for the user's question."""
         self.workspace.masker.learn(self.workspace.state.env)
         if problems := self.workspace.notes.new_problems(self.workspace.state.cwd):
@@ -74,12 +74,12 @@ class Agent:
             yield Notice(f"A note is not in use: {problems[0]}{more}")
         if len(question) > MAX_QUESTION_CHARS:
             question = self._cache_pasted(question)
-        return (yield from self.take_turn(self.make_question(question)))
+        return (yield from self.take_turn(self.make_question(question, is_pasted=is_pasted)))
 
-    def make_question(self, question: str) -> Asked:
+    def make_question(self, question: str, *, is_pasted: bool = False) -> Asked:
         """Returns the question as an event, with the recent outputs that go with it."""
         attached = outputs_to_attach(self.workspace.log.events)
-        return Asked(question, self.workspace.state.cwd, attached)
+        return Asked(question, self.workspace.state.cwd, attached, is_pasted)
 
     def take_turn(self, opening: Asked | Told) -> Turn:
         """Runs a turn from its opening event. However it ends, the log's last event says how."""

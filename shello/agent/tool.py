@@ -36,6 +36,17 @@ class Tool(Struct, frozen=True):
     read_only: bool = False  # it can change nothing, so its arguments may hold masks
     on_demand: str = ""  # if set, the prompt holds only this title until the model loads the tool
     served_over_mcp: bool = False  # by `shello mcp serve`
+    # The end of its description, from the settings. While that is empty, it is not offered.
+    details: Callable[[Workspace], str] | None = None
+
+    def offered_in(self, workspace: Workspace) -> "Tool | None":
+        """Returns the tool with its whole description, or None if it has nothing to work on."""
+        if not self.details:
+            return self
+        if not (details := self.details(workspace)):
+            return None
+        spec = ToolSpec(self.spec.name, self.spec.description + details, self.spec.schema)
+        return msgspec.structs.replace(self, spec=spec)
 
 
 def authorize_call(
@@ -68,11 +79,12 @@ def define_tool(
     read_only: bool = False,
     on_demand: str = "",
     served_over_mcp: bool = False,
+    details: Callable[[Workspace], str] | None = None,
 ) -> Tool:
     """Returns a tool whose JSON schema, for providers and for MCP, is made from `arguments`."""
     (schema,), definitions = msgspec.json.schema_components([arguments], ref_template="{name}")
     spec = ToolSpec(name, description, _simplified(schema, definitions))
-    return Tool(spec, arguments, run, read_only, on_demand, served_over_mcp)
+    return Tool(spec, arguments, run, read_only, on_demand, served_over_mcp, details)
 
 
 def _simplified(schema: dict[str, Any], definitions: dict[str, Any]) -> dict[str, Any]:

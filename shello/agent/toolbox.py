@@ -77,7 +77,8 @@ class Toolbox:
         if titles:
             description = f"Load one of these when you need it:{titles}"
             tools["load"] = define_tool("load", description, _LoadArguments, self._load)
-        return {name: tool for name, tool in tools.items() if name not in hidden}
+        described = (tool.offered_in(self._workspace) for tool in tools.values())
+        return {tool.spec.name: tool for tool in described if tool and tool.spec.name not in hidden}
 
     def _load(
         self, arguments: _LoadArguments, call_id: str, workspace: Workspace

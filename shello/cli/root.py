@@ -16,6 +16,21 @@ INTERNAL = ("_job", "_send", "_stop")
 class LazyGroup(click.Group):
     """The subcommands of the registry, each imported only when it is called."""
 
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        """Takes a first argument with a space in it as a question, and not as a command's name."""
+        options = (param for param in self.params if isinstance(param, click.Option))
+        valued = {name for option in options if not option.is_flag for name in option.opts}
+        for index, word in enumerate(args):
+            if index and args[index - 1] in valued:
+                continue
+            if len(word.split()) > 1 and not word.startswith((*valued,)):
+                before = [one for one in args[:index] if one != "--"]
+                args = [*before, "--opening", word, *args[index + 1 :]]
+                break
+            if not word.startswith("-"):
+                break
+        return super().parse_args(ctx, args)
+
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(SUBCOMMANDS)
 
@@ -69,6 +84,7 @@ class LazyGroup(click.Group):
 )
 @click.option("--resume", metavar="ID|latest", help="Go on with a stored conversation.")
 @click.option("--model", metavar="NAME", help="Use this model of the current provider.")
+@click.option("--opening", hidden=True)
 @click.version_option(__version__, message="%(prog)s %(version)s")
 @click.pass_context
 def shello(
@@ -78,11 +94,15 @@ def shello(
     yolo: bool,
     resume: str | None,
     model: str | None,
+    opening: str | None,
 ) -> int | None:
     """The shell that on-call engineers debug production in.
 
-    Type a command and it runs. Ask a question, and a model investigates.
+    Type a command and it runs. Ask a question, and a model investigates. `shello "TEXT"` starts
+    with that question, such as a pasted alert.
     """
+    if opening and (question is not None or context.invoked_subcommand):
+        raise click.UsageError("Give one question, in quotes.")
     if context.invoked_subcommand:
         if question is not None or output_format or yolo or resume or model:
             raise click.UsageError(f"Those options do not go with '{context.invoked_subcommand}'.")
@@ -101,4 +121,4 @@ def shello(
         ignore_signals(
             "SIGTSTP", "SIGQUIT"
         )  # as any shell does: Ctrl-Z and Ctrl-\ are for commands
-    return start(yolo=yolo, resume=resume, model=model)
+    return start(yolo=yolo, resume=resume, model=model, opening=opening or "")

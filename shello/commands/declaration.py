@@ -48,10 +48,10 @@ def declare(
 
 
 class TextArgument(click.Argument):
-    """A first argument that, in a slash command, takes the rest of the line as it was typed.
+    """An argument that, in a slash command, takes the rest of the line as it was typed.
 
     The command's options may stand before or after it. Quotes around the whole are dropped,
-    unless `keep_quotes`. If more arguments are declared, the user quotes this one to give them.
+    unless `keep_quotes`. If more arguments follow it, the user quotes this one to give them.
     """
 
     def __init__(self, *args: Any, keep_quotes: bool = False, **kwargs: Any):

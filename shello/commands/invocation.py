@@ -51,6 +51,18 @@ class Invocation(ABC):
     ) -> AbstractContextManager[ResultSink]:
         """Keeps what is written to it as an output, made by `command` from `inputs`."""
 
+    @property
+    def is_private(self) -> bool:
+        """Whether the line began with a space, and so must not be recorded."""
+        return False
+
+    def pick(self, noun: str, numbers: Iterable[int]) -> int | None:
+        """Returns the number that the user chooses at the prompt. A subcommand asks nothing."""
+        return None
+
+    def ask_model(self, question: str) -> None:  # noqa: B027 - a subcommand asks no model
+        """Puts a question to the model, at the prompt and if one is connected."""
+
     def is_fleet_run(self, output: CachedOutput) -> bool:
         """Whether the output only lists those of many targets."""
         return False

@@ -39,12 +39,13 @@ def _slash(name: str, module: str, summary: str) -> CommandEntry:
 
 SECTIONS = {
     "Set up": (
-        _subcommand("setup", "Connect a model"),
+        _subcommand("setup", "Connect a model, or a source"),
         _subcommand("config", "Show or change the settings"),
         _subcommand("doctor", "Check that everything works"),
         _subcommand("completion", "Print the script for Tab completion"),
     ),
     "Look at output": (
+        _both("alerts", "List what is firing, and start on one"),
         _both("triage", "Rank the suspects of an incident"),
         _both("changes", "List what changed, in time order"),
         _subcommand("digest", "Print what a model would get for an output"),

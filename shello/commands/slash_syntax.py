@@ -96,8 +96,12 @@ def _split_around_text(command: click.Command, argument: TextArgument, line: str
         return [line]
     options = [option for option in listed_options(command) if not isinstance(option, TextOption)]
     words, text = _take_leading(options, line)
-    has_more_arguments = sum(isinstance(param, click.Argument) for param in command.params) > 1
-    if has_more_arguments and text.startswith(("'", '"')):
+    arguments = [param for param in command.params if isinstance(param, click.Argument)]
+    for _ in range(arguments.index(argument)):
+        if word := re.match(rf"({_WORD})(?:\s+|$)", text):
+            between, text = _take_leading(options, text[word.end() :])
+            words += split_words(word[1]) + between
+    if argument is not arguments[-1] and text.startswith(("'", '"')):
         return [*words, *split_words(text)]
     text, trailing = _take_trailing(options, text)
     if text_option := _param(command, TextOption):

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from shello.conversation.events import CommandFinished, CommandStarted, Event
-from shello.paths import QUERY_PREFIX, TRIAGE_COMMANDS
+from shello.paths import QUERY_PREFIX, SOURCE_COMMAND, TRIAGE_COMMANDS
 from shello.text import one_line
 
 
@@ -25,6 +25,10 @@ class CommandRecord(NamedTuple):
     @property
     def is_triage(self) -> bool:
         return self.started.command.startswith(TRIAGE_COMMANDS)
+
+    @property
+    def is_source_reply(self) -> bool:
+        return self.started.command.startswith(SOURCE_COMMAND)
 
     @property
     def is_empty(self) -> bool:

@@ -95,6 +95,7 @@ class Asked(Event, frozen=True):
     text: str
     cwd: str
     attached: tuple[str, ...] = ()
+    is_pasted: bool = False  # it came as an argument, and its words may be an alert's
 
 
 class Told(Event, frozen=True):

@@ -49,7 +49,11 @@ def chart_of(columns: Sequence[ResultColumn], rows: Sequence[Row], width: int) -
             if isinstance(row[number], int | float):
                 series[label][moment] = max(row[number], series[label].get(moment, -inf))
         if series:
-            lines += ["", one_line(columns[number].name, width), *_draw(series, moments, width)]
+            lines += [
+                "",
+                one_line(columns[number].name, width),
+                *draw_series(series, moments, width),
+            ]
     return lines
 
 
@@ -57,7 +61,7 @@ def _seconds(time: str) -> float:
     return datetime.fromisoformat(time).timestamp()
 
 
-def _draw(series: dict[str, _Points], moments: list[float], width: int) -> list[str]:
+def draw_series(series: dict[str, _Points], moments: list[float], width: int) -> list[str]:
     """All the series of one number share a scale, so that the odd one stands out."""
     peaks = {label: max(points.values()) for label, points in series.items()}
     shown = sorted(series, key=peaks.__getitem__, reverse=True)[:MAX_SERIES]

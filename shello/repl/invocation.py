@@ -10,6 +10,7 @@ from shello.agent.recording import Recording
 from shello.agent.workspace import Workspace
 from shello.commands.invocation import Invocation, ResultSink
 from shello.conversation import CommandRecord, commands_in
+from shello.errors import UsageError
 from shello.repl.session import Session
 from shello.settings import Settings
 from shello.text import printable
@@ -78,6 +79,23 @@ class ReplInvocation(Invocation):
         with Recording(self.session.workspace, command, by="user", verdict=verdict) as recording:
             yield ResultSink(recording.cache_id, recording.write)
             recording.finish(None, partial=partial)
+
+    @property
+    def is_private(self) -> bool:
+        return self.session.line_is_private
+
+    def pick(self, noun: str, numbers: Iterable[int]) -> int | None:
+        choices = set(map(str, numbers))
+        if not self.session.options.interactive:
+            return int(self.session.script.next_line_among(choices) or 0) or None
+        reply = self.session.read_reply(f"\nChoose {noun} by its number (Enter for none): ")
+        if reply.lower() not in ("", "c", *choices):
+            raise UsageError("That is not a number in the list.")
+        return int(reply) if reply in choices else None
+
+    def ask_model(self, question: str) -> None:
+        if self.session.workspace.models.endpoint:
+            self.session.ask(question)
 
     def is_fleet_run(self, output: CachedOutput) -> bool:
         record = self.session.workspace.conversation.record

@@ -54,6 +54,9 @@ class Repl:
             if self._settings.unaccepted:
                 self._session.warn_of_project()
             with contextlib.suppress(EOFError):
+                if self._options.opening:
+                    gc.enable()
+                    self._session.open_with(self._options.opening)
                 self._read_terminal() if self._options.interactive else self._read_script()
             return 0 if self._options.interactive else self._session.script_exit_code
 
@@ -84,8 +87,8 @@ class Repl:
         )
         model = self._endpoint.label if self._endpoint else ""
         status, typeahead = PromptStatus(model=model, mode=self._policy.mode), ""
-        if self._options.resume:
-            status = self._status()
+        if self._options.resume or self._options.opening:
+            status, typeahead = self._status(), self._session.typeahead
         # Ctrl-C is let through only inside the `try`, so that holding it down cannot end Shello.
         caught, unwind = False, signal.getsignal(signal.SIGINT)
         if callable(unwind):
@@ -170,9 +173,9 @@ class Repl:
         threading.Thread(target=in_background, daemon=True).start()
 
 
-def start(*, yolo: bool, resume: str | None, model: str | None) -> int:
+def start(*, yolo: bool, resume: str | None, model: str | None, opening: str = "") -> int:
     """Runs the REPL until it ends, and returns the exit code."""
     interactive = sys.stdin.isatty()
     if interactive:
         gc.disable()  # until the first prompt is up: what loads before it lives to the end
-    return Repl(ReplOptions(interactive, yolo, resume, model)).run()
+    return Repl(ReplOptions(interactive, yolo, resume, model, opening)).run()

@@ -4,9 +4,10 @@ from typing import NamedTuple
 
 
 class ReplOptions(NamedTuple):
-    """`--yolo`, `--resume` and `--model`, and whether stdin is a terminal."""
+    """`--yolo`, `--resume`, `--model` and a first question, and whether stdin is a terminal."""
 
     interactive: bool
     yolo: bool = False
     resume: str | None = None
     model: str | None = None
+    opening: str = ""

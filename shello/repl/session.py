@@ -23,6 +23,7 @@ from shello.repl.routing import Lane, Route
 from shello.repl.script import Script
 from shello.settings import Settings
 from shello.shell import RunOptions, RunResult, ShellState, UserShell
+from shello.text import clip, encodable
 from shello.ui import Screen, TurnView, output
 from shello.ui.dialog import ApprovalDialog, read_line
 from shello.ui.findings import draw_findings, draw_outline
@@ -37,6 +38,7 @@ from shello.ui.keyboard import Keyboard
 RC_FILES_SECONDS = 3
 QUESTION_TAIL_CHARS = 300  # a question mark this near the end of a reply asks the user
 PROMPT_ROWS = 3
+MAX_ECHOED_CHARS = 2000
 MAX_CHOICE_DIGITS = 4
 PRIVATE_ENTRY = "# a private command"  # for the shell's history and hooks
 
@@ -65,7 +67,7 @@ class Session:
         )
         self.agent = Agent(self.workspace, standard_toolbox(self.workspace))
         self.exit_code = 0
-        self._ended_in_command = self._warned_of_jobs = False
+        self._ended_in_command = self._warned_of_jobs = self._is_pasted = False
         self.typeahead = ""
         self.asked_for_password = False  # the last command did
         self.outcome = Outcome()
@@ -106,6 +108,15 @@ class Session:
         self.warn_once(self.workspace.conversation.problem)
         self.notices.show()
 
+    def open_with(self, question: str) -> None:
+        """Asks the question of `shello TEXT`. It may be an alert's text, so it is never routed."""
+        self._is_pasted = True
+        try:
+            self.screen.say(f"❯ {clip(question, MAX_ECHOED_CHARS)}", "bold")
+            self.handle(Route(Lane.MODEL, encodable(question), "it was given as an argument"))
+        finally:
+            self._is_pasted = False
+
     def run(self, command: str, *, private: bool = False) -> None:
         """Runs a typed command in the user's shell. Unless `private`, it is recorded."""
         workspace = self.workspace
@@ -132,7 +143,7 @@ class Session:
         self.refresh_settings()
         if self.workspace.models.endpoint:
             log_job_states(self.workspace)
-            self.follow(self.agent.ask(question))
+            self.follow(self.agent.ask(question, is_pasted=self._is_pasted))
             return
         if cache_id := draw_last_failure(self.screen, self.workspace.log.events):
             self.screen.note(f"/errors {cache_id} and /show {cache_id} --grep RE need no model.")

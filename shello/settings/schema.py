@@ -47,6 +47,8 @@ SourceTypeName = Literal[
     "cloudwatch_logs",
     "cloudwatch_metrics",
     "jaeger",
+    "alertmanager",
+    "pagerduty",
 ]
 Strategy = Literal["first_only", "last_only", "first_last"]
 

@@ -40,6 +40,20 @@ def _from_loki(entry: list[Any], holders: list[Members]) -> Record:
     return {"time": time, "log": message} | _without("time", "log", fields=labels)
 
 
+def _from_matrix(sample: list[Any], holders: list[Members]) -> Record:
+    return _from_vector({"value": sample, "metric": msgspec.json.decode(holders[-1]["metric"])}, [])
+
+
+def _from_vector(result: Record, _holders: list[Members]) -> Record:
+    (time, value), labels = result["value"], result["metric"]
+    own = {"time": time, "value": float(value)}  # NaN and the infinities become null
+    own |= {"metric": labels["__name__"]} if "__name__" in labels else {}
+    return own | {
+        f"label_{name}" if name in own else name: text
+        for name, text in _without("__name__", fields=labels).items()
+    }
+
+
 def _from_elasticsearch(hit: Record, _holders: list[Members]) -> Record:
     fields = {name: values[0] for name, values in hit.get("fields", {}).items() if values}
     return {**fields, **hit.get("_source", {}), "_index": hit.get("_index")}
@@ -171,6 +185,10 @@ LISTS = (
         ".resourceSpans[].scopeSpans[].spans[]",
         _from_otlp_span,
     ),
+    ReplyForm(
+        "Prometheus", r'"resultType"\s*:\s*"matrix"', ".data.result[].values[]", _from_matrix
+    ),
+    ReplyForm("Prometheus", r'"resultType"\s*:\s*"vector"', ".data.result[]", _from_vector),
     ReplyForm("a JSON array", r"\A\s*\[\s*\{", "[]", _as_it_is),
     ReplyForm("Elasticsearch", r'"hits"\s*:\s*\[\s*\{', ".hits.hits[]", _from_elasticsearch),
     ReplyForm("a JSON list", r'\A\s*\{[^[]*"items"\s*:\s*\[\s*\{', ".items[]", _as_it_is),

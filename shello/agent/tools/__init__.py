@@ -12,6 +12,7 @@ from shello.agent.tools import (
     investigate,
     query,
     run_shell_command,
+    source,
     triage,
 )
 from shello.agent.tools.lazy import LazyTools
@@ -24,6 +25,7 @@ _TOOLS = (
     get_cached_output.TOOL,
     query.TOOL,
     triage.TOOL,
+    source.TOOL,
     each.TOOL,
     edit_file.TOOL,
 )
@@ -35,5 +37,5 @@ BUILTIN_TOOLS = (*_TOOLS, investigate.tool(subagent_tools=CORE_TOOLS))
 
 def standard_toolbox(workspace: Workspace) -> Toolbox:
     """Returns the core tools, with the others, MCP servers' tools and notes ready to load."""
-    lazy = LazyTools(tool for tool in BUILTIN_TOOLS if tool.on_demand)
+    lazy = LazyTools(workspace, (tool for tool in BUILTIN_TOOLS if tool.on_demand))
     return Toolbox(workspace, CORE_TOOLS, (lazy, McpTools(workspace), NoteTools(workspace, lazy)))

@@ -6,6 +6,7 @@ import shutil
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import closing
+from functools import partial
 from typing import Literal, NamedTuple
 
 import click
@@ -31,6 +32,7 @@ from shello.settings.credentials.keys import (
 from shello.settings.credentials.secrets import secrets_in
 from shello.settings.summary import describe_address, describe_credentials
 from shello.shell import Execution, ShellState, model_shell, open_user_shell
+from shello.sources.request import open_source
 from shello.text import visible
 from truncation import CacheError
 
@@ -50,10 +52,10 @@ CheckResults = Iterator[CheckResult]
 
 @click.command()
 def command() -> int:
-    """Check the shell, settings, keyring, storage and provider.
+    """Check the shell, settings, keyring, storage, sources and provider.
 
-    Each configured model gets one small request. The exit code is 1 if a check fails, and 2 if
-    the settings do not load.
+    Each configured model and source gets one small request. The exit code is 1 if a check fails,
+    and 2 if the settings do not load.
     """
     has_failed = _report("shell", _shell)
     try:
@@ -70,6 +72,8 @@ def command() -> int:
         _print("provider", CheckResult("warning", "not checked, as the settings do not load"))
         return SettingsError.exit_code
     has_failed |= _report("notify", lambda: _channels(settings))
+    for name in settings.document.sources:
+        has_failed |= _report("source", partial(_source, name, settings))
     return int(has_failed | _report("provider", lambda: _providers(settings)))
 
 
@@ -201,6 +205,9 @@ def _channels(settings: Settings) -> CheckResults:
             yield CheckResult(
                 "ok", f"{name}: {channel.destination}; `shello notify test` posts to it"
             )
+def _source(name: str, settings: Settings) -> CheckResults:
+    with open_source(name, settings.document.sources[name], settings.env) as source:
+        yield CheckResult("ok", f"{name}: {source.check()}")
 
 
 def _providers(settings: Settings) -> CheckResults:

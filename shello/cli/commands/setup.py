@@ -29,15 +29,22 @@ DEFAULT_CHAIN, TYPED_KEYS = "(chain)", "(keys)"
 
 
 @click.command()
-def command() -> None:
+@click.argument("what", type=click.Choice(["model", "source"]), default="model")
+def command(what: str) -> None:
     """Choose a provider and a model, prove that they work, and save them.
 
-    Run it again to add another provider for /switch. Ctrl-C changes nothing.
+    Run it again to add another provider for /switch. `shello setup source` does the same for a
+    source of metrics, logs, traces or alerts. Ctrl-C changes nothing.
     """
     say("Shello setup. Nothing is saved until the end.\n")
     try:
         # What is saved holds everywhere, so no project's file has a say in it.
         settings = Settings([read_settings_file(path) for path in user_files()], None, os.environ)
+        if what == "source":
+            from shello.cli.source_setup import add_source
+
+            add_source(settings)
+            return
         answers = _Answers(settings, _ask_provider(settings))
         answers.ask_access()
         answers.ask_model()
@@ -49,6 +56,8 @@ def command() -> None:
     answers.save()
     _note_overrides(answers.endpoint())
     say("\nRun `shello` to start.")
+    if not settings.document.sources:
+        say("`shello setup source` connects Prometheus, a log store or your alerts.")
 
 
 def _ask_provider(settings: Settings) -> str:

@@ -57,7 +57,7 @@ def _rows(session: Session) -> list[ToolRow]:
     rows += (
         ToolRow(tool.spec.name, "on demand", title[:1].upper() + title[1:])
         for tool in BUILTIN_TOOLS
-        if (title := tool.on_demand)
+        if (title := tool.on_demand) and tool.offered_in(session.workspace)
     )
     notes = session.workspace.notes.at(session.workspace.state.cwd).by_name.values()
     rows += (

@@ -78,6 +78,17 @@ def store_key(base_url: str, key: str, source: str = "") -> str:
     return where
 
 
+def forget_key(base_url: str, source: str) -> None:
+    """Stops the key that was stored for a source from being used."""
+    from shello.atomic import replace
+    from shello.settings.lock import settings_lock
+
+    with settings_lock():
+        if (entry := _entry(base_url, source)) in (stored := _stored()):
+            del stored[entry]
+            replace(keys_file(), msgspec.json.encode(stored))
+
+
 def where_stored(base_url: str) -> str | None:
     """Returns where a server's key is, in words, or None if none is stored."""
     stored, server = _stored(), server_of(base_url)

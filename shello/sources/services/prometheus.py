@@ -2,14 +2,22 @@
 
 import math
 import re
+from datetime import datetime
 from typing import Any, Generic, TypeVar
 
 import msgspec
 from msgspec import Raw, Struct
 
+from shello.sources.alerts import Alert, AlertApi
 from shello.sources.client import Params, path_segment
 from shello.sources.errors import SourceError
-from shello.sources.protocol import SourceApi, SourceQuery, SourceReply, json_lines, names_reply
+from shello.sources.protocol import (
+    SourceQuery,
+    SourceReply,
+    json_lines,
+    names_reply,
+    take_pages,
+)
 from shello.sources.time_range import iso_time
 
 T = TypeVar("T")
@@ -38,7 +46,28 @@ class _Data(Struct, rename="camel"):
     result: Raw
 
 
-class Prometheus(SourceApi):
+class _RuleAlert(Struct, rename="camel"):
+    state: str
+    active_at: datetime
+    labels: dict[str, str] = {}
+    annotations: dict[str, str] | None = None
+
+
+class _Rule(Struct):
+    name: str
+    query: str
+    alerts: list[_RuleAlert] | None = None
+
+
+class _RuleGroup(Struct):
+    rules: list[_Rule] | None = None
+
+
+class _Rules(Struct):
+    groups: list[_RuleGroup] | None = None
+
+
+class Prometheus(AlertApi):
     def query(self, query: SourceQuery) -> SourceReply:
         (start, end), step = query.range, query.step or step_for(query.range.seconds)
         if not query.instant:
@@ -68,6 +97,29 @@ class Prometheus(SourceApi):
         reply = self._call(path, params, _Envelope[list[str]])
         names = (name for name in reply.data or () if word in name.lower())
         return names_reply(names, query.limit, kind, reply.partial)
+
+    def alerts(self, query: SourceQuery) -> tuple[list[Alert], str]:
+        reply = self._call("rules", {"type": "alert"}, _Envelope[_Rules])
+        groups = (reply.data and reply.data.groups) or ()
+        rules = [rule for group in groups for rule in group.rules or ()]
+        if not rules:  # where another program evaluates them, an empty list would mislead
+            raise self.client.error("has no alerting rules", advice="Add Alertmanager as a source.")
+        alerts = [
+            Alert(
+                self.client.name,
+                rule.name,
+                one.state,
+                one.active_at,
+                one.labels,
+                one.annotations or {},
+                rule.query,
+            )
+            for rule in rules
+            for one in rule.alerts or ()
+            if one.state == "firing"
+        ]
+        alerts, cut = take_pages([alerts], query.limit, "alerts")
+        return alerts, cut or reply.partial
 
     def check(self) -> str:
         self._call("query", {"query": "vector(1)"}, _Envelope[_Data])
