@@ -19,7 +19,7 @@ from shello.errors import ShelloError
 from shello.notes import Note
 from shello.notes.note import slug
 from shello.settings.addresses import same_server
-from shello.sources.alerts import Alert, AlertApi
+from shello.sources.alerts import SourceAlert, AlertApi
 from shello.sources.credentials import SourceCredentials
 from shello.sources.firing import promql_sources
 from shello.sources.promql import without_threshold
@@ -33,7 +33,7 @@ SECONDS_AFTER = 3 * 3600
 MAX_CHARS_DRAWN = 3000
 
 
-def start_on(invocation: Invocation, alert: Alert) -> None:
+def start_on(invocation: Invocation, alert: SourceAlert) -> None:
     """Gathers what there is. At the prompt, a model then takes it from there."""
     if invocation.is_private:
         raise ShelloError(
@@ -77,7 +77,7 @@ def _optional(invocation: Invocation, loss: str) -> Iterator[None]:
         invocation.warn(f"{loss}: {error}")
 
 
-def _chart(invocation: Invocation, alert: Alert) -> None:
+def _chart(invocation: Invocation, alert: SourceAlert) -> None:
     workspace, onset = invocation.workspace, alert.since.timestamp()
     since, until = iso_time(onset - SECONDS_BEFORE), iso_time(onset + SECONDS_AFTER)
     name = _source_of_expression(workspace, alert, since, until)
@@ -87,7 +87,7 @@ def _chart(invocation: Invocation, alert: Alert) -> None:
     draw_reply(invocation, wait_for(invocation, events))
 
 
-def _source_of_expression(workspace: Workspace, alert: Alert, since: str, until: str) -> str:
+def _source_of_expression(workspace: Workspace, alert: SourceAlert, since: str, until: str) -> str:
     """Returns the source that raised the alert. Another cluster's chart would mislead."""
     sources, env = promql_sources(workspace.settings), workspace.state.env
     if not sources:
@@ -111,7 +111,7 @@ def _source_of_expression(workspace: Workspace, alert: Alert, since: str, until:
     return knowing[0]
 
 
-def _runbook(workspace: Workspace, alert: Alert) -> Note | None:
+def _runbook(workspace: Workspace, alert: SourceAlert) -> Note | None:
     """Returns the note that is named like the alert, or like the last part of its runbook link."""
 
     def bare(name: str) -> str:

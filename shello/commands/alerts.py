@@ -13,7 +13,7 @@ from shello.errors import ShelloError, UsageError
 from shello.text import counted
 
 if TYPE_CHECKING:
-    from shello.sources.alerts import Alert
+    from shello.sources.alerts import SourceAlert
     from shello.sources.firing import FiringAlerts
 
 MAX_AT_THE_PROMPT = 30
@@ -67,13 +67,13 @@ def command(
     return int(bool(firing.failures))
 
 
-def _matching(rows: dict[int, Alert], words: tuple[str, ...]) -> dict[int, Alert]:
+def _matching(rows: dict[int, SourceAlert], words: tuple[str, ...]) -> dict[int, SourceAlert]:
     if len(words) == 1 and words[0].isdecimal() and len(words[0]) <= len(str(len(rows))):
         if (number := int(words[0])) not in rows:
             raise UsageError(f"There is no alert {number}: the list has {len(rows):,}.")
         return {number: rows[number]}
 
-    def matches(alert: Alert) -> bool:
+    def matches(alert: SourceAlert) -> bool:
         text = " ".join([alert.name, *(f"{key}={value}" for key, value in alert.labels.items())])
         return all(word.lower() in text.lower() for word in words)
 
@@ -83,7 +83,7 @@ def _matching(rows: dict[int, Alert], words: tuple[str, ...]) -> dict[int, Alert
 def _draw_list(
     invocation: Invocation,
     firing: FiringAlerts,
-    rows: dict[int, Alert],
+    rows: dict[int, SourceAlert],
     suppressed: int,
     words: tuple[str, ...],
 ) -> None:

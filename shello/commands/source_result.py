@@ -23,6 +23,8 @@ if TYPE_CHECKING:
     from shello.agent.sources import RecordedReply
     from truncation import Digest
 
+MAX_NAMES_DRAWN = 60
+
 
 def list_sources(invocation: Invocation) -> None:
     if not (sources := invocation.settings.document.sources):
@@ -44,7 +46,9 @@ def print_reply(invocation: Invocation, request: SourceRequest, form: str) -> No
         from shello.agent.sources import run_source
 
         recorded = wait_for(invocation, run_source(request, invocation.workspace, "user"))
-        if form == "text":
+        if form == "text" and request.list:
+            _draw_names(invocation, recorded)
+        elif form == "text":
             draw_reply(invocation, recorded)
         else:
             invocation.write([recorded.data if form == "raw" else _as_json(recorded.end.digest)])
@@ -99,10 +103,20 @@ def draw_reply(invocation: Invocation, reply: RecordedReply) -> None:
     _warn_if_partial(invocation, reply.partial)
 
 
+def _draw_names(invocation: Invocation, reply: RecordedReply) -> None:
+    names, finished = reply.data.splitlines(keepends=True), reply.end.finished
+    invocation.write(names[:MAX_NAMES_DRAWN])
+    rest = f"the first {MAX_NAMES_DRAWN} are above, and all in /show " * (
+        len(names) > MAX_NAMES_DRAWN
+    )
+    invocation.screen.note(f"{finished.note} · {rest}{finished.cache_id}")
+    _warn_if_partial(invocation, reply.partial)
+
+
 def _print_standalone(invocation: Invocation, request: SourceRequest, form: str) -> None:
     """Keeps the reply with the outputs of `digest` and `run`."""
     reply = ask_source(request, invocation.settings, os.environ)
-    if form == "raw":
+    if form == "raw" or (request.list and form == "text"):
         with invocation.keep_result(request.line(), (), reply.partial) as sink:
             sink.write(reply.data)
         invocation.write(

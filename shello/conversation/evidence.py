@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
+from msgspec.structs import replace
+
 from shello.conversation.events import (
     Asked,
     CommandFinished,
@@ -22,7 +24,15 @@ def evidence_shown(record: Sequence[Event], branch: str = "") -> Iterator[Eviden
             case Told(evidence=Evidence() as evidence) if event.branch == branch:
                 yield evidence
             case CommandFinished() if event.cache_id in attached:
-                yield event.evidence
-            case CommandFinished() | ToolReturned() if event.branch == branch:
+                yield _with_findings(event)
+            case CommandFinished() if event.branch == branch and is_tool_call(event.call_id):
+                yield _with_findings(event)
+            case ToolReturned() if event.branch == branch:
                 if event.evidence and is_tool_call(event.call_id):
                     yield event.evidence
+
+
+def _with_findings(finished: CommandFinished) -> Evidence:
+    """A summary of metrics quotes no line, but each of its findings names one to cite."""
+    lines = ((finding.line, finding.line) for finding in finished.findings)
+    return replace(finished.evidence, shown=(*finished.evidence.shown, *lines))

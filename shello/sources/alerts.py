@@ -1,4 +1,4 @@
-"""`Alert`, and `AlertApi` for the services that know what is firing. An alert is untrusted text."""
+"""An alert, which is untrusted text, and the services that know what is firing."""
 
 from abc import abstractmethod
 from datetime import datetime
@@ -14,7 +14,7 @@ SUPPRESSED = "silenced", "inhibited", "muted"
 _NAMESPACE_LABELS = "exported_namespace", "namespace", "kubernetes_namespace", "k8s_namespace_name"
 
 
-class Alert(Struct, frozen=True, omit_defaults=True):
+class SourceAlert(Struct, frozen=True, omit_defaults=True):
     source: str
     name: str
     state: str  # firing, acknowledged, resolved, or one of `SUPPRESSED`
@@ -46,10 +46,10 @@ class AlertApi(SourceApi):
     """Unless the service has a query language of its own, a query lists its alerts."""
 
     @abstractmethod
-    def alerts(self, query: SourceQuery) -> tuple[list[Alert], str]:
+    def alerts(self, query: SourceQuery) -> tuple[list[SourceAlert], str]:
         """Returns the open alerts, and why they are not all, if they are not."""
 
-    def detailed(self, alert: Alert) -> Alert:
+    def detailed(self, alert: SourceAlert) -> SourceAlert:
         """Returns the alert with whatever the list leaves out."""
         return alert
 

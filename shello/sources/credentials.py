@@ -11,7 +11,7 @@ from urllib.parse import quote, unquote, urlsplit
 
 from shello.settings import SettingsError
 from shello.settings.credentials import headers, keys
-from shello.settings.credentials.secrets import SCHEME, SECRET_NAME, secrets_in, secrets_read_by
+from shello.settings.credentials.secrets import SECRET_NAME, secrets_in, secrets_read_by
 from shello.settings.schema import SourceConfig
 from shello.settings.value_types import is_url
 from shello.settings.variables import UnsetVariable, expand_variables
@@ -58,9 +58,7 @@ class SourceCredentials:
             raise self._wrong("token", "or tenant is not one line of ASCII characters")
         self.secrets.update(secrets_read_by(self._config.headers, self._env))
         self.secrets.update(
-            re.sub(SCHEME, r"\2", text)
-            for name, text in found.items()
-            if re.search(SECRET_NAME, name)
+            _without_scheme(text) for name, text in found.items() if re.search(SECRET_NAME, name)
         )
         return found
 
@@ -110,7 +108,7 @@ class SourceCredentials:
             raise self._wrong("password", "needs a username beside it")
         if not (token := self._expanded("token") or self._stored()):
             return ""
-        self.secrets.add(token)
+        self.secrets.add(_without_scheme(token))
         has_scheme = " " in token  # as in "ApiKey …", or a pasted "Bearer …"
         return token if has_scheme else self._type.token_prefix + token
 
@@ -141,3 +139,7 @@ class SourceCredentials:
 
     def _wrong(self, key: str, problem: str) -> SettingsError:
         return SettingsError(f"sources.{self._name}.{key} {problem}.")
+
+
+def _without_scheme(credential: str) -> str:
+    return re.sub(r"^\w+ +(token=)?", "", credential)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from shello.errors import ShelloError, UsageError
 from shello.settings import Settings
 from shello.settings.schema import SourceConfig
-from shello.sources.alerts import Alert, AlertApi
+from shello.sources.alerts import SourceAlert, AlertApi
 from shello.sources.protocol import SourceQuery
 from shello.sources.registry import SOURCE_TYPES
 from shello.sources.request import HOW_TO_ADD, open_source, sources_of
@@ -18,7 +18,7 @@ _USUAL_URGENCY = 2
 
 
 class FiringAlerts(NamedTuple):
-    alerts: list[Alert]  # the most severe first, and then the newest
+    alerts: list[SourceAlert]  # the most severe first, and then the newest
     asked: list[str]
     failures: list[str]
     gaps: list[str]
@@ -36,7 +36,7 @@ def firing_alerts(settings: Settings, env: Mapping[str, str]) -> FiringAlerts:
             f"No source has alerts: Alertmanager, PagerDuty or Prometheus. {HOW_TO_ADD}"
         )
 
-    def ask(name: str) -> tuple[list[Alert], str]:
+    def ask(name: str) -> tuple[list[SourceAlert], str]:
         with open_source(name, sources[name], env) as source:
             assert isinstance(source, AlertApi)
             return source.alerts(SourceQuery("", time_range(), source.client.type.max_limit))
@@ -56,6 +56,6 @@ def firing_alerts(settings: Settings, env: Mapping[str, str]) -> FiringAlerts:
     return firing
 
 
-def _order(alert: Alert) -> tuple[int, float, str]:
+def _order(alert: SourceAlert) -> tuple[int, float, str]:
     urgency = _URGENCY.get(alert.severity.lower(), _USUAL_URGENCY)
     return urgency, -alert.since.timestamp(), str(sorted(alert.labels.items()))

@@ -36,6 +36,7 @@ class SourceReply(NamedTuple):
     data: bytes
     summary: str  # such as "3 series, every 15 s"
     partial: str = ""  # why it is not all that matched
+    covers_range: bool = True  # false, if it is of one moment
 
 
 class SourceApi(ABC):

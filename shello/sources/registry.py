@@ -29,8 +29,8 @@ _PROMETHEUS = SourceType(
     "metrics",
     "PromQL",
     {"metrics": "[WORD or SELECTOR]", "labels": "[SELECTOR]", "values": "LABEL [SELECTOR]"},
-    default_limit=2_000,
-    max_limit=50_000,
+    default_limit=10_000,
+    max_limit=100_000,
     aws_service="aps",
 )
 _OPENSEARCH = SourceType(

@@ -113,7 +113,9 @@ def ask_source(
     query = request.checked(kind, zone)
     with open_source(request.name, config, env, check_interrupt) as source:
         reply = source.names(request.list, query) if request.list else source.query(query)
-        is_timed = not (request.list or request.instant or kind.holds == "alerts")
+        is_timed = reply.covers_range and not (
+            request.list or request.instant or kind.holds == "alerts"
+        )
         return reply._replace(
             data=source.client.without_secrets(reply.data),
             summary=f"{reply.summary}, {query.range}" if is_timed else reply.summary,

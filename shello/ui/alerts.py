@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from shello.notes import Note
 from shello.paths import abbreviate_home
-from shello.sources.alerts import Alert
+from shello.sources.alerts import SourceAlert
 from shello.sources.time_range import iso_time
 from shello.text import clip, escaped, one_line
 from shello.ui.screen import Screen, cropped
@@ -16,7 +16,7 @@ _PLACE_LABELS = "cluster", "namespace", "service", "pod", "instance", "job"
 _STYLES = {"critical": "red", "page": "red", "high": "red", "warning": "yellow"}
 
 
-def draw_alerts(screen: Screen, rows: Sequence[tuple[int, Alert]], *, with_source: bool) -> None:
+def draw_alerts(screen: Screen, rows: Sequence[tuple[int, SourceAlert]], *, with_source: bool) -> None:
     """Draws a line for each, in columns. On a terminal it is cut to the width."""
     table = [_cells(number, alert, with_source) for number, alert in rows]
     widths = [max(map(len, column)) for column in zip(*table, strict=True)]
@@ -29,7 +29,7 @@ def draw_alerts(screen: Screen, rows: Sequence[tuple[int, Alert]], *, with_sourc
             screen.say(line)
 
 
-def alert_text(alert: Alert) -> str:
+def alert_text(alert: SourceAlert) -> str:
     """Returns all that the alert says. No line of its own can pass for another field."""
     onset = alert.since.timestamp()
     lines = [f"{alert.name}: {alert.state} since {iso_time(onset)} ({_age(alert)} ago)"]
@@ -49,7 +49,7 @@ def draw_runbook(screen: Screen, note: Note) -> None:
     screen.say()
 
 
-def _cells(number: int, alert: Alert, with_source: bool) -> list[str]:
+def _cells(number: int, alert: SourceAlert, with_source: bool) -> list[str]:
     place = " ".join([alert.labels[key] for key in _PLACE_LABELS if key in alert.labels][:3])
     state = "" if alert.state == "firing" else alert.state
     cells = [f"{number}.", alert.source * with_source, alert.severity, state, _age(alert)]
@@ -59,7 +59,7 @@ def _cells(number: int, alert: Alert, with_source: bool) -> list[str]:
     return [*shown, escaped(one_line(alert.summary or alert.name * is_cut, 200))]
 
 
-def _age(alert: Alert) -> str:
+def _age(alert: SourceAlert) -> str:
     seconds = max(0, int(time.time() - alert.since.timestamp()))
     units = ("d", 86_400), ("h", 3600), ("m", 60)
     return next(

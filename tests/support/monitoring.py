@@ -60,7 +60,9 @@ def running_prometheus(folder, history=None, rules=(), alertmanager="", scrape="
     if scrape:
         config["scrape_configs"] = [{"job_name": "shop", **_target(scrape)}]
     (folder / "prometheus.yml").write_text(yaml.safe_dump(config))
-    (folder / "rules.yml").write_text(yaml.safe_dump({"groups": [{"name": "all", "rules": [*rules]}]}))
+    (folder / "rules.yml").write_text(
+        yaml.safe_dump({"groups": [{"name": "all", "rules": [*rules]}]})
+    )
     address = f"127.0.0.1:{free_port()}"
     argv = ["prometheus", "--config.file=prometheus.yml", "--storage.tsdb.path=data"]
     argv += [f"--web.listen-address={address}", "--rules.alert.resend-delay=1s"]
@@ -80,5 +82,12 @@ def _backfill(folder, history):
         for ago in range(4500, 0, -15)
     )
     (folder / "history.txt").write_text("".join(lines) + "# EOF\n")
-    argv = [installed("promtool"), "tsdb", "create-blocks-from", "openmetrics", "history.txt", "data"]
+    argv = [
+        installed("promtool"),
+        "tsdb",
+        "create-blocks-from",
+        "openmetrics",
+        "history.txt",
+        "data",
+    ]
     subprocess.run(argv, cwd=folder, check=True, capture_output=True)

@@ -205,6 +205,8 @@ def _channels(settings: Settings) -> CheckResults:
             yield CheckResult(
                 "ok", f"{name}: {channel.destination}; `shello notify test` posts to it"
             )
+
+
 def _source(name: str, settings: Settings) -> CheckResults:
     with open_source(name, settings.document.sources[name], settings.env) as source:
         yield CheckResult("ok", f"{name}: {source.check()}")

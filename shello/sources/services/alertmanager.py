@@ -6,7 +6,7 @@ from typing import Any
 
 from msgspec import Struct, field
 
-from shello.sources.alerts import Alert, AlertApi, expression_in
+from shello.sources.alerts import SourceAlert, AlertApi, expression_in
 from shello.sources.protocol import SourceQuery, SourceReply, names_reply, take_pages
 
 _MATCHER = r"""(?:"(?:\\.|[^"\\])*+"|[^,])++"""
@@ -59,10 +59,10 @@ class _ServerStatus(Struct, rename="camel"):
 
 
 class Alertmanager(AlertApi):
-    def alerts(self, query: SourceQuery) -> tuple[list[Alert], str]:
+    def alerts(self, query: SourceQuery) -> tuple[list[SourceAlert], str]:
         found = self.client.get("/api/v2/alerts", list[_Alert], _filters(query.text))
         alerts = [
-            Alert(
+            SourceAlert(
                 self.client.name,
                 one.labels.get("alertname", ""),
                 str(one.status),

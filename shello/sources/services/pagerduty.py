@@ -10,7 +10,7 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
-from shello.sources.alerts import Alert, AlertApi, expression_in
+from shello.sources.alerts import SourceAlert, AlertApi, expression_in
 from shello.sources.client import Params, path_segment
 from shello.sources.errors import SourceError
 from shello.sources.protocol import SourceQuery, SourceReply, names_reply, take_pages
@@ -52,7 +52,7 @@ class _IncidentAlert(Struct):
 
 
 class PagerDuty(AlertApi):
-    def alerts(self, query: SourceQuery) -> tuple[list[Alert], str]:
+    def alerts(self, query: SourceQuery) -> tuple[list[SourceAlert], str]:
         params: dict[str, Any] = {"statuses[]": ["triggered", "acknowledged"]}
         params |= _filters(query.text) | {"sort_by": "created_at:desc", "time_zone": "UTC"}
         if "resolved" in params["statuses[]"]:
@@ -64,7 +64,7 @@ class PagerDuty(AlertApi):
         # One that opens between two pages pushes another onto both.
         return list(map(self._alert_of, {one.id: one for one in incidents}.values())), partial
 
-    def detailed(self, alert: Alert) -> Alert:
+    def detailed(self, alert: SourceAlert) -> SourceAlert:
         """Adds the details of the incident's first alert, where Alertmanager puts its labels."""
         path = f"/incidents/{path_segment(alert.id)}/alerts"
         first = next(self._pages(path, list[_IncidentAlert], {"sort_by": "created_at:asc"}))
@@ -101,9 +101,9 @@ class PagerDuty(AlertApi):
             offset += len(page[key])
         raise self.client.error(f"lists at most {MAX_RECORDS:,} records")
 
-    def _alert_of(self, incident: _Incident) -> Alert:
+    def _alert_of(self, incident: _Incident) -> SourceAlert:
         service = incident.service and incident.service.summary
-        return Alert(
+        return SourceAlert(
             self.client.name,
             incident.title,
             "firing" if incident.status == "triggered" else incident.status,

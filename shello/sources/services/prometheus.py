@@ -8,7 +8,7 @@ from typing import Any, Generic, TypeVar
 import msgspec
 from msgspec import Raw, Struct
 
-from shello.sources.alerts import Alert, AlertApi
+from shello.sources.alerts import SourceAlert, AlertApi
 from shello.sources.client import Params, path_segment
 from shello.sources.errors import SourceError
 from shello.sources.protocol import (
@@ -80,7 +80,8 @@ class Prometheus(AlertApi):
                 if "for range query, must be" not in str(error):  # as of `up[5m]`
                     raise
         params = {"query": query.text, "time": f"{end:.3f}"}
-        return self._series("query", params, query.limit, f"at {iso_time(end)}")
+        reply = self._series("query", params, query.limit, f"at {iso_time(end)}")
+        return reply._replace(covers_range=False)
 
     def names(self, kind: str, query: SourceQuery) -> SourceReply:
         path, selector, word = "labels", query.text, ""
@@ -98,14 +99,14 @@ class Prometheus(AlertApi):
         names = (name for name in reply.data or () if word in name.lower())
         return names_reply(names, query.limit, kind, reply.partial)
 
-    def alerts(self, query: SourceQuery) -> tuple[list[Alert], str]:
+    def alerts(self, query: SourceQuery) -> tuple[list[SourceAlert], str]:
         reply = self._call("rules", {"type": "alert"}, _Envelope[_Rules])
         groups = (reply.data and reply.data.groups) or ()
         rules = [rule for group in groups for rule in group.rules or ()]
         if not rules:  # where another program evaluates them, an empty list would mislead
             raise self.client.error("has no alerting rules", advice="Add Alertmanager as a source.")
         alerts = [
-            Alert(
+            SourceAlert(
                 self.client.name,
                 rule.name,
                 one.state,
