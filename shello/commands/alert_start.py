@@ -19,7 +19,7 @@ from shello.errors import ShelloError
 from shello.notes import Note
 from shello.notes.note import slug
 from shello.settings.addresses import same_server
-from shello.sources.alerts import SourceAlert, AlertApi
+from shello.sources.alerts import AlertApi, SourceAlert
 from shello.sources.credentials import SourceCredentials
 from shello.sources.firing import promql_sources
 from shello.sources.promql import without_threshold

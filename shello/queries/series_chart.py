@@ -5,14 +5,14 @@ from math import isfinite
 
 from shello.queries.chart import MAX_SERIES, draw_series
 from shello.text import clip, counted, escaped
-from truncation.metrics import prometheus
+from truncation.metrics import cloudwatch, prometheus
 from truncation.series.series import Series
 from truncation.structured.summary import Unstructured
 from truncation.summarisers import summarisers_for
 
 MAX_VALUES = 2 * MAX_SERIES
 _HEAD = 1 << 16
-_READERS = {prometheus.__name__: prometheus.read_series}
+_READERS = {module.__name__: module.read_series for module in (prometheus, cloudwatch)}
 
 
 def reply_chart(data: bytes, width: int, labels: Mapping[str, str]) -> list[str]:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from shello.errors import ShelloError, UsageError
 from shello.settings import Settings
 from shello.settings.schema import SourceConfig
-from shello.sources.alerts import SourceAlert, AlertApi
+from shello.sources.alerts import AlertApi, SourceAlert
 from shello.sources.protocol import SourceQuery
 from shello.sources.registry import SOURCE_TYPES
 from shello.sources.request import HOW_TO_ADD, open_source, sources_of

@@ -16,7 +16,9 @@ _PLACE_LABELS = "cluster", "namespace", "service", "pod", "instance", "job"
 _STYLES = {"critical": "red", "page": "red", "high": "red", "warning": "yellow"}
 
 
-def draw_alerts(screen: Screen, rows: Sequence[tuple[int, SourceAlert]], *, with_source: bool) -> None:
+def draw_alerts(
+    screen: Screen, rows: Sequence[tuple[int, SourceAlert]], *, with_source: bool
+) -> None:
     """Draws a line for each, in columns. On a terminal it is cut to the width."""
     table = [_cells(number, alert, with_source) for number, alert in rows]
     widths = [max(map(len, column)) for column in zip(*table, strict=True)]

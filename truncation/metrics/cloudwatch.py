@@ -45,8 +45,16 @@ def summarise(text: Text, budget: int) -> Summary:
     if len(text) > MAX_BYTES:
         return too_large(format_bytes(MAX_BYTES))
     reply = decode_reply(text, _Reply)
-    group = [*_metric_data(reply.metric_data_results, text), *_statistics(reply, text)]
-    return report("CloudWatch", group, budget, notes=list(_notes(reply)))
+    return report("CloudWatch", _series_of(reply, text), budget, notes=list(_notes(reply)))
+
+
+def read_series(text: Text) -> list[Series]:
+    """Returns the series of a reply, or raises Unstructured."""
+    return _series_of(decode_reply(text, _Reply), text)
+
+
+def _series_of(reply: _Reply, text: Text) -> list[Series]:
+    return [*_metric_data(reply.metric_data_results, text), *_statistics(reply, text)]
 
 
 def _notes(reply: _Reply) -> Iterator[str]:

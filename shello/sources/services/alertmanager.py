@@ -6,7 +6,7 @@ from typing import Any
 
 from msgspec import Struct, field
 
-from shello.sources.alerts import SourceAlert, AlertApi, expression_in
+from shello.sources.alerts import AlertApi, SourceAlert, expression_in
 from shello.sources.protocol import SourceQuery, SourceReply, names_reply, take_pages
 
 _MATCHER = r"""(?:"(?:\\.|[^"\\])*+"|[^,])++"""

@@ -10,7 +10,7 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
-from shello.sources.alerts import SourceAlert, AlertApi, expression_in
+from shello.sources.alerts import AlertApi, SourceAlert, expression_in
 from shello.sources.client import Params, path_segment
 from shello.sources.errors import SourceError
 from shello.sources.protocol import SourceQuery, SourceReply, names_reply, take_pages

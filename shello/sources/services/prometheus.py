@@ -8,7 +8,7 @@ from typing import Any, Generic, TypeVar
 import msgspec
 from msgspec import Raw, Struct
 
-from shello.sources.alerts import SourceAlert, AlertApi
+from shello.sources.alerts import AlertApi, SourceAlert
 from shello.sources.client import Params, path_segment
 from shello.sources.errors import SourceError
 from shello.sources.protocol import (
