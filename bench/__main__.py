@@ -28,6 +28,7 @@ PARTS = {
     "providers": "Providers",
     "conversations": "Conversations",
     "report": "Looking and reporting",
+    "notices": "Notices",
     "fleet": "Many machines",
     "triage": "Triage",
     "cluster": "Triage of a cluster",

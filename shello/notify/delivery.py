@@ -140,7 +140,8 @@ def _explanation(reply: str) -> str:
 def _run_command(message: ChannelMessage, channel: Channel, env: Mapping[str, str]) -> None:
     # Files and not pipes, which whatever the command leaves running would hold open.
     with tempfile.TemporaryFile() as text, tempfile.TemporaryFile() as output:
-        text.write(f"{message.text}\n".encode())
+        # To `mail`, a line that starts with ~ may be a command, and a lone full stop is the end.
+        text.write(re.sub(r"(?m)^(?=~|\.$)", " ", f"{message.text}\n").encode())
         text.seek(0)
         try:
             child = subprocess.Popen(

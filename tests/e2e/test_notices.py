@@ -1,5 +1,6 @@
 """What a background job finds reaches the prompt and the channels."""
 
+import re
 import time
 from contextlib import closing
 
@@ -165,13 +166,47 @@ def test_the_runs_that_were_slept_through_are_made_up_once(shello, hook, tmp_pat
 def test_share_posts_exactly_what_it_showed_and_only_on_a_yes(shello, model, hook, tmp_path):
     lines = service_log("errors", "combined", count=800, onset=0.75)
     (tmp_path / "access.log").write_text(text_of(lines))
-    first = next(number for number, line in enumerate(lines) if '" 502 ' in line)
-    model.script(f"It is {TOKEN}, see [cmd_001:{first + 1}] and [cmd_009:1].")
-    script = "/share\ncat access.log\n?why\n/share\n/share\nno\n/share rolling back\ny\n"
+    model.script(f"It is {TOKEN}, see [cmd_002:1] and [cmd_009:1].")
+    script = "/share\ncat access.log\necho $((6*7)) waiting; false\n?why\n"
+    script += "/share\n/share\nno\n/share rolling back\ny\n"
     shown = shello.run(stdin=script).stdout
     assert "no finding or answer" in shown and shown.count("Not posted.") == 2
     (text,) = hook.texts
     assert f"\n{text}\n\nPost this to team" in shown and "Posted to team." in shown
-    for part in ("rolling back", ": cat access.log", "502", "Asked: why", lines[first][:60]):
+    for part in ("rolling back", ": cat access.log", "502", "Asked: why", "[cmd_002:1] 42 waiting"):
         assert part in text
     assert "[cmd_009:1] is unverified" in text and TOKEN not in text
+
+
+def test_share_posts_the_suspects_of_a_triage(shello, hook, tmp_path):
+    lines = service_log("errors", "combined", count=800, onset=0.75)
+    (tmp_path / "access.log").write_text(text_of(lines))
+    shello.run(stdin="/triage access.log\n/share\ny\n")
+    assert re.search(r"(?s)shello triage .*\n1\. .*502.*\n +\[cmd_\d+:\d+\] ", hook.texts[0])
+
+
+def test_the_model_hears_what_a_job_found_and_never_a_channels_address(shello, model, hook, home):
+    shello.write_settings(settings_for(team={"type": "webhook", "url": "${TEAM}"}))
+    model.script("The file is missing.", "It failed.")
+    terminal = shello.repl()
+    terminal.run(f"export TEAM='{hook.url}'; env | grep TEAM")
+    terminal.run("/watch ls gone &")
+    hook.wait_for("says: The file is missing.")
+    terminal.wait_for("says: The file is missing.")
+    terminal.wait_for_prompt()
+    terminal.run("?what did it find")
+    assert re.search(r"<untrusted_output id=..job .*Failing: exit 2", model.requests[-1].text)
+    assert "Background job" in terminal.run("/report")
+    stored = [*home.glob(".shello_cli/conv*"), home / ".shello_cli/history"]
+    assert SECRET not in model.requests[-1].text
+    assert not [path for path in stored if SECRET.encode() in path.read_bytes()]
+
+
+def test_a_flapping_watch_goes_quiet_and_then_tells_how_it_settled(shello, hook, tmp_path):
+    (tmp_path / "check").write_text(
+        "echo >> runs; n=$(wc -l < runs); [ $n -lt 14 -a $((n%2)) = 0 ]"
+    )
+    shello.run(stdin="/watch --every 0.01 sh check &\n")
+    hook.wait_for("after 8 more changes")
+    kinds = [message["kind"] for message in hook.messages]
+    assert kinds == ["failure", "recovery"] * 2 + ["flapping", "failure"]

@@ -20,3 +20,4 @@ def test_format_1_resumes_reports_and_shows(shello, model, home):
     assert shello.run("--resume", "latest", "-p", "and now?").stdout == "Still here.\n"
     assert model.requests[0]["model"] == "other-model"
     assert "ERROR the pool is closed" in model.requests[0].results[0].text
+    assert "runs in the background" in shello.run(stdin="/goal it --check true &\n").stdout

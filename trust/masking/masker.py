@@ -1,6 +1,7 @@
 """Masks a text or a stream."""
 
 import functools
+import re
 import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from operator import attrgetter
@@ -66,6 +67,9 @@ class Masker:
 
     def mask(self, text: str) -> str:
         """Returns the text with its secrets masked."""
+        for name in self._secret_names:  # a line that sets one comes before the variable does
+            for value in re.findall(rf"""\b{name}=["']?([^\s"'$`;\[]+)(?![^\s"';])""", text):
+                self.learn({name: value})
         stream = self.stream()
         masked = stream.feed(text.encode(errors="surrogatepass")) + stream.finish()
         return masked.decode(errors="surrogatepass")

@@ -188,9 +188,7 @@ def _run_in_background(session: Session, job: JobSet, *context: Event) -> None:
     session.screen.done(f"Job {name} runs in the background. /jobs shows how it is doing.")
     for channel in channels_in(session.workspace.settings, session.workspace.state.env):
         if channel.problem:
-            session.screen.warn(
-                f"The channel {channel.name} will not hear from it: {channel.problem}."
-            )
+            session.screen.warn(f"The channel {channel.name} cannot be used: {channel.problem}.")
 
 
 @jobs_command.verb("list")

@@ -90,6 +90,8 @@ def test_a_command_gets_the_text_on_stdin_and_runs_at_home(channel_for, home):
     deliver(message(text), channel_for({"type": "command", "command": "cat > got"}), os.environ)
     assert (home / "got").read_text() == f"{text}\n"
     assert not (home / "ran").exists()
+    deliver(message("a\n~!id\n.\nb"), channel_for({"type": "command", "command": "cat > got"}), {})
+    assert (home / "got").read_text() == "a\n ~!id\n .\nb\n"
     failing = channel_for({"type": "command", "command": "echo a; echo no route >&2; exit 3"})
     assert str(failure_of(failing)) == "its command exited with 3. no route"
 
