@@ -207,10 +207,11 @@ class RawRecording(_BaseRecording):
         lines: int | None = None,
         evidence: Evidence | None = None,
         headline: str = "",
+        partial: str = "",
     ) -> CommandFinished:
         """Logs the command's end. `lines` is for a caller that has a better count than newlines."""
         self._is_open = False
-        self._writer.close(STOPPED if stopped else "")
+        self._writer.close(STOPPED if stopped else partial)
         return self._log_end(
             evidence=evidence or Evidence(self.cache_id, ""),
             exit_code=exit_code,

@@ -64,6 +64,7 @@ class _Metadata(_Object, frozen=True):
 class _Spec(_Object, frozen=True):
     containers: tuple[_Container, ...]
     init_containers: tuple[_Container, ...] = ()
+    node_name: str = ""
 
 
 class _Condition(_Object, frozen=True):
@@ -73,6 +74,7 @@ class _Condition(_Object, frozen=True):
 
 class _Status(_Object, frozen=True):
     reason: str = ""
+    host_ip: str = field(name="hostIP", default="")
     conditions: tuple[_Condition, ...] = ()
     container_statuses: tuple[ContainerStatus, ...] = ()
     init_container_statuses: tuple[ContainerStatus, ...] = ()

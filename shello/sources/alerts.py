@@ -54,9 +54,12 @@ class AlertApi(SourceApi):
         return alert
 
     def query(self, query: SourceQuery) -> SourceReply:
-        alerts, partial = self.alerts(query)
-        data = b"".join(msgspec.json.encode(alert) + b"\n" for alert in alerts)
-        return SourceReply(data, f"alerts: {len(alerts):,}", partial)
+        return alerts_reply(*self.alerts(query))
+
+
+def alerts_reply(alerts: list[SourceAlert], partial: str) -> SourceReply:
+    data = b"".join(msgspec.json.encode(alert) + b"\n" for alert in alerts)
+    return SourceReply(data, f"alerts: {len(alerts):,}", partial)
 
 
 def expression_in(link: str) -> str:

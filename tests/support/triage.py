@@ -12,6 +12,7 @@ from tests.support.program import ROOT
 
 EXAMPLE = ROOT / "examples/outage"
 EXAMPLE_ENDS = datetime(2027, 1, 2, 3, 10, tzinfo=UTC).timestamp()
+HEALTHY_PODS = "checkout-5b8f7d9c4-m7wzt", "storefront-6d4c8b7f5-q9hkd", "payment-7c9d5f6b8-x2lqp"
 KUBECTL = r"""#!/bin/sh
 printf '%s\n' "$*" >>"$CLUSTER/calls"
 [ -e "$CLUSTER/$2.sh" ] && exec sh "$CLUSTER/$2.sh"
@@ -53,6 +54,16 @@ class StandInCluster:
             (folder / path.name).write_text(_as_of_now(path.read_text()))
         env["CLUSTER"], env["PATH"] = str(folder), f"{folder}/bin:{env['PATH']}"
 
+    def make_healthy(self, namespace="shop", node="node-1"):
+        """Leaves only pods that are ready, and have logged nothing."""
+        for path in (*self.folder.glob("*.json"), *self.folder.glob("*.log")):
+            path.unlink()
+        pods = [_ready_pod(name, namespace, node) for name in HEALTHY_PODS]
+        (self.folder / "pods.json").write_text(
+            json.dumps({"kind": "List", "items": pods}, indent=4)
+        )
+        return self
+
     def answer(self, kind, script):
         """Has a shell script answer for one kind."""
         (self.folder / f"{kind}.sh").write_text(script)
@@ -63,6 +74,17 @@ class StandInCluster:
     @property
     def calls(self):
         return (self.folder / "calls").read_text().splitlines()
+
+
+def _ready_pod(name, namespace, node):
+    replica_set, _, _ = name.rpartition("-")
+    owner = {"kind": "ReplicaSet", "name": replica_set, "controller": True}
+    labels = {"pod-template-hash": replica_set.rpartition("-")[2]}
+    metadata = {"name": name, "namespace": namespace, "labels": labels, "ownerReferences": [owner]}
+    status = {"phase": "Running", "conditions": [{"type": "Ready", "status": "True"}]}
+    status["containerStatuses"] = [{"name": "app", "ready": True, "state": {"running": {}}}]
+    spec = {"nodeName": node, "containers": [{"name": "app"}]}
+    return {"apiVersion": "v1", "kind": "Pod", "metadata": metadata, "spec": spec, "status": status}
 
 
 def _as_of_now(text):

@@ -12,6 +12,7 @@ from truncation.triage.observations import Observations
 ANALYSERS: tuple[tuple[str, str], ...] = (
     ("truncation.triage.kubernetes.analyser", "KubernetesAnalyser"),
     ("truncation.triage.host.analyser", "HostAnalyser"),
+    ("truncation.triage.telemetry.alerts", "AlertAnalyser"),
     ("truncation.triage.telemetry.traces", "TraceAnalyser"),
     ("truncation.triage.telemetry.metrics", "MetricAnalyser"),
     ("truncation.triage.telemetry.logs", "LogAnalyser"),

@@ -1,7 +1,7 @@
 """Gathers the evidence of a cluster: its lists, and then the logs of the pods that matter."""
 
 import time
-from collections.abc import Generator, Iterator
+from collections.abc import Generator, Iterator, Sequence
 
 from msgspec.structs import replace
 
@@ -10,17 +10,20 @@ from shello.agent.progress import Progress
 from shello.agent.triage.gatherer import applicability_probe, applicable
 from shello.agent.triage.probe_run import ProbeResult, ProbeTask
 from shello.agent.triage.probing import ProbingSource
+from shello.agent.triage.user_sources import SourceGatherer
 from shello.agent.workspace import Workspace
 from shello.errors import ShelloError
 from shello.fleet.kubernetes import CURRENT_CONTEXT
-from shello.fleet.pods import parse_pods
+from shello.fleet.pods import Pod, parse_pods
 from shello.text import counted
 from shello.triage.cluster import MAX_LOGGED_CONTAINERS, ClusterScope, containers_by_interest
 from shello.triage.misses import FORBIDDEN, Miss
 from shello.triage.probes import Probe, probes_for
 from shello.triage.request import TriageRequest
+from shello.triage.source_probes import SourceScope
 from truncation.triage.analysers import TriageAnalysis
-from truncation.triage.evidence import EvidenceFile
+from truncation.triage.observations import Observations
+from truncation.triage.ranking import rank_suspects
 from trust import Target, Verdict
 
 _PODS = "pods"  # the probe whose list the logs are chosen from
@@ -53,8 +56,19 @@ class ClusterSource(ProbingSource):
         self.gatherer.workspace = branch
         if not self._scope.context:
             yield from self._find_context()
-        if not (yield from self._is_reachable()):
+        pods = (yield from self._list(analysis)) if (yield from self._is_reachable()) else None
+        if not self._wants_logs:
             return
+        seen = analysis.observe(now=time.time())
+        # The sources are asked even if the cluster is out of reach, as they may know why.
+        with SourceGatherer(self._source_scope(pods or [], seen), self.gatherer) as sources:
+            if pods is not None:
+                logs = yield from self.gatherer.run(list(self._log_tasks(pods, seen)))
+                analysis.read(self.evidence_in(logs))
+            analysis.read((yield from sources.collect()))
+
+    def _list(self, analysis: TriageAnalysis) -> Generator[Progress, None, list[Pod] | None]:
+        """Has `analysis` read the lists. Returns the pods, if they are wanted and were listed."""
         probes = list(map(self._filled, self._lists))
         if any(probe.when for probe in probes):
             probes = applicable(probes, (yield from self._ask(applicability_probe(probes))))
@@ -62,8 +76,16 @@ class ClusterSource(ProbingSource):
         analysis.read(self.evidence_in(listed))
         for result in listed:
             if self._wants_logs and result.task.probe.name == _PODS and not result.failure:
-                logs = yield from self.gatherer.run(list(self._log_tasks(result.file, analysis)))
-                analysis.read(self.evidence_in(logs))
+                try:
+                    return parse_pods(result.file.text)
+                except ShelloError as error:
+                    self.gatherer.misses.append(Miss("logs", "", str(error).rstrip(".")))
+        return None
+
+    def _source_scope(self, pods: Sequence[Pod], seen: Observations) -> SourceScope:
+        subjects = [*(one.subject for one in rank_suspects(seen)), *seen.names.values()]
+        workloads = list(dict.fromkeys(one.name for one in subjects if one.kind == "workload"))
+        return SourceScope((), self._scope.namespace, self._scope.context, pods, workloads)
 
     def _filled(self, probe: Probe) -> Probe:
         fill = self._scope.fill
@@ -89,15 +111,10 @@ class ClusterSource(ProbingSource):
         self.gatherer.misses.append(Miss("the cluster", "", f"kubectl: {answer.failure}"))
         return False
 
-    def _log_tasks(self, listed: EvidenceFile, analysis: TriageAnalysis) -> Iterator[ProbeTask]:
-        try:
-            pods = parse_pods(listed.text)
-        except ShelloError as error:
-            self.gatherer.misses.append(Miss("logs", "", str(error).rstrip(".")))
-            return
+    def _log_tasks(self, pods: Sequence[Pod], seen: Observations) -> Iterator[ProbeTask]:
         if not pods:
             self.gatherer.misses.append(Miss("logs", "", "there is no pod"))
-        containers = containers_by_interest(pods, analysis.observe(now=time.time()))
+        containers = containers_by_interest(pods, seen)
         if (left_out := len(containers) - MAX_LOGGED_CONTAINERS) > 0:
             reason = f"{MAX_LOGGED_CONTAINERS} are read, the suspects' first"
             self.gatherer.misses.append(Miss("logs", counted(left_out, "more container"), reason))

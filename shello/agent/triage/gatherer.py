@@ -30,6 +30,7 @@ class Gatherer:
         self.caller = caller
         self.results: list[ProbeResult] = []
         self.misses: list[Miss] = []
+        self.looked_at: list[str] = []  # what the analysis cannot tell from the outputs
         self._is_remote = is_remote
         self._approved = Level.ASK  # until `approve` says what the caller has been allowed
         self._verdicts: dict[str, Verdict] = {}

@@ -10,6 +10,7 @@ from shello.agent.progress import Progress
 from shello.agent.triage.gatherer import applicability_probe, applicable, has_answered
 from shello.agent.triage.probe_run import ProbeTask
 from shello.agent.triage.probing import ProbingSource
+from shello.agent.triage.user_sources import SourceGatherer
 from shello.agent.workspace import Workspace
 from shello.errors import UsageError
 from shello.fleet.ssh import host_remotes
@@ -17,6 +18,7 @@ from shello.text import clip
 from shello.triage.misses import Miss
 from shello.triage.probes import Probe, probes_for
 from shello.triage.request import TriageRequest
+from shello.triage.source_probes import SourceScope
 from shello.triage.ssh import SharedConnections
 from truncation.triage.analysers import TriageAnalysis
 from trust import Target, Verdict
@@ -40,7 +42,7 @@ class HostSource(ProbingSource):
         self._first = applicability_probe(self._probes)
 
     def authorize(self, request: TriageRequest) -> Generator[Progress, None, Verdict]:
-        gatherer = self.gatherer
+        gatherer, self._asks_sources = self.gatherer, not request.changes_only
         commands = [probe.command for probe in (self._first, *self._probes)]
         if self._hosts:
             script = "\n".join(commands)
@@ -56,8 +58,11 @@ class HostSource(ProbingSource):
     ) -> Generator[Progress, None, None]:
         self.gatherer.workspace = branch
         if self._hosts:
-            with SharedConnections(self._hosts, branch.state) as ssh:
-                yield from self._probe([Target("ssh", host) for host in self._hosts], ssh.argv)
+            scope = SourceScope(self._hosts) if self._asks_sources else None
+            with SourceGatherer(scope, self.gatherer) as sources:
+                with SharedConnections(self._hosts, branch.state) as ssh:
+                    yield from self._probe([Target("ssh", host) for host in self._hosts], ssh.argv)
+                analysis.read((yield from sources.collect()))
         else:
             branch.state.apply({"LC_ALL": "C"})
             yield from self._probe([Target("host", socket.gethostname())], lambda *_: ())

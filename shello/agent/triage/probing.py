@@ -28,6 +28,9 @@ class ProbingSource(Source):
     def evidence_in(self, results: Iterable[ProbeResult]) -> list[EvidenceFile]:
         return [one.file for one in results if one.task.is_evidence and not one.failure]
 
+    def looked_at(self) -> list[str]:
+        return self.gatherer.looked_at
+
     def not_looked_at(self) -> list[str]:
         failed = (
             Miss(task.probe.name, task.origin if self.names_origins else "", failure)

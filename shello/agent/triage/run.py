@@ -51,6 +51,7 @@ def run_triage(
             yield from baseline.gather(healthy, branch)
         yield from source.gather(analysis, branch)
         seen = analysis.observe(healthy, time.time() if source.is_live else None)
+        seen.looked_at += source.looked_at()
         missed = source.not_looked_at()
         missed += (
             f"in the baseline, {one}" for one in (baseline.not_looked_at() if baseline else ())

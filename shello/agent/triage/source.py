@@ -27,6 +27,10 @@ class Source(ABC):
     ) -> Generator[Progress, None, None]:
         """Has `analysis` read the evidence. What it runs is logged in `branch`."""
 
+    def looked_at(self) -> list[str]:
+        """Returns what it has to add to the analysis's own account."""
+        return []
+
     @abstractmethod
     def not_looked_at(self) -> list[str]: ...
 

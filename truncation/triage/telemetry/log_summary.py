@@ -15,11 +15,11 @@ from truncation.records.log_reader import LogReader
 from truncation.records.rows import carried_forward
 from truncation.triage.evidence import EvidenceFile, Quote, shortened
 from truncation.triage.observations import Subject
-from truncation.triage.telemetry.subjects import FileOrigin, SubjectNames
+from truncation.triage.telemetry.subjects import FileOrigin, SubjectNames, without_random_suffix
 
 _MAX_ERRORS = 50  # kinds in one log
 _MAX_COMPARED_LINES, _KIND_CHARS, _KIND_WORDS = 2_000, 200, 7
-_MAX_SOURCES = 60
+_MAX_SOURCES, _MAX_WORKLOADS = 60, 300
 _MAX_STACK_LINES = 200
 _PARTS = 20  # into which a log is cut, to see when an error came
 _LAST_PARTS = 5  # an error among these is not over
@@ -150,9 +150,12 @@ def summaries_of(file: EvidenceFile) -> list[LogSummary]:
     place = FileOrigin.of(file)
     whole = LogSummary(place, file.data)
     by_source = {} if place.has_one_writer else _lines_by_source(file, whole.reader)
+    most = _MAX_SOURCES
+    if len(by_source) > most and len(workloads := _by_workload(by_source)) < len(by_source):
+        by_source, most = workloads, _MAX_WORKLOADS
     if len(by_source) == 1:
         (whole.source,) = by_source
-    if not 1 < len(by_source) <= _MAX_SOURCES:
+    if not 1 < len(by_source) <= most:
         return [whole]
     return [
         LogSummary(
@@ -160,6 +163,13 @@ def summaries_of(file: EvidenceFile) -> list[LogSummary]:
         )
         for name, numbers in by_source.items()
     ]
+
+
+def _by_workload(by_pod: dict[str, list[int]]) -> dict[str, list[int]]:
+    merged = defaultdict[str, list[int]](list)
+    for pod, numbers in by_pod.items():
+        merged[without_random_suffix(pod)] += numbers
+    return {name: sorted(numbers) for name, numbers in merged.items()}
 
 
 def _lines_by_source(file: EvidenceFile, reader: LogReader) -> dict[str, list[int]]:

@@ -19,6 +19,7 @@ class MetricKind(Enum):
     DISK = "disk use"
     LATENCY = "latency"
     ERRORS = "error rate"
+    RESTARTS = "count of restarts"
     SUCCESS = "success rate"
     NETWORK = "network activity"
     TRAFFIC = "request rate"
@@ -31,6 +32,7 @@ _MEASURES = (
         None,
         r"limits?|quota|capacity|idle|free|avail\w*|bucket|spec|info|created|(?:start|up) ?time",
     ),
+    (MetricKind.RESTARTS, r"restarts?"),
     (MetricKind.THROTTLING, r"throttl\w*|cfs(?! periods)"),
     (MetricKind.CPU, r"cpu\w*"),
     (MetricKind.MEMORY, r"mem|memory|rss|heap"),

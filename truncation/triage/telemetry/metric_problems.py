@@ -31,6 +31,8 @@ _MIN_SHARE_OF_DELAY = 0.02  # of the largest rise in latency, for another rise t
 _MIN_SHARE_OF_TAIL = 0.5  # the same, for a rise in the slowest requests alone to be an outage
 _LEFTOVER_SECONDS, _SLACK_SECONDS = 15 * 60, 30
 _RESOURCES = MetricKind.CPU, MetricKind.THROTTLING, MetricKind.MEMORY, MetricKind.DISK
+_USUALLY_NONE = MetricKind.ERRORS, MetricKind.RESTARTS
+_MIN_ERROR_PERCENT = 2.0
 _SYMPTOMS = MetricKind.LATENCY, MetricKind.ERRORS, MetricKind.SUCCESS
 
 
@@ -109,10 +111,13 @@ def _moved(metric: Metric, typical: float) -> _Moved | None:
     least = _MIN_RATIOS.get(measure, _MIN_RATIO)
     if metric.has_few_samples:
         least, move = _MIN_RATIO_OF_FEW, move if _has_lasted(metric) else None
-    if not move or move.ratio < least or not (move.usual or measure is MetricKind.ERRORS):
+    if not move or move.ratio < least or not (move.usual or measure in _USUALLY_NONE):
+        return None
+    is_share = measure is MetricKind.ERRORS and is_percentage(metric.name, series)
+    if is_share and move.level < _MIN_ERROR_PERCENT:  # a few requests fail on any day
         return None
     # What is nearly idle multiplies easily.
-    is_slight = measure not in _SYMPTOMS and move.level < least * typical
+    is_slight = measure not in (*_SYMPTOMS, *_USUALLY_NONE) and move.level < least * typical
     return None if is_slight else _Moved(metric, move, False)
 
 

@@ -22,6 +22,14 @@ _LOG_TARGET = re.compile(
 )
 
 
+def has_random_suffix(pod: str) -> bool:
+    return bool(_POD_SUFFIX.search(pod))
+
+
+def without_random_suffix(pod: str) -> str:
+    return _POD_SUFFIX.sub("", pod)
+
+
 class FileOrigin(NamedTuple):
     """What is known of where a file came from."""
 
