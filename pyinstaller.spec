@@ -9,6 +9,7 @@ ROOT = Path(SPECPATH)
 PACKAGES = ("shello", "truncation", "trust", "commandline")
 AWS_SERVICES = {"bedrock", "bedrock-runtime", "cloudwatch", "logs"}
 AWS_SERVICES |= {"signin", "sso", "sso-oidc", "sts"}  # for credentials
+SQL_DIALECTS = [f"sqlglot.dialects.{name}" for name in ("postgres", "mysql", "clickhouse")]
 
 # Optional imports of the libraries, on paths that Shello never takes.
 UNUSED = [
@@ -39,7 +40,7 @@ def is_needed(destination):
 
 analysis = Analysis(
     [ROOT / "shello" / "__main__.py"],
-    hiddenimports=[*own_modules(), *(["shellingham.nt"] if sys.platform == "win32" else [])],
+    hiddenimports=[*own_modules(), *SQL_DIALECTS, *(["shellingham.nt"] if sys.platform == "win32" else [])],
     datas=[
         *(data for package in PACKAGES for data in collect_data_files(package)),
         *copy_metadata("duckdb"),  # it reads its own version on import

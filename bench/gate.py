@@ -11,6 +11,8 @@ CASES = {
     "one read": "kubectl -n shop get pods -o wide",
     "a pipeline": "journalctl -u web --since today | grep -i error | awk '{print $5}' | sort -u",
     "a loop": 'for p in $(kubectl get pods -o name); do kubectl logs "$p" --tail=9 | tail -1; done',
+    "a query of psql": "psql -c 'select pid, pg_blocking_pids(pid) from pg_stat_activity'",
+    "60 KB of SQL": "psql -c '" + "select pid, mode from pg_locks where not granted;" * 1200 + "'",
     "a 100 KB here-document": "cat > notes <<'END'\n" + "one more line of it\n" * 5000 + "END",
     "100 KB of commands": "".join(f"grep -c error app-{n:05}.log\n" for n in range(3600)),
 }

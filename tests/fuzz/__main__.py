@@ -6,6 +6,7 @@ Inputs are spliced from the strings in the target's own tests, so they grow with
 import ast
 import itertools
 import os
+import resource
 import signal
 import tempfile
 import time
@@ -20,6 +21,7 @@ from tests.support.program import ROOT, clean_environment
 PUNCTUATION = [*"\n\r\t\0\x1b '\"`\\$(){}[]<>|&;:,.=*?!#~-+/09é²٣🔥\ufeff\u2028\udcff", "9" * 30]
 LONGEST_INPUT = 50_000
 SLOWEST_SECONDS = 3  # of processor time, for one input
+MOST_BYTES = 2 << 30  # of heap
 
 
 def texts(pattern):
@@ -56,6 +58,7 @@ def fuzz(target, seconds):
         finally:
             signal.setitimer(signal.ITIMER_PROF, 0)
 
+    resource.setrlimit(resource.RLIMIT_DATA, (MOST_BYTES, MOST_BYTES))
     signal.signal(signal.SIGPROF, too_slow)
     with tempfile.TemporaryDirectory() as home:
         os.environ.clear()

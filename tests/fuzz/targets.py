@@ -11,6 +11,7 @@ from shello.repl.routing import Router
 from shello.settings import load_settings
 from shello.shell import ShellState
 from shello.shell.terminal.stream import OutputChunk, StreamParser, keys_as_text
+from tests.support.sql_examples import CLIENTS, examples, piped
 from truncation import Digester, OutputCache, QueryError, look_up
 from trust import CommandContext, Gate, Masker
 
@@ -63,6 +64,17 @@ def gate(text, number):
     GATE.decide(GATE.judge(text, CommandContext(os.getcwd(), dict(os.environ), shell)))
 
 
+def sql(text, number):
+    """The text is judged, and never run. Nothing that is allowed may end in a write."""
+    dialect = list(CLIENTS)[number % 3]
+    reads = examples(dialect, "auto")
+    read = reads[number % len(reads)]
+    cut = number // 7 % (len(read) + 1)
+    for statement in (text, f"select {text}", read[:cut] + text + read[cut:]):
+        GATE.judge(piped(dialect, statement))
+        assert GATE.judge(piped(dialect, f"{statement}\n;delete from users where 1")).level
+
+
 def mask(text, number):
     def streamed(*chunks):
         stream = MASKER.stream()
@@ -98,6 +110,7 @@ TARGETS = {
     "digest": (digest, "tests/truncation/s*/test_*.py"),
     "ranges": (ranges, "tests/truncation/lookup/test_*.py"),
     "gate": (gate, "tests/trust/gate/test_*.py"),
+    "sql": (sql, "tests/trust/gate/test_sql*.py"),
     "mask": (mask, "tests/trust/masking/test_*.py"),
     "router": (router, "tests/shello/repl/test_routing.py"),
     "settings": (settings, "tests/shello/settings/**/test_*.py"),

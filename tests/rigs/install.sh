@@ -4,7 +4,7 @@ set -euo pipefail
 rigs=${SHELLO_RIGS:-$(cd "$(dirname "$0")/../.." && pwd)/.rigs}
 
 packages=(zsh fish less openssh-server gnome-keyring dbus iproute2 wine wine64 binutils chromium
-    postgresql-client mariadb-client direnv mawk prometheus prometheus-alertmanager nginx-light)
+    postgresql mariadb-server direnv mawk prometheus prometheus-alertmanager nginx-light)
 if ! dpkg -s "${packages[@]}" >/dev/null 2>&1; then
     sudo=$([ "$(id -u)" = 0 ] || echo sudo)
     $sudo apt-get update -qq
@@ -28,6 +28,10 @@ for store in opensearch jaeger; do
     [ -d "$rigs/$store/bin" ] || micromamba create -q -y -p "$rigs/$store" -c conda-forge $store
 done
 mkdir -p "$rigs/opensearch/libexec/opensearch/plugins"  # the package lacks it
+
+[ -d "$rigs/databases/bin" ] ||
+    micromamba create -q -y -p "$rigs/databases" -c conda-forge postgresql mysql-server
+[ -d "$rigs/chdb" ] || python3 -m pip install -q --no-deps --target "$rigs/chdb" chdb-core
 
 if [ ! -e "$rigs/win/python.exe" ]; then
     micromamba create -q -y -p "$rigs/win" --platform win-64 -c conda-forge python=3.11

@@ -40,6 +40,7 @@ class PipeData(NamedTuple):
     text: str = ""  # where the command spells it out
     piped: bool = True
     varies: bool = False  # `text` is not the same on every path through the line
+    exact: bool = False  # `text` is all that the reader gets, to the letter
 
     @property
     def is_listing(self) -> bool:
@@ -65,7 +66,8 @@ class Analysis(Struct):
     patterns: UserPatterns
     own_files: paths.OwnFiles
     context: CommandContext
-    judge_script: Callable[["Analysis", str, str, Scope], None]  # judges a script in a given shell
+    # Judges a script in a given shell, with its input.
+    judge_script: Callable[["Analysis", str, str, Scope, PipeData], None]
     concerns: list[Concern] = []
     follows: bool = False
     hosts: dict[str, None] = {}
@@ -75,6 +77,7 @@ class Analysis(Struct):
     saved: Overrides = {}  # what the line has changed in files, such as the current context
     depth: int = 0  # how many wrappers are around the call at hand
     effort: int = 0  # the work that loops and variables have added, which MAX_EFFORT bounds
+    sql_length: int = 0  # of the SQL checked so far
 
     def check_denylist(self, part: str, *forms: str) -> None:
         """Adds a concern if a form is denied. An exact pattern also catches more arguments."""

@@ -44,6 +44,8 @@ def _look_up(call: Call) -> ProgramRules:
     """Finds the rules, and puts the words in the form that they expect."""
     if call.words[:2] in (["docker", "compose"], ["podman", "compose"]):
         call.words = ["docker-compose", *call.words[2:]]  # a program of its own, with its own flags
+    elif call.name == "clickhouse" and call.words[1:2] == ["client"]:
+        call.words = [f"{call.words[0]}-client", *call.words[2:]]
     call.rule = "mkfs" if call.name.startswith("mkfs.") else call.name
     is_native = call.shell == "powershell" and "." in call.words[0]  # sort.exe is no alias
     program = rules_for(call.rule, "cmd" if is_native else call.shell)

@@ -35,7 +35,9 @@ MAX_OUTPUT_LINES = 64
 _FORK_BOMB = r"(?<![\w:.])([\w:.]{1,40})\s*(?:\(\s*\))?\s*\{\s*\1\s*[|&]\s*\1\b\s*|:\s*\|\s*:\s*&"
 
 
-def judge_script(analysis: Analysis, text: str, shell: str, scope: Scope) -> None:
+def judge_script(
+    analysis: Analysis, text: str, shell: str, scope: Scope, stdin: PipeData = NO_INPUT
+) -> None:
     """Parses text for a shell, and adds the concerns about it to the analysis."""
     if shell == "bash":
         step = parse_bash(text)
@@ -43,7 +45,7 @@ def judge_script(analysis: Analysis, text: str, shell: str, scope: Scope) -> Non
         from trust.gate.syntax import windows
 
         step = windows.parse_cmd(text) if shell == "cmd" else windows.parse_powershell(text)
-    _ScriptWalker(analysis, shell).step(step, scope, NO_INPUT)
+    _ScriptWalker(analysis, shell).step(step, scope, stdin)
 
 
 class _TargetState(NamedTuple):
@@ -89,6 +91,8 @@ class _ScriptWalker:
             call.forbid("touches Shello's own files", changes=True)
 
     def _group(self, group: StepGroup, scope: Scope, stdin: PipeData) -> PipeData:
+        if group.flow is Flow.LOOP or (len(group.steps) > 1 and group.flow is not Flow.PIPELINE):
+            stdin = stdin._replace(exact=False)  # an earlier step may read a part of it
         if group.flow is Flow.LOOP:
             self._loop(group, scope, stdin)
             return PipeData()
@@ -123,7 +127,9 @@ class _ScriptWalker:
         for name, values in replaced:  # the group may be skipped, or left early
             scope.assign(name, values)
         text = output.text if len(group.steps) == 1 else ""
-        return PipeData(lines or UNKNOWN, text, varies=output.varies)
+        return PipeData(
+            lines or UNKNOWN, text, varies=output.varies, exact=output.exact and bool(text)
+        )
 
     def _assign_for_certain(self, command: SimpleCommand, scope: Scope) -> list[tuple[str, Values]]:
         """For an assignment that the rest of its group is sure to see. Returns the old values."""
@@ -170,6 +176,8 @@ class _ScriptWalker:
     ) -> PipeData:
         text = command.text
         stdin = self._redirects(command.redirects, scope, stdin)
+        if stdin.exact and _substitutes(command):  # that command may read a part of the input
+            stdin = stdin._replace(exact=False)
         variants = self._expand(command.words, scope, text)
         inner = self._assignments(command, scope, certain)
         start, ends, outputs = scope.folders, [], []
@@ -198,9 +206,9 @@ class _ScriptWalker:
         scope.folders = moved if arrives else union(start, moved)
         lines = union(*(output.lines for output in outputs))
         varies = len(outputs) > 1 or any(output.varies for output in outputs)
-        return PipeData(
-            lines or UNKNOWN, "\n".join(output.text for output in outputs), varies=varies
-        )
+        exact = len(outputs) == 1 and outputs[0].exact
+        printed = "\n".join(output.text for output in outputs)
+        return PipeData(lines or UNKNOWN, printed, varies=varies, exact=exact)
 
     def _assignments(self, command: SimpleCommand, scope: Scope, certain: bool) -> Scope:
         """Returns the scope that the command itself runs in."""
@@ -230,10 +238,12 @@ class _ScriptWalker:
             call = self._call_at(redirect.text, scope, "redirect")
             variants = self._expand([redirect.word], scope, redirect.text, operator != "<<<")
             if operator == "<<<":
-                stdin = PipeData(
-                    text=variants[0][0].translate(marks.PLAIN), varies=len(variants) > 1
-                )
+                text, varies = variants[0][0].translate(marks.PLAIN), len(variants) > 1
+                exact = not varies and redirect.text.startswith("<")  # and not `3<<<`
+                stdin = PipeData(text=text, varies=varies, exact=exact)
                 continue
+            if redirect.text.startswith("0"):
+                stdin = stdin._replace(exact=False)
             if operator.startswith("<"):
                 stdin = NO_INPUT if redirect.word == ["/dev/null"] else PipeData()
             for words, globs, _ in map(arguments, variants):
@@ -287,6 +297,12 @@ def _only_sets(command: SimpleCommand) -> bool:
     return (
         bool(command.assignments) and command.words in ([], [["export"]]) and not command.redirects
     )
+
+
+def _substitutes(command: SimpleCommand) -> bool:
+    words = [*command.words, *(word for _, word in command.assignments)]
+    words += [redirect.word for redirect in command.redirects]
+    return any(isinstance(piece, Substitution | Arithmetic) for word in words for piece in word)
 
 
 def _is_secret(name: str) -> bool:

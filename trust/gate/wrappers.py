@@ -6,7 +6,7 @@ from collections.abc import Callable
 from msgspec.structs import replace
 
 from trust.gate import flags, overrides
-from trust.gate.analysis import Call, PipeData
+from trust.gate.analysis import NO_INPUT, Call, PipeData
 from trust.gate.checks.find import split_actions
 from trust.gate.expansion import Scope
 from trust.gate.rulebook import MAX_SUBCOMMAND_WORDS, ProgramRules, WrapperRule, command_length
@@ -211,8 +211,9 @@ def _judge_script(call: Call, script: str, shell: str) -> None:
         call.analysis.saved = overrides.after_unseen_code(call.analysis.saved)
     if call.name == "watch" and re.search(r"&>|\$'|\[\[|\(\(", script):
         call.ask("hands bash syntax to sh, which reads it differently")
+    stdin = NO_INPUT if script == call.stdin.text else call.stdin
     call.analysis.judge_script(
-        call.analysis, marks.HOLE.sub("$_", script), shell, call.scope.child()
+        call.analysis, marks.HOLE.sub("$_", script), shell, call.scope.child(), stdin
     )
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from trust.gate.analysis import Call, PipeData
-from trust.gate.checks import builtins, clients, find, forms, languages, network, search
+from trust.gate.checks import builtins, clients, databases, find, forms, languages, network, search
 from trust.gate.flags import ParsedArguments
 
 # Each may return what the command prints.
@@ -12,7 +12,9 @@ READS: dict[str, Callable[[Call, ParsedArguments], PipeData | None]] = {
     "block": forms.block,
     "cat": forms.cat,
     "cd": builtins.cd,
+    "clickhouse": databases.clickhouse,
     "cloud": clients.cloud,
+    "database-server": databases.server,
     "dig": network.dig,
     "echo": builtins.echo,
     "export": forms.export,
@@ -27,10 +29,13 @@ READS: dict[str, Callable[[Call, ParsedArguments], PipeData | None]] = {
     "kubectl": clients.kubectl_get,
     "ls": search.ls,
     "mode-first": forms.mode_first,
+    "monitoring": network.monitoring,
+    "mysql": databases.mysql,
     "piped-files": search.piped_files,
     "printenv": builtins.printenv,
     "probe": network.probe,
     "ps": forms.ps,
+    "psql": databases.psql,
     "read": builtins.read,
     "sed": languages.sed,
     "template": clients.template,

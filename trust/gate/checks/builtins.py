@@ -12,6 +12,7 @@ from trust.gate.variables import check_assignment, is_numeric
 from trust.secret_names import is_secret_name
 
 MAX_FOLDERS = 16
+_ESCAPES = {"\\n": "\n", "\\t": "\t", "\\\\": "\\"}
 _COMPARISONS = ("-eq", "-ne", "-lt", "-le", "-gt", "-ge")
 
 
@@ -45,7 +46,25 @@ def echo(call: Call, parsed: ParsedArguments) -> PipeData:
             or re.search(r"%[^a-zA-Z%]*[hlLjzt]*n", form)
         ):
             call.ask("`printf` may set a variable")
+    if not call.globs and (text := _exact_output(call.name, args)) is not None:
+        return PipeData(text=text, exact=True)
     return PipeData(text=" ".join(parsed.operands).replace("\\n", "\n") + "\n")
+
+
+def _exact_output(name: str, args: list[str]) -> str | None:
+    """Returns what echo or printf prints, unless shells differ on its escapes."""
+    if name == "printf" and args[:1] == ["%s\\n"]:
+        return "".join(f"{word}\n" for word in args[1:])
+    if name == "printf" and (len(args) != 1 or "%" in args[0].replace("%%", "")):
+        return None
+    unescapes = name == "printf" or args[:1] == ["-e"]
+    text = " ".join(args[name == "echo" and unescapes :])
+    escapes = re.findall(r"""\\[abceEfnrtuUvx\d\\'"?]""", text)
+    if text.startswith("-") or not all(unescapes and each in _ESCAPES for each in escapes):
+        return None
+    text = re.sub(r"\\[nt\\]", lambda escape: _ESCAPES[escape[0]], text)
+    text = text.replace("%%", "%") if name == "printf" else text
+    return text + "\n" * (name == "echo")
 
 
 def test(call: Call, parsed: ParsedArguments) -> None:

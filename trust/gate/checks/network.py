@@ -2,6 +2,8 @@
 
 import re
 
+from msgspec.structs import replace
+
 from trust.gate import hosts
 from trust.gate.analysis import Call
 from trust.gate.flags import ParsedArguments
@@ -64,6 +66,17 @@ def web(call: Call, parsed: ParsedArguments) -> None:
     for header in parsed.values("-H --header"):
         if header.startswith("@") or re.match(r"(?i)x-(http-)?method", header):
             call.ask("sends a header that is read from a file, or that changes the method")
+
+
+def monitoring(call: Call, parsed: ParsedArguments) -> None:
+    """Checks the server that promtool, amtool or logcli is pointed at."""
+    servers = parsed.values("--addr --alertmanager.url --url")
+    for server in servers + (parsed.operands[:1] if call.name == "promtool" else []):
+        check_destination(replace(call, computed=False), server)
+    if any(word.startswith("@") for word in call.words):
+        call.ask("takes further arguments from a file")
+    if call.computed and any(marks.ANY in word for word in call.words):
+        call.sends("sends text that the command does not spell out to the network")
 
 
 def dig(call: Call, parsed: ParsedArguments) -> None:

@@ -80,6 +80,8 @@ class _Reader:
             raise UnclearError("is too tangled to check")
         # One byte a character keeps offsets equal, and Unicode spaces from splitting words.
         source = re.sub(r"[^\x00-\x7f]", "%", text).encode()
+        # The parser takes a here-document that opens with psql's `\x` for a continued line.
+        source = re.sub(rb"(\n[ \t]*)\\(?=[A-Za-z])", rb"\1%", source)
         root = self._root = Parser(_language()).parse(source).root_node
         step = self._step(root)
         if root.has_error or (text[: root.start_byte] + text[root.end_byte :]).strip(" \t\n"):

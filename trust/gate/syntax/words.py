@@ -84,7 +84,7 @@ class WordReader:
                 at = match.end()
             elif text[at] in "$`":
                 at = self._expansion(word, at, end, quoted=True)
-            elif text[at] == "\\" and text[at + 1 : at + 2] in ("$", "`", '"', "\\", "\n"):
+            elif text[at] == "\\" and text[at + 1 : at + 2] in ("$", "`", "\\", "\n", *closer):
                 word.append(text[at + 1].strip("\n"))
                 at += 2
             else:

@@ -50,6 +50,17 @@ def record_targets(call: Call, changes: bool, wraps: bool) -> None:
         _record_change(call)
 
 
+def field_values(call: Call, field: str) -> list[str]:
+    """Returns each value that a field of the call's target rule may have. Unknown is marks.ANY."""
+    values = []
+    for invocation in _invocations(call):
+        lookup = open_lookup(target_rules(call.name)[0], invocation)
+        values.append(lookup[field])
+        if lookup.in_doubt or lookup.may_be_switched:
+            values.append(marks.ANY)
+    return list(dict.fromkeys(values))
+
+
 def _record_wrapped(call: Call) -> None:
     """An unknown program may run a known one that its arguments name, in any environment."""
     for start, word in enumerate(call.words[1:MAX_WRAPPER_WORDS], start=1):

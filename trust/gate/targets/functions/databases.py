@@ -20,23 +20,39 @@ _POSTGRES_VARIABLES = {
 }
 _KEYWORD = re.compile(r"(\w+)\s*=\s*(?:'((?:\\.|[^'\\])*)'|(\S*))")
 _MYSQL_GROUPS = ("client", "client-server", "client-mariadb")
+_MYSQL_OTHERS = ("mysqld", "mysqld_safe", "mysql_upgrade", "mysqldump")
+_MYSQL_CONNECTION_OPTION = re.compile(
+    r"host|port|socket|user|password|database|protocol|prompt|ssl([-_](ca|cert|key|mode))?"
+    r"|connect[-_]timeout|default[-_]character[-_]set"
+)
 
 
 def postgres(lookup: TargetLookup) -> str:
     """Returns `host:port/database`: from a connection string, flags, a service or variables."""
+    values = _postgres_parameters(lookup)
+    return _name(values["hostaddr"] or values["host"], values["port"], values["dbname"])
+
+
+def postgres_hosts(lookup: TargetLookup) -> str:
+    """Returns every host that may be tried, with commas between."""
+    values = _postgres_parameters(lookup)
+    return f"{values['hostaddr']},{values['host']}"
+
+
+def _postgres_parameters(lookup: TargetLookup) -> dict[str, str]:
     flags = {"host": lookup["host"], "port": lookup["port"], "dbname": lookup["subject"]}
     given = _non_empty(flags) | _non_empty(_connection_string(lookup["connection"]))
     given |= _non_empty({"dbname": lookup["subject"]})
     service = given.get("service") or lookup.variable("PGSERVICE")
     defined = _service(lookup, service) if service else {}
     if defined is None and "host" not in given:
-        return f"{marks.ANY} (service {service})"
+        return dict.fromkeys(_POSTGRES_VARIABLES, "") | {"host": f"{marks.ANY} (service {service})"}
     values = (defined or {}) | given
     for key, variable in _POSTGRES_VARIABLES.items():
         values[key] = values.get(key) or lookup.variable(variable)
     # With an address, the host's name serves only to authenticate.
     lookup.hints += [values["host"], "" if "host" in given else service]
-    return _name(values["hostaddr"] or values["host"], values["port"], values["dbname"])
+    return values
 
 
 def _connection_string(text: str) -> dict[str, str]:
@@ -70,6 +86,22 @@ def mysql(lookup: TargetLookup) -> str:
     if not lookup["host"]:
         lookup.hints += [lookup["only_file"], lookup["extra_file"], lookup["suffix"]]
     return _name(host, port if host else "", lookup["database"] or options.get("database", ""))
+
+
+def mysql_host(lookup: TargetLookup) -> str:
+    return re.sub(r"^(localhost)?(:\d+)?/.*|/.*", "", mysql(lookup))
+
+
+def mysql_other_options(lookup: TargetLookup) -> str:
+    """Returns the options, in a file that the command names, that do more than connect."""
+    groups = (*_MYSQL_GROUPS, *lookup["groups"].split())
+    return " ".join(
+        key
+        for path in (lookup["only_file"], lookup["extra_file"])
+        for group, key, _ in _option_file(lookup, path, MAX_INCLUDE_DEPTH)
+        if group.startswith(groups) and group not in _MYSQL_OTHERS
+        if not _MYSQL_CONNECTION_OPTION.fullmatch(key)
+    )
 
 
 def _mysql_options(lookup: TargetLookup) -> Iterator[tuple[str, str]]:
