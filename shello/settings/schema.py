@@ -159,6 +159,13 @@ class McpServer(Struct, frozen=True):
         tuple[str, ...], about("Its tools that run without asking. `*` is a wildcard.")
     ] = ()
     timeout: Annotated[Count, about("Seconds that it gets to start, and for each call.")] = 60
+    oauth_client_id: Annotated[str | None, about("If it does not register clients itself.")] = None
+    oauth_client_secret: Annotated[str | None, about("That client's secret, if any.")] = None
+    oauth_issuer: Annotated[str | None, about("The server that issued that client.")] = None
+    oauth_port: Annotated[
+        Count | None, about("The port in that client's `http://127.0.0.1:PORT/callback`.")
+    ] = None
+    oauth_scopes: Annotated[tuple[str, ...], about("Scopes, in place of those it suggests.")] = ()
 
 
 class ChannelConfig(Struct, frozen=True):

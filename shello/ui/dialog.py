@@ -1,6 +1,8 @@
 """The approval dialog."""
 
+import asyncio
 from collections.abc import Iterator
+from concurrent.futures import Future
 
 from prompt_toolkit import PromptSession
 from prompt_toolkit.output import create_output
@@ -49,12 +51,23 @@ class ApprovalDialog:
         return Decision("approve" if key == "a" else "deny")
 
 
-def read_line(prompt: str, default: str = "") -> str:
-    """Returns a line that the user types, or "" on Ctrl-D."""
+def read_line(prompt: str, default: str = "", until: Future[None] | None = None) -> str:
+    """Returns a line that the user types, or "" on Ctrl-D or once `until` is done."""
     session: PromptSession[str] = PromptSession(output=create_output(always_prefer_tty=True))
+
+    async def leave_when_done() -> None:
+        while until and not until.done():
+            await asyncio.sleep(0.1)
+        if until and not session.app.is_done:
+            session.app.exit(result="")
+
+    def start() -> None:
+        session.app.create_background_task(leave_when_done())
+
     try:
         with ignore_sigint():
-            return session.prompt(prompt, default=default, handle_sigint=False).strip()
+            line = session.prompt(prompt, default=default, handle_sigint=False, pre_run=start)
+            return line.strip()
     except EOFError:
         return ""
 

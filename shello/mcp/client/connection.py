@@ -11,9 +11,11 @@ import anyio
 import mcp_types as types
 from mcp import Client, MCPError
 from mcp.client import NotificationFilter
+from mcp.client.oauth import AuthorizationRequiredError, Challenge, OAuthError, UserAuth
 from mcp.shared.exceptions import ConnectionClosedError
 
 from shello import __version__
+from shello.mcp.client import oauth
 from shello.mcp.client.middleware import ReplyMiddleware
 from shello.mcp.client.records import CallOutcome, ServerError, ToolListing
 from shello.mcp.client.results import pretty
@@ -33,10 +35,12 @@ class ServerConnection:
     After any failure it is closed, and `problem` says why.
     """
 
-    def __init__(self, config: McpServer, cwd: str):
+    def __init__(self, config: McpServer, cwd: str, auth: UserAuth | None = None, name: str = ""):
         self.problem: ServerError | None = None
+        self.challenge: Challenge | None = None  # what the server last asked of a sign-in
+        self._name = name
         self._timeout = config.timeout
-        self._transport = HttpTransport(config) if config.url else StdioTransport(config, cwd)
+        self._transport = HttpTransport(config, auth) if config.url else StdioTransport(config, cwd)
         self._thread = threading.Thread(target=anyio.run, args=[self._run], daemon=True)
         self._calls: queue.SimpleQueue[tuple[str, dict[str, Any]] | str | None]
         self._calls = queue.SimpleQueue()
@@ -184,6 +188,8 @@ class ServerConnection:
         self._is_closed = True
         cause = (error.__cause__ if isinstance(error, ConnectionClosedError) else error) or ""
         detail = "" if isinstance(error, TimeoutError | ServerError) else str(cause)
+        if isinstance(error, AuthorizationRequiredError):
+            self.challenge, detail = error.challenge, ""
         server_output = f"{self._transport.recent_stderr()}\n{detail}".strip()
         self.problem = ServerError(self._explain(error) or "it broke the protocol", server_output)
         self._replies.put(None)
@@ -191,6 +197,14 @@ class ServerConnection:
     def _explain(self, error: BaseException | None) -> str:
         if isinstance(error, ServerError):
             return str(error)
+        if isinstance(error, AuthorizationRequiredError):
+            login = f"type `/mcp login {self._name}` at Shello's prompt"
+            if error.challenge and not error.challenge.params:  # it says nothing of OAuth
+                return f"{self._transport.explain(error)}. If it uses OAuth, {login}"
+            needs = "further permissions" if error.reason == "insufficient_scope" else "a sign-in"
+            return f"it needs {needs}: {login}"
+        if isinstance(error, OAuthError):
+            return oauth.explain(error)
         if isinstance(error, TimeoutError):
             return f"it gave no answer in {self._timeout} s"
         return self._transport.explain(None if isinstance(error, ConnectionClosedError) else error)

@@ -3,6 +3,7 @@
 import os
 import shutil
 from collections.abc import Mapping
+from urllib.parse import urlsplit
 
 from msgspec.structs import replace
 
@@ -13,6 +14,7 @@ from shello.settings.variables import UnsetVariable, expand_variables
 
 # The SDK adds the few that a platform needs, such as HOME.
 INHERITED_VARIABLES = ("PATH", "LANG", "LC_ALL", "LC_CTYPE", "TZ", "TMPDIR")
+MAX_PORT = 65535
 
 
 def resolve_config(config: McpServer, env: Mapping[str, str], cwd: str) -> McpServer:
@@ -23,6 +25,12 @@ def resolve_config(config: McpServer, env: Mapping[str, str], cwd: str) -> McpSe
         raise ServerError(str(error)) from None
 
 
+def uses_oauth(config: McpServer) -> bool:
+    """Returns whether OAuth may set the Authorization header, as the resolved settings do not."""
+    is_given = "authorization" in map(str.lower, config.headers)
+    return bool(config.url) and not (is_given or urlsplit(str(config.url)).username)
+
+
 def _over_http(config: McpServer, env: Mapping[str, str]) -> McpServer:
     url = expand_variables(str(config.url), env).strip()
     if not is_url(url):
@@ -31,7 +39,14 @@ def _over_http(config: McpServer, env: Mapping[str, str]) -> McpServer:
     for name, value in headers.items():
         if not (name + value).isascii() or not (name + value).isprintable():
             raise ServerError(f"its header {name} holds a character that HTTP does not allow")
-    return replace(config, url=url, headers=headers)
+    if (config.oauth_port or 0) > MAX_PORT:
+        raise ServerError(f"its oauth_port is over {MAX_PORT}")
+    oauth = {
+        field: expand_variables(text, env).strip()
+        for field in ("oauth_client_id", "oauth_client_secret", "oauth_issuer")
+        if (text := getattr(config, field))
+    }
+    return replace(config, url=url, headers=headers, **oauth)
 
 
 def _over_stdio(config: McpServer, env: Mapping[str, str], cwd: str) -> McpServer:

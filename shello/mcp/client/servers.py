@@ -8,12 +8,14 @@ from msgspec.structs import asdict
 
 from shello.mcp.client import names
 from shello.mcp.client.records import ServerError, ToolListing
-from shello.mcp.client.resolve import resolve_config
+from shello.mcp.client.resolve import resolve_config, uses_oauth
 from shello.settings import McpServer, Settings
 from shello.settings.credentials.secrets import secrets_in
 from trust import Masker
 
 if TYPE_CHECKING:
+    from mcp.client.oauth import Challenge, UserAuth
+
     from shello.mcp.client.connection import ServerConnection
 
 
@@ -41,6 +43,11 @@ class Server:
         return self.failure or (self._connection.problem if self._connection else None)
 
     @property
+    def challenge(self) -> "Challenge | None":
+        """What it last asked of a sign-in, such as further scopes."""
+        return self._connection.challenge if self._connection else None
+
+    @property
     def _cwd(self) -> str:
         # Not the current directory: whatever the model had moved to could supply the program.
         return str(self.project or Path.home())
@@ -48,6 +55,16 @@ class Server:
     def resolve(self, env: Mapping[str, str]) -> McpServer:
         """Returns the settings that it would start with. Raises ServerError if it cannot."""
         return resolve_config(self.config, env, self._cwd)
+
+    def auth(self, env: Mapping[str, str], masker: Masker) -> "UserAuth":
+        """Returns the OAuth client for its URL. Raises ServerError if its settings are wrong."""
+        config = self.resolve(env)
+        if not uses_oauth(config):
+            raise ServerError("only an HTTP server with no credentials in its settings uses OAuth")
+        from shello.mcp.client.oauth import stored_auth
+
+        masker.learn({"SECRET": config.oauth_client_secret or ""})
+        return stored_auth(config, lambda token: masker.learn({"SECRET": token}))
 
     def connect(self, env: Mapping[str, str], masker: Masker) -> "ServerConnection":
         """Returns its connection, and starts it first unless it is running."""
@@ -60,7 +77,8 @@ class Server:
             masker.learn({f"SECRET_{index}": secret for index, secret in enumerate(given)})
             from shello.mcp.client.connection import ServerConnection
 
-            self._connection = ServerConnection(config, self._cwd)
+            auth = self.auth(env, masker) if uses_oauth(config) else None
+            self._connection = ServerConnection(config, self._cwd, auth, self.name)
             self.listing = self._connection.open()
         except ServerError as error:
             self.failure = error

@@ -80,8 +80,9 @@ class HttpTransport:
 
     has_ended = False
 
-    def __init__(self, config: McpServer):
+    def __init__(self, config: McpServer, auth: httpx2.Auth | None):
         self._config = config
+        self._auth = auth
         self._status = HTTPStatus.OK.value
 
     @contextlib.asynccontextmanager
@@ -89,6 +90,7 @@ class HttpTransport:
         async with (
             httpx2.AsyncClient(
                 headers=self._config.headers,
+                auth=self._auth,
                 timeout=httpx2.Timeout(self._config.timeout, read=None),
                 # A proxy cannot reach this machine, and has no need to see the headers.
                 transport=httpx2.AsyncHTTPTransport() if is_loopback(self._config.url) else None,

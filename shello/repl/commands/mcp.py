@@ -1,14 +1,15 @@
-"""/mcp: lists, adds, removes, starts and stops the MCP servers whose tools the model may use."""
+"""/mcp: manages the MCP servers whose tools the model may use, and signs in to them."""
 
+import contextlib
 import os
 import re
 import shlex
-from collections.abc import Generator
+from collections.abc import Generator, Iterator
 
 import click
 
 from shello.agent.progress import Progress, Thinking
-from shello.errors import UsageError
+from shello.errors import ShelloError, UsageError
 from shello.mcp.client import Server, ServerError
 from shello.mcp.client.names import owner_of
 from shello.repl.commands.saved_settings import saved_value, where_set
@@ -172,6 +173,8 @@ def _remove(session: Session, name: str) -> None:
     patterns = saved_value(session, allowed) or []
     if (kept := [name for name in patterns if owner_of(name) != server.id]) != patterns:
         changes[allowed] = kept or None
+    with contextlib.suppress(ServerError):  # as for a server that has no use for OAuth
+        _sign_out(session, server)
     editing.change(changes)
     session.refresh_settings()
     session.screen.done(f"Removed {server.name} from your settings.")
@@ -190,3 +193,48 @@ def _stop(session: Session, name: str) -> None:
     """Stop it until it is next used."""
     _find(session, name).stop()
     session.screen.done(f"Stopped {name}. It starts again when it is next used.")
+
+
+@mcp_command.verb("login")
+@_server_argument
+def _login(session: Session, name: str) -> None:
+    """Sign in to it with OAuth, in a browser."""
+    from shello.repl.commands.mcp_sign_in import sign_in  # the SDK is slow to import
+
+    server = _find(session, name)
+    with _explaining(session, f"Could not sign in to {name}"):
+        if not sign_in(session, server):
+            session.screen.note("Cancelled.")
+            return
+        session.screen.done(f"Signed in to {name}.")
+        _start(session, server)
+
+
+@mcp_command.verb("logout")
+@_server_argument
+def _logout(session: Session, name: str) -> None:
+    """Delete and revoke its OAuth tokens."""
+    server = _find(session, name)
+    with _explaining(session, f"Could not sign out of {name}"):
+        if (revoked := _sign_out(session, server)) is None:
+            session.screen.say(f"You are not signed in to {name}.")
+        else:
+            caveat = "" if revoked else " Its tokens are deleted here, but were not revoked."
+            session.screen.done(f"Signed out of {name}.{caveat}")
+
+
+def _sign_out(session: Session, server: Server) -> bool | None:
+    server.stop()
+    auth = server.auth(session.workspace.state.env, session.workspace.masker)
+    from shello.mcp.client.oauth import sign_out
+
+    return sign_out(auth)
+
+
+@contextlib.contextmanager
+def _explaining(session: Session, failure: str) -> Iterator[None]:
+    try:
+        yield
+    except ServerError as error:
+        _draw_server_output(session, error)
+        raise ShelloError(f"{failure}: {error}.") from None

@@ -8,7 +8,14 @@ from shello.settings.credentials.channels import channel_secrets, hide_channel, 
 from shello.settings.variables import REFERENCE
 
 HIDDEN = "(hidden)"
-KEY_FIELDS = ("api_key", "aws_access_key", "aws_secret_key", "token", "password")
+KEY_FIELDS = (
+    "api_key",
+    "oauth_client_secret",
+    "aws_access_key",
+    "aws_secret_key",
+    "token",
+    "password",
+)
 FREE_FORM = ("env", "args")
 SECRET_NAME = "key|token|secret|passw|credential|auth|cookie"
 SCHEME = r"(?i)^((?:bearer|basic|token) +|)(.+)"
