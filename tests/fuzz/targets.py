@@ -3,6 +3,8 @@
 import contextlib
 import functools
 import os
+import random
+import re
 
 from shello.commands.registry import SLASH_COMMANDS
 from shello.errors import ShelloError
@@ -65,12 +67,16 @@ def gate(text, number):
 
 
 def sql(text, number):
-    """The text is judged, and never run. Nothing that is allowed may end in a write."""
-    dialect = list(CLIENTS)[number % 3]
-    reads = examples(dialect, "auto")
-    read = reads[number % len(reads)]
-    cut = number // 7 % (len(read) + 1)
-    for statement in (text, f"select {text}", read[:cut] + text + read[cut:]):
+    """The text, and examples with their words mixed up, are judged and never run."""
+    dialect, chance = list(CLIENTS)[number % 3], random.Random(f"{number}{text!a}")
+    known = [re.findall(r"\w+ ?|'[^']*'|\W", sql) for sql in examples(dialect, "auto")]
+    mixed = []
+    for words in map(list, chance.sample(known, 10)):
+        for other in chance.sample([*known, [text]], chance.randint(1, 2)):
+            at, start = chance.randrange(len(words) + 1), chance.randrange(len(other))
+            words[at : at + chance.randint(0, 3)] = other[start : start + chance.randint(0, 5)]
+        mixed.append("".join(words))
+    for statement in (text, f"select {text}", *mixed):
         GATE.judge(piped(dialect, statement))
         assert GATE.judge(piped(dialect, f"{statement}\n;delete from users where 1")).level
 

@@ -33,6 +33,8 @@ def unwrap(call: Call, program: ProgramRules, judge: Judge) -> bool:
         call.critical("is wrapped too deeply to check")
         return True
     analysis.depth += 1
+    if call.name in ("find", "watch"):  # they may run several commands on one input
+        call.stdin = call.stdin._replace(exact=False)
     if call.name == "find":
         call.words, commands = split_actions(call)
         for words in commands:

@@ -81,6 +81,8 @@ def test_sql_is_read_however_it_is_given(judge, form):
         "echo ' -- select audit()' | { head -c3 >/dev/null; psql; }",
         "echo ' -- select audit()' | ssh db 'head -c3; psql'",
         "echo ' -- select audit()' | LANG=C$(head -c3 | wc -l) psql",
+        "echo ' -- select audit()' | find . -exec head -c3 ';' -exec psql ';'",
+        "mysql --ssl-ca sys shop -e 'select * from processlist'",
         "echo 'select 1 -- \\n, audit()' | psql",
         "printf 'select 1 -- %b' '\\n, audit()' | psql",
         "printf 'select 1 -- \\012, audit()' | psql",
@@ -133,6 +135,8 @@ def test_a_wildcard_covers_sql_only_if_it_names_the_flag(judge):
         "psql -l -h db -d 'host=db.example.org'",
         "psql -l 'hostaddr=10.0.0.1 host=db.example.org'",
         "psql -l service=far",
+        "psql -l -F -U host=db.example.org",
+        "psql -f - host=db.example.org <<< 'select 1'",
         "PGHOST=db.example.org psql -l",
         "export PGSERVICE=far; psql -l",
         "env PGHOST=db.example.org pg_isready",
@@ -161,7 +165,8 @@ def test_a_public_host_asks_until_the_user_names_it(judge, client, tmp_path):
 
 
 def test_a_host_that_cannot_be_known_asks(judge):
-    assert judge("psql -l service=missing").sends
+    for flags in ("service=missing", "-h 'db#.example.org'", "-h db -h ''"):
+        assert judge(f"psql -l {flags}").sends
     assert judge('psql "$URL" -l').level is Level.ASK
     assert judge('psql "$URL" -l', URL="postgres://app:pw@db/shop").level is Level.AUTO
 
@@ -175,10 +180,11 @@ def test_an_option_file_that_does_more_than_connect_asks(judge, tmp_path):
     "sql, reason",
     [
         ("select 1;" * 8000, "too much SQL"),
-        ("select " + "(" * 3000 + "1" + ")" * 3000, "cannot be parsed"),
+        ("select " + "(" * 2000 + "1" + ")" * 2000, "cannot be parsed"),
+        ("select 1" + " + 1" * 2000, "too large"),
         ("select 1 from pg_locks " + "join pg_locks " * 60 + "on", "cannot be parsed"),
     ],
-    ids=["long", "deep", "backtracking"],
+    ids=["long", "deep", "chained", "backtracking"],
 )
 def test_sql_that_would_take_long_to_check_asks(judge, sql, reason):
     assert reason in judge(piped("postgres", sql)).reason

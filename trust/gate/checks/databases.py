@@ -43,12 +43,12 @@ def psql(call: Call, parsed: ParsedArguments) -> None:
 
 def mysql(call: Call, parsed: ParsedArguments) -> None:
     given = parsed.values(_SQL_FLAGS["mysql"])
-    for option in filter(None, field_values(call, "other_options")):
+    for option in filter(None, field_values(_respelt(call, parsed), "other_options")):
         call.ask(f"reads an option file that may make it do more ({marks.shown(option)})")
-    databases = field_values(call, "database")
+    databases = {*parsed.operands, *parsed.values("-D --database")}
     # Each -e continues the text of the one before it.
     scripts = [" ".join(given)] if given else _input(call)
-    _check_sql(call, parsed, scripts, "mysql", databases[0] if len(databases) == 1 else "")
+    _check_sql(call, parsed, scripts, "mysql", databases.pop() if len(databases) == 1 else "")
 
 
 def clickhouse(call: Call, parsed: ParsedArguments) -> None:
@@ -58,13 +58,25 @@ def clickhouse(call: Call, parsed: ParsedArguments) -> None:
 
 def server(call: Call, parsed: ParsedArguments) -> None:
     """Checks each host that the client may connect to, however it is chosen."""
-    named = [*parsed.values("-h --host"), *field_values(call, "hosts")]
+    named = [*parsed.values("-h --host"), *field_values(_respelt(call, parsed), "hosts")]
+    if "" in parsed.values("-h --host -d --dbname"):  # it undoes an earlier flag
+        named.append(marks.ANY)
     spelt_out = replace(call, computed=False, globs=frozenset())
     for host in dict.fromkeys(",".join(named).split(",")):
-        if marks.HOLE.search(host):
+        if not re.fullmatch(rf"[\w.:\[\]-]*|/[^{marks.HOLES}]*", host):
             call.sends("it is not clear which host would get the password")
         elif host and not host.startswith("/"):
             check_destination(spelt_out, host)
+
+
+def _respelt(call: Call, parsed: ParsedArguments) -> Call:
+    """Joins each flag to its value: a target rule knows few flags, and guesses at the others."""
+    flags = [
+        f"{flag}={value}" if flag.startswith("--") else flag + value
+        for flag, value in parsed.flags
+        if value or flag.startswith("--")
+    ]
+    return replace(call, words=[call.words[0], *flags, "--", *parsed.operands])
 
 
 def _input(call: Call) -> list[str]:

@@ -33,7 +33,7 @@ _TOKENS: dict[DialectName, dict[str, str]] = {
         "symbol": rf"{_SYMBOL}|::|(?<=\d):(?=\d)|[\[\]@?#]|\$(?=\d)",
     },
     "mysql": {
-        "comment": rf"(?:#|--(?=\s|\Z))[^\n\\]*+|{_BLOCK_COMMENT}",
+        "comment": rf"(?:#|--(?=\s|\Z))[^\n\\]*+(?!\\)|{_BLOCK_COMMENT}",
         "end": r";|\\[gG]",
         "command": r"\\s(?=[ \t;]*(?:\n|\Z))",
         "string": rf"""{_STRING}|"(?:[^"\\]|""|\\[^"])*+\"""",

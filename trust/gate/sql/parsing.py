@@ -9,6 +9,10 @@ from trust.gate.sql.lexer import Tokens, joined
 from trust.gate.sql.objections import UnclearSqlError
 from trust.gate.sql.rules import DialectName
 
+# Of one query. Some checks are quadratic in these.
+MAX_TOKENS = 5000
+MAX_DEPTH = 150
+MAX_TABLES = 64
 MAX_STEPS_PER_TOKEN = 60
 # Their arguments have a syntax of their own, as in `extract(epoch from t)`.
 _SPECIAL_FORMS = (
@@ -21,6 +25,8 @@ logging.getLogger("sqlglot").addHandler(logging.NullHandler())
 
 def parse(tokens: Tokens, dialect: DialectName) -> exp.Expr:
     """Returns the syntax tree, or raises UnclearSqlError."""
+    if len(tokens) > MAX_TOKENS:
+        raise UnclearSqlError("is too large to check")
     text, grammar = joined(tokens), Dialect.get_or_raise(dialect)
     try:
         parser = _parser_class(dialect)(dialect=grammar)
@@ -30,7 +36,17 @@ def parse(tokens: Tokens, dialect: DialectName) -> exp.Expr:
     selects = sum(token.kind == "word" and token.name == "select" for token in tokens)
     if tree is None or selects > sum(1 for _ in tree.find_all(exp.Select)):
         raise UnclearSqlError("is not understood")
+    if _is_too_deep(tree) or sum(1 for _ in tree.find_all(exp.Table)) > MAX_TABLES:
+        raise UnclearSqlError("is too large to check")
     return tree
+
+
+def _is_too_deep(tree: exp.Expr) -> bool:
+    level = [tree]
+    for _ in range(MAX_DEPTH):
+        if not (level := [child for node in level for child in node.iter_expressions()]):
+            return False
+    return True
 
 
 @functools.cache

@@ -23,7 +23,7 @@ _READING_NODES = names_in("""
     Where Group Rollup Cube GroupingSets Having Order Ordered Limit LimitOptions Offset Fetch
     Distinct Window WindowSpec Filter WithinGroup Final PreWhere IndexTableHint
     Alias Column Identifier Star Literal ByteString National Null Boolean Var Interval IntervalSpan
-    Paren Tuple Array Bracket Slice Dot SessionParameter Lambda
+    Paren Tuple Array Bracket Slice Dot SessionParameter Lambda Kwarg
     And Or Xor Not Is In Between Exists Any All Case If Escape Collate AtTimeZone
     EQ NEQ GT GTE LT LTE NullSafeEQ NullSafeNEQ Like ILike SimilarTo RegexpLike RegexpILike
     Add Sub Mul Div IntDiv Mod Pow Neg DPipe BitwiseAnd BitwiseOr BitwiseXor BitwiseNot
@@ -203,8 +203,9 @@ class QueryCheck:
             if any(side and side.find(exp.Column) for side in right):
                 return "has a name after IN, which may be a table of users' data"
         for setting in node.args.get("settings") or ():
-            if setting.this.name not in names_in(self._rules.query_settings):
-                return f"changes the setting {marks.shown(setting.this.name)}"
+            name = setting.this.name if isinstance(setting, exp.EQ) else ""
+            if name not in names_in(self._rules.query_settings):
+                return f"changes the setting {marks.shown(name)}"
         return ""
 
     def _qualified_columns(self) -> Iterator[Objection]:
