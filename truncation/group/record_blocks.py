@@ -4,13 +4,14 @@ This is how the digest, the error counts and the comparisons all read an output.
 """
 
 from collections.abc import Iterator, Sequence
+from itertools import repeat
 from operator import add
 from typing import NamedTuple
 
 from truncation.group.blocks import BlockSplitter, with_long_lines_clipped
+from truncation.group.level_cache import LevelCache
 from truncation.group.shapes import Shaper, record_mark
 from truncation.records.envelopes import EnvelopeOpener
-from truncation.records.layout import HTTP_STATUS
 from truncation.records.log_format import LogFormat
 from truncation.records.log_reader import LogReader
 from truncation.records.parsers.base import Column
@@ -42,6 +43,7 @@ class RecordBlocks:
         self.envelopes = EnvelopeOpener()
         self.total = 0  # lines so far; a caller may add those that it skips
         self._splitter = BlockSplitter()
+        self._levels = LevelCache(self.reader)
         self._shaper = Shaper()
 
     def feed(self, text: bytes) -> Iterator[RecordBlock]:
@@ -55,13 +57,12 @@ class RecordBlocks:
         printed = text.decode(errors="replace").split("\n")[:-1]
         if (whole_lines := self.envelopes.open(printed)) is not printed:
             text = "\n".join(whole_lines).encode(errors="replace") + b"\n"
+        start, self.total = self.total + 1, self.total + len(whole_lines)
+        levels, statuses = self._levels.read(text, whole_lines, start)
         text = with_long_lines_clipped(text)
         lines = text.split(b"\n")[:-1]
-        start, self.total = self.total + 1, self.total + len(lines)
-        columns = self.reader.read(whole_lines, ("level", HTTP_STATUS), start)
-        levels, statuses = columns["level"], columns[HTTP_STATUS]
         shapes = self._shaper.shapes(_without_day_words(text, lines))
-        if any(levels) or any(statuses):
+        if any(map(record_mark, set(levels), repeat(None))) or set(statuses) - {None, 200}:
             shapes = list(map(add, shapes, map(record_mark, levels, statuses)))
         return RecordBlock(start, text, lines, whole_lines, shapes, levels, statuses)
 

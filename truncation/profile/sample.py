@@ -1,11 +1,14 @@
 """A bounded sample of an output's lines, which is all of them for as long as they fit."""
 
-from collections.abc import Iterable
+from bisect import bisect_left
+from collections.abc import Iterable, Iterator
+from functools import cache
 
 from truncation.group.record_blocks import RecordBlock
 
 _GOLDEN, _WHOLE = 0x9E3779B1, 1 << 32  # consecutive numbers times this fall evenly over that
 _MAX_LINE_CHARS = 16_000
+_RUN = 2_048  # lines that are sampled in one step
 
 
 class LineSample:
@@ -38,12 +41,15 @@ class LineSample:
         return f"~{float(f'{count * self.scale:.2g}'):,.0f}"
 
     def add(self, block: RecordBlock, indexes: Iterable[int]) -> None:
-        start, threshold, indexes = block.start, self._threshold, list(indexes)
+        start, indexes = block.start, list(indexes)
         if not indexes:
             return
         self.total += len(indexes)
         self._move_ends(start + indexes[0], start + indexes[-1])
-        chosen = [n for n in indexes if (start + n) * _GOLDEN % _WHOLE < threshold]
+        if len(indexes) == len(block.lines) and not self.is_exact:
+            chosen = list(_indexes_below(self._threshold, start, len(indexes)))
+        else:
+            chosen = [n for n in indexes if (start + n) * _GOLDEN % _WHOLE < self._threshold]
         ends = (number - start for number in (self._first, self._last) if number >= start)
         for index in sorted({*chosen, *ends}):
             text = block.whole_lines[index]
@@ -73,7 +79,8 @@ class LineSample:
 
     def _thin(self) -> None:
         while self._threshold and (
-            len(self.lines) > self._max_lines or self._chars > self._max_chars
+            len(self.lines) > self._max_lines
+            or self._chars > self._max_chars // (1 if self.is_exact else 2)  # to be read sooner
         ):
             self._keep_below(self._threshold // 2)
 
@@ -81,3 +88,19 @@ class LineSample:
         self._threshold = threshold
         self.lines = {n: line for n, line in self.lines.items() if self._keeps(n)}
         self._chars = sum(len(text) for text, _ in self.lines.values())
+
+
+def _indexes_below(threshold: int, start: int, count: int) -> Iterator[int]:
+    """Yields the indexes of those kept among `count` lines in a row, without trying each one."""
+    places, steps = _steps_by_place()
+    for first in range(0, count, _RUN):
+        low = -(start + first) * _GOLDEN % _WHOLE
+        kept = steps[bisect_left(places, low) : bisect_left(places, low + threshold)]
+        yield from (first + step for step in kept if first + step < count)
+
+
+@cache
+def _steps_by_place() -> tuple[list[int], list[int]]:
+    """Returns where each step of a run falls, twice round, and the steps in that order."""
+    pairs = sorted((n * _GOLDEN % _WHOLE + lap, n) for n in range(_RUN) for lap in (0, _WHOLE))
+    return [place for place, _ in pairs], [step for _, step in pairs]

@@ -12,9 +12,11 @@ from truncation.records import levels
 from truncation.records.columns import spread_sample
 from truncation.records.detect import DetectedFormat
 from truncation.records.layout import BODY, RecordLayout
+from truncation.records.parsers.base import Column
 from truncation.records.parsers.json_lines import JsonParser
 from truncation.text.clean import without_colours
 from truncation.times.clock import Clock
+from truncation.times.forms import TimeForm
 
 _KEYS = ("MESSAGE", "log")  # under which an envelope holds its line
 _HAS_KEY = re.compile(rf'\{{.*?"(?:{"|".join(_KEYS)})" ?: ?"')
@@ -22,6 +24,7 @@ _STATES_LEVEL = re.compile(rf"\b(?:{'|'.join(levels.WORDS).upper()})\b|(?:level|
 _CONTROL = re.compile(r"[\0-\b\v-\x1f\x7f-\x9f]")
 _CONTROL_BYTES = bytes([*range(9), *range(10, 32), 0x7F, 0xC2])  # C2 starts the upper ones in UTF-8
 _FRACTIONS = [f".{min(milliseconds, 999):03}Z " for milliseconds in range(1001)]
+_ALL_IN_UTC = re.compile(r"(?:\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{3,}+Z\n)++")
 _GLANCE = 5  # lines
 _REACH = 100  # characters in which a line's own level stands
 
@@ -44,9 +47,7 @@ class EnvelopeOpener:
         self._layout, self.names = layout, layout.names
         matched, columns = layout.read(lines, ("time", "source", "level"), body=True)
         absent = [None] * len(lines)
-        if layout.form:
-            self._clock = self._clock or Clock(layout.form)
-        times = self._clock.read(columns["time"]) if self._clock else absent
+        stamps = self._stamps(layout.form, columns["time"]) if layout.form else [""] * len(lines)
         sources = columns.get("source", absent)
         margins = {
             source: _margin(source) if "source" in columns else "" for source in set(sources)
@@ -54,11 +55,18 @@ class EnvelopeOpener:
         bodies = _printable([body.rstrip() if body else "" for body in columns[BODY]])
         for place, level in enumerate(columns.get("level", ())):
             bodies[place] = _with_level(level, bodies[place])
-        parts = zip(lines, matched, columns[BODY], bodies, _stamps(times), sources, strict=True)
+        parts = zip(lines, matched, columns[BODY], bodies, stamps, sources, strict=True)
         return [
             f"{margins[source]}{stamp}{text}" if fits and body else line
             for line, fits, body, text, stamp, source in parts
         ]
+
+    def _stamps(self, form: TimeForm, written: Column) -> list[str]:
+        """Returns each time in ISO 8601, with a space after it. Docker's need only be cut short."""
+        if set(map(type, written)) == {str} and _ALL_IN_UTC.fullmatch("\n".join(written) + "\n"):
+            return [f"{time[:23]}Z " for time in written]
+        self._clock = self._clock or Clock(form)
+        return _in_utc(self._clock.read(written))
 
 
 def _margin(source: str | None) -> str:
@@ -84,8 +92,8 @@ def _with_level(level: str | None, text: str) -> str:
     return f"{str(level).upper()} {text}" if is_needed else text
 
 
-def _stamps(times: Sequence[float | None]) -> list[str]:
-    """Returns each time in ISO 8601, with a space after it. Each second is written only once."""
+def _in_utc(times: Sequence[float | None]) -> list[str]:
+    """Each second is written only once."""
     seconds = {
         second: f"{datetime.fromtimestamp(second, UTC):%Y-%m-%dT%H:%M:%S}"
         for second in {time // 1 for time in times if time is not None}

@@ -70,6 +70,10 @@ class LogReader:
         return list(dict.fromkeys(n for one in self._readers.values() for n in one.unit_notes))
 
     @property
+    def has_worded_levels(self) -> bool:
+        return self._reader().has_worded_levels
+
+    @property
     def was_revised(self) -> bool:
         """Whether a later date showed that earlier ones were misread. If so, `rewind`."""
         return any(clock.was_revised for clock in self.clocks)

@@ -96,6 +96,12 @@ class RecordReader:
     def unit_notes(self) -> list[str]:
         return list(dict.fromkeys(note for layout in self._all_layouts() for note in layout.notes))
 
+    @property
+    def has_worded_levels(self) -> bool:
+        """Whether each line's level follows from its own words. A CSV's cell may span lines."""
+        roles = (role for one in self._all_layouts() for role in one.roles.get("level", ()))
+        return not self._is_table() and all(role.convert is levels.from_word for role in roles)
+
     def learn(self, lines: Sequence[str]) -> None:
         """Looks closely at these lines for formats and fields. The first must start the output."""
         self._read(lines, {"time"}, closely=True)

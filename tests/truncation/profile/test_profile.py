@@ -45,7 +45,7 @@ def test_merging_the_profiles_of_parts_is_the_same_as_one_pass(small_samples, se
         merged.merge(profile_of([block]))
     assert contents(merged) == contents(profile_of(blocks_of(lines, [len(lines)])))
     assert merged.everything.total == len(lines)
-    assert 100 < len(merged.everything.lines) <= 400
+    assert 50 < len(merged.everything.lines) <= 400
 
 
 def test_chunking_changes_no_finding(small_samples):

@@ -59,7 +59,8 @@ class PairParser:
     def _in_any_order(self, lines: Sequence[str], names: tuple[str, ...]) -> list[Column]:
         if names not in self._patterns:
             self._patterns[names] = self._compile(names)
-        return capture_columns(self._patterns[names], lines)
+        mark = self._mark
+        return capture_columns(self._patterns[names], [one if mark in one else "" for one in lines])
 
     def _in_usual_order(self, lines: Sequence[str], names: tuple[str, ...]) -> list[Column]:
         """Gives the same, several times sooner for each line that has just the usual keys."""
@@ -83,7 +84,8 @@ class PairParser:
         """One pass finds the keys in any order, and steps over quoted text."""
         pairs = (f"{re.escape(name)}{self._mark}({self._value})" for name in names)
         other_pair = f"{_KEY}{self._mark}(?:{self._value})"
-        return re.compile(rf"(?:(?:{'|'.join(pairs)}|{other_pair}|{self._other}){self._space})*\n")
+        pair = rf"(?=[^\s{self._mark}]{{1,80}}+{self._mark})(?:{'|'.join(pairs)}|{other_pair})"
+        return re.compile(rf"(?:(?:{pair}|{self._other}){self._space})*\n")
 
 
 def _unquoted(column: Column) -> Column:
