@@ -85,6 +85,7 @@ class Interrupt:
 
     def __init__(self) -> None:
         self.requested = False
+        self.presses = 0  # of Ctrl-C, while it was deferred
         self._deferring: set[int] = set()
 
     def check(self) -> None:
@@ -107,7 +108,7 @@ class Interrupt:
             stack.callback(self._deferring.discard, threading.get_ident())
             self.check()
             if threading.current_thread() is threading.main_thread():
-                previous = signal.signal(signal.SIGINT, lambda *_: setattr(self, "requested", True))
+                previous = signal.signal(signal.SIGINT, self._count_press)
                 stack.callback(signal.signal, signal.SIGINT, previous)
             yield
         self.check()
@@ -120,3 +121,7 @@ class Interrupt:
             if self.requested and not stopped:
                 stopped = True
                 source.stop()
+
+    def _count_press(self, *_: object) -> None:
+        self.requested = True
+        self.presses += 1

@@ -69,6 +69,8 @@ class Guard:
     ):
         self.approver = approver
         self.attended = attended and approver is not None
+        # Given whether a change would run unasked, this may return a reason to refuse it.
+        self.objection: Callable[[bool], str] | None = None
         self._chosen_mode = mode
         self.configure(policy)
 
@@ -95,6 +97,13 @@ class Guard:
     def authorize(self, proposal: Proposal, log: Log) -> Generator[Judged, None, Authorization]:
         """Decides on a model's proposal by the mode, asking the user if need be."""
         action = self.gate.decide(proposal.verdict, proposal.is_safe)
+        if (
+            proposal.verdict.changes
+            and self.objection
+            and (why := self.objection(action is Action.RUN))
+        ):
+            yield log.append(replace(_judged(proposal, "refused"), reason=why, rule="steering"))
+            return Authorization(f"Refused: {why}. It was not run.")
         try:
             outcome, authorization = self._resolve(action, proposal)
         except KeyboardInterrupt:

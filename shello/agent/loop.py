@@ -1,7 +1,7 @@
 """The tool loop: asks the model, runs its calls, and repeats. It yields events and never prints."""
 
 import contextlib
-from collections.abc import Generator, Iterator
+from collections.abc import Generator, Iterator, Sequence
 from functools import partial
 
 from msgspec.structs import replace
@@ -21,9 +21,17 @@ from shello.agent.toolbox import Toolbox
 from shello.agent.workspace import Workspace
 from shello.agent.written_calls import is_written_call
 from shello.conversation import commands_in
-from shello.conversation.events import Asked, Cited, Replied, Told, ToolReturned, TurnEnded
+from shello.conversation.events import (
+    Asked,
+    Cited,
+    CommandFinished,
+    Replied,
+    Told,
+    ToolReturned,
+    TurnEnded,
+)
 from shello.errors import ShelloError
-from shello.messages import AssistantMessage, Request
+from shello.messages import AssistantMessage, Request, ToolCall
 from shello.providers import ContextOverflow, Notice, ProviderError, Reply, Retrying
 from shello.settings import Endpoint
 from shello.text import clip
@@ -38,6 +46,8 @@ CANNOT_CALL = (
     "It was reminded, and did so again. Choose a model that calls tools, or check the server's "
     "chat template and tool call parser."
 )
+GOING_ON = "The model goes on, reading only. Ctrl-C again ends the turn."
+AFTER_STOP = "Not run: the user stopped the call before it."
 MAX_WRITTEN_CALL_TRIES = 3
 MAX_QUESTION_CHARS = 12_000
 QUESTION_END_CHARS = 1000  # of a longer one, this much of each end stays in the question
@@ -72,12 +82,12 @@ class Agent:
         if problems := self.workspace.notes.new_problems(self.workspace.state.cwd):
             more = f" (/notes lists {len(problems) - 1:,} more)" if problems[1:] else ""
             yield Notice(f"A note is not in use: {problems[0]}{more}")
-        if len(question) > MAX_QUESTION_CHARS:
-            question = self._cache_pasted(question)
         return (yield from self.take_turn(self.make_question(question, is_pasted=is_pasted)))
 
     def make_question(self, question: str, *, is_pasted: bool = False) -> Asked:
         """Returns the question as an event, with the recent outputs that go with it."""
+        if len(question) > MAX_QUESTION_CHARS:
+            question = self._cache_pasted(question)
         attached = outputs_to_attach(self.workspace.log.events)
         return Asked(question, self.workspace.state.cwd, attached, is_pasted)
 
@@ -111,6 +121,8 @@ class Agent:
         fitter = RequestFitter(log, self.request)
         yield from turn_model.begin()
         while True:
+            for text in self.workspace.steering.take_messages():
+                yield log.append(replace(self.make_question(text), mid_turn=True))
             reply = yield from self._reply_with_real_calls(turn_model, fitter)
             start, message, endpoint = len(log.events), reply.message, turn_model.endpoint
             if not (message.calls or message.text.strip()):
@@ -140,10 +152,28 @@ class Agent:
         if (yield from turn_model.before(message.calls)):
             yield from (log.append(ToolReturned(call.id, RECONSIDER)) for call in message.calls)
         elif message.calls:
-            for call in message.calls:
-                yield from self.toolbox.run(call, self.workspace)
+            yield from self._run_calls(message.calls)
         elif citations := check_citations(message.text, log, self.workspace.outputs):
             yield log.append(Cited(citations))
+
+    def _run_calls(self, calls: Sequence[ToolCall]) -> Iterator[Progress]:
+        """Runs calls in order, up to one whose command the user stops."""
+        workspace, waiting = self.workspace, iter(calls)
+        workspace.guard.objection = workspace.steering.objection_to_change
+        try:
+            for call in waiting:
+                yield from self.toolbox.run(call, workspace)
+        except KeyboardInterrupt:
+            is_in_command = isinstance(workspace.log.events[-1], CommandFinished)
+            is_first = workspace.interrupt.presses == 1
+            if not (is_in_command and is_first and workspace.steering.go_on_reading()):
+                raise
+            workspace.reset_interrupt()
+            for call in waiting:
+                workspace.log.append(ToolReturned(call.id, AFTER_STOP))
+            yield Notice(GOING_ON)
+        finally:
+            workspace.guard.objection = None
 
     def _reply_with_real_calls(
         self, turn_model: TurnModel, fitter: RequestFitter

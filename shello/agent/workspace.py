@@ -7,6 +7,7 @@ from pathlib import Path
 
 from shello.agent.approval import Approver, Guard, Proposal, known_hosts_in
 from shello.agent.models import Models
+from shello.agent.steering import Steering
 from shello.conversation import Conversation, Log, Store, StoreError, commands_in
 from shello.conversation.events import (
     Actor,
@@ -51,6 +52,7 @@ class Workspace:
         self.store = Store()
         self.notes = NoteLibrary()
         self.interrupt = Interrupt()
+        self.steering = Steering()
         self._cleanup = contextlib.ExitStack()
         self.new_conversation()
 
@@ -101,7 +103,7 @@ class Workspace:
         fork.guard = guard or self.guard
         fork.interrupt = interrupt or self.interrupt
         if branch:
-            fork.log = Log(self.conversation, branch)
+            fork.log, fork.steering = Log(self.conversation, branch), Steering()
         if branch or cwd:
             fork.state = ShellState(self.state.cwd, dict(self.state.env))
             fork.state.cwd = cwd or self.state.cwd  # as a move, which direnv's variables follow

@@ -96,6 +96,7 @@ class Asked(Event, frozen=True):
     cwd: str
     attached: tuple[str, ...] = ()
     is_pasted: bool = False  # it came as an argument, and its words may be an alert's
+    mid_turn: bool = False  # typed while the model worked on an earlier question
 
 
 class Told(Event, frozen=True):

@@ -66,7 +66,7 @@ class Repl:
         from shello.repl.slash import run_slash_command
 
         session = Session(
-            self._settings, self._state, self._shell, self._options, run_slash_command
+            self._settings, self._state, self._shell, self._router, self._options, run_slash_command
         )
         self._cleanup.callback(session.close)
         return session

@@ -1,5 +1,6 @@
 """`Session`: the state of a running REPL, and what it does with each routed line."""
 
+import contextlib
 from collections.abc import Callable, Generator, Sequence
 
 from msgspec.structs import replace
@@ -12,18 +13,18 @@ from shello.agent.progress import Digested, Progress
 from shello.agent.recording import Recording
 from shello.agent.tools import standard_toolbox
 from shello.agent.workspace import Workspace
-from shello.conversation.events import Asked, CommandStarted, Replied
+from shello.conversation.events import Asked, CommandStarted, Replied, TurnEnded
 from shello.errors import ShelloError, UsageError, describe_os_error
 from shello.interrupts import prefer_signal
 from shello.jobs.updates import log_job_states
 from shello.paths import private_dir
 from shello.repl.notices import Notices
 from shello.repl.options import ReplOptions
-from shello.repl.routing import Lane, Route
+from shello.repl.routing import Lane, Route, Router
 from shello.repl.script import Script
 from shello.settings import Settings
 from shello.shell import RunOptions, RunResult, ShellState, UserShell
-from shello.text import clip, encodable
+from shello.text import encodable
 from shello.ui import Screen, TurnView, output
 from shello.ui.dialog import ApprovalDialog, read_line
 from shello.ui.findings import draw_findings, draw_outline
@@ -34,11 +35,11 @@ from shello.ui.history import (
     warn_of_unknown_outcomes,
 )
 from shello.ui.keyboard import Keyboard
+from shello.ui.typed_text import TypedText
 
 RC_FILES_SECONDS = 3
 QUESTION_TAIL_CHARS = 300  # a question mark this near the end of a reply asks the user
 PROMPT_ROWS = 3
-MAX_ECHOED_CHARS = 2000
 MAX_CHOICE_DIGITS = 4
 PRIVATE_ENTRY = "# a private command"  # for the shell's history and hooks
 
@@ -51,20 +52,23 @@ class Session:
         settings: Settings,
         state: ShellState,
         shell: UserShell,
+        router: Router,
         options: ReplOptions,
         run_slash_command: Callable[[str, "Session"], None],
     ):
         self._run_slash_command = run_slash_command
+        self._router = router
         self.shell = shell
         self.options = options
         self.screen = Screen()
-        self.keyboard = Keyboard()
+        self.keyboard = Keyboard(self.screen)
         self.script = Script()
         self.line_is_private = False  # of the slash command that is running
         approver = ApprovalDialog(self.screen, self.keyboard) if options.interactive else None
         self.workspace = Workspace(
             settings, state, approver=approver, yolo=options.yolo, model=options.model
         )
+        self.keyboard.typed = TypedText(self.workspace.steering.messages, self._as_question)
         self.agent = Agent(self.workspace, standard_toolbox(self.workspace))
         self.exit_code = 0
         self._ended_in_command = self._warned_of_jobs = self._is_pasted = False
@@ -104,7 +108,7 @@ class Session:
         except Exception as error:  # noqa: BLE001 - a bug must not cost the user their shell
             self.outcome.failed = True
             self.screen.error(_report_bug(error, self.workspace.masker.mask))
-        self.typeahead = self.keyboard.take_typing() + self.typeahead
+        self.typeahead = self.keyboard.typed.take() + self.typeahead
         self.warn_once(self.workspace.conversation.problem)
         self.notices.show()
 
@@ -112,7 +116,7 @@ class Session:
         """Asks the question of `shello TEXT`. It may be an alert's text, so it is never routed."""
         self._is_pasted = True
         try:
-            self.screen.say(f"❯ {clip(question, MAX_ECHOED_CHARS)}", "bold")
+            output.draw_question(self.screen, question)
             self.handle(Route(Lane.MODEL, encodable(question), "it was given as an argument"))
         finally:
             self._is_pasted = False
@@ -143,7 +147,7 @@ class Session:
         self.refresh_settings()
         if self.workspace.models.endpoint:
             log_job_states(self.workspace)
-            self.follow(self.agent.ask(question, is_pasted=self._is_pasted))
+            self._converse(question)
             return
         if cache_id := draw_last_failure(self.screen, self.workspace.log.events):
             self.screen.note(f"/errors {cache_id} and /show {cache_id} --grep RE need no model.")
@@ -151,7 +155,8 @@ class Session:
 
     def follow(self, events: Generator[Progress, None, object]) -> None:
         """Runs the work that yields `events`, and draws them."""
-        TurnView(self.screen, self.workspace.outputs).follow(self.outcome.watch(events))
+        with self.keyboard.listening() if self.options.interactive else contextlib.nullcontext():
+            TurnView(self.screen, self.workspace.outputs).follow(self.outcome.watch(events))
 
     def resume(self, name: str) -> None:
         warnings = self.workspace.resume(name)
@@ -238,6 +243,24 @@ class Session:
             case Lane.NOWHERE if route.reason:
                 self.screen.warn(route.reason)
                 self.typeahead = route.suggestion
+
+    def _converse(self, question: str) -> None:
+        """Runs a turn, and one more for each message that was typed too late for the last."""
+        steering, log = self.workspace.steering, self.workspace.log
+        if not self.options.interactive:
+            self.follow(self.agent.ask(question, is_pasted=self._is_pasted))
+            return
+        while question:
+            with steering.outlasting_one_interrupt():
+                self.follow(self.agent.ask(question, is_pasted=self._is_pasted))
+            self._is_pasted = False
+            is_answered = (ended := log.last(TurnEnded)) and ended.ending == "answered"
+            if question := "\n".join(steering.take_messages() if is_answered else ()):
+                output.draw_question(self.screen, question)
+
+    def _as_question(self, line: str) -> str:
+        route = self._router.route(line, patient=False)
+        return route.text if route.lane is Lane.MODEL else ""
 
     def _run_typed(
         self, command: str, sink: Callable[[bytes], None], options: RunOptions

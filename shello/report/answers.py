@@ -24,6 +24,8 @@ def questions_in(events: Iterable[Event], open_since: float | None) -> list[Answ
     for event in events:
         question = under_way.get(event.branch)
         match event:
+            case Asked(mid_turn=True):
+                pass
             case Told(job=job) if job:
                 pass
             case Told() if question and (question.answer or isinstance(question.opening, Asked)):

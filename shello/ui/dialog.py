@@ -31,7 +31,7 @@ class ApprovalDialog:
 
     def __init__(self, screen: Screen, keyboard: Keyboard | None = None):
         self._screen = screen
-        self._keyboard = keyboard or Keyboard()
+        self._keyboard = keyboard or Keyboard(screen)
 
     def __call__(self, proposal: Proposal) -> Decision:
         self._screen.stop_animation()
@@ -39,7 +39,7 @@ class ApprovalDialog:
         panel = _panel(proposal, choices)
         if len(proposal.action) > MAX_COMMAND_CHARS_IN_PANEL:  # laying it out would take seconds
             self._screen.say(visible(proposal.action), "bold")
-        key = self._keyboard.ask(lambda: self._screen.draw(panel), choices) or "d"
+        key = self._keyboard.ask(lambda: self._screen.draw(panel), choices, "d")
         if key == "r":
             return Decision("deny", read_line("Tell the model why: "))
         if key == "e":

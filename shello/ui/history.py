@@ -3,8 +3,6 @@
 import re
 from collections.abc import Sequence
 
-from rich.text import Text
-
 from shello.agent.recording import HOW_TO_LOOK_UP
 from shello.conversation import CommandRecord, commands_in
 from shello.conversation.events import (
@@ -26,8 +24,8 @@ from shello.ui.answer import draw_markdown
 from shello.ui.edits import draw_edit
 from shello.ui.findings import draw_findings
 from shello.ui.jobs import draw_job_event, draw_plan
-from shello.ui.output import LIVE_LINES, draw_citations, draw_command
-from shello.ui.screen import Screen, plain
+from shello.ui.output import LIVE_LINES, draw_citations, draw_command, draw_question
+from shello.ui.screen import Screen
 
 MAX_EVENTS_DRAWN = 120
 SETS_VARIABLES = r"(?:^|[;&|\n])\s*((?:export|unset|set -g?x) +\w+|(?:source|\.|eval) +[^\s;&|]+)"
@@ -40,7 +38,8 @@ def draw_history(screen: Screen, events: Sequence[Event], open_since: float | No
     for event in events[-MAX_EVENTS_DRAWN:]:
         match event:
             case Asked():
-                screen.draw(Text.assemble("\n❯ ", plain(clip(event.text, 2000), "bold")))
+                screen.say()
+                draw_question(screen, event.text)
             case CommandStarted():
                 _draw_past_command(screen, commands[event.cache_id])
             case Replied(message=message) if message.text:

@@ -10,7 +10,7 @@ from rich.text import Text
 
 from shello.conversation.events import Citation
 from shello.paths import abbreviate_home
-from shello.text import counted, visible
+from shello.text import clip, counted, visible
 from shello.ui.screen import Screen, cropped, plain
 from truncation import Digest
 
@@ -18,6 +18,7 @@ LIVE_LINES = 6
 MAX_WHOLE_LINES = 15
 MAX_WHOLE_BYTES = MAX_WHOLE_LINES * 160
 MAX_TAIL_BYTES = 16_384
+MAX_QUESTION_CHARS = 2000
 RULE_WIDTH = 59
 STRATEGIES = {
     "first_only": "FIRST_ONLY",
@@ -45,6 +46,10 @@ class OutputTail:
         seconds = int(time.monotonic() - self._began)
         status = [plain(f"running for {seconds} s · Ctrl-C stops it", "cyan")] if seconds else []
         return Group(*(cropped(line, "dim") for line in self.last(LIVE_LINES)), *status)
+
+
+def draw_question(screen: Screen, text: str) -> None:
+    screen.draw(Text.assemble("❯ ", plain(clip(text, MAX_QUESTION_CHARS), "bold")))
 
 
 def draw_command(screen: Screen, command: str, cwd: str) -> None:

@@ -1,15 +1,18 @@
 """`Screen`, through which messages, tables and animations reach the terminal."""
 
-from collections.abc import Iterable, Mapping, Sequence
+import contextlib
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from textwrap import TextWrapper
 
-from rich.console import Console, RenderableType
+from rich.console import Console, Group, RenderableType
 from rich.live import Live
 from rich.table import Table
 from rich.text import Text
 
 from shello.interrupts import defer_signals
 from shello.text import printable
+
+BRACKETED_PASTE_ON, BRACKETED_PASTE_OFF = "\x1b[?2004h", "\x1b[?2004l"
 
 
 class Screen:
@@ -18,6 +21,7 @@ class Screen:
     def __init__(self, *, stderr: bool = False):
         self.console = Console(stderr=stderr, markup=False, emoji=False, highlight=False)
         self._live: Live | None = None
+        self._footer: RenderableType | None = None
 
     @property
     def is_live(self) -> bool:
@@ -29,23 +33,47 @@ class Screen:
         """Whether a program may be reading what is drawn."""
         return not (self.console.stderr or self.console.file.isatty())
 
+    @property
+    def is_animating(self) -> bool:
+        return self._live is not None
+
+    @property
+    def takes_typing(self) -> bool:
+        return self._footer is not None
+
+    @contextlib.contextmanager
+    def with_footer(self, typing: RenderableType) -> Iterator[None]:
+        """Draws the user's typing under each animation of the block, and ends the last one."""
+        self.stop_animation()
+        outer, self._footer = self._footer, typing
+        try:
+            yield
+        finally:
+            try:
+                self.stop_animation()
+            finally:
+                self._footer = outer
+
     def draw(self, renderable: RenderableType) -> None:
         self.console.print(renderable)
 
     @defer_signals
-    def animate(self, renderable: RenderableType) -> None:
+    def animate(self, renderable: RenderableType | None) -> None:
         """Keeps redrawing `renderable` below all else, until the next one or `stop_animation`."""
         self.stop_animation()
         if self.is_live:
             self._live = Live(
-                renderable,
+                Group(*(part for part in (renderable, self._footer) if part is not None)),
                 console=self.console,
+                auto_refresh=renderable
+                is not None,  # a dialog's text must hold still, to be copied
                 refresh_per_second=12,
                 transient=True,
                 redirect_stdout=False,
                 redirect_stderr=False,
             )
             self._live.start()
+            self._set_paste_mode(BRACKETED_PASTE_ON)
             if self.console.stderr:  # `shello -p` can be suspended, with no chance to show it
                 self.console.show_cursor()
 
@@ -55,6 +83,12 @@ class Screen:
         if live:
             live.update("")
             live.stop()
+            self._set_paste_mode(BRACKETED_PASTE_OFF)
+
+    def refresh(self) -> None:
+        """Redraws the animation now. Any thread may call this."""
+        if live := self._live:
+            live.refresh()
 
     def say(self, text: str = "", style: str = "") -> None:
         """Prints text as it is. The terminal wraps long lines, so they can be copied whole."""
@@ -101,6 +135,11 @@ class Screen:
         for row in rows:
             table.add_row(*map(plain, row))
         self.draw(table)
+
+    def _set_paste_mode(self, sequence: str) -> None:
+        """Has the terminal mark a paste, or its newlines would be taken for Enter."""
+        if self.takes_typing and not self.console.legacy_windows:
+            print(sequence, end="", file=self.console.file, flush=True)
 
 
 def plain(text: str, style: str = "") -> Text:

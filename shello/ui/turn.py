@@ -24,6 +24,7 @@ from shello.agent.progress import (
     TriageFinished,
 )
 from shello.conversation.events import (
+    Asked,
     Cited,
     CommandStarted,
     Edited,
@@ -85,9 +86,14 @@ class TurnView:
         if self._answers and not event.purpose and event.model != self._speaker:
             self._speaker = event.model
             self._screen.say(f"\n🐚 Shello ({event.model})", "bold cyan")
-        self._screen.animate(
-            Spinner("dots", plain(event.purpose or "thinking", "dim"), style="cyan")
-        )
+        doing = "thinking · type to steer" if self._screen.takes_typing else "thinking"
+        self._screen.animate(Spinner("dots", plain(event.purpose or doing, "dim"), style="cyan"))
+
+    @show.register
+    def _asked(self, event: Asked) -> None:
+        if event.mid_turn:
+            output.draw_question(self._screen, event.text)
+            self._screen.say()
 
     @show.register
     def _text(self, event: TextDelta) -> None:

@@ -85,7 +85,7 @@ def test_a_kind_can_be_allowed_for_good(shello, model, tmp_path):
     assert sorted(path.name for path in tmp_path.iterdir()) == ["made", "other"]
 
 
-def test_typing_around_the_dialog_approves_nothing_and_waits_in_the_prompt(shello, model, tmp_path):
+def test_typing_around_the_dialog_approves_nothing_and_reaches_the_model(shello, model, tmp_path):
     model.script([Stall(), run("touch made")], "Done.")
     terminal = shello.repl()
     terminal.enter("please do the thing")
@@ -98,7 +98,8 @@ def test_typing_around_the_dialog_approves_nothing_and_waits_in_the_prompt(shell
     terminal.send("ll pods\r")
     terminal.wait_until(lambda: not terminal.pump(1))
     answer(terminal, "d")
-    terminal.wait_for("⟩ also check all pods")
+    terminal.wait_for_prompt()
+    assert model.conversation(1).last.text.endswith("also check all pods")
     assert not (tmp_path / "made").exists()
     assert len(model.requests) == 2
 

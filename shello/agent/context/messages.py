@@ -88,6 +88,8 @@ def _question(
     asked: Asked, typed: Sequence[CommandRecord], commands: Mapping[str, CommandRecord]
 ) -> Iterator[str]:
     yield f"[{time.strftime('%Y-%m-%d %H:%M %z', time.localtime(asked.at))}, in {asked.cwd}]"
+    if asked.mid_turn:
+        yield "[The user typed this while you worked. Heed it, and go on.]"
     if typed:
         yield "The user ran or gave these; their outputs are cached:"
         if unlisted := typed[:-MAX_LISTED_COMMANDS]:

@@ -1,6 +1,7 @@
 """Shortens the older part of a conversation to a bounded text, with no model call."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import takewhile
 
 from shello.agent.untrusted import mark_untrusted
 from shello.conversation import CommandRecord
@@ -34,7 +35,7 @@ def recap(
     cuts = [event for event in events if isinstance(event, Condensed)]
     older = events[: cuts[-1].upto]
     summarised = next((cut for cut in reversed(cuts) if cut.summary), Condensed(0))
-    questions = [event.text for event in older if isinstance(event, Asked)]
+    questions = [event.text for event in older if isinstance(event, Asked) and not event.mid_turn]
     ids = [event.cache_id for event in older if isinstance(event, CommandStarted)]
     entries = list(_entries(older[summarised.upto :], commands))
 
@@ -56,6 +57,8 @@ def recap(
         lines.append(f"get_cached_output still reads {ids[0]} to {ids[-1]}.")
     if len(questions) > 1 and is_mid_turn:
         lines.append(f"The question in hand: {clip(questions[-1], MAX_QUESTION_CHARS)}")
+    if is_mid_turn and (added := _added_to_last_question(older)):
+        lines.append(f"The user added: {clip(added, MAX_QUESTION_CHARS)}")
     return "\n".join(lines)
 
 
@@ -93,6 +96,12 @@ def _command_entry(command: CommandRecord) -> str:
     return f"{command.describe()} {one_line(headline, MAX_ENTRY_CHARS)}"
 
 
+def _added_to_last_question(events: Sequence[Event]) -> str:
+    asked = (event for event in reversed(events) if isinstance(event, Asked))
+    added = [event.text for event in takewhile(lambda event: event.mid_turn, asked)]
+    return "\n".join(reversed(added))
+
+
 def _ends_inside_a_turn(events: Sequence[Event], upto: int) -> bool:
-    following = (event for event in events[upto:] if isinstance(event, Asked | Replied))
-    return not isinstance(next(following, None), Asked)
+    following = next((e for e in events[upto:] if isinstance(e, Asked | Replied)), None)
+    return not isinstance(following, Asked) or following.mid_turn

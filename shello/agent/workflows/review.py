@@ -26,7 +26,8 @@ REVIEW_PROMPT = (
 def review(workspace: Workspace) -> Generator[Progress, None, None]:
     """Has another model review the last answer, and passes its opinion to the main model."""
     answer = next((reply for reply in workspace.log.of(Replied) if not reply.message.calls), None)
-    question = next((e for e in workspace.log.of(Asked) if answer and e.at <= answer.at), None)
+    questions = (asked for asked in workspace.log.of(Asked) if not asked.mid_turn)
+    question = next((e for e in questions if answer and e.at <= answer.at), None)
     if answer is None or question is None:
         raise UsageError("There is no diagnosis to review yet.")
     by_id = commands_in(workspace.conversation.record)

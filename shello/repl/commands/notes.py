@@ -95,7 +95,7 @@ def _ask_to_save(session: Session, path: Path, unanswered: str, *, may_save: boo
     keys = "   ".join(f"[{key.upper()}] {label}" for key, label in choices.items())
     question = f"Save this as {abbreviate_home(str(path))}? {keys}"
     if session.options.interactive:
-        return session.keyboard.ask(lambda: session.screen.say(question, "bold"), choices)
+        return session.keyboard.ask(lambda: session.screen.say(question, "bold"), choices, "n")
     session.screen.say(question)
     answers = {word: key for key, label in CHOICES.items() for word in (key, label.lower())}
     key = answers.get(session.script.next_line_among(answers), unanswered)

@@ -48,7 +48,7 @@ def route_command(session: Session) -> None:
     screen.say(f"A turn starts on {first.model} ({first.provider}): {why}.")
     if leader:
         screen.say(f"Effort {models.effort}: {EFFORTS[models.effort]}.")
-    moved, asked = log.last(Routed), log.last(Asked)
+    moved, asked = log.last(Routed), next((e for e in log.of(Asked) if not e.mid_turn), None)
     if moved and asked and moved.at >= asked.at:
         screen.say(f"The last turn went to {moved.model} ({moved.provider}): {moved.why}.")
     if roles := models.roles():

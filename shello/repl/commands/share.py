@@ -49,7 +49,8 @@ def _confirm(session: Session, channels: list[Channel]) -> bool:
     where = ", ".join(f"{one.name} ({one.destination})" for one in channels)
     question = f"Post this to {where}? [Y] Yes   [N] No"
     if session.options.interactive:
-        return session.keyboard.ask(lambda: session.screen.say(question, "bold"), ANSWERS) == "y"
+        key = session.keyboard.ask(lambda: session.screen.say(question, "bold"), ANSWERS, "n")
+        return key == "y"
     session.screen.say(question)
     return ANSWERS.get(session.script.next_line_among(ANSWERS)) == "y"
 

@@ -25,6 +25,17 @@ def raw(on_resize: Callable[[], None]) -> Iterator[None]:
         yield
 
 
+@contextlib.contextmanager
+def unbuffered() -> Iterator[None]:
+    """Lets keys be read one by one, with no echo, for the block. Ctrl-C is still a signal."""
+    modes = termios.tcgetattr(KEYBOARD)
+    try:
+        tty.setcbreak(KEYBOARD, termios.TCSANOW)
+        yield
+    finally:
+        _restore(modes)
+
+
 def show(data: bytes, fd: int = SCREEN) -> None:
     """Writes all of the bytes, unbuffered."""
     view = memoryview(data)
