@@ -24,6 +24,7 @@ from truncation.records.parsers.template import (
 from truncation.times.forms import FoundTime, TimeForm, find_time
 
 _PREFIXED_SHARE = 0.6
+_REPLICA = re.compile(r"[-_]\d+$|/|-[b-df-hj-np-tv-z2-9]{5}$")  # numbered, or a pod
 _ROW_SHARE = 0.5  # of the lines whose time has the same form
 # Each with whether tabs part its pairs, and how its lines start.
 _PAIRS = (
@@ -98,8 +99,8 @@ def _prefix(sample: Sequence[str]) -> DetectedFormat | None:
         if len(lines) >= _PREFIXED_SHARE * len(sample):
             sources = TemplateParser(row.template, None).parse(lines, ["source"]).columns["source"]
             is_repeated = len(set(sources)) * 2 <= len(sources) or len(sources) < 4
-            is_numbered = all(re.search(r"[-_]\d+$|/", source) for source in sources)
-            if (is_repeated or is_numbered) and not levels.are_words(sources):
+            are_replicas = sum(map(bool, map(_REPLICA.search, sources))) >= 0.8 * len(sources)
+            if (is_repeated or are_replicas) and not levels.are_words(sources):
                 return _from_row(row, None, lines)
     return None
 

@@ -45,6 +45,12 @@ def test_a_prefix_gives_the_source(row):
     assert "api" in record["source"] and record["message"] == "started"
 
 
+def test_a_prefix_is_found_where_no_pod_writes_twice():
+    pods = [f"web{n}-5b8f7d9c4-x2lqp" for n in range(90)] + ["proxy"]
+    lines = [f"{pod} | 2027-01-02T03:10:05.120Z INFO saved" for pod in pods]
+    assert LogReader().read(lines, ["source"])["source"] == pods
+
+
 @pytest.mark.parametrize(
     ("pattern", "example"), [p for one in PHRASES.values() for p in one.items()]
 )
