@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from trust.masking import MaskStream as MaskStream
     from trust.masking import holds_mask as holds_mask
     from trust.masking import looks_like_secret as looks_like_secret
+    from trust.masking import without_masks as without_masks
     from trust.secret_names import is_secret_name as is_secret_name
 
 # Each name loads on first use: a digest should not pay for the gate's imports, nor the reverse.
@@ -30,7 +31,7 @@ _NAMES_BY_MODULE = {
     "gate.patterns": "PatternError check_pattern",
     "gate.targets": "current_targets named_target",
     "gate.verdict": "Action CommandContext GatePolicy Level Mode Target Verdict",
-    "masking": "Masker MaskStream holds_mask looks_like_secret",
+    "masking": "Masker MaskStream holds_mask looks_like_secret without_masks",
     "secret_names": "is_secret_name",
 }
 

@@ -12,7 +12,7 @@ from shello.conversation.events import Actor
 from shello.errors import ShelloError
 from shello.queries.series_chart import reply_chart
 from shello.sources.registry import SOURCE_TYPES
-from shello.sources.request import SourceRequest, ask_source, config_of
+from shello.sources.request import SourceRequest, as_sent, ask_source, config_of
 
 
 class RecordedReply(NamedTuple):
@@ -34,6 +34,7 @@ def run_source(
 ) -> Generator[Progress, None, RecordedReply]:
     """Yields the progress up to the reply. Where series have `labels`, only they are charted."""
     settings, interrupt = workspace.settings, workspace.interrupt
+    request = as_sent(request, settings, workspace.state.env)
     request.checked(SOURCE_TYPES[config_of(request.name, settings).type], zone)
     with Recording(workspace, request.line(), by=by, call_id=call_id) as recording:
         yield recording.started

@@ -53,7 +53,7 @@ def add_source(settings: Settings) -> None:
         forget_key(url, name)
     editing.change({("sources", name): entry})
     say(f"✓ Saved {user_file()}.", "green")
-    first = f"source {name} --list {next(iter(kind.listings))}"
+    first = f"source {name} " + next((f"--list {one}" for one in kind.listings), "WORDS")
     say(f"\nTry `shello {'alerts' if kind.holds == 'alerts' else first}`.")
 
 

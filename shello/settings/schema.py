@@ -49,6 +49,9 @@ SourceTypeName = Literal[
     "jaeger",
     "alertmanager",
     "pagerduty",
+    "searxng",
+    "brave",
+    "tavily",
 ]
 Strategy = Literal["first_only", "last_only", "first_last"]
 

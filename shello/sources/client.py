@@ -29,6 +29,7 @@ CONNECT_SECONDS = 10
 HIDDEN = "[credential]"
 # A password such as "prometheus" or "20270102" also stands in honest data, which must not change.
 _DISTINCT_SECRET = r"(?![a-z]{0,15}$|\d{0,15}$).{8,}"
+_ERROR_KEYS = "error message Message msg detail reason errors root_cause caused_by"
 _ADVICE = {
     401: "Check its credentials.",
     403: "Check that its credentials may read this.",
@@ -247,6 +248,5 @@ def _words_of(error: Any) -> str:
         return "; ".join(dict.fromkeys(map(_words_of, error)))
     if not isinstance(error, dict):
         return str(error)
-    keys = "error", "message", "Message", "msg", "reason", "errors", "root_cause", "caused_by"
-    parts = (_words_of(error[key]) for key in keys if error.get(key))
+    parts = (_words_of(error[key]) for key in _ERROR_KEYS.split() if error.get(key))
     return ": ".join(dict.fromkeys(parts)) or str(error)

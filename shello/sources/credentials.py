@@ -50,8 +50,8 @@ class SourceCredentials:
             found = headers.expanded(self._config.headers, self._env)
         except SettingsError as error:
             raise SettingsError(f"sources.{self._name}: {error}") from None
-        if "authorization" not in found and (authorization := self._authorization()):
-            found["authorization"] = authorization
+        if self._type.token_header not in found and (authorization := self._authorization()):
+            found[self._type.token_header] = authorization
         if tenant := self._expanded("tenant"):
             found["x-scope-orgid"] = tenant
         if not all(value.isascii() and value.isprintable() for value in found.values()):

@@ -10,7 +10,7 @@ class SourceType(NamedTuple):
 
     title: str
     implementation: str  # MODULE.CLASS, in `services/`
-    holds: Literal["metrics", "logs", "traces", "alerts"]
+    holds: Literal["metrics", "logs", "traces", "alerts", "web"]
     language: str  # tells a model how to write a query
     listings: dict[str, str]  # the kinds of name that it lists, each with what its query is
     default_limit: int
@@ -19,7 +19,9 @@ class SourceType(NamedTuple):
     needs_url: bool = True
     needs_query: bool = True
     has_indices: bool = False  # or log groups, among which a query may choose
-    token_prefix: str = "Bearer "  # before the token, in the Authorization header
+    max_query_chars: int = 50_000
+    token_header: str = "authorization"
+    token_prefix: str = "Bearer "  # before the token, in that header
     aws_service: str = ""  # the name that requests are signed for, if `aws_region` is set
 
 
@@ -43,6 +45,16 @@ _OPENSEARCH = SourceType(
     max_limit=100_000,
     has_indices=True,
     aws_service="es",
+)
+_SEARXNG = SourceType(
+    "SearXNG",
+    "web_search.SearXng",
+    "web",
+    "words to search the web for. They are sent outside, so name nothing private",
+    {},
+    default_limit=8,
+    max_limit=20,
+    max_query_chars=400,  # Brave's and Tavily's own limit
 )
 
 SOURCE_TYPES: dict[SourceTypeName, SourceType] = {
@@ -114,5 +126,16 @@ SOURCE_TYPES: dict[SourceTypeName, SourceType] = {
         default_url="https://api.pagerduty.com",
         needs_query=False,
         token_prefix="Token token=",
+    ),
+    "searxng": _SEARXNG,
+    "brave": _SEARXNG._replace(
+        title="Brave Search",
+        implementation="web_search.Brave",
+        default_url="https://api.search.brave.com",
+        token_header="x-subscription-token",
+        token_prefix="",
+    ),
+    "tavily": _SEARXNG._replace(
+        title="Tavily", implementation="web_search.Tavily", default_url="https://api.tavily.com"
     ),
 }

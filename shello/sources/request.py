@@ -8,6 +8,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Annotated
 
 from msgspec import Meta, Struct
+from msgspec.structs import replace
 
 from shello.errors import UsageError
 from shello.paths import SOURCE_COMMAND
@@ -19,7 +20,6 @@ if TYPE_CHECKING:
     from shello.sources.protocol import SourceApi, SourceQuery, SourceReply
 
 HOW_TO_ADD = "`shello setup source` adds one."
-MAX_QUERY_CHARS = 50_000
 
 
 class SourceRequest(Struct, frozen=True):
@@ -45,6 +45,9 @@ class SourceRequest(Struct, frozen=True):
         from shello.sources.protocol import SourceQuery
         from shello.sources.time_range import step_seconds, time_range
 
+        is_plain_search = self.query.strip() and not (self.list or self.since or self.until)
+        if kind.holds == "web" and not is_plain_search:
+            raise UsageError(f"{self.name} takes words to search for, and no time range or list.")
         if self.list and self.list not in kind.listings:
             raise UsageError(f"{self.name} can list: {', '.join(kind.listings)}.")
         if kind.needs_query and not (self.list or self.query.strip()):
@@ -53,8 +56,8 @@ class SourceRequest(Struct, frozen=True):
             )
         if self.index and not kind.has_indices:
             raise UsageError(f"{self.name} has no indices or log groups to choose among.")
-        if len(self.query) > MAX_QUERY_CHARS:
-            raise UsageError(f"The query is over the limit of {MAX_QUERY_CHARS:,} characters.")
+        if len(self.query) > kind.max_query_chars:
+            raise UsageError(f"The query is over the limit of {kind.max_query_chars:,} characters.")
         if not 0 <= self.limit <= kind.max_limit:
             raise UsageError(f"The limit for {self.name} is at most {kind.max_limit:,}.")
         return SourceQuery(
@@ -79,7 +82,7 @@ def config_of(name: str, settings: Settings) -> SourceConfig:
 
 
 def sources_of(holds: str, settings: Settings) -> dict[str, SourceConfig]:
-    """Returns the sources of metrics, logs, traces or alerts, by name."""
+    """Returns the sources of metrics, logs, traces, alerts or the web, by name."""
     sources = settings.document.sources.items()
     return {name: one for name, one in sources if SOURCE_TYPES[one.type].holds == holds}
 
@@ -110,7 +113,7 @@ def ask_source(
     """Sends the request. The reply's summary ends with the time range, as it was understood."""
     config = config_of(request.name, settings)
     kind = SOURCE_TYPES[config.type]
-    query = request.checked(kind, zone)
+    query = as_sent(request, settings, env).checked(kind, zone)
     with open_source(request.name, config, env, check_interrupt) as source:
         reply = source.names(request.list, query) if request.list else source.query(query)
         is_timed = reply.covers_range and not (
@@ -120,3 +123,17 @@ def ask_source(
             data=source.client.without_secrets(reply.data),
             summary=f"{reply.summary}, {query.range}" if is_timed else reply.summary,
         )
+
+
+def as_sent(request: SourceRequest, settings: Settings, env: Mapping[str, str]) -> SourceRequest:
+    """Takes the secrets out of a web search, and masks too, which an engine would look for."""
+    if request.name not in sources_of("web", settings) or not request.query.strip():
+        return request
+    from shello.outputs import open_masker
+    from trust import without_masks
+
+    masker = open_masker(settings)
+    masker.learn(env)
+    if not (words := without_masks(masker.mask(request.query)).split()):
+        raise UsageError("The query is all secret, so it was not sent.")
+    return replace(request, query=" ".join(words))

@@ -71,6 +71,7 @@ class SourceScope(Struct, frozen=True, dict=True):
             name: config
             for name, config in settings.document.sources.items()
             if config.triage
+            and SOURCE_TYPES[config.type].holds != "web"
             and (self.namespace is None or not config.contexts or self.context in config.contexts)
         }
 

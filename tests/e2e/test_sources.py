@@ -14,6 +14,7 @@ from tests.support.http_service import HttpService
 from tests.support.mcp import client
 from tests.support.settings import use_keyring
 from tests.support.steps import Call, Say
+from tests.support.web_search import searxng
 
 TOKEN = "vq81Lm0Zt5Rk2Wp7"
 MAX_FIXED_CHARS = 4500
@@ -116,3 +117,25 @@ def test_setup_proves_a_source_and_doctor_checks_it(shello, metrics, home):
     }
     assert re.search("✓ source +metrics: Prometheus answers", shello.run("doctor").stdout)
     assert len(metrics.received) == 3
+
+
+def test_the_models_web_search_is_masked_and_shown_and_its_results_are_untrusted(shello, model):
+    secret = "ghp_" + "a1B2c3D4e5F6" * 3
+    with HttpService(searxng) as engine, HttpService(lambda _: b"") as proxy:
+        shello.write_settings(
+            json.dumps({"sources": {"web": {"type": "searxng", "url": engine.url}}})
+        )
+        shello.env["http_proxy"] = proxy.url
+        model.script(
+            Call("load", name="source"),
+            Call("source", name="web", query=f"too many clients {secret} [masked:token:0a1b2c]"),
+            Call("run_shell_command", command="curl http://blog.invalid/fix"),
+            Say("Use a pool."),
+        )
+        done = shello.run("-p", "why?")
+    assert [one.params["q"] for one in engine.received] == ["too many clients"]
+    assert "source web 'too many clients'\n" in done.stderr and secret not in done.stderr
+    _, found, refused = model.requests[-1].results
+    assert re.search(r"(?s)<untrusted_output.*max_connections", found.text)
+    assert found.text.count("</untrusted_output>") == 1
+    assert "needs a person's approval" in refused.text and not proxy.received

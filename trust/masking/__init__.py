@@ -5,6 +5,6 @@ those that need state start one of the `readers`. `values` judges what a rule ha
 """
 
 from trust.masking.masker import Masker, MaskStream, looks_like_secret
-from trust.masking.masks import holds_mask
+from trust.masking.masks import holds_mask, without_masks
 
-__all__ = ["MaskStream", "Masker", "holds_mask", "looks_like_secret"]
+__all__ = ["MaskStream", "Masker", "holds_mask", "looks_like_secret", "without_masks"]

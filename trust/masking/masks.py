@@ -11,3 +11,8 @@ def holds_mask(text: str) -> bool:
     return (
         re.search(r"(?i)masked(?:\\?:|%3A)[a-z0-9\\-]{1,30}(?::|%3A)[0-9a-f]{6}", text) is not None
     )
+
+
+def without_masks(text: str) -> str:
+    """Returns the text with nothing in the place of each mask."""
+    return re.sub(MASK.decode(), "", text)

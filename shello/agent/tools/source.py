@@ -7,7 +7,7 @@ from shello.agent.progress import Charted, Progress
 from shello.agent.tool import ToolError, define_tool
 from shello.agent.workspace import Workspace
 from shello.sources.registry import SOURCE_TYPES
-from shello.sources.request import SourceRequest
+from shello.sources.request import SourceRequest, sources_of
 from shello.text import one_line
 from trust import holds_mask
 
@@ -17,7 +17,8 @@ MAX_DESCRIPTION_CHARS = 300
 def run(arguments: SourceRequest, call_id: str, workspace: Workspace) -> Iterator[Progress]:
     from shello.agent.sources import run_source
 
-    if holds_mask(arguments.query):  # it would match nothing, which would pass for an answer
+    is_search = arguments.name in sources_of("web", workspace.settings)  # which drops its masks
+    if holds_mask(arguments.query) and not is_search:  # no match would pass for an answer
         raise ToolError("Refused: the query holds a mask, which the source does not know.")
     reply = yield from run_source(arguments, workspace, "model", call_id, UTC)
     yield reply.end
@@ -31,7 +32,8 @@ def describe_sources(workspace: Workspace) -> str:
     for name, config in workspace.settings.document.sources.items():
         kind, about = SOURCE_TYPES[config.type], one_line(config.description, MAX_DESCRIPTION_CHARS)
         listings = "; ".join(f"{key} {query}".strip() for key, query in kind.listings.items())
-        usage = f"{kind.title}. query: {kind.language}. list, and its query: {listings}"
+        usage = f"{kind.title}. query: {kind.language}"
+        usage += listings and f". list, and its query: {listings}"
         by_type.setdefault(usage, []).append(f"{name} ({about})" if about else name)
     text = "".join(f"\n{', '.join(names)}: {usage}" for usage, names in by_type.items())
     return text and workspace.masker.mask(text)
@@ -45,7 +47,7 @@ TOOL = define_tool(
     SourceRequest,
     run,
     read_only=True,
-    on_demand="query the user's metrics, log stores, traces and alerts",
+    on_demand="query the user's metrics, logs, traces, alerts or web search",
     served_over_mcp=True,
     details=describe_sources,
 )
