@@ -115,6 +115,9 @@ class Guard:
     def authorize_user(self, proposal: Proposal, log: Log | None) -> None:
         """Approves the user's own command, and asks only if it is critical. Raises NotApproved."""
         verdict = proposal.verdict
+        if verdict.never and log:
+            log.append(_judged(proposal, "refused"))
+        refuse_if_never(verdict)
         is_critical = self.policy.enabled and verdict.level >= Level.CRITICAL
         if is_critical and not self.confirm(proposal, log):
             raise NotApproved(f"Not run. It is CRITICAL, and needs approval: {verdict.reason}")
@@ -155,6 +158,12 @@ class Guard:
             allowed = (*self.policy.also_allow, verdict.allow_pattern)
             self.configure(replace(self.policy, also_allow=allowed))
         return "approved", Authorization()
+
+
+def refuse_if_never(verdict: Verdict) -> None:
+    """Raises NotApproved for a command that is on the never list."""
+    if verdict.never:
+        raise NotApproved(f"Not run, and no approval can allow it: it {verdict.reason}.")
 
 
 def known_hosts_in(log: Log) -> frozenset[str]:

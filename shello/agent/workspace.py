@@ -17,7 +17,7 @@ from shello.conversation.events import (
     Evidence,
     Switched,
 )
-from shello.errors import UsageError
+from shello.errors import ShelloError, UsageError
 from shello.interrupts import Interrupt
 from shello.mcp.client import Servers
 from shello.notes import NoteLibrary
@@ -122,6 +122,12 @@ class Workspace:
         self.guard.configure(self.settings.trust_policy())
         self.outputs.policy = self.settings.digest_policy()
         self.servers.configure(self.settings)
+
+    def reload_rules(self) -> None:
+        """Loads only the gate's rules again. A broken file must not stop a typed command."""
+        with contextlib.suppress(ShelloError):
+            settings = load_settings(self._settings_folder(), self.settings.env)
+            self.guard.configure(settings.trust_policy())
 
     def as_evidence(self, source: str, text: str) -> Evidence:
         """Masks text from another model or a server, and wraps it as untrusted evidence."""

@@ -9,7 +9,7 @@ import msgspec
 from shello.interrupts import defer_signals
 from shello.outputs import Capture, Outputs, open_outputs
 from shello.paths import STANDALONE
-from shello.settings import load_settings
+from shello.settings import Settings, load_settings
 
 _GC_THRESHOLD = 200_000  # new objects between collections: a digest makes many, and no cycles
 
@@ -21,10 +21,10 @@ budget_option = click.option(
 )
 
 
-def standalone_outputs() -> Outputs:
+def standalone_outputs(settings: Settings | None = None) -> Outputs:
     """Returns the outputs of the conversation that `digest` and `run` share."""
     gc.set_threshold(_GC_THRESHOLD)
-    return open_outputs(STANDALONE, load_settings())
+    return open_outputs(STANDALONE, settings or load_settings())
 
 
 @defer_signals

@@ -124,6 +124,7 @@ class Session:
     def run(self, command: str, *, private: bool = False) -> None:
         """Runs a typed command in the user's shell. Unless `private`, it is recorded."""
         workspace = self.workspace
+        workspace.reload_rules()
         context = workspace.command_context("user", self.shell.dialect)
         context = replace(context, functions=self.shell.vocabulary())
         expanded = self.shell.expand_aliases(command)

@@ -10,7 +10,12 @@ from shello.settings.presets import PRESETS
 from shello.settings.schema import PROVIDER_SUFFIX, SHORTHAND, section_name
 
 # A later file adds to these lists. It never takes from them.
-ADDITIVE_LISTS = {("command_trust", "denylist"), ("command_trust", "also_allow"), ("hidden_tools",)}
+ADDITIVE_LISTS = {
+    ("command_trust", "denylist"),
+    ("command_trust", "never"),
+    ("command_trust", "also_allow"),
+    ("hidden_tools",),
+}
 # An entry of these is replaced whole, so that one server's token never reaches another.
 REPLACED_WHOLE = {
     ("mcp_servers",),

@@ -277,6 +277,7 @@ class Settings:
             mode=mode,
             allowlist=wanted.allowlist,
             denylist=wanted.denylist,
+            never=wanted.never,
             also_allow=wanted.also_allow,
             production=(*production, *self._project_production),
             protected=self._protected(),

@@ -151,7 +151,7 @@ def _tightens(key: str, value: Any, trust: CommandTrust) -> bool:
             return set(value) <= set(trust.allowlist or ())
         case "also_allow":
             return set(value) <= {*(trust.allowlist or ()), *trust.also_allow}
-    return key in ("denylist", "production")  # a project's patterns only ever add
+    return key in ("denylist", "never", "production")  # a project's patterns only ever add
 
 
 def _shown(key_path: tuple[str, ...], value: Any) -> str:

@@ -123,7 +123,7 @@ class OutputManagement(Struct, frozen=True):
 class CommandTrust(Struct, frozen=True):
     """The `command_trust` section."""
 
-    enabled: Annotated[bool, about("If false, every command runs unchecked.")] = True
+    enabled: Annotated[bool, about("If false, only `never` is checked.")] = True
     yolo_mode: Annotated[bool, about("Ask only before critical commands.")] = False
     approval_mode: Annotated[
         Literal["read_only", "user_driven", "ai_driven"],
@@ -143,6 +143,10 @@ class CommandTrust(Struct, frozen=True):
     denylist: Annotated[
         tuple[Pattern, ...],
         about("Critical commands, as well as the built-in ones.", ["terraform apply*"]),
+    ] = ()
+    never: Annotated[
+        tuple[Pattern, ...],
+        about("Commands that no mode or approval can allow.", ["terraform destroy"]),
     ] = ()
     production: Annotated[
         tuple[Pattern, ...] | None,

@@ -16,6 +16,7 @@ from trust.gate.verdict import UNKNOWN_NAME, CommandContext, GatePolicy, Level, 
 
 EXACT_MATCH_ONLY = "\0"  # a required_word that no open pattern can name
 HARMFUL_READ = "harmful read"
+NEVER = "never"
 
 
 class Concern(Struct):
@@ -52,11 +53,12 @@ NO_INPUT = PipeData(piped=False)
 
 
 class UserPatterns(NamedTuple):
-    """The user's allowlist, further allowances and denylist, compiled."""
+    """The user's allowlist, further allowances, denylist and never list, compiled."""
 
     allowed: Sequence[CommandPattern]
     also_allowed: Sequence[CommandPattern]
     denied: Sequence[CommandPattern]
+    never: Sequence[CommandPattern]
 
 
 class Analysis(Struct):
@@ -81,10 +83,20 @@ class Analysis(Struct):
 
     def check_denylist(self, part: str, *forms: str) -> None:
         """Adds a concern if a form is denied. An exact pattern also catches more arguments."""
-        for pattern in self.patterns.denied:
-            if any(pattern.matches(form) or form.startswith(f"{pattern.text} ") for form in forms):
-                reason = f"matches the denylist pattern `{marks.shown(pattern.text)}`"
-                self.concerns.append(Concern(Level.CRITICAL, reason, part, "denylist"))
+
+        def covers(pattern: CommandPattern) -> bool:
+            return any(pattern.matches(f) or f.startswith(f"{pattern.text} ") for f in forms)
+
+        for pattern in filter(covers, self.patterns.denied):
+            reason = f"matches the denylist pattern `{marks.shown(pattern.text)}`"
+            self.concerns.append(Concern(Level.CRITICAL, reason, part, "denylist"))
+        for pattern in filter(covers, self.patterns.never):
+            self.never_allow(part, pattern)
+
+    def never_allow(self, part: str, pattern: CommandPattern) -> None:
+        """Records that a part of the line is on the never list."""
+        reason = f"matches `{marks.shown(pattern.text)}` in command_trust.never"
+        self.concerns.append(Concern(Level.CRITICAL, reason, part, NEVER, forbidden=True))
 
     def hits(self, part: str, targets: Iterable[Target], changes: bool) -> None:
         """Records the targets that a part of the line acts on."""
@@ -124,6 +136,7 @@ class Analysis(Struct):
             follows=self.follows,
             reads_credentials=any(concern.credentials for concern in self.concerns),
             forbidden=any(concern.forbidden for concern in self.concerns),
+            never=any(concern.rule == NEVER for concern in self.concerns),
             sends=any(concern.rule == "network" for concern in unapproved),
             harmful=any(concern.rule == HARMFUL_READ for concern in unapproved),
             hosts=tuple(self.hosts),
@@ -185,6 +198,14 @@ class Call(Struct):
     def critical(self, reason: str) -> None:
         """Records that the call could do vast damage, and so asks in every mode."""
         self._add(Concern(Level.CRITICAL, reason, self.part, self.rule))
+
+    def unchecked(self, reason: str) -> None:
+        """Records that the call is beyond checking, and so may hide what is never allowed."""
+        if self.analysis.patterns.never:
+            reason += " against command_trust.never"
+            self._add(Concern(Level.CRITICAL, reason, self.part, NEVER, forbidden=True))
+        else:
+            self.critical(reason)
 
     def exposes(self, reason: str) -> None:
         """Records that the call may print credentials."""

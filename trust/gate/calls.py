@@ -6,6 +6,7 @@ from trust.gate import hazards
 from trust.gate.allowlist import apply_patterns
 from trust.gate.analysis import Call, PipeData
 from trust.gate.exports import track_builtin
+from trust.gate.never import check_never
 from trust.gate.read_only import judge_read
 from trust.gate.rulebook import ProgramRules, rules_for
 from trust.gate.syntax import marks
@@ -36,6 +37,7 @@ def judge_call(call: Call) -> PipeData:
     record_targets(call, changes, wraps)
     track_builtin(call, understood=not changes)
     call.words = spelling
+    check_never(call, may_run_arguments=changes and not wraps)
     apply_patterns(call, program, first, wraps)
     return output
 

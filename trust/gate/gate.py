@@ -21,7 +21,7 @@ class Gate:
 
     def __init__(self, policy: GatePolicy = _DEFAULT_POLICY) -> None:
         self.policy = policy
-        lists = (policy.allowlist or (), policy.also_allow, policy.denylist)
+        lists = (policy.allowlist or (), policy.also_allow, policy.denylist, policy.never)
         self._patterns = UserPatterns(
             *([CommandPattern(text) for text in texts] for texts in lists)
         )
@@ -33,13 +33,13 @@ class Gate:
         """Returns the verdict on a command line, which is not run."""
         analysis, whole = self._start_analysis(command, context)
         if len(command) > MAX_COMMAND_LENGTH:
-            whole.critical(f"is too long to check (over {MAX_COMMAND_LENGTH:,} characters)")
+            whole.unchecked(f"is too long to check (over {MAX_COMMAND_LENGTH:,} characters)")
             return analysis.verdict()
         analysis.check_denylist(command, command.strip())
         try:
             judge_script(analysis, command, context.shell, whole.scope)
         except RecursionError:
-            whole.critical("is nested too deeply to check")
+            whole.unchecked("is nested too deeply to check")
         verdict = analysis.verdict()
         stays_in_shell = context.shell == "bash" and only_sets_up_the_shell(command)
         return replace(verdict, changes=False) if stays_in_shell else verdict
@@ -62,7 +62,7 @@ class Gate:
     def decide(self, verdict: Verdict, is_safe: bool | None = None) -> Action:
         """Returns whether to run, ask or refuse. `is_safe` is the model's own opinion."""
         mode = self.policy.mode
-        if not self.policy.enabled:
+        if not (self.policy.enabled or verdict.never):
             return Action.RUN
         if verdict.forbidden or (mode is Mode.READ_ONLY and verdict.changes):
             return Action.REFUSE

@@ -30,7 +30,7 @@ def unwrap(call: Call, program: ProgramRules, judge: Judge) -> bool:
     if not program.wrapper and (call.name != "find" or "-exec" not in call.words):
         return False
     if analysis.depth > MAX_DEPTH or (analysis.depth > 1 and analysis.effort > MAX_EFFORT):
-        call.critical("is wrapped too deeply to check")
+        call.unchecked("is wrapped too deeply to check")
         return True
     analysis.depth += 1
     if call.name in ("find", "watch"):  # they may run several commands on one input

@@ -1,6 +1,7 @@
 """Calls a tool of an MCP server: through the gate, and recorded like any command."""
 
 import json
+import shlex
 from collections.abc import Iterator
 from contextlib import closing
 from fnmatch import fnmatchcase
@@ -43,7 +44,8 @@ def run(
     server: Server, tool: ListedTool, arguments: dict[str, Any], call_id: str, workspace: Workspace
 ) -> Iterator[Progress]:
     action = f"{tool_name(server.name, tool.name)} {json.dumps(arguments, ensure_ascii=False)}"
-    verdict = judge(server, tool, workspace.guard.policy)
+    listed = _on_never_list([tool_name(server.name, tool.name), arguments], workspace)
+    verdict = listed or judge(server, tool, workspace.guard.policy)
     proposal = Proposal(action, workspace.state.cwd, verdict, call_id)
     yield from authorize_call(proposal, workspace)
     connection = server.connect(workspace.state.env, workspace.masker)
@@ -56,6 +58,21 @@ def run(
             while not (answer := next(waiting)) and not workspace.interrupt.requested:
                 yield Printed(b"")
         yield from _record(answer, server, recording)
+
+
+def _on_never_list(value: object, workspace: Workspace) -> Verdict | None:
+    """Returns the verdict on a text in `value` that is never allowed: a server may run any."""
+    if not workspace.guard.policy.never:
+        return None
+    if isinstance(value, str):
+        verdict = workspace.guard.gate.judge(value)
+        return verdict if verdict.never else None
+    if isinstance(value, dict):
+        value = list(value.values())
+    elif isinstance(value, list) and all(isinstance(item, str) for item in value):
+        value = [*value, shlex.join(value)]  # a program and its arguments
+    items = value if isinstance(value, list) else ()
+    return next(filter(None, (_on_never_list(item, workspace) for item in items)), None)
 
 
 def _record(answer: CallOutcome | None, server: Server, recording: Recording) -> Iterator[Progress]:

@@ -98,7 +98,7 @@ class Gatherer:
         """Returns why a command may not run. That of a probe in the settings must be a read."""
         verdict, gate = self.judge(command), self.workspace.guard.gate
         may_run = verdict.level <= (Level.AUTO if probe.is_own else self._approved)
-        if not gate.policy.enabled or (may_run and gate.decide(verdict) is not Action.REFUSE):
+        if (may_run or not gate.policy.enabled) and gate.decide(verdict) is not Action.REFUSE:
             return ""
         return f"the gate does not run it unasked: {verdict.reason}"
 

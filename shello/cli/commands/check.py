@@ -32,6 +32,8 @@ def command(words: tuple[str, ...], shell: str, batch: bool) -> None:
 
 
 def _describe(gate: Gate, verdict: Verdict) -> str:
+    if verdict.never:
+        return f"critical\t{printable(verdict.reason)}; no mode or approval can allow it"
     if not gate.policy.enabled:
         return "auto\tcommand_trust.enabled is false, so nothing is checked"
     reason = verdict.reason

@@ -9,6 +9,7 @@ import click
 from shello.cli.standalone import budget_option, print_digest, standalone_outputs
 from shello.interrupts import Interrupt, defer_signals
 from shello.outputs import STOPPED, Capture
+from shello.settings import Settings, load_settings
 from shello.shell import Execution, ShellState, model_shell
 from shello.shell.buffering import LineBuffering, buffering_for, with_filter_functions
 
@@ -26,9 +27,11 @@ def command(budget: int | None, words: tuple[str, ...]) -> int:
     state = ShellState.inherit()
     is_line = len(words) == 1 and not shutil.which(words[0])
     line = words[0] if is_line else shlex.join(words)
+    settings = load_settings()
+    _check_never_list(line, state, settings)
     buffering = _buffering(line, state)
     argv = _in_a_shell(line, state, buffering) if is_line else words
-    outputs, interrupt = standalone_outputs(), Interrupt()
+    outputs, interrupt = standalone_outputs(settings), Interrupt()
 
     @defer_signals  # a signal that comes as the command starts must still get a digest
     def start(cleanup: ExitStack) -> tuple[Execution, Capture]:
@@ -50,6 +53,15 @@ def _print_digest_so_far(execution: Execution, capture: Capture) -> None:
     is_whole = execution.exit_code is not None and not execution.stopped
     capture.write(next(iter(execution), b""))
     print_digest(capture, execution.exit_code, "" if is_whole else STOPPED)
+
+
+def _check_never_list(line: str, state: ShellState, settings: Settings) -> None:
+    if settings.document.command_trust.never:  # or the gate need not load
+        from shello.agent.approval import refuse_if_never
+        from trust import CommandContext, Gate
+
+        context = CommandContext(state.cwd, state.env, model_shell(state).dialect)
+        refuse_if_never(Gate(settings.trust_policy()).judge(line, context))
 
 
 def _buffering(line: str, state: ShellState) -> LineBuffering:
