@@ -17,6 +17,11 @@ def test_it_gives_the_reason_and_runs_nothing(shello, tmp_path):
     assert not (tmp_path / "made").exists()
 
 
+def test_it_says_which_hosts_would_ask_in_a_conversation(shello):
+    said = shello.run("check", "psql -l -h db,db.example.org").stdout
+    assert said == "auto\tonly reads; the model must ask until you have named db.example.org\n"
+
+
 def test_a_batch_gets_one_line_for_each_command(shello):
     commands = ["ls", "", "ls\ntouch 'a\nb' > 'c\nd'", "cat .env", "mkfs.xfs /dev/sdz"]
     assert levels(shello, *commands) == ["auto", "auto", "ask", "ask", "critical"]

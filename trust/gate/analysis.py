@@ -32,6 +32,7 @@ class Concern(Struct):
     required_word: str = ""  # a word that the user's pattern must name to approve this
     approved: bool = False
     allow_pattern: str = ""
+    sql_risk: int = 0  # above 0 if the reason names a statement
 
 
 class PipeData(NamedTuple):
@@ -129,7 +130,7 @@ class Analysis(Struct):
         kinds = {concern.allow_pattern for concern in unapproved}
         return Verdict(
             max((concern.level for concern in unapproved), default=Level.AUTO),
-            worst.reason,
+            _reason(worst, unapproved),
             worst.part,
             worst.rule,
             changes=any(concern.changes for concern in self.concerns),
@@ -157,9 +158,17 @@ def _uncertainty(target: Target) -> int:
     return 2 if target.name == UNKNOWN_NAME else int(target.unknown)
 
 
-def _severity(concern: Concern) -> tuple[bool, Level, bool, bool, bool]:
-    is_harm = concern.rule == HARMFUL_READ
-    return concern.forbidden, concern.level, concern.credentials, is_harm, concern.changes
+def _severity(concern: Concern) -> tuple[int, ...]:
+    gravity = concern.forbidden, concern.level, concern.credentials, concern.rule == HARMFUL_READ
+    return *gravity, concern.changes, concern.sql_risk
+
+
+def _reason(worst: Concern, concerns: Sequence[Concern]) -> str:
+    """Leads with the riskiest SQL, lest a look and a kill both ask only about their password."""
+    statement = max(concerns, key=lambda concern: concern.sql_risk, default=worst)
+    if statement.sql_risk > worst.sql_risk and worst.level is Level.ASK:
+        return f"{statement.reason}; also, {worst.reason}"
+    return worst.reason
 
 
 class Call(Struct):
@@ -194,6 +203,12 @@ class Call(Struct):
         self._add(
             Concern(Level.ASK, reason, self.part, self.rule, changes, required_word=required_word)
         )
+
+    def ask_about_sql(self, reason: str, required_word: str, risk: int) -> None:
+        """Records that a statement, which the reason names, needs approval."""
+        concern = Concern(Level.ASK, reason, self.part, self.rule, required_word=required_word)
+        concern.sql_risk = risk
+        self._add(concern)
 
     def critical(self, reason: str) -> None:
         """Records that the call could do vast damage, and so asks in every mode."""

@@ -20,6 +20,7 @@ _HARMLESS = re.compile(
     r"|PG(HOST|PORT|USER|DATABASE|SERVICE|APPNAME|CONNECT_TIMEOUT)|MYSQL_(HOST|TCP_PORT))"
     r"=[\w.@-]*"
     r"|(PGPASSWORD|MYSQL_PWD)=[ -~]*|PGSSLMODE=(require|verify-\w+)"
+    r"|LOKI_ORG_ID=[\w|-]*|LOKI_ADDR=https?://[\w.:/-]+"
     r"|PGOPTIONS=( ?-c ?(statement_timeout|lock_timeout|default_transaction_read_only)=\w+)+"
     r"|TZ=[\w+-][\w/+-]*|(\w+_)?PAGER=(cat)?|KUBECONFIG=(/[\w@-][\w.@-]*)*/\.kube/[\w.-]+"
 )

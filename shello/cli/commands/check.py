@@ -9,6 +9,7 @@ from shello.settings import load_settings
 from shello.shell import ShellState
 from shello.text import printable
 from trust import CommandContext, Gate, Level, Verdict
+from trust.gate.hosts import is_public
 
 
 @click.command("check", context_settings={"ignore_unknown_options": True})
@@ -39,6 +40,8 @@ def _describe(gate: Gate, verdict: Verdict) -> str:
     reason = verdict.reason
     if verdict.forbidden:
         reason += "; the model is refused this in every mode"
+    if verdict.level is Level.AUTO and (public := list(filter(is_public, verdict.hosts))):
+        reason += f"; the model must ask until you have named {', '.join(public)}"
     production = [target for target in verdict.targets if target.production and verdict.production]
     others = [target for target in verdict.targets if target not in production]
     if production:

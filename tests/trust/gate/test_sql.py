@@ -119,6 +119,31 @@ def test_a_reason_names_the_statement_without_its_strings(judge):
     assert verdict.reason.startswith("`alter role app password '…'` changes")
 
 
+@pytest.mark.parametrize(
+    "form",
+    [
+        "PGPASSWORD=$DB_PASSWORD psql -c '{}'",
+        "kubectl exec db -- sh -c \"psql -U \\$POSTGRES_USER -c '{}'\"",
+        "psql \"$URL\" -c '{}'",
+        "psql -c 'table users; table pg_shadow' -c '{}'",
+        "./prepare && psql -c '{}'",
+    ],
+)
+def test_no_other_reason_hides_a_statement_that_acts(judge, form):
+    reason = judge(form.format("select pg_cancel_backend(7)")).reason
+    assert reason.startswith("`select pg_cancel_backend(7)` calls pg_cancel_backend")
+    assert ("also, expands the secret" in reason) == ("PASSWORD" in form)
+
+
+def test_a_clickhouse_cluster_is_read_as_one_server_is(judge):
+    def level(source):
+        return judge(piped("clickhouse", f"select hostName() from {source} limit 5")).level
+
+    assert level("clusterAllReplicas('{cluster}', system.replicas) r") is Level.AUTO
+    for table in ("system.users", "shop.users", "system.parts, audit()", "view(select 1)"):
+        assert level(f"cluster(main, {table})") is Level.ASK
+
+
 def test_a_wildcard_covers_sql_only_if_it_names_the_flag(judge):
     command = "psql -c 'select * from users'"
     assert judge(command, GatePolicy(also_allow=("psql *",))).level is Level.ASK
@@ -148,6 +173,8 @@ def test_a_wildcard_covers_sql_only_if_it_names_the_flag(judge):
         "promtool query instant https://db.example.org up",
         "amtool alert --alertmanager.url https://db.example.org",
         "logcli --addr=https://db.example.org labels",
+        "LOKI_ADDR=https://db.example.org logcli labels",
+        "export LOKI_ADDR=https://db.example.org; logcli labels",
         "curl https://db.example.org/_search -d '{}'",
     ],
 )

@@ -107,5 +107,5 @@ def _check_sql(
             elif objection.risk is SqlRisk.CREDENTIALS:
                 call.exposes(objection.reason)
             else:
-                call.ask(objection.reason, required)
+                call.ask_about_sql(objection.reason, required, objection.risk)
     server(call, parsed)

@@ -4,7 +4,7 @@ import re
 
 from msgspec.structs import replace
 
-from trust.gate import hosts
+from trust.gate import hosts, overrides
 from trust.gate.analysis import Call
 from trust.gate.flags import ParsedArguments
 from trust.gate.syntax import marks
@@ -71,6 +71,9 @@ def web(call: Call, parsed: ParsedArguments) -> None:
 def monitoring(call: Call, parsed: ParsedArguments) -> None:
     """Checks the server that promtool, amtool or logcli is pointed at."""
     servers = parsed.values("--addr --alertmanager.url --url")
+    if call.name == "logcli" and not servers:
+        given = (call.scope.env.get("LOKI_ADDR", ""), *call.scope.exports.get("LOKI_ADDR", ()))
+        servers = [address for address in given if address not in ("", overrides.UNCHANGED)]
     for server in servers + (parsed.operands[:1] if call.name == "promtool" else []):
         check_destination(replace(call, computed=False), server)
     if any(word.startswith("@") for word in call.words):

@@ -1,18 +1,19 @@
 """Defines the reasons why a statement may not run unasked."""
 
-from enum import Enum, auto
+from enum import IntEnum, auto
 from typing import NamedTuple
 
 
-class SqlRisk(Enum):
-    CHANGES = auto()  # or may: reading a user's view can call any function
+class SqlRisk(IntEnum):
+    UNCLEAR = auto()  # may change something: reading a user's view can call any function
+    CHANGES = auto()
     CREDENTIALS = auto()
     DESTROYS = auto()
 
 
 class Objection(NamedTuple):
     reason: str  # completes a sentence whose subject is the statement
-    risk: SqlRisk = SqlRisk.CHANGES
+    risk: SqlRisk = SqlRisk.UNCLEAR
 
 
 class UnclearSqlError(Exception):

@@ -53,6 +53,9 @@ _KEYWORDS = names_in("""
 """)
 _CALLS = (exp.Anonymous, exp.AnonymousAggFunc, exp.ParameterizedAgg)
 _CALL_LIKE_SYNTAX = names_in("array row exists all some any current_timestamp")
+_CLUSTER_READ = re.compile(
+    r"(?i:from|join) cluster(AllReplicas)? \( (\w+|'[\w{}.-]+') , system \. \w+ \)"
+)
 
 
 class QueryCheck:
@@ -62,6 +65,8 @@ class QueryCheck:
     """
 
     def __init__(self, rules: DialectRules, tokens: Tokens, database: str, use: str) -> None:
+        if rules.name == "clickhouse":
+            tokens = _without_clusters(tokens)
         self._rules = rules
         self._tokens = tokens
         self._database = database
@@ -80,7 +85,8 @@ class QueryCheck:
     def objections(self) -> Iterator[Objection]:
         if not isinstance(self._tree, exp.Query | exp.Values | exp.DML):
             yield Objection("is not understood")
-        yield from (Objection(_EFFECTS[type(n)]) for n in self._nodes if self._has_effect(n))
+        for node in filter(self._has_effect, self._nodes):
+            yield Objection(_EFFECTS[type(node)], SqlRisk.CHANGES)
         yield from self._written_calls()
         for table in self._tables:
             yield from self._table(table)
@@ -115,11 +121,13 @@ class QueryCheck:
                 continue
             column_lists[token.name] -= 1
             if column_lists[token.name] < 0:
-                yield Objection(self._unlisted_function(name))
+                yield self._unlisted_function(name)
 
-    def _unlisted_function(self, name: str) -> str:
-        whys = (rule.why for rule in self._rules.effect if name in names_in(rule.functions))
-        return f"calls {marks.shown(name)}, which {next(whys, 'is not known to be harmless')}"
+    def _unlisted_function(self, name: str) -> Objection:
+        for rule in self._rules.effect:
+            if name in names_in(rule.functions):
+                return Objection(f"calls {name}, which {rule.why}", SqlRisk.CHANGES)
+        return Objection(f"calls {marks.shown(name)}, which is not known to be harmless")
 
     def _table(self, table: exp.Table) -> Iterator[Objection]:
         dialect = self._rules.name
@@ -183,7 +191,7 @@ class QueryCheck:
         if isinstance(call.parent, exp.Dot):
             rule = rule or function_rule(self._rules, f"{call.parent.this.name.lower()}.{name}")
         if not rule:
-            return "" if name in _CALL_LIKE_SYNTAX else self._unlisted_function(name)
+            return "" if name in _CALL_LIKE_SYNTAX else self._unlisted_function(name).reason
         if rule.takes_lambda and not isinstance(next(iter(call.expressions), None), exp.Lambda):
             return f"gives {name} a function by its name"
         if isinstance(call.parent, exp.Table) and not self._is_postgres:
@@ -229,6 +237,15 @@ class QueryCheck:
                 is_planned = self._use != "query" and source not in further
                 if not (is_planned or name in known or name in further.get(source, defined)):
                     yield Objection(f"has {marks.shown(node.sql())}, which is no known column")
+
+
+def _without_clusters(tokens: Tokens) -> Tokens:
+    """Reads `FROM cluster(name, system.t)` as `FROM system.t`: the server picks those hosts."""
+    kept = list(tokens)
+    for at in reversed(range(1, len(kept))):
+        if _CLUSTER_READ.fullmatch(" ".join(token.text for token in kept[at - 1 : at + 8])):
+            kept[at : at + 8] = [kept[at + 4]._replace(spaced=True), *kept[at + 5 : at + 7]]
+    return tuple(kept)
 
 
 def _is_function(source: exp.Expr) -> bool:

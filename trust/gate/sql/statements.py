@@ -42,6 +42,8 @@ class _SqlScript:
 
     def judge(self, tokens: Tokens) -> Iterator[Objection]:
         shape = " ".join(map(_shape, tokens))
+        if re.search(r" into (outfile|dumpfile) ", shape):  # which sqlglot cannot parse
+            yield Objection("writes its rows to a file", SqlRisk.CHANGES)
         if _QUERY.match(shape):
             yield from self._query(tokens, "query")
             return
