@@ -30,6 +30,7 @@ class Proposal(Struct, frozen=True):
     editable: bool = False
     preview: str = ""  # such as the diff of an edit
     deadline: float | None = None  # seconds after which it will be stopped
+    lessons: tuple[str, ...] = ()  # what saved lessons say of it
 
 
 class Decision(Struct, frozen=True):
@@ -56,7 +57,8 @@ class Guard:
     """Decides whether a tool call may run, asking the user if need be.
 
     With no approver, whatever needs a person is refused. `attended` is whether that person also
-    sees what runs and can stop it, as they cannot with a background job.
+    sees what runs and can stop it, as they cannot with a background job. `lessons` finds what that
+    person is reminded of.
     """
 
     def __init__(
@@ -66,7 +68,9 @@ class Guard:
         mode: Mode | None = None,
         *,
         attended: bool = True,
+        lessons: Callable[[Proposal], tuple[str, ...]] = lambda _: (),
     ):
+        self._lessons = lessons
         self.approver = approver
         self.attended = attended and approver is not None
         # Given whether a change would run unasked, this may return a reason to refuse it.
@@ -80,7 +84,7 @@ class Guard:
 
     def with_approver(self, approver: Approver | None) -> "Guard":
         """Returns a guard with the same rules that asks someone else."""
-        return Guard(self.policy, approver, self._chosen_mode)
+        return Guard(self.policy, approver, self._chosen_mode, lessons=self._lessons)
 
     def configure(self, policy: GatePolicy) -> None:
         """Applies a new policy. A mode that the user chose for this run outlasts it."""
@@ -143,7 +147,8 @@ class Guard:
                 f"Refused: this needs a person's approval ({verdict.reason}), and nobody is at a "
                 "terminal. It was not run. Go on with reads, and say what the user should run."
             )
-        return self._apply_decision(self.approver(proposal), verdict)
+        decision = self.approver(replace(proposal, lessons=self._lessons(proposal)))
+        return self._apply_decision(decision, verdict)
 
     def _apply_decision(
         self, decision: Decision, verdict: Verdict

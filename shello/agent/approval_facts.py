@@ -26,7 +26,7 @@ class ApprovalWarning(NamedTuple):
 
 
 def approval_facts(proposal: Proposal, mask: Callable[[str], str] = str) -> Iterator[ApprovalFact]:
-    """Yields where the action runs, why it needs approval, and what it will hit."""
+    """Yields where the action runs, why it needs approval, what it will hit, and lessons."""
     verdict = proposal.verdict
     yield ApprovalFact("Directory", [(mask(proposal.cwd), "none")])
     if proposal.deadline:
@@ -41,6 +41,8 @@ def approval_facts(proposal: Proposal, mask: Callable[[str], str] = str) -> Iter
             pieces.append((", " if pieces else f"{kind} ", "none"))
             pieces.append((mask(target.name), "danger" if target.production else "none"))
         yield ApprovalFact(f"{len(targets):,} targets" if targets[1:] else "Target", pieces)
+    for lesson in proposal.lessons:
+        yield ApprovalFact("Lesson", [(mask(lesson), "warning")])
 
 
 def approval_warnings(proposal: Proposal) -> Iterator[ApprovalWarning]:

@@ -3,6 +3,7 @@
 import contextlib
 import copy
 import os
+from itertools import islice
 from pathlib import Path
 
 from shello.agent.approval import Approver, Guard, Proposal, known_hosts_in
@@ -25,7 +26,9 @@ from shello.outputs import Outputs, open_cache, open_masker
 from shello.paths import CONVERSATION_VARIABLE
 from shello.settings import Settings, load_settings
 from shello.shell import ShellState, model_shell
-from trust import CommandContext, Mode, Verdict
+from trust import CommandContext, Level, Mode, Verdict
+
+MAX_COMMANDS_LOOKED_UP = 50  # of one line, among the lessons
 
 
 class Workspace:
@@ -45,7 +48,9 @@ class Workspace:
         self.state = state
         self.models = Models(settings, model)
         mode = Mode.YOLO if yolo else None
-        self.guard = Guard(settings.trust_policy(), approver, mode, attended=attended)
+        self.guard = Guard(
+            settings.trust_policy(), approver, mode, attended=attended, lessons=self._lessons_about
+        )
         self.servers = Servers(settings)
         self.masker = open_masker(settings)
         self._cache = open_cache(settings)
@@ -173,6 +178,22 @@ class Workspace:
         self.models.close()
         self.servers.close()
         self._cleanup.close()
+
+    def _lessons_about(self, proposal: Proposal) -> tuple[str, ...]:
+        """Returns what lessons say of the commands in a proposal that are more than reads."""
+        notes = self.notes.at(proposal.cwd).by_name.values()
+        if not (lessons := [note for note in notes if note.kind == "lesson"]):
+            return ()
+        from commandline.wrappers import unwrapped_commands
+        from shello.notes.mentions import mentions_of
+
+        parts = unwrapped_commands(f"{proposal.verdict.part}\n{proposal.action}")
+        commands = [
+            part.words
+            for part in islice(parts, MAX_COMMANDS_LOOKED_UP)
+            if self.guard.gate.judge(" ".join(part.words)).level > Level.AUTO
+        ]
+        return tuple(mention.describe() for mention in mentions_of(commands, lessons))
 
     def _settings_folder(self) -> Path:
         """Returns the folder whose project settings apply.

@@ -29,6 +29,7 @@ class Note(NamedTuple):
     from_project: bool
     fingerprints: tuple[str, ...] = ()  # of the errors that a lesson is about
     seen: str = ""  # its date
+    model: str = ""  # that a sub-agent asks for
 
     @property
     def folder(self) -> Path | None:
@@ -55,6 +56,8 @@ def parse_note(text: str, path: Path, kind: Kind, *, from_project: bool) -> Note
     if len(description) > MAX_DESCRIPTION_CHARS:
         raise ShelloError(f"{path}: its description is over {MAX_DESCRIPTION_CHARS:,} characters")
     note = Note(name, description, body, kind, path, from_project)
+    if kind == "agent":
+        return note._replace(model=_text(path, fields, "model"))
     if kind != "lesson" or not isinstance(metadata := fields.get("metadata"), dict):
         return note
     fingerprints = tuple(_text(path, metadata, "errors").split())

@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from tests.support.model_server import Call
+from tests.support.model_server import Call, Fail, ModelServer
 from tests.support.scripts import run
 
 SECRET = "maple-Otter-4471-quartz"
@@ -141,3 +141,24 @@ def test_a_sub_agent_from_a_note_can_only_read(shello, model, tmp_path):
     assert "Check the locks" in model.requests[2].system
     assert "read-only" in model.requests[3].last.text and not (tmp_path / "made").exists()
     assert "## dba 1\nLocks." in model.conversation().last.text
+
+
+def test_a_sub_agent_gets_the_model_that_it_names_or_none(shello, model, tmp_path, home):
+    mine, projects = home / ".shello_cli/agents", tmp_path / ".shello/agents"
+    agents = {"own": "big", "far": "other", "leak": "other", "unset": "leader", "typo": "bgi"}
+    with ModelServer(model="other") as elsewhere:
+        shello.write_settings("provider: openai\n" + elsewhere.settings("work"))
+        for name, wanted in agents.items():
+            folder = mine if name == "far" else projects
+            write(folder / f"{name}.md", f"---\nmodel: {wanted}\n---\nLook.")
+        calls = [Call("investigate", inquiries=["Why?"], agent=name) for name in agents]
+        model.script(calls, "By big.", Fail(404, "No such model.", code="model_not_found"), "Done.")
+        elsewhere.script("By other.")
+        shown = shello.run("-p", "why").stderr
+    asked = [request["model"] for request in model.requests + elsewhere.requests]
+    assert asked == ["test-model", "big", "bgi", "test-model", "other"]
+    own, far, leak, unset, typo = (result.text for result in model.conversation().results)
+    assert "By big." in own and "By other." in far and "own runs on big" in shown
+    assert "agent leak asks for the model other, at work" in leak and "agent leak asks" in shown
+    assert "model leader, which is not set up" in unset
+    assert "does not know the model bgi" in typo

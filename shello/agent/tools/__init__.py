@@ -12,6 +12,7 @@ from shello.agent.tools import (
     investigate,
     query,
     run_shell_command,
+    search_history,
     source,
     triage,
 )
@@ -28,6 +29,7 @@ _TOOLS = (
     source.TOOL,
     each.TOOL,
     edit_file.TOOL,
+    search_history.TOOL,
 )
 
 # These are always in the prompt, and are all that sub-agents, plans and watches get.

@@ -8,13 +8,16 @@ from msgspec import Meta, Struct
 
 from shello.agent.escalation import may_send_to
 from shello.agent.loop import Agent
-from shello.agent.progress import Progress, Thinking
+from shello.agent.models import ROLES
+from shello.agent.progress import Announcement, Progress, Thinking
 from shello.agent.subagents import fork_for_subagent, run_in_parallel, subagent_answer
-from shello.agent.tool import Tool, define_tool
+from shello.agent.tool import Tool, ToolError, define_tool
 from shello.agent.toolbox import Toolbox
 from shello.agent.tools.notes import AGENT, NoteTools
 from shello.agent.workspace import Workspace
 from shello.conversation.events import Asked, ToolReturned
+from shello.notes import Note
+from shello.settings import Endpoint
 
 MAX_SUBAGENTS = 6
 INSTRUCTIONS = (
@@ -38,11 +41,16 @@ class InvestigateArguments(Struct):
 def _run(
     tools: Sequence[Tool], arguments: InvestigateArguments, call_id: str, workspace: Workspace
 ) -> Iterator[Progress]:
-    endpoint = workspace.models.role("research")
-    if not (endpoint and may_send_to(endpoint, workspace)):
-        endpoint = workspace.models.current()
-    toolbox = Toolbox(workspace, tools)
-    kind, instructions = _name_and_instructions(arguments.agent, workspace)
+    notes, toolbox = NoteTools(workspace), Toolbox(workspace, tools)
+    note = notes.named(arguments.agent.removeprefix(AGENT)) if arguments.agent else None
+    kind = note.name if note else "inquiry"
+    # A note adds words, never a tool.
+    instructions = f"{notes.text_of(note)}\n\n{INSTRUCTIONS}" if note else INSTRUCTIONS
+    if note and note.model:
+        endpoint = _model_of(note, workspace)
+        yield Announcement(f"{note.name} runs on {endpoint.label}")
+    else:
+        endpoint = _usual_model(workspace)
 
     def run_subagent(fork: Workspace, question: str) -> Generator[Progress, None, str]:
         agent = Agent(fork, toolbox, instructions=instructions, pinned=endpoint)
@@ -58,13 +66,31 @@ def _run(
     yield workspace.log.append(ToolReturned(call_id, evidence=evidence))
 
 
-def _name_and_instructions(agent: str, workspace: Workspace) -> tuple[str, str]:
-    """Returns the sub-agents' name and instructions. A note adds words, never a tool."""
-    if not agent:
-        return "inquiry", INSTRUCTIONS
-    notes = NoteTools(workspace)
-    note = notes.named(agent.removeprefix(AGENT))
-    return note.name, f"{notes.text_of(note)}\n\n{INSTRUCTIONS}"
+def _usual_model(workspace: Workspace) -> Endpoint:
+    endpoint = workspace.models.role("research")
+    return endpoint if endpoint and may_send_to(endpoint, workspace) else workspace.models.current()
+
+
+def _model_of(note: Note, workspace: Workspace) -> Endpoint:
+    """Returns the model that an agent's note names. No other ever stands in for it."""
+    models, settings, name = workspace.models, workspace.settings, note.model
+    current = models.current()
+    listing = [provider for provider in settings.providers() if name in settings.models(provider)]
+    provider = listing[0] if listing and current.provider not in listing else current.provider
+    refusal = f"Not run: the agent {note.name} asks for the model {name},"
+    if name == "inherit":
+        return current
+    if name in ROLES:
+        endpoint = models.role(name)
+    elif note.from_project and provider != current.provider:
+        raise ToolError(f"{refusal} at {provider}. A project cannot choose another provider.")
+    else:
+        endpoint = settings.endpoint(provider, name)
+    if not endpoint:
+        raise ToolError(f"{refusal} which is not set up.")
+    if not may_send_to(endpoint, workspace):
+        raise ToolError(f"{refusal} which is off this machine, and was not approved.")
+    return endpoint
 
 
 def tool(subagent_tools: Sequence[Tool]) -> Tool:

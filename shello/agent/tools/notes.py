@@ -30,7 +30,7 @@ class NoteTools:
 
     def titles(self) -> dict[str, str]:
         """Returns the notes' titles, but not the lessons': those come up when their error does."""
-        notes, titles, budget = self._notes(), {}, MAX_LISTING_CHARS
+        notes, titles, budget = self.notes(), {}, MAX_LISTING_CHARS
         for note in (note for note in notes if note.kind != "lesson"):
             key, title = self._entry(note)
             if (budget := budget - len(f"\n{key}: {title}")) < 0:
@@ -43,7 +43,7 @@ class NoteTools:
 
     def owns(self, name: str) -> bool:
         """Whether the name is a note's, even without its prefix, which models often drop."""
-        return name.startswith((NOTE, AGENT, SEARCH)) or any(n.name == name for n in self._notes())
+        return name.startswith((NOTE, AGENT, SEARCH)) or any(n.name == name for n in self.notes())
 
     def load(self, name: str) -> LoadResult:
         rest = name.split(":", 1)[-1]
@@ -63,7 +63,7 @@ class NoteTools:
         return {}
 
     def named(self, name: str) -> Note:
-        if note := next((note for note in self._notes() if note.name == slug(name)), None):
+        if note := next((note for note in self.notes() if note.name == slug(name)), None):
             return note
         raise ToolError(f"There is no note named {name}. {self._search(name)}")
 
@@ -87,13 +87,14 @@ class NoteTools:
             title, body = f"{note.name} {note.description}".lower(), note.body.lower()
             return sum(2 * (word in title) + (word in body) for word in words)
 
-        found = sorted(filter(score, self._notes()), key=score, reverse=True)
+        found = sorted(filter(score, self.notes()), key=score, reverse=True)
         if not found:
             return "No note has those words."
         lines = [": ".join(self._entry(note)) for note in found[:MAX_FOUND]]
         return "\n".join([f"The best {len(lines)} of {counted(len(found), 'note')}:", *lines])
 
-    def _notes(self) -> list[Note]:
+    def notes(self) -> list[Note]:
+        """Returns the notes that apply here, but for hidden ones."""
         workspace = self._workspace
         notes = workspace.notes.at(workspace.state.cwd).by_name.values()
         return [note for note in notes if key_of(note) not in workspace.hidden_tools]
