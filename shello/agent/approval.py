@@ -1,5 +1,6 @@
 """Decides whether an action may run, asks the user if need be, and logs the decision."""
 
+import shlex
 from collections.abc import Callable, Generator
 from typing import Literal
 
@@ -7,7 +8,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from shello.conversation import Log
-from shello.conversation.events import ApprovalOutcome, Asked, CommandStarted, Judged
+from shello.conversation.events import ApprovalOutcome, Asked, CommandStarted, Judged, Moved
 from shello.errors import ShelloError
 from shello.settings.write.editing import remember_allowed
 from trust import Action, Gate, GatePolicy, Level, Mode, Verdict, hosts_named_in
@@ -189,6 +190,17 @@ def known_hosts_in(log: Log) -> frozenset[str]:
     return frozenset(hosts)
 
 
+def allowed_logins_in(log: Log) -> frozenset[str]:
+    """Returns the ssh logins that the user has approved a command for, or has gone to with /on."""
+    logins: set[str] = set()
+    for event in log.conversation.record:
+        if isinstance(event, Judged) and event.outcome == "approved":
+            logins.update(event.logins)
+        elif isinstance(event, Moved) and event.host and not event.host.is_pod:
+            logins.add(shlex.quote(event.host.name))
+    return frozenset(logins)
+
+
 def _judged(proposal: Proposal, outcome: ApprovalOutcome) -> Judged:
     verdict = proposal.verdict
     return Judged(
@@ -199,5 +211,6 @@ def _judged(proposal: Proposal, outcome: ApprovalOutcome) -> Judged:
         rule=verdict.rule,
         targets=tuple(map(str, verdict.targets)),
         hosts=verdict.hosts,
+        logins=verdict.logins,
         call_id=proposal.call_id,
     )

@@ -6,7 +6,7 @@ import os
 from itertools import islice
 from pathlib import Path
 
-from shello.agent.approval import Approver, Guard, Proposal, known_hosts_in
+from shello.agent.approval import Approver, Guard, Proposal, allowed_logins_in, known_hosts_in
 from shello.agent.models import Models
 from shello.agent.steering import Steering
 from shello.conversation import Conversation, Log, Store, StoreError, commands_in
@@ -149,6 +149,7 @@ class Workspace:
             env=self.state.env,
             shell=dialect or model_shell(self.state).dialect,
             known_hosts=known_hosts_in(self.log) if by == "model" else None,
+            allowed_logins=allowed_logins_in(self.log),
         )
 
     def judge(self, command: str, by: Actor = "model", dialect: str = "") -> Verdict:

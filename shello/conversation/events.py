@@ -1,7 +1,7 @@
 """The events of a conversation.
 
 These are the stored format: a class's name is its tag in the store. Add fields only with defaults,
-and rename nothing without a migration in `database.py`.
+and rename nothing without a migration in `database.py`. A `cwd` on another host is `HOST:PATH`.
 """
 
 import re
@@ -82,6 +82,20 @@ class Timetable(Struct, frozen=True):
     until: float | None = None
 
 
+class HostAddress(Struct, frozen=True):
+    """An ssh destination, or a pod."""
+
+    name: str
+    is_pod: bool = False
+    context: str = ""
+    namespace: str = ""
+    container: str = ""
+
+    def __str__(self) -> str:
+        parts = ("pod", self.name, self.container) if self.is_pod else (self.name,)
+        return "/".join(filter(None, parts))
+
+
 class Event(Struct, frozen=True, kw_only=True, tag=True, omit_defaults=True):
     """The base of all that is stored in a conversation."""
 
@@ -127,6 +141,7 @@ class Judged(Event, frozen=True):
     targets: tuple[str, ...] = ()
     hosts: tuple[str, ...] = ()
     call_id: str = ""
+    logins: tuple[str, ...] = ()
 
     @property
     def went_ahead(self) -> bool:
@@ -144,6 +159,7 @@ class CommandStarted(Event, frozen=True):
     changes: bool = False
     reads_credentials: bool = False
     targets: tuple[str, ...] = ()
+    host: str = ""  # empty on this machine
 
 
 class CommandFinished(Event, frozen=True):
@@ -234,6 +250,13 @@ class Switched(Event, frozen=True):
     model: str
 
 
+class Moved(Event, frozen=True):
+    """From now on commands run on that host, or with none, on this machine."""
+
+    host: HostAddress | None
+    cwd: str
+
+
 class Routed(Event, frozen=True):
     """The turn goes to a model other than the one that it started on."""
 
@@ -274,6 +297,7 @@ class JobSet(Event, frozen=True):
     rounds: int = 0
     every: float = 0
     timetable: Timetable | None = None
+    host_cwd: str = ""  # where its commands run, if that is on another host
 
 
 class JobNotice(Event, frozen=True):

@@ -74,6 +74,7 @@ class Analysis(Struct):
     concerns: list[Concern] = []
     follows: bool = False
     hosts: dict[str, None] = {}
+    logins: dict[str, None] = {}
     targets: dict[tuple[str, Target], None] = {}  # each with the part that hits it
     production: bool = False
     unknown_target: bool = False
@@ -108,7 +109,8 @@ class Analysis(Struct):
 
     @property
     def may_hit_production(self) -> bool:
-        return self.production or self.unknown_target
+        is_on_it = any(target.production or target.unknown for target in self.context.machine)
+        return self.production or self.unknown_target or is_on_it
 
     def _named_targets(self) -> tuple[Target, ...]:
         """Returns the targets to show. Beside an unknown one, a harmless name is only a guess."""
@@ -128,12 +130,14 @@ class Analysis(Struct):
         unapproved = [concern for concern in self.concerns if not concern.approved]
         worst = max(unapproved, key=_severity, default=None) or self._no_concern()
         kinds = {concern.allow_pattern for concern in unapproved}
+        changes = any(concern.changes for concern in self.concerns)
+        self.hits("", self.context.machine, changes)
         return Verdict(
             max((concern.level for concern in unapproved), default=Level.AUTO),
             _reason(worst, unapproved),
             worst.part,
             worst.rule,
-            changes=any(concern.changes for concern in self.concerns),
+            changes=changes,
             follows=self.follows,
             reads_credentials=any(concern.credentials for concern in self.concerns),
             forbidden=any(concern.forbidden for concern in self.concerns),
@@ -141,6 +145,8 @@ class Analysis(Struct):
             sends=any(concern.rule == "network" for concern in unapproved),
             harmful=any(concern.rule == HARMFUL_READ for concern in unapproved),
             hosts=tuple(self.hosts),
+            logins=tuple(self.logins),
+            is_remote=bool(self.context.machine),
             targets=self._named_targets(),
             production=self.production,
             unknown_target=self.unknown_target,

@@ -57,7 +57,9 @@ class Gate:
 
     def _start_analysis(self, part: str, context: CommandContext) -> tuple[Analysis, Call]:
         analysis = Analysis(self.policy, self._patterns, self._own_files, context, judge_script)
-        return analysis, Call(analysis, Scope(context.env, (context.cwd,)), part)
+        analysis.hits("", context.machine, changes=False)
+        scope = Scope(context.env, (context.cwd,), remote=bool(context.machine))
+        return analysis, Call(analysis, scope, part)
 
     def decide(self, verdict: Verdict, is_safe: bool | None = None) -> Action:
         """Returns whether to run, ask or refuse. `is_safe` is the model's own opinion."""

@@ -48,16 +48,6 @@ class GatePolicy(Struct, frozen=True):
     notes: tuple[str, ...] = ()  # folders in those whose files may be read and run
 
 
-class CommandContext(Struct, frozen=True):
-    """Where a command would run: its folder, environment and shell."""
-
-    cwd: str = ""
-    env: Mapping[str, str] = {}
-    shell: str = "bash"
-    known_hosts: frozenset[str] | None = None  # None outside a conversation
-    functions: frozenset[str] = frozenset()  # names that the shell itself defines
-
-
 class Target(Struct, frozen=True):
     """A cluster, account, stack, database or host that a command acts on."""
 
@@ -68,6 +58,18 @@ class Target(Struct, frozen=True):
 
     def __str__(self) -> str:
         return f"{self.kind} {self.name}"
+
+
+class CommandContext(Struct, frozen=True):
+    """Where a command would run: its folder, environment and shell."""
+
+    cwd: str = ""
+    env: Mapping[str, str] = {}
+    shell: str = "bash"
+    known_hosts: frozenset[str] | None = None  # None outside a conversation
+    functions: frozenset[str] = frozenset()  # names that the shell itself defines
+    allowed_logins: frozenset[str] = frozenset()  # where a read over ssh needs no approval
+    machine: tuple[Target, ...] = ()  # the host or pod that it runs on, if not on this machine
 
 
 class Verdict(Struct, frozen=True):
@@ -85,6 +87,8 @@ class Verdict(Struct, frozen=True):
     sends: bool = False  # could carry data to a host, in a request that looks like a read
     harmful: bool = False  # a read that blocks, bills or disturbs what it reads
     hosts: tuple[str, ...] = ()
+    logins: tuple[str, ...] = ()  # each ssh destination, with the options that could redirect it
+    is_remote: bool = False  # the whole line runs on the context's `machine`
     targets: tuple[Target, ...] = ()
     production: bool = False  # would change a production target
     unknown_target: bool = False  # would change a target that cannot be known

@@ -1,6 +1,7 @@
 """Judges the command inside a wrapper, such as sudo, timeout, xargs, ssh or `sh -c`."""
 
 import re
+import shlex
 from collections.abc import Callable
 
 from msgspec.structs import replace
@@ -22,6 +23,10 @@ MAX_GUESSING_DEPTH = 3
 MAX_XARGS_ITEMS = 8
 MAX_WORDS_BEFORE_SUBCOMMAND = 3  # the values of flags, which look like operands
 _SSH_TURNS_OFF = {"remotecommand=none", "clearallforwardings=yes"}
+_SSH_SAME_LOGIN = (
+    r"-[46aCnqTtvx]|-o (?i:(BatchMode|ConnectTimeout|LogLevel|ServerAlive\w+)=\w+"
+    r"|RemoteCommand=none|ClearAllForwardings=yes)"
+)
 
 
 def unwrap(call: Call, program: ProgramRules, judge: Judge) -> bool:
@@ -68,7 +73,10 @@ def _unwrap(call: Call, rule: WrapperRule, program: ProgramRules, judge: Judge) 
     own = call.words[1 : len(call.words) - len(words)]
     if any(marks.HOLE.search(word) or word in call.globs for word in own) and not rule.asks:
         call.ask(f"`{call.name}` is given an argument that cannot be known beforehand")
-    if rule.asks:
+    login = _ssh_login(call, parsed, own) if rule.remote == "ssh" else ""
+    if login:
+        call.analysis.logins[login] = None
+    if rule.asks and login not in call.analysis.context.allowed_logins:
         call.ask(rule.asks, required_word="", changes=False)
     followed = call.analysis.follows
     call.analysis.follows |= rule.follows
@@ -173,6 +181,19 @@ def _run_inner(
             call.exposes("prints the environment, which holds secrets")
         else:
             call.ask(f"`{call.name}` is given no command that can be checked")
+
+
+def _ssh_login(call: Call, parsed: flags.ParsedArguments, own: list[str]) -> str:
+    """Returns the destination with the options that bear on it, or "" if it cannot be known.
+
+    On another machine the same name may mean another host.
+    """
+    is_known = not any(marks.HOLE.search(word) or word in call.globs for word in own)
+    if call.scope.remote or not (is_known and parsed.operands):
+        return ""
+    options = (f"{flag} {value}".strip() for flag, value in parsed.flags)
+    bearing = [option for option in options if not re.fullmatch(_SSH_SAME_LOGIN, option)]
+    return shlex.join([*bearing, parsed.operands[0]])
 
 
 def _ssh(call: Call, parsed: flags.ParsedArguments) -> None:

@@ -6,13 +6,12 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from shello.agent.approval import Proposal
+from shello.agent.approval import Proposal, allowed_logins_in
 from shello.agent.execute import READ_SECONDS, capped_timeout
 from shello.agent.progress import Progress
 from shello.agent.tool import ToolError, authorize_call
 from shello.agent.workspace import Workspace
-from shello.conversation import Log
-from shello.conversation.events import Actor, Judged
+from shello.conversation.events import Actor
 from shello.errors import ShelloError
 from shello.fleet import FleetRequest, Remote, kubernetes, ssh
 from shello.shell import Execution
@@ -66,8 +65,9 @@ def judge_on_hosts(
     """Returns one verdict for all hosts, and the caller, who cannot vouch for a new host."""
     verdict = combine_verdicts([_judge(remote.argv, caller, workspace) for remote in remotes])
     if caller.by == "model" and verdict.level is Level.ASK:
-        new_hosts = _new_hosts(verdict, workspace.log)
-        verdict = _judge_by_remote_command(verdict, command, new_hosts, workspace)
+        allowed = allowed_logins_in(workspace.log)
+        new_hosts = [login for login in verdict.logins if login not in allowed]
+        verdict = _with_reason_to_ask(verdict, command, new_hosts, workspace)
         caller = caller._replace(is_safe=None) if new_hosts and caller.is_safe else caller
     return verdict, caller
 
@@ -88,37 +88,25 @@ def combine_verdicts(verdicts: Sequence[Verdict]) -> Verdict:
     return replace(
         max(verdicts, key=lambda verdict: (verdict.forbidden, verdict.level)),
         targets=tuple(dict.fromkeys(target for verdict in verdicts for target in verdict.targets)),
+        logins=tuple(dict.fromkeys(login for verdict in verdicts for login in verdict.logins)),
         production=any(verdict.production for verdict in verdicts),
         unknown_target=any(verdict.unknown_target for verdict in verdicts),
         allow_pattern="",
     )
 
 
-def _new_hosts(verdict: Verdict, log: Log) -> list[str]:
-    """Returns the hosts on which the user has not yet approved anything."""
-    record = log.conversation.record
-    approved = (e for e in record if isinstance(e, Judged) and e.outcome == "approved")
-    known = {target for event in approved for target in event.targets}
-    return [t.name for t in verdict.targets if t.kind == "ssh" and str(t) not in known]
-
-
-def _judge_by_remote_command(
+def _with_reason_to_ask(
     verdict: Verdict, command: str, new_hosts: list[str], workspace: Workspace
 ) -> Verdict:
-    """Lowers the verdict on a plain read, on hosts where the user has let the model in before.
-
-    Otherwise any ssh asks.
-    """
+    """Says why the model must ask, where the gate says only that it is another machine."""
     if verdict.changes or verdict.reads_credentials or verdict.forbidden or verdict.harmful:
         return verdict
     remote = judge_remote_command(command, Caller("model"), workspace)
     if remote.level > Level.AUTO:
         return replace(verdict, reason=remote.reason, part=remote.part, rule=remote.rule)
-    if new_hosts:
-        listed = clip(", ".join(new_hosts), 300)
-        reason = f"the model's first use of {counted(len(new_hosts), 'host')}: {listed}"
-        return replace(verdict, reason=reason, part="", rule="new host")
-    return replace(verdict, level=Level.AUTO, reason=remote.reason, part="", rule=remote.rule)
+    listed = clip(", ".join(new_hosts), 300)
+    reason = f"the model's first use of {counted(len(new_hosts), 'host')}: {listed}"
+    return replace(verdict, reason=reason, part="", rule="new host") if new_hosts else verdict
 
 
 def require_approval(

@@ -29,6 +29,8 @@ _ENTRY = re.compile(
 
 
 def check_git_config(call: Call) -> None:
+    if call.scope.remote:
+        return
     moves = [value for flag, value in itertools.pairwise(call.words) if flag == "-C"][:MAX_MOVES]
     connects = "ls-remote" in call.words or {"remote", "show"} <= set(call.words)
     for start in filter(None, call.scope.folders):

@@ -126,7 +126,7 @@ def _apply(switch: SwitchRule, call: Call) -> bool:
 def _invocations(call: Call) -> Iterator[ResolvedCall]:
     """Yields the call as it would run, for each path that the line may have taken to it."""
     scope, stdin = call.scope, call.stdin
-    env = {} if scope.remote else call.analysis.context.env
+    env = scope.env if scope.remote else call.analysis.context.env
     saved = {key: values for key, values in call.analysis.saved.items() if key != WRITTEN}
     written = call.analysis.saved.get(WRITTEN, ())
     is_spelt_out = (stdin.text.strip() or not stdin.piped) and not stdin.varies
