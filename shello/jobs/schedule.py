@@ -154,7 +154,7 @@ class _Runs:
         status = f"no end after {CHECK_SECONDS} s" if finished.stopped else finished.status
         change = self.health.observe("" if finished.passed else status, time.time())
         if self._is_first and not change:
-            change = JobNotice("result", f"It ends with {status}.")
+            change = JobNotice("result", f"First result: {status}.")
         if is_secret or not (change or news):
             return change
         numbers: list[int] = sorted({one.line for one in news})[:MAX_LISTED_LINES]

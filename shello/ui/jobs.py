@@ -1,5 +1,6 @@
 """Draws a plan, what a job has to tell, and how it has ended."""
 
+import re
 import time
 from collections import Counter
 from collections.abc import Sequence
@@ -15,6 +16,7 @@ MAX_UPDATES_DRAWN = 8  # of one job at a time
 COLOURS = {"recovery": "green", "done": "green", "answer": "cyan"} | dict.fromkeys(
     ("failure", "failed", "crashed"), "red"
 )
+_CITATION = re.compile(r"\bcmd_\d+(:\d+)?")
 
 
 def draw_plan(screen: Screen, plan: Planned) -> None:
@@ -56,3 +58,5 @@ def draw_job_updates(screen: Screen, updates: Sequence[JobUpdate]) -> None:
             colour = COLOURS.get(update.kind, "yellow")
             screen.say(f"● {when} Job {update.job} ({update.title})", f"bold {colour}")
             screen.tell(update.text)
+            if cited := _CITATION.search(update.text):  # without the job, it names the user's own
+                screen.note(f"To open it: /show {cited[0]} --conversation {update.job}")

@@ -70,6 +70,16 @@ def test_a_failure_and_a_recovery_reach_the_prompt_and_every_channel(shello, hoo
         assert not [path for path in stored if secret.encode() in path.read_bytes()]
 
 
+def test_a_notice_says_how_to_open_the_jobs_output_and_not_the_users(shello, hook):
+    terminal = shello.repl()
+    terminal.run("echo mine")
+    terminal.run("/watch ls gone &")
+    terminal.wait_for("To open it: ")
+    terminal.wait_for_prompt()
+    shown = terminal.run(re.findall(r"To open it: (.*)", terminal.text)[0])
+    assert "No such file" in shown and "mine" not in shown
+
+
 def test_nothing_is_lost_when_the_channel_is_down_and_everything_is_killed(shello, hook, home):
     hook.is_down = True
     shello.run(stdin="/watch false &\n")
