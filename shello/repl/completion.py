@@ -1,112 +1,133 @@
-"""What Tab offers: programs, paths, variables, cache ids, and slash commands with their options."""
+"""What Tab offers: the shell's own completions, or else programs, paths, variables and cache ids,
+and slash commands with their options."""
 
 import os
 import re
-from collections.abc import Iterator
-
-from prompt_toolkit.completion import Completion
+from collections.abc import Iterable, Iterator
 
 from shello.commands.registry import SLASH_COMMANDS
 from shello.repl.routing.finder import BUILTINS
 from shello.repl.session import Session
 from shello.repl.slash import complete_slash_command
-from shello.text import replace_unprintable
+from shello.shell.completion.words import SPECIAL, escape, last_word, resolve, split_lead
+from shello.shell.user_shell import Candidate
 
-_WORD = re.compile(r"""(?:\\.|"[^"]*+"?|'[^']*+'?|[^\s|&;()<>=\\"'])++""")
 _BEFORE_COMMAND = re.compile(
     r"(?:^\s*!?|[|&;(]|\b(?:sudo|time|watch|xargs|which|man|do|then) )\s*$"
 )
 _BEFORE_DIRECTORY = re.compile(r"\b(?:cd|pushd|rmdir) +$")
-_SPECIAL = re.compile(r"[^\w@%+:,./-]")
+_BEFORE_TARGET = re.compile(r"[<>] *$")
+_BEFORE_TABLE = re.compile(r"(?i)\b(?:from|join|describe|summarize) +$")
+_SQL_NAME = re.compile(r'(?:(?<![^\s(,])"[\w.-]*|\w*)$')
 _LOOK_BEHIND_CHARS = 40
-_MAX_COMPLETIONS = 1000
 
 
 class Completer:
-    """Finds the completions for the word at the end of a line."""
+    """Finds the completions for the word before the cursor."""
 
     def __init__(self, session: Session):
         self._session = session
         self._state = session.workspace.state
         self._shell = session.shell
 
-    def at_end_of(self, line: str) -> list[Completion]:
-        word = next((m[0] for m in _WORD.finditer(line) if m.end() == len(line)), "")
-        if word == line.lstrip() and word.startswith("!"):
-            word = word[1:]
-        before = line[: len(line) - len(word)]
+    def between(self, line: str, after: str) -> list[Candidate]:
+        """`line` ends at the cursor, and `after` follows it."""
+        line = re.sub(r"^\s*!(?! )", "", line)
+        word = last_word(line, "|&;()<>=")
+        before = line.removesuffix(word)
         if not before and word.startswith("/") and (found := list(self._slash_commands(word))):
             return found
         if word.startswith("$") and "/" not in word:
-            names = [f"${name}" for name in list(self._state.env)]
-        elif (
-            _BEFORE_COMMAND.search(before[-_LOOK_BEHIND_CHARS:])
-            and not word.startswith((".", "~"))
+            return _offer(word, [f"${name}" for name in list(self._state.env)])
+        if before.lstrip().partition(" ")[0] in SLASH_COMMANDS:
+            return self._slash_arguments(before, word, after)
+        near = before[-_LOOK_BEHIND_CHARS:]
+        if (
+            _BEFORE_COMMAND.search(near)
+            and not word.startswith(("-", ".", "~"))
             and "/" not in word
         ):
-            names = self._commands(word) if word else []
-        else:
-            return self._arguments(before, word)[:_MAX_COMPLETIONS]
-        return _offer(word, names)[:_MAX_COMPLETIONS]
+            if found := _offer(word, self._commands(word) if word else []):
+                return found
+            if not before.strip():  # it may be a folder, for autocd
+                return list(self._paths(word, only_folders=True)) if word else []
+        is_argument = before.strip() and not _BEFORE_TARGET.search(near) and line[0] != "?"
+        offered = self._shell.complete(line) if is_argument else None
+        return offered or self._ids_and_paths(near, word, with_paths=offered is None)
 
-    def _arguments(self, before: str, word: str) -> list[Completion]:
-        if before.lstrip().partition(" ")[0] in SLASH_COMMANDS:
-            items = complete_slash_command(before, word, self._session)
-            if all(item.type == "plain" for item in items):
-                return [Completion(f"{i.value} ", -len(word), i.value, i.help) for i in items]
+    def _ids_and_paths(self, before: str, word: str, *, with_paths: bool = True) -> list[Candidate]:
         ids = self._session.cache_ids() if word.startswith("cmd") else []
-        paths = self._paths(
-            word, only_folders=bool(_BEFORE_DIRECTORY.search(before[-_LOOK_BEHIND_CHARS:]))
-        )
-        return [*_offer(word, ids), *paths]
+        only_folders = bool(_BEFORE_DIRECTORY.search(before[-_LOOK_BEHIND_CHARS:]))
+        return [*_offer(word, ids), *(self._paths(word, only_folders) if with_paths else ())]
 
-    def _slash_commands(self, word: str) -> Iterator[Completion]:
+    def _slash_arguments(self, before: str, word: str, after: str) -> list[Candidate]:
+        name, _, arguments = before.lstrip().partition(" ")
+        if name == "/query" and (found := self._sql_names(arguments + word, after)):
+            return found
+        items = complete_slash_command(before, word, self._session)
+        if all(item.type == "plain" for item in items):
+            return [Candidate(f"{i.value} ", len(word), i.value, i.help or "") for i in items]
+        command = re.split(r"(?:^| )-- ", arguments + word, maxsplit=1)[1:]
+        return self.between(command[0], after) if command else self._ids_and_paths(before, word)
+
+    def _sql_names(self, sql: str, after: str) -> list[Candidate]:
+        from shello.repl.query_columns import columns_for
+
+        word = next(_SQL_NAME.finditer(sql))[0]
+        before = sql.removesuffix(word)
+        if _BEFORE_TABLE.search(before):
+            return _offer(word, ["log", *self._session.cache_ids()])
+        if not before.strip() or re.search(r"(?:/\S*|(?<!\S)-+|--\S+ )$", before):
+            return []  # a keyword, a path or an option
+        columns = columns_for(before + after, self._session)
+        start = word.lstrip('"').lower()
+        return [
+            Candidate(name, len(word), name, kind)
+            for name, kind in columns.items()
+            if name.lstrip('"').lower().startswith(start)
+        ]
+
+    def _slash_commands(self, word: str) -> Iterator[Candidate]:
         for name, entry in SLASH_COMMANDS.items():
             if name.startswith(word):
-                yield Completion(name + " ", -len(word), name, entry.summary)
+                yield Candidate(name + " ", len(word), name, entry.summary)
 
     def _commands(self, prefix: str) -> list[str]:
         names = set(BUILTINS | self._shell.vocabulary())
         for folder in self._state.env.get("PATH", os.defpath).split(os.pathsep):
             for entry in _entries(os.path.join(self._state.cwd, folder), prefix):
-                if os.access(entry, os.X_OK) and not _SPECIAL.search(entry.name):
+                if os.access(entry, os.X_OK) and not SPECIAL.search(entry.name):
                     names.add(entry.name)
         return sorted(name for name in names if name.isprintable())
 
-    def _paths(self, word: str, only_folders: bool) -> Iterator[Completion]:
+    def _paths(self, word: str, only_folders: bool) -> Iterator[Candidate]:
         lead, folder, prefix = self._split(word)
-        for entry in _entries(os.path.join(self._state.cwd, self._expand(lead), folder), prefix):
+        for entry in _entries(resolve(lead, folder, self._state), prefix):
             is_folder = os.path.isdir(entry)
             is_hidden = entry.name.startswith(".") and not prefix
             if entry.name.isprintable() and not is_hidden and (is_folder or not only_folders):
                 end = "/" if is_folder else " "
                 text = lead + self._quote(folder + entry.name) + end
-                yield Completion(text, -len(word), replace_unprintable(entry.name) + end.strip())
+                yield Candidate(text, len(word), entry.name + end.strip())
 
     def _split(self, word: str) -> tuple[str, str, str]:
         """Returns a leading `~/` or `$NAME/`, the folders after it, and the start of a name."""
-        lead = re.match(r"(?:~\w*/|\$\w+/)?", word)
-        start = lead.end() if lead else 0
+        lead, rest = split_lead(word)
         if self._shell.dialect == "bash":
-            rest = re.sub(r"""\\(.)|["']""", r"\1", word[start:])
+            rest = re.sub(r"""\\(.)|["']""", r"\1", rest)
         else:
-            rest = word[start:].replace("\\", "/").replace('"', "").replace("'", "")
+            rest = rest.replace("\\", "/").replace('"', "").replace("'", "")
         folder, slash, prefix = rest.rpartition("/")
-        return word[:start], folder + slash, prefix
-
-    def _expand(self, lead: str) -> str:
-        if lead.startswith("$"):
-            return self._state.env.get(lead[1:-1], lead)
-        return os.path.expanduser(lead)
+        return lead, folder + slash, prefix
 
     def _quote(self, path: str) -> str:
-        if self._shell.dialect == "bash" or not _SPECIAL.search(path):
-            return _SPECIAL.sub(r"\\\g<0>", path)
+        if self._shell.dialect == "bash" or not SPECIAL.search(path):
+            return escape(path)
         return f'"{path}"' if self._shell.dialect == "cmd" else "'" + path.replace("'", "''") + "'"
 
 
-def _offer(word: str, names: list[str]) -> list[Completion]:
-    return [Completion(name + " ", -len(word), name) for name in names if name.startswith(word)]
+def _offer(word: str, names: Iterable[str]) -> list[Candidate]:
+    return [Candidate(name + " ", len(word), name) for name in names if name.startswith(word)]
 
 
 def _entries(folder: str, prefix: str) -> list[os.DirEntry[str]]:

@@ -3,6 +3,7 @@
 import contextlib
 import functools
 import gc
+import importlib
 import io
 import signal
 import sys
@@ -17,10 +18,9 @@ from shello.settings import load_settings
 from shello.shell import ShellState, open_user_shell
 
 if TYPE_CHECKING:
-    from prompt_toolkit.completion import Completion
-
     from shello.repl.prompt import PromptStatus
     from shello.repl.session import Session
+    from shello.shell.user_shell import Candidate
     from trust import Target
 
 GREETING = """\
@@ -125,10 +125,10 @@ class Repl:
             if text.strip():
                 session.handle(route)
 
-    def _complete(self, line: str) -> "list[Completion]":
+    def _complete(self, line: str, after: str) -> "list[Candidate]":
         from shello.repl.completion import Completer
 
-        return Completer(self._session).at_end_of(line)
+        return Completer(self._session).between(line, after)
 
     def _show_idle_output(self) -> None:
         if text := self._shell.idle_output():
@@ -167,6 +167,7 @@ class Repl:
 
         def in_background() -> None:
             session.workspace.guard.gate.judge("ls")
+            importlib.import_module("shello.repl.completion")  # for the first Tab
             session.workspace.expire_old_conversations()
             session.workspace.models.warm()
 

@@ -4,6 +4,7 @@ import contextlib
 import os
 import subprocess
 import threading
+from typing import TYPE_CHECKING
 
 from shello.errors import ShelloError
 from shello.processes import stop_tree
@@ -17,14 +18,20 @@ from shello.shell.terminal.foreground import run_in_foreground
 from shello.shell.user_shell import (
     DEFAULT_OPTIONS,
     POSIX_WORDS,
+    Candidate,
     OutputSink,
     RunOptions,
     RunResult,
+    ShellPreferences,
     check_directory_exists,
     directory_gone_message,
 )
 
+if TYPE_CHECKING:
+    from shello.shell.completion.fish import FishCompleter
+
 _POLL_SECONDS = 0.02
+_RC_SECONDS = 2  # that a Tab waits for the rc files
 _MAX_LISTING_SECONDS = 30
 _WORD_LIST_SCRIPTS = {"fish": "words.fish", "pwsh": "words.ps1", "powershell": "words.ps1"}
 _CMD_WORDS = (
@@ -45,6 +52,8 @@ class SpawnedShell:
         self._pinned: set[str] = set()
         self._words = frozenset((_CMD_WORDS if self.name == "cmd" else POSIX_WORDS).split())
         self._aliases: dict[str, Alias] = {}
+        self._preferences = ShellPreferences()
+        self._completer: FishCompleter | None = None
         self._closing = False
         self._word_lister = threading.Thread(target=self._list_words, daemon=True)
         self._word_lister.start()
@@ -82,6 +91,7 @@ class SpawnedShell:
             self._pinned.update(changes)
             state.apply(changes)
             state.cwd = end.cwd
+            self._prepare_completer()
         return (
             result
             if os.path.isdir(state.cwd)
@@ -91,6 +101,15 @@ class SpawnedShell:
     def vocabulary(self, wait: float = 0) -> frozenset[str]:
         self._word_lister.join(wait)
         return self._words
+
+    def preferences(self, wait: float = 0) -> ShellPreferences:
+        self._word_lister.join(wait)
+        return self._preferences
+
+    def complete(self, line: str) -> list[Candidate] | None:
+        if self.name == "fish":
+            self._word_lister.join(_RC_SECONDS)
+        return self._completer.complete(line) if self._completer else None
 
     def expand_aliases(self, command: str) -> str:
         return expand(command, self._aliases)
@@ -107,6 +126,14 @@ class SpawnedShell:
     def close(self) -> None:
         self._closing = True
         self._word_lister.join()
+        completer, self._completer = self._completer, None
+        if completer:
+            completer.close()
+
+    def _prepare_completer(self) -> None:
+        if self._completer:
+            with contextlib.suppress(OSError):
+                self._completer.start()
 
     def _list_words(self) -> None:
         if self.name not in _WORD_LIST_SCRIPTS:
@@ -114,12 +141,24 @@ class SpawnedShell:
         with contextlib.suppress(OSError, ShelloError):
             listing = self._output_of((SCRIPTS / _WORD_LIST_SCRIPTS[self.name]).read_text())
             # Before the heading stands whatever the rc files printed.
-            rows = [row.partition("\t") for row in listing.partition("<words>")[2].splitlines()]
+            listing, _, settings = listing.partition("<words>")[2].partition("<settings>\n")
+            rows = [row.partition("\t") for row in listing.splitlines()]
             self._aliases = {word: Alias(value) for word, _, value in rows if value}
             words = {word for word, _, _ in rows if word[:1] not in "_"}
             if self.dialect == "powershell":
                 words |= {word.lower() for word in words}
             self._words = frozenset(words) or self._words
+            if settings:
+                self._follow_fish(*settings.split("\n")[:2])
+
+    def _follow_fish(self, history_file: str, key_bindings: str) -> None:
+        from shello.shell.completion.fish import FishCompleter
+
+        is_vi = "_vi_" in key_bindings or "hybrid" in key_bindings
+        self._preferences = ShellPreferences(history_file, is_vi, autocd=False)
+        if self._interactive:
+            self._completer = FishCompleter(self._program.path, self._state)
+            self._prepare_completer()
 
     def _output_of(self, script: str) -> str:
         start = ShellState(self._state.nearest_directory(), self._state.env.copy())

@@ -41,6 +41,23 @@ class RunResult(NamedTuple):
     was_interactive: bool = False  # it took the whole screen, or read what the user typed
 
 
+class Candidate(NamedTuple):
+    """One thing that Tab may type."""
+
+    text: str  # quoted, and with the space or slash that follows it
+    replaces: int  # this many characters before the cursor
+    label: str
+    description: str = ""
+
+
+class ShellPreferences(NamedTuple):
+    """What the user has set in their shell that Shello's prompt follows."""
+
+    history_file: str = ""
+    vi_keys: bool = False
+    autocd: bool = False
+
+
 class UserShell(Protocol):
     """The user's own shell. `LiveShell` and `SpawnedShell` implement it."""
 
@@ -56,6 +73,15 @@ class UserShell(Protocol):
         """Returns its aliases, functions, builtins and keywords.
 
         It waits up to `wait` seconds for the rc files.
+        """
+
+    def preferences(self, wait: float = 0) -> ShellPreferences:
+        """Returns its settings. It waits up to `wait` seconds for the rc files."""
+
+    def complete(self, line: str) -> list[Candidate] | None:
+        """Returns what its own Tab offers at the end of the line, or None if it has no rule.
+
+        Any thread may call it. It raises TimeoutError if a rule hangs.
         """
 
     def expand_aliases(self, command: str) -> str:

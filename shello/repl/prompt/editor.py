@@ -10,6 +10,7 @@ from collections.abc import Callable
 
 from prompt_toolkit.application import Application
 from prompt_toolkit.document import Document
+from prompt_toolkit.enums import EditingMode
 from prompt_toolkit.filters import is_done
 from prompt_toolkit.formatted_text import StyleAndTextTuples
 from prompt_toolkit.input.typeahead import get_typeahead
@@ -38,6 +39,7 @@ from shello.repl.routing import Lane
 Row = Callable[[int], StyleAndTextTuples]  # given the terminal's width
 
 _MENU_ROWS = 8
+_ESCAPE_SECONDS = {EditingMode.EMACS: 0.5, EditingMode.VI: 0.1}  # until Esc is no start of a key
 
 
 class Editor:
@@ -78,6 +80,10 @@ class Editor:
             self._app.renderer.reset()  # after a signal in the first drawing, nothing else does
             # Kept here, where they cannot answer a dialog that opens before the next prompt.
             self._typed_ahead = get_typeahead(self._app.input)
+
+    def use_vi_keys(self, is_wanted: bool) -> None:
+        self._app.editing_mode = EditingMode.VI if is_wanted else EditingMode.EMACS
+        self._app.ttimeoutlen = _ESCAPE_SECONDS[self._app.editing_mode]
 
     def discard_typeahead(self) -> None:
         self._typed_ahead = []

@@ -1,19 +1,30 @@
-"""Typed lines, across runs.
+"""Typed lines, across runs, with those in the shell's own history file, which is only read.
 
-The file is searched as one block of bytes and never split, so its length costs neither start-up
-nor a key press. Each line is added with one append, which keeps several Shellos from mixing.
+They are searched as one block of bytes and never split, so their number costs neither start-up nor
+a key press. Each line is added with one append, which keeps several Shellos from mixing.
 """
 
 import contextlib
 import os
 from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
 
 from shello.paths import data_dir, private_dir, private_opener
+from shello.shell.history_file import LINE_BREAK, entries_in
 
 _FILE = "history"
-_LINE_BREAK = "\x1e"  # stands for a newline inside an entry
+_LINE_BREAK = LINE_BREAK.decode()
 MAX_ENTRY_CHARS = 20_000
 _MAX_BYTES_READ = 16_000_000
+
+
+class ShellHistory(NamedTuple):
+    """The entries of the shell's file, as it was at one moment."""
+
+    path: str
+    changed_at: float
+    entries: bytes
 
 
 class PromptHistory:
@@ -23,6 +34,27 @@ class PromptHistory:
         self._loaded: bytearray | None = None
         self._folded: bytearray | None = None
         self._last = ""
+        self._shell_file = ("", 0.0)
+        self._shell_entries = slice(1, 1)  # where they are in the block
+        self._stored_at = 0.0  # when Shello's file was last written, before this run
+        self._added_bytes = 0
+
+    def read_shell_file(self, path: str, shell: str) -> ShellHistory | None:
+        """Returns the shell's history, if it is new or has changed. Any thread may call it."""
+        changed_at = _changed_at(path)
+        if not changed_at or (path, changed_at) == self._shell_file:
+            return None
+        return ShellHistory(path, changed_at, entries_in(_read(path), shell))
+
+    def include(self, history: ShellHistory) -> None:
+        """This run's lines stay the newest. Next come those of the file that was written last."""
+        entries = self._entries.copy()  # a search may be going through the old ones
+        del entries[self._shell_entries]
+        at = len(entries) - self._added_bytes if history.changed_at > self._stored_at else 1
+        entries[at:at] = history.entries
+        self._loaded, self._folded = entries, None
+        self._shell_entries = slice(at, at + len(history.entries))
+        self._shell_file = history.path, history.changed_at
 
     def add(self, line: str, *, keep: bool) -> None:
         """Adds a line. Without `keep`, it lasts until Shello ends, and is written nowhere."""
@@ -31,6 +63,7 @@ class PromptHistory:
         self._last = line
         entry = _encode(line) + b"\n"
         self._entries.extend(entry)
+        self._added_bytes += len(entry)
         if self._folded is not None:
             self._folded.extend(entry.lower())
         if keep:
@@ -49,11 +82,11 @@ class PromptHistory:
         return self._matching(self._folded, _encode(part))
 
     def _matching(self, haystack: bytearray, needle: bytes) -> Iterator[str]:
-        seen = {""}
+        entries, seen = self._entries, {""}
         end = len(haystack) - 1
         while end > 0 and (found := haystack.rfind(needle, 0, end)) >= 0:
             start = haystack.rfind(b"\n", 0, found + 1)
-            entry = self._entries[start + 1 : haystack.find(b"\n", start + 1)]
+            entry = entries[start + 1 : haystack.find(b"\n", start + 1)]
             line = entry.decode(errors="replace").replace(_LINE_BREAK, "\n")
             if line not in seen:
                 seen.add(line)
@@ -64,7 +97,8 @@ class PromptHistory:
     def _entries(self) -> bytearray:
         """All entries in one block, each with a newline on both sides."""
         if self._loaded is None:
-            self._loaded = bytearray(b"\n") + _read()
+            self._stored_at = _changed_at(data_dir() / _FILE)
+            self._loaded = bytearray(b"\n") + _read(data_dir() / _FILE)
         return self._loaded
 
 
@@ -72,9 +106,16 @@ def _encode(text: str) -> bytes:
     return text.replace("\n", _LINE_BREAK).encode(errors="replace")
 
 
-def _read() -> bytes:
+def _changed_at(path: str | Path) -> float:
+    """Returns 0 for all but a regular file, since reading a pipe would take from it."""
+    with contextlib.suppress(OSError):
+        return os.path.getmtime(path) if os.path.isfile(path) else 0
+    return 0
+
+
+def _read(path: str | Path) -> bytes:
     try:
-        with open(data_dir() / _FILE, "rb") as file:
+        with open(path, "rb") as file:
             if os.fstat(file.fileno()).st_size > _MAX_BYTES_READ:
                 file.seek(-_MAX_BYTES_READ, os.SEEK_END)
                 file.readline()

@@ -1,13 +1,14 @@
-"""The keys that differ from prompt_toolkit's Emacs set."""
+"""The keys that differ from prompt_toolkit's Emacs and vi sets."""
 
 from collections.abc import Callable
 
-from prompt_toolkit.filters import Condition
+from prompt_toolkit.filters import Condition, emacs_mode
 from prompt_toolkit.key_binding import KeyBindings, KeyPressEvent
 from prompt_toolkit.keys import Keys
 
 from shello.repl.prompt.line import InputLine
 from shello.repl.prompt.suggested_key import add_suggested_key
+from shello.repl.prompt.vi_keys import add_vi_keys
 
 
 def key_bindings(line: InputLine, is_finished: Callable[[str], bool]) -> KeyBindings:
@@ -18,6 +19,7 @@ def key_bindings(line: InputLine, is_finished: Callable[[str], bool]) -> KeyBind
     _add_recall(keys, line)
     _add_search(keys, line)
     add_suggested_key(keys, line)
+    add_vi_keys(keys, line)
     return keys
 
 
@@ -48,7 +50,8 @@ def _add_ending(keys: KeyBindings, line: InputLine, is_finished: Callable[[str],
 def _add_editing(keys: KeyBindings, line: InputLine) -> None:
     buffer = line.buffer
     keys.add("c-t")(lambda _: line.toggle_route())
-    keys.add("escape", "enter")(lambda _: buffer.insert_text("\n"))
+    keys.add("c-x", "c-e")(lambda _: line.open_in_editor())
+    keys.add("escape", "enter", filter=emacs_mode)(lambda _: buffer.insert_text("\n"))
     keys.add(Keys.BracketedPaste)(lambda event: line.paste(event.data))
     keys.add("tab")(lambda _: buffer.complete_next() if buffer.complete_state else line.complete())
     keys.add("s-tab")(lambda _: buffer.complete_previous())
@@ -77,7 +80,7 @@ def _add_recall(keys: KeyBindings, line: InputLine) -> None:
     is_suggesting = Condition(lambda: bool(recall.suggestion()))
     for key in ("right", "end", "c-e", "c-f"):
         keys.add(key, filter=is_suggesting)(lambda _: buffer.insert_text(recall.suggestion()))
-    keys.add("escape", ".")(lambda _: buffer.insert_text(recall.last_word()))
+    keys.add("escape", ".", filter=emacs_mode)(lambda _: buffer.insert_text(recall.last_word()))
 
 
 def _add_search(keys: KeyBindings, line: InputLine) -> None:

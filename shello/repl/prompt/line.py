@@ -1,9 +1,9 @@
 """The line being edited, and what can be done to it beyond typing."""
 
 import os
-import re
 from collections.abc import Callable
 
+from prompt_toolkit.application import get_app, run_in_terminal
 from prompt_toolkit.buffer import Buffer, CompletionState
 from prompt_toolkit.completion import Completion
 from prompt_toolkit.document import Document
@@ -12,11 +12,16 @@ from shello.repl.prompt.background import in_background
 from shello.repl.prompt.history import PromptHistory
 from shello.repl.prompt.recall import HistoryNavigator
 from shello.repl.routing import Lane, Route
-from shello.repl.routing.router import QUICK_SUBSTITUTION
+from shello.shell import ShellState
+from shello.shell.user_shell import Candidate
+from shello.text import printable, replace_unprintable
 
 _MAX_SHOWN_PASTE_CHARS = 10_000
 _MAX_PREVIEW_CHARS = 4_000
 _COMPLETION_WAIT_SECONDS = 0.2
+_MAX_MENU_ITEMS = 1000
+_COMPLETING = "completing…"
+_GAVE_UP = "Your shell's completion did not answer, and was stopped."
 
 
 class InputLine:
@@ -26,11 +31,14 @@ class InputLine:
         self,
         history: PromptHistory,
         route: Callable[[str], Route],
-        complete: Callable[[str], list[Completion]],
+        complete: Callable[[str, str], list[Candidate]],
+        state: ShellState,
     ):
         self.buffer = Buffer(multiline=True)
         self.recall = HistoryNavigator(history, self.buffer)
         self.suggested: tuple[str, ...] = ()  # by the model's last answer
+        self._state = state
+        self._note = Document(), ""
         self._route = route
         self._find_completions = complete
         self._pastes: dict[str, str] = {}
@@ -44,7 +52,14 @@ class InputLine:
             text = text.replace(label, paste)
         return text
 
+    @property
+    def note(self) -> str:
+        """What has become of the last Tab or editor, until the text changes."""
+        document, note = self._note
+        return note if document == self.buffer.document else ""
+
     def reset(self) -> None:
+        self._note = Document(), ""
         self.buffer.reset()
         self.recall.reset()
         self._pastes.clear()
@@ -83,22 +98,36 @@ class InputLine:
             self._replace(indent + prefix + body)
 
     def expand_last(self) -> bool:
-        """Expands `!!`, `!$` and `^old^new` from the last line, to be seen before they run."""
+        """Expands `!!`, `^old^new` and the like, to be seen before they run."""
         text = self.buffer.text
-        if (change := re.fullmatch(QUICK_SUBSTITUTION, text)) and change[1] in self.recall.last():
-            self._replace(self.recall.last().replace(change[1], change[2], 1))
-            return True
-        if "!" not in text or self.preview().lane is not Lane.SHELL or not self.recall.last():
+        if "!" not in text and not text.startswith("^"):
             return False
-        from commandline.tokens import tokens
+        from shello.repl.prompt.expansion import expand, substitute
 
-        meanings = {"!!": self.recall.last(), "!$": self.recall.last_word()}
-        for token in reversed(list(tokens(text, may_be_prose=True))):
-            if meaning := meanings.get(token.text):
-                text = text[: token.start] + meaning + text[token.start + len(token.text) :]
-        is_changed = text != self.buffer.text
-        self._replace(text)
-        return is_changed
+        if self.preview().lane is Lane.SHELL:
+            change = substitute if text.startswith("^") else expand
+            self._replace(change(text, self.recall.last()))
+        return text != self.buffer.text
+
+    def open_in_editor(self) -> None:
+        """Lets the user's editor change the text, which then waits for Enter."""
+        import click
+
+        env = self._state.env
+
+        def edit() -> None:
+            editor, text = env.get("VISUAL") or env.get("EDITOR"), self.text + "\n"
+            try:
+                edited = click.edit(
+                    text.encode(errors="replace"), editor, env, require_save=False, extension=".sh"
+                )
+            except (click.ClickException, OSError, ValueError) as error:
+                self._note = self.buffer.document, f"{error}. $EDITOR chooses the editor."
+                return
+            self.buffer.reset()
+            self.paste(printable((edited or b"").decode("utf-8-sig", "replace")))
+
+        run_in_terminal(edit)
 
     def complete(self) -> None:
         document = self.buffer.document
@@ -106,28 +135,47 @@ class InputLine:
             indent = " " if document.text.startswith(" ") else ""  # a private line stays so
             self.buffer.document = Document(indent + suggestion)
             return
+        if self.note == _COMPLETING:
+            return
 
-        def offer(completions: list[Completion]) -> None:
-            if self.buffer.document == document and completions:
-                self._offer(completions)
+        def find() -> list[Candidate] | None:
+            typed = document.text_before_cursor.replace("\\\n", "").rpartition("\n")[2]
+            try:
+                return self._find_completions(typed, document.text_after_cursor)
+            except TimeoutError:
+                return None
+
+        def offer(candidates: list[Candidate] | None) -> None:
+            if self.buffer.document == document:
+                self._note = document, _GAVE_UP if candidates is None else ""
+                if candidates:
+                    self._offer(candidates)
+            elif self._note[0] == document:
+                self._note = document, ""
+            get_app().invalidate()
 
         # Over a slow link Tab and Enter arrive together, and Enter means the completed line.
-        typed = document.current_line_before_cursor
-        in_background(lambda: self._find_completions(typed), offer, _COMPLETION_WAIT_SECONDS)
+        self._note = document, _COMPLETING
+        in_background(find, offer, _COMPLETION_WAIT_SECONDS)
 
-    def _offer(self, completions: list[Completion]) -> None:
+    def _offer(self, candidates: list[Candidate]) -> None:
         """Types what all have in common, and lists them when that leaves a choice."""
-        typed = -completions[0].start_position
-        common = os.path.commonprefix([c.text for c in completions])  # noqa: RUF071
+        typed = candidates[0].replaces
+        common = os.path.commonprefix([one.text for one in candidates])  # noqa: RUF071
         if (len(common) - len(common.rstrip("\\"))) % 2:  # half of an escape
             common = common[:-1]
-        if len(common) > typed or len(completions) == 1:
+        if len(common) > typed or len(candidates) == 1:
+            if self.buffer.document.current_char == " " and not common.endswith("\\ "):
+                common = common.removesuffix(" ")
             self.buffer.delete_before_cursor(typed)
             self.buffer.insert_text(common)
             typed = len(common)
-        if len(completions) > 1:
-            rest = [Completion(c.text, -typed, c.display, c.display_meta) for c in completions]
-            self.buffer.complete_state = CompletionState(self.buffer.document, rest)
+        if len(candidates) > 1:
+            menu = [
+                Completion(text, -typed, label, replace_unprintable(description))
+                for text, _, label, description in candidates[:_MAX_MENU_ITEMS]
+            ]
+            self.buffer.complete_state = CompletionState(self.buffer.document, menu)
             self.buffer.on_completions_changed.fire()
 
     def _replace(self, text: str) -> None:

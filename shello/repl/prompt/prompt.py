@@ -8,7 +8,7 @@ import os
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
-from prompt_toolkit.completion import Completion
+from prompt_toolkit.filters import vi_navigation_mode
 from prompt_toolkit.formatted_text import StyleAndTextTuples, to_plain_text
 from prompt_toolkit.utils import is_dumb_terminal
 
@@ -16,16 +16,19 @@ from shello.repl.prompt import toolbar
 from shello.repl.prompt.background import in_background
 from shello.repl.prompt.dumb_terminal import read_on_dumb_terminal
 from shello.repl.prompt.editor import Editor
-from shello.repl.prompt.history import MAX_ENTRY_CHARS, PromptHistory
+from shello.repl.prompt.history import MAX_ENTRY_CHARS, PromptHistory, ShellHistory
 from shello.repl.prompt.line import InputLine
 from shello.repl.prompt.toolbar import PromptStatus
 from shello.repl.routing import Lane, Route, Router
+from shello.text import replace_unprintable
 
 if TYPE_CHECKING:
     from shello.shell import ShellState, UserShell
+    from shello.shell.user_shell import Candidate
     from trust import Target
 
 _PLAIN_WIDTH = 80
+_RC_SECONDS = 60
 _NOTICE_POLL_SECONDS = 0.25
 
 
@@ -38,7 +41,7 @@ class Prompt:
         state: ShellState,
         shell: UserShell,
         router: Router,
-        complete: Callable[[str], list[Completion]],
+        complete: Callable[[str, str], list[Candidate]],
         targets: Callable[[], Sequence[Target]],
         mask: Callable[[str], str],
         on_ready: Callable[[], None],
@@ -60,7 +63,7 @@ class Prompt:
         self._status = PromptStatus()
         self._targets: Sequence[Target] = ()
         self._history = PromptHistory()
-        self._line = InputLine(self._history, self._preview, complete)
+        self._line = InputLine(self._history, self._preview, complete, state)
 
     def read(self, status: PromptStatus, prefill: str = "") -> Route:
         """Reads a line, and returns its route. Raises EOFError on Ctrl-D.
@@ -85,6 +88,7 @@ class Prompt:
 
     def _read_text(self, prefill: str) -> str:
         if not is_dumb_terminal():
+            self._editor.use_vi_keys(self._shell.preferences().vi_keys)
             return self._editor.read(prefill, self._drawn)
         self._targets = self._find_targets()
         header = to_plain_text(self._header(_PLAIN_WIDTH))
@@ -109,7 +113,19 @@ class Prompt:
     def _drawn(self) -> None:
         self._notify_ready()
         in_background(self._find_targets, self._show_targets)
+        in_background(self._read_shell_history, self._follow_shell)
         self._await_notices(False)
+
+    def _read_shell_history(self) -> ShellHistory | None:
+        path = self._shell.preferences(_RC_SECONDS).history_file
+        return self._history.read_shell_file(path, self._shell.name)
+
+    def _follow_shell(self, history: ShellHistory | None) -> None:
+        """Takes up the shell's history and keys, which the first prompt does not wait for."""
+        self._editor.use_vi_keys(self._shell.preferences().vi_keys)
+        if history:
+            self._history.include(history)
+            self._editor.redraw()
 
     def _await_notices(self, have_come: bool) -> None:
         """Shows what has come, and looks again soon. That ends with this prompt's event loop."""
@@ -138,4 +154,10 @@ class Prompt:
         recall = self._line.recall
         if recall.query is not None:
             return toolbar.search_bar(recall.query, recall.is_failing)
-        return toolbar.toolbar(self._line.preview(), self._status, width)
+        if self._line.note:
+            return [(toolbar.GREY, replace_unprintable(self._line.note))]
+        keys = "(vi) " if vi_navigation_mode() else ""
+        return [
+            ("bold", keys),
+            *toolbar.toolbar(self._line.preview(), self._status, width - len(keys)),
+        ]

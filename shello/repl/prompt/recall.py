@@ -30,9 +30,10 @@ class HistoryNavigator:
         self._matches = []
         self.query = None
 
-    def older(self) -> None:
+    def older(self, *, by_prefix: bool = True) -> None:
         if self.query is None and self._is_edited():
-            self._begin(self._buffer.text, self._history.starting_with(self._buffer.text))
+            text = self._buffer.text
+            self._begin(text, self._history.starting_with(text if by_prefix else ""))
         if self._index + 1 == len(self._matches):
             line = next((line for line in self._older if line != self._matches[0]), None)
             self.is_failing = line is None
@@ -72,7 +73,9 @@ class HistoryNavigator:
         return next(self._history.starting_with(""), "")
 
     def last_word(self) -> str:
-        return "".join(self.last().split()[-1:])
+        from shello.repl.prompt.expansion import words_of
+
+        return "".join(words_of(self.last())[-1:])
 
     def _is_edited(self) -> bool:
         return not self._matches or self._matches[self._index] != self._buffer.text

@@ -7,7 +7,7 @@ import socket
 import subprocess
 import threading
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from shello.errors import ShelloError
 from shello.processes import exit_code
@@ -73,7 +73,8 @@ class ShellProcess:
             env = env | {"PWD": cwd, "HISTFILE": os.devnull}
             argv = [program.path, *self._protocol.options]
             self._child = self.relay.channel.spawn(argv, cwd, env, child_end.fileno())
-        hooks = (SCRIPTS / f"hooks.{program.name}").read_text()
+        scripts = (SCRIPTS / f"{name}.{program.name}" for name in ("complete", "hooks"))
+        hooks = "".join(script.read_text() for script in scripts)
         self._unsent = (self._protocol.install(hooks) + self._protocol.load(rc_files)).encode()
         self._start_idle_reader()
 
@@ -118,10 +119,11 @@ class ShellProcess:
 
     def move(self, cwd: str, changes: EnvChanges) -> None:
         """Starts to change directory, which runs the user's hooks."""
-        self._stop_idle_reader()
-        self._serial += 1
-        self._unsent += self._protocol.move(self._serial, cwd, changes).encode()
-        self._start_idle_reader()
+        self._send_while_idle(self._protocol.move(self._serial + 1, cwd, changes))
+
+    def call(self, function: str, arguments: Sequence[str]) -> None:
+        """Starts to run one of Shello's functions, after the lines that are still running."""
+        self._send_while_idle(self._protocol.call(self._serial + 1, function, arguments))
 
     def wait_until_idle(self) -> None:
         """Waits for the shell's hooks to finish. Raises on Ctrl-C.
@@ -174,6 +176,12 @@ class ShellProcess:
         except subprocess.TimeoutExpired:
             self._child.kill()
             self._child.wait()
+
+    def _send_while_idle(self, line: str) -> None:
+        self._stop_idle_reader()
+        self._serial += 1
+        self._unsent += line.encode()
+        self._start_idle_reader()
 
     def _relay_until(self, serial: int, give_up: Callable[[], bool] = bool) -> None:
         """Relays output and keys until the line `serial` has ended, or the shell has."""

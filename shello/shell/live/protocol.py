@@ -12,6 +12,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from shello.shell.state import EnvChanges
+from shello.shell.user_shell import ShellPreferences
 
 RC_LOADED = 1  # the serial of the second mark; the first says that the hooks are installed
 
@@ -31,6 +32,8 @@ class ShellReport(NamedTuple):
     aliases: str  # as the `alias` builtin lists them
     running_jobs: str  # their process ids, if the shell is set to warn of them at `exit`
     env: dict[str, str]
+    preferences: ShellPreferences = ShellPreferences()
+    word_breaks: str = ""  # bash's COMP_WORDBREAKS
 
 
 class ShellProtocol(ABC):
@@ -42,6 +45,7 @@ class ShellProtocol(ABC):
 
     options: tuple[str, ...]
     rc_files: tuple[str, ...]
+    _REPORT = ""  # what ends a line with a report, if the shell's prompt hook does not
 
     def __init__(self, nonce: str, keyboard: str, screen: str, hook_screen: str) -> None:
         self.nonce = nonce
@@ -75,6 +79,11 @@ class ShellProtocol(ABC):
         begin = f"{_exports(changes)}__shello_begin {serial} {quote(entry)} {self._for_hooks}"
         return self._line(begin, self._evaluate(command, version))
 
+    def call(self, serial: int, function: str, arguments: Sequence[str]) -> str:
+        """Returns a line that calls one of Shello's functions unseen, and runs no hook."""
+        words = " ".join([f"__shello_{function}", *map(quote, arguments)])
+        return f" {{ {words} </dev/null; __shello_serial={serial}{self._REPORT}; }} {_QUIET}\n"
+
     @abstractmethod
     def ping(self, serial: int) -> str:
         """Returns a line that only reports."""
@@ -100,9 +109,11 @@ class ShellProtocol(ABC):
         if not end:
             return None, received
         body = before.rpartition(f"\0{self.nonce}<\0".encode())[2]
-        version, cwd, words, aliases, jobs, *variables = os.fsdecode(body).split("\0")
+        version, cwd, words, aliases, jobs, *fields = os.fsdecode(body).split("\0")
+        history_file, keymap, autocd, word_breaks, *variables = fields
+        preferences = ShellPreferences(history_file, "vi" in keymap, autocd == "on")
         env = {name: value for name, _, value in (item.partition("=") for item in variables)}
-        return ShellReport(version, cwd, words, aliases, jobs, env), rest
+        return ShellReport(version, cwd, words, aliases, jobs, env, preferences, word_breaks), rest
 
 
 class BashProtocol(ShellProtocol):
@@ -110,6 +121,7 @@ class BashProtocol(ShellProtocol):
     rc_files = ("/etc/bash.bashrc", "/etc/bash/bashrc", "~/.bashrc")
 
     _SAVE = f'{{ __shello_state=("$?" "$_" "${{PIPESTATUS[@]}}"); }} {_QUIET}'
+    _REPORT = "; __shello_report && __shello_="
     _OPTIONS_OFF = '__shello_flags+=("$-"); __shello_= \\builtin set +aeuvxET'
     # A function cannot see the trap. A write to /dev/full tells whether one is set, with no fork.
     _LIST_TRAP = "__shello_= \\builtin trap -p DEBUG"

@@ -3,6 +3,8 @@
 import contextlib
 import os
 import re
+import threading
+from typing import TYPE_CHECKING
 
 from shello.errors import ShelloError
 from shello.shell.detect import ShellProgram
@@ -15,15 +17,20 @@ from shello.shell.terminal.stream import OutputChunk
 from shello.shell.user_shell import (
     DEFAULT_OPTIONS,
     POSIX_WORDS,
+    Candidate,
     OutputSink,
     RunOptions,
     RunResult,
+    ShellPreferences,
     check_directory_exists,
     directory_gone_message,
 )
 
+if TYPE_CHECKING:
+    from shello.shell.completion.live import LiveCompleter
+
 _LOADING_RC_VARIABLE = "SHELLO_LOADING_RC"  # Shello's pid, while rc files load
-_EDITING_MODE = re.compile(r"\s*set +-o +(?:vi|emacs)\s*")
+_EDITING_MODE = re.compile(r"\s*set +-o +(vi|emacs)\s*")
 _RC_QUIET_SECONDS = 2  # that a command waits for the rc files before it says so
 _MAX_RC_SECONDS = 13  # that it waits after that
 
@@ -42,29 +49,43 @@ class LiveShell:
         self._restarted = False
         self._words = ("", frozenset(POSIX_WORDS.split()))
         self._process: ShellProcess | None = None
+        self._completer: LiveCompleter | None = None
+        self._in_use = threading.RLock()  # the process, which completions use from other threads
         self._start()
         state.run_directory_hooks = self._follow_directory
 
     def run(
         self, command: str, sink: OutputSink, options: RunOptions = DEFAULT_OPTIONS
     ) -> RunResult:
-        if _EDITING_MODE.fullmatch(command):  # bash crashes if `eval` turns line editing on
-            return RunResult(
-                0, notice="Lines are edited in Shello's prompt, so this has no effect."
-            )
+        if self.name == "bash" and (mode := _EDITING_MODE.fullmatch(command)):
+            command = f"__shello_keymap={mode[1]}"  # bash crashes if `eval` turns line editing on
         try:
-            return self._run(command, sink, options)
+            with self._in_use:
+                return self._run(command, sink, options)
         except BaseException:  # the command is still running, and no one is left to relay it
             self.close()
             raise
 
     def vocabulary(self, wait: float = 0) -> frozenset[str]:
-        if self._process and not self._process.replaced:
-            self._process.loaded.wait(wait)
+        self._await_rc(wait)
         listed = self._report.words
         if listed and listed != self._words[0]:
             self._words = listed, frozenset(w for w in listed.split("\n") if w[:1] not in "_")
         return self._words[1]
+
+    def preferences(self, wait: float = 0) -> ShellPreferences:
+        self._await_rc(wait)
+        return self._report.preferences
+
+    def complete(self, line: str) -> list[Candidate] | None:
+        from shello.shell.completion.live import LiveCompleter
+
+        self._await_rc(_RC_QUIET_SECONDS)
+        with self._in_use:
+            completer = self._completer = self._completer or LiveCompleter(self._call, self._state)
+        if self.name == "zsh":
+            return completer.in_zsh(line)
+        return completer.in_bash(line, self._report.word_breaks, self.expand_aliases)
 
     def expand_aliases(self, command: str) -> str:
         from shello.shell.aliases import expand, parse_aliases  # not before the first prompt
@@ -94,9 +115,30 @@ class LiveShell:
         return "running" if states - {psutil.STATUS_ZOMBIE} else ""
 
     def close(self) -> None:
-        process, self._process = self._process, None
+        with self._in_use:
+            process, self._process = self._process, None
+            completer, self._completer = self._completer, None
+        if completer:
+            completer.close()
         if process:
             process.close()
+
+    def _await_rc(self, seconds: float) -> None:
+        if (process := self._process) and not process.replaced:
+            process.loaded.wait(seconds)
+
+    def _call(self, function: str, *arguments: str) -> bool:
+        """Has the shell run a function of Shello's, unless it is busy, loading or gone."""
+        if not self._in_use.acquire(blocking=False):
+            return False
+        try:
+            process = self._process
+            if not process or not process.loaded.is_set() or process.replaced:
+                return False
+            process.call(function, arguments)
+            return True
+        finally:
+            self._in_use.release()
 
     def _start(self) -> ShellProcess:
         cwd, env = (
@@ -159,10 +201,11 @@ class LiveShell:
         process, cwd = self._process, self._state.cwd
         if not (process and process.loaded.is_set()):
             return
-        process.wait_until_idle()
-        if cwd != self._report.cwd and os.path.isdir(cwd):
-            process.move(cwd, self._take_env_changes({}))
+        with self._in_use:
             process.wait_until_idle()
+            if cwd != self._report.cwd and os.path.isdir(cwd):
+                process.move(cwd, self._take_env_changes({}))
+                process.wait_until_idle()
 
     def _take_env_changes(self, extra_env: dict[str, str]) -> EnvChanges:
         """Returns what the shell must export. From now on its reports are compared with that."""
@@ -172,6 +215,7 @@ class LiveShell:
 
     def _run_when_ready(self, command: str, sink: OutputSink, options: RunOptions) -> RunResult:
         assert self._process
+        self._process.wait_until_idle()  # a Tab's report must not pass for this command's
         process, state, report = self._process, self._state, self._report
         if state.cwd != report.cwd:
             if result := check_directory_exists(command, state):

@@ -10,14 +10,16 @@ history -c
 export -n HISTFILE
 __shello_serial=0 __shello_phase=hooks __shello_entry= __shello_history_file= __shello_locked=
 __shello_state=(0 '' 0) # $?, $_ and PIPESTATUS, as the last command left them
-__shello_flags=() __shello_hooks=() __shello_prompts=()
+__shello_flags=() __shello_hooks=() __shello_prompts=() __shello_keymap=
 
 # Ctrl-C abandons the rest of Shello's line. These stand around the user's hooks for that case.
 __shello_first='{ __shello_interrupted "$?" "$_" && __shello_= :; } >/dev/null 2>&1'$'\n'
 __shello_last=$'\n''{ __shello_after_interrupt; } >/dev/null 2>&1'
 
 # Keys belong to Shello's prompt, and the builtin would warn of that at each use in an rc file.
-bind() { :; }
+bind() {
+    case $* in *'set editing-mode '*) __shello_keymap=${*##*editing-mode } ;; esac
+}
 
 __shello_mark() {
     builtin printf '\033]133;%s;%s;%s;%s\a' \
@@ -49,6 +51,7 @@ __shello_loaded() {
     [ "$HISTFILE" != /dev/null ] || __shello_assign HISTFILE ~/.bash_history
     builtin history -c
     builtin history -r || :
+    [[ $__shello_keymap || $(builtin bind -v 2>&1) != *'editing-mode vi'* ]] || __shello_keymap=vi
 }
 
 __shello_move() {
@@ -169,6 +172,8 @@ __shello_frame_hooks() {
 
 # The user's file is only read. A hook that reads it again must still find the typed line last.
 __shello_divert_history() {
+    [[ ! -o vi ]] || __shello_keymap=vi
+    [[ ! -o emacs ]] || __shello_keymap=emacs
     builtin set +o history +o emacs +o vi
     [ "${HISTFILE-}" = /dev/null ] || __shello_history_file=${HISTFILE-}
     __shello_assign HISTFILE /dev/null
@@ -236,7 +241,9 @@ __shello_send() {
         builtin alias -p
         builtin printf '\0'
         ! builtin shopt -q checkjobs || builtin jobs -rp
-        builtin printf '\0'
+        builtin printf '\0%s\0%s\0' "$__shello_history_file" "$__shello_keymap"
+        ! builtin shopt -q autocd || builtin printf on
+        builtin printf '\0%s\0' "${COMP_WORDBREAKS-}"
         for __shello_name in $(builtin compgen -e); do
             builtin printf '%s=%s\0' "$__shello_name" "${!__shello_name-}"
         done

@@ -9,6 +9,7 @@ zmodload zsh/parameter
 setopt rcs no_eval_lineno
 unset HISTFILE
 __shello_serial=0 __shello_phase=hooks __shello_entry= __shello_prompt= __shello_chpwd=
+__shello_history_file=
 __shello_status=0 __shello_word= __shello_restore= __shello_resume= __shello_codes=(0)
 __shello_flags=() __shello_precmd=() __shello_preexec=() __shello_addhistory=()
 __shello_paused=(xtrace verbose errexit errreturn allexport printexitvalue warnnestedvar)
@@ -113,6 +114,7 @@ __shello_stop() {
     __shello_phase=hooks
     __shello_mark E
     __shello_unframe_chpwd
+    __shello_history_file=${HISTFILE:-$__shello_history_file}
     __shello_export 'builtin unset HISTFILE'
     [[ -z $__shello_entry ]] || builtin print -rs -- $__shello_entry
     __shello_entry=
@@ -206,7 +208,7 @@ __shello_guard() {
 }
 
 __shello_send() {
-    local jobs_count=${options[checkjobs]}${options[checkrunningjobs]-on}
+    local jobs_count=${options[checkjobs]}${options[checkrunningjobs]-on} autocd=${options[autocd]}
     builtin emulate -L zsh
     local name
     local -a exported running
@@ -217,6 +219,8 @@ __shello_send() {
     local -a words=(${(k)aliases} ${(k)builtins} $reswords ${(k)functions[(I)[^_]*]})
     builtin print -rN -- '' "$__shello_nonce<" $ZSH_VERSION "$PWD" "${(F)words}" >&0
     builtin alias -L >&0
-    builtin print -rN -- '' "$running" $exported "$__shello_nonce>" >&0
+    builtin print -rN -- '' "$running" "$__shello_history_file" >&0
+    builtin bindkey -lL main >&0
+    builtin print -rN -- '' $autocd '' $exported "$__shello_nonce>" >&0
     __shello_mark D
 } 2>/dev/null
