@@ -57,11 +57,45 @@ class Citation(Struct, frozen=True):
         return f"[{self.cache_id}:{span}]"
 
 
-class StoredFinding(Struct, frozen=True):
+class StoredSeries(Struct, frozen=True):
+    """What a finding is about, in equal steps of time. A step with no sample is None."""
+
+    label: str
+    unit: str
+    start: float
+    end: float
+    values: tuple[float | None, ...]
+
+
+class StoredFinding(Struct, frozen=True, omit_defaults=True):
     """A finding of an output's digest, and the line that shows it."""
 
     text: str
     line: int
+    strength: float = 0.0  # 3 is an outage's first sign; 0 if it was not stored
+    began: float | None = None
+    ended: float | None = None  # set only if the output shows that it is over
+    series: StoredSeries | None = None
+
+
+class StoredSuspect(Struct, frozen=True, omit_defaults=True):
+    """What a triage suspects, and the lines that it quotes."""
+
+    name: str
+    kind: str
+    reason: str
+    citations: tuple[Citation, ...] = ()
+    since: float | None = None
+    effects: tuple[str, ...] = ()  # those whose trouble it explains
+
+
+class StoredChange(Struct, frozen=True, omit_defaults=True):
+    """A change to the system that a triage found, such as a rollout."""
+
+    at: float
+    name: str
+    text: str
+    citations: tuple[Citation, ...] = ()
 
 
 class PlanStep(Struct, frozen=True):
@@ -176,6 +210,8 @@ class CommandFinished(Event, frozen=True):
     call_id: str = ""
     lessons: tuple[str, ...] = ()  # those that `note` reminds of
     findings: tuple[StoredFinding, ...] = ()  # the strongest first
+    suspects: tuple[StoredSuspect, ...] = ()  # of a triage, the likeliest first
+    system_changes: tuple[StoredChange, ...] = ()
 
     def citation_of(self, finding: StoredFinding) -> Citation:
         return Citation(self.cache_id, finding.line, finding.line)
@@ -230,6 +266,22 @@ class Undone(Event, frozen=True):
 
     number: int
     path: str
+
+
+class Alerted(Event, frozen=True):
+    """The user has started on an alert, whose whole text is the output `cache_id`."""
+
+    cache_id: str
+    name: str
+    state: str
+    since: float
+    summary: str = ""
+
+
+class Verified(Event, frozen=True):
+    """The user ran the command `cache_id` as a check, with /verify."""
+
+    cache_id: str
 
 
 class Cited(Event, frozen=True):

@@ -110,6 +110,8 @@ def mask_strings(
     match value:
         case str():
             return mask(encodable(value))
+        case None | int() | float():
+            return value
         case _ if isinstance(value, skip):  # masked before it was cut; signed by its provider
             return value
         case Struct():

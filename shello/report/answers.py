@@ -16,6 +16,10 @@ class AnsweredQuestion(Struct):
     end: TurnEnded | None = None
     is_under_way: bool = False
 
+    @property
+    def is_answered(self) -> bool:
+        return bool(self.end and self.end.ending == "answered")
+
 
 def questions_in(events: Iterable[Event], open_since: float | None) -> list[AnsweredQuestion]:
     """Returns the turns of the main dialogue and of its branches, in order."""

@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
+from shello.conversation.events import Citation, StoredSeries
 from shello.text import printable
 
 Tone = Literal["", "good", "bad", "doubt", "quiet"]
@@ -29,7 +30,8 @@ class InlineCode(NamedTuple):
     text: str
 
 
-Phrase = Sequence[TextSpan | InlineCode]
+PhrasePart = TextSpan | InlineCode | Citation
+Phrase = Sequence[PhrasePart]
 
 
 class Heading(NamedTuple):
@@ -42,9 +44,10 @@ class Paragraph(NamedTuple):
 
 
 class ModelMarkdown(NamedTuple):
-    """A model's Markdown."""
+    """A model's Markdown, and the citations in it, as they were checked."""
 
     source: str
+    citations: Sequence[Citation] = ()
 
     def tokens(self) -> list[Token]:
         return PARSER.parse(printable(self.source))
@@ -58,6 +61,35 @@ class CodeBlock(NamedTuple):
 class ReportTable(NamedTuple):
     header: Sequence[str]
     rows: Sequence[Sequence[Phrase]]
+
+
+class Facts(NamedTuple):
+    """Short answers, each under its label."""
+
+    items: Sequence[tuple[str, Sequence["Block"]]]
+
+
+class TimelineRow(NamedTuple):
+    at: float
+    time: str
+    who: str
+    kind: str
+    phrase: Phrase
+    detail: Phrase
+
+
+class TimelineRows(NamedTuple):
+    rows: Sequence[TimelineRow]
+
+
+class TimeCharts(NamedTuple):
+    """Series on one time axis, each under its caption, with numbered moments across them."""
+
+    start: float
+    end: float
+    series: Sequence[tuple[StoredSeries, Phrase]]
+    moments: Sequence[TimelineRow]
+    window: tuple[float, float] | None  # of the impact
 
 
 class ChartSeries(NamedTuple):
@@ -78,9 +110,19 @@ class Collapsible(NamedTuple):
 
     summary: Phrase
     blocks: Sequence["Block"]
+    anchor: str = ""
 
 
-Block = Heading | Paragraph | ModelMarkdown | CodeBlock | ReportTable | Chart | Collapsible
+Block = (
+    Heading | Paragraph | ModelMarkdown | CodeBlock | ReportTable | Facts | TimelineRows
+    | TimeCharts | Chart | Collapsible
+)  # fmt: skip
+
+
+class Section(NamedTuple):
+    name: str  # its id on a page
+    title: str
+    blocks: Sequence[Block]
 
 
 class ReportDocument(NamedTuple):
@@ -88,6 +130,5 @@ class ReportDocument(NamedTuple):
 
     title: str
     byline: str
-    figures: Sequence[tuple[int, str]]
-    body: Sequence[Block]
-    appendix: Sequence[Block]  # too long for a ticket
+    body: Sequence[Section]
+    appendix: Sequence[Section]

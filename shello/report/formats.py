@@ -1,14 +1,18 @@
 """Renders a report in the chosen format, and saves it."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from pathlib import Path
 
 from shello.atomic import replace
+from shello.conversation import Store
 from shello.conversation.events import Event
 from shello.errors import ShelloError
 from shello.outputs import Outputs
 from shello.report import export, html, markdown
-from shello.report.outline import build_document
+from shello.report.document import ReportDocument, Section
+from shello.report.error_charts import error_charts
+from shello.report.fold import read_incident
+from shello.report.sections import APPENDIX, BODY, byline_of, section_of
 from shello.report.sharing import redact_for_sharing
 
 FORMATS = ("markdown", "html", "jsonl", "csv")
@@ -21,19 +25,20 @@ def format_of(name: str) -> str:
     return _SUFFIXES.get(Path(name).suffix.lower(), "markdown")
 
 
-def render(
-    record: Iterable[Event], outputs: Outputs, form: str, open_since: float | None = None
-) -> str:
-    """Returns the report of some events.
-
-    `open_since` is when the Shello began that is still at work on the conversation.
-    """
-    events = redact_for_sharing(record, outputs.masker.mask)
-    if form == "jsonl":
-        return export.as_json_lines(events)
-    if form == "csv":
-        return export.as_csv(events)
-    document = build_document(events, outputs, open_since)
+def render(store: Store, outputs: Outputs, form: str, record: Sequence[Event] | None = None) -> str:
+    """Returns the report of a conversation. `record` is for the process that has it open."""
+    conversation, mask = outputs.conversation, outputs.masker.mask
+    if form in ("jsonl", "csv"):
+        events = redact_for_sharing(record or store.events(conversation), mask)
+        return export.as_json_lines(events) if form == "jsonl" else export.as_csv(events)
+    incident = read_incident(store, conversation, mask, record)
+    errors = Section("errors", "Errors by kind", list(error_charts(incident, outputs)))
+    body = [*(section_of(name, incident) for name in BODY), errors]
+    # The digests are too long for a ticket.
+    appendix = [
+        section_of(name, incident) for name in APPENDIX if form == "html" or name != "digests"
+    ]
+    document = ReportDocument(incident.title, byline_of(incident), body, appendix)
     return html.page(document) if form == "html" else markdown.page(document)
 
 

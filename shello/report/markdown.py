@@ -1,15 +1,18 @@
 """Renders a report as Markdown. Nothing quoted can become a link, an image, HTML or a heading."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from math import ceil, floor
 
 from markdown_it.tree import SyntaxTreeNode
 
+from shello.conversation.events import Citation
 from shello.report.document import (
     Block,
     Chart,
     CodeBlock,
     Collapsible,
+    Facts,
     Heading,
     InlineCode,
     ModelMarkdown,
@@ -17,12 +20,16 @@ from shello.report.document import (
     Phrase,
     ReportDocument,
     ReportTable,
+    TextSpan,
+    TimeCharts,
+    TimelineRows,
 )
+from shello.report.wording import peak_of, utc
 from shello.text import printable, visible
 from truncation.text.sparkline import sparkline
 
 OPENING = "# Incident report: "
-SPARK_COLUMNS = 20
+SPARK_COLUMNS, TIME_COLUMNS = 20, 30
 # Trackers link addresses and notify @names, and no backslash stops them. Code spans do.
 _AUTOLINKED = re.compile(r"(?i)://|www\.|@\w|#\d")
 _MARKUP = re.compile(
@@ -32,9 +39,10 @@ _BLOCK_START = re.compile(r"^(\d*)([#+=-]|(?<=\d)[.)](?!\S))")
 
 
 def page(document: ReportDocument) -> str:
-    figures = " ".join(f"{label}: {number:,}." for number, label in document.figures)
-    head = OPENING + _text(document.title), f"{_text(document.byline)} {figures}"
-    return "\n\n".join([*head, *map(_block, document.body)]) + "\n"
+    parts = [OPENING + _text(document.title), _text(document.byline)]
+    for _, title, blocks in (*document.body, *document.appendix):
+        parts += [f"## {title}", *map(_block, blocks)] if blocks else []
+    return "\n\n".join(parts) + "\n"
 
 
 def _block(block: Block) -> str:
@@ -49,6 +57,13 @@ def _block(block: Block) -> str:
             return _fenced(text, "diff" if is_diff else "text")
         case ReportTable(header, rows):
             return _table([header, *(map(_phrase, row) for row in rows)])
+        case Facts(items):
+            return "\n".join(_fact(label, blocks) for label, blocks in items)
+        case TimelineRows(entries):
+            cells = ((e.time, _text(e.who), _phrase([*e.phrase, *e.detail])) for e in entries)
+            return _table([("UTC", "By", "What"), *cells])
+        case TimeCharts():
+            return _time_charts(block)
         case Chart():
             return _chart(block)
         case Collapsible(summary, blocks):
@@ -57,13 +72,42 @@ def _block(block: Block) -> str:
 
 def _phrase(phrase: Phrase) -> str:
     parts = []
-    for part in (part for part in phrase if part.text.strip()):
-        if isinstance(part, InlineCode):
+    for part in phrase:
+        if isinstance(part, Citation):
+            parts.append(_code(str(part)))
+        elif not part.text.strip():
+            pass
+        elif isinstance(part, InlineCode):
             parts.append(_code(part.text))
         else:
-            emphasis = "**" if part.tone in ("bad", "doubt") else ""
+            emphasis = "**" if part.tone in ("good", "bad", "doubt") else ""
             parts.append(emphasis + _text(part.text.strip()) + emphasis)
     return " ".join(parts)
+
+
+def _fact(label: str, blocks: Sequence[Block]) -> str:
+    """Returns a list item, in which each paragraph is a line."""
+    text = f"**{label}:**"
+    for before, block in zip([None, *blocks], blocks, strict=False):
+        is_run_on = isinstance(block, Paragraph) and not isinstance(before, ModelMarkdown)
+        text += ("  \n" if before else " ") if is_run_on else "\n\n"
+        text += _block(block)
+    return _indented("- ", "  ", text)
+
+
+def _time_charts(charts: TimeCharts) -> str:
+    rows = [("Series", f"{utc(charts.start)} → {utc(charts.end)} UTC", "Peak")]
+    width = (charts.end - charts.start) / TIME_COLUMNS
+    for series, caption in charts.series:
+        step = (series.end - series.start) / len(series.values)
+        columns: list[float | None] = []
+        for column in range(TIME_COLUMNS):
+            first = (charts.start + column * width - series.start) / step
+            among = series.values[max(0, floor(first)) : max(0, ceil(first + width / step))]
+            columns.append(max((one for one in among if one is not None), default=None))
+        name = _phrase([TextSpan(series.label), *caption])
+        rows.append((name, _code(sparkline(columns)), _text(peak_of(series))))
+    return _table(rows)
 
 
 def _chart(chart: Chart) -> str:

@@ -38,6 +38,7 @@ def _without_credentials(record: Iterable[Event]) -> Iterator[Event]:
             case CommandFinished() if event.cache_id in private:
                 withheld = Evidence(event.cache_id, WITHHELD)
                 event = replace(event, evidence=withheld, headline="", findings=())
+                event = replace(event, suspects=(), system_changes=())
             case Told(evidence=Evidence(name)) | ToolReturned(evidence=Evidence(name)):
                 if name in private:
                     event = replace(event, evidence=Evidence(name, WITHHELD))

@@ -1,11 +1,13 @@
-"""Builds a report's timeline: what was done or stopped, with its approval and its result."""
+"""Builds a timeline that joins what the system did with what people, models and jobs did."""
 
-from collections.abc import Container, Iterator, Mapping, Sequence
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from shello.conversation import CommandRecord, commands_in
 from shello.conversation.events import (
+    Alerted,
     Asked,
+    Citation,
+    Cited,
     CommandStarted,
     Edited,
     Event,
@@ -14,32 +16,27 @@ from shello.conversation.events import (
     JobSet,
     Judged,
     Planned,
-    Told,
+    StoredSuspect,
     Undone,
     is_plan_call,
 )
-from shello.report.document import InlineCode, Phrase, TextSpan, Tone
+from shello.report.checks import CheckRun
+from shello.report.document import InlineCode, Phrase, PhrasePart, TextSpan, Tone
+from shello.report.findings import STRONG, topic_of
+from shello.report.incident import Action, EntryKind, IncidentFinding, TimelineEntry
+from shello.report.wording import quiet
 from shello.text import clip, counted, one_line
 
+SYSTEM = "system"
 MAX_ACTION_CHARS = 2_000
+MAX_ONSETS, MAX_SUSPECTS = 6, 3
 _APPROVALS: dict[str, tuple[str, Tone]] = {
-    "unasked": ("not needed", "quiet"),
     "approved": ("approved", "good"),
     "edited": ("edited by the user", "doubt"),
     "denied": ("denied", "bad"),
     "refused": ("refused", "bad"),
     "unattended": ("refused, with nobody to ask", "bad"),
 }
-
-
-class TimelineEntry(NamedTuple):
-    at: float
-    who: str
-    what: Phrase
-    targets: Sequence[str] = ()
-    approval: Phrase = ()
-    result: Phrase = ()
-    changes: bool = False
 
 
 def commands_to_report(
@@ -58,36 +55,85 @@ def commands_to_report(
     return {name: command for name, command in commands.items() if counts(command)}
 
 
-def timeline_of(
-    events: Sequence[Event], commands: Mapping[str, CommandRecord]
-) -> list[TimelineEntry]:
+def system_entries(
+    alerts: Sequence[Alerted],
+    findings: Sequence[IncidentFinding],
+    suspects: Sequence[StoredSuspect],
+    commands: Iterable[CommandRecord],
+) -> Iterator[TimelineEntry]:
+    """Yields the alerts, onsets and rollouts, each at the time when it happened."""
+    for alert in {(one.name, one.since): one for one in alerts}.values():
+        what = TextSpan(f"Alert {alert.name} fired"), Citation(alert.cache_id, 1, 1)
+        yield TimelineEntry(alert.since, SYSTEM, "trouble", what)
+    for rank, one in enumerate(one for one in findings if one.began):
+        is_key = one.strength >= STRONG and rank < MAX_ONSETS
+        topic = topic_of(one.text)
+        yield TimelineEntry(
+            one.began or 0,
+            SYSTEM,
+            "trouble" if is_key else "routine",
+            [TextSpan(f"Began: {topic}"), one.citation],
+        )
+        if one.ended and is_key:
+            yield TimelineEntry(one.ended, SYSTEM, "recovery", [TextSpan(f"Ended: {topic}")])
+    for suspect in suspects[:MAX_SUSPECTS]:
+        if suspect.since:
+            words = TextSpan(f"{suspect.name}: {suspect.reason.partition('; ')[0]}")
+            yield TimelineEntry(suspect.since, SYSTEM, "trouble", [words, *suspect.citations[:1]])
+    changes = (change for _, end in commands if end for change in end.system_changes)
+    for change in {(one.name, one.text): one for one in changes}.values():
+        words = TextSpan(f"{change.name}: {change.text}")
+        yield TimelineEntry(change.at, SYSTEM, "rollout", [words, *change.citations[:1]])
+
+
+def work_entries(
+    events: Sequence[Event],
+    job: str,
+    runs: Sequence[CheckRun],
+    actions: Sequence[Action],
+    open_since: float | None,
+) -> Iterator[TimelineEntry]:
+    """Yields what was done or stopped in a conversation, or in the background job `job`."""
+    commands, reported = commands_in(events, open_since), commands_to_report(events, open_since)
     approvals = dict(_approvals_by_index(events))
-    left_out = commands_in(events).keys() - commands.keys()
-    acted_on = {  # an approval keeps its row, even if its command has none
-        id(judged)
-        for index, judged in approvals.items()
-        if getattr(events[index], "cache_id", "") not in left_out
-    }
-    entries = []
+    acted_on = {id(judged) for judged in approvals.values()}
+    kinds = _kinds_of_commands(events, commands, actions)
+    turns = dict(_turns_of_checks(runs))
     for index, event in enumerate(events):
+        who, judged = who_did(event, job), approvals.get(index)
+        if entry := turns.get(id(event)):
+            yield entry
+            continue
         match event:
-            case CommandStarted() if event.cache_id in left_out:
-                pass
-            case CommandStarted() if _is_covered_by_fleet_run(commands[event.cache_id], commands):
-                pass
-            case CommandStarted():
-                entries.append(_ran(commands[event.cache_id], approvals.get(index)))
+            case CommandStarted() if event.cache_id in reported:
+                command = commands[event.cache_id]
+                if not (event.branch in commands and _is_a_passed_read(command)):
+                    kind = kinds.get(event.cache_id, "routine")
+                    what = [InlineCode(clip(event.command, MAX_ACTION_CHARS))]
+                    yield TimelineEntry(event.at, who, kind, what, _outcome(command, judged, job))
             case Edited():
-                what = TextSpan("Created" if event.created else "Edited"), InlineCode(event.path)
-                approval = _approval(approvals.get(index))
-                entries.append(
-                    TimelineEntry(event.at, _who(event), what, (), approval, [TextSpan("written")])
-                )
+                edit = TextSpan("Created" if event.created else "Edited"), InlineCode(event.path)
+                yield TimelineEntry(event.at, who, "change", edit, _approval(judged))
             case Judged() if id(event) not in acted_on:
-                entries.append(_judged(event))
-            case _ if what_else := _milestone(event):
-                entries.append(TimelineEntry(event.at, *what_else))
-    return entries
+                yield _judged(event, who)
+            case _ if milestone := _milestone(event, job):
+                yield TimelineEntry(event.at, who, *milestone)
+
+
+def who_did(event: Event, job: str) -> str:
+    call_id = getattr(event, "call_id", "")
+    match event:
+        case _ if job and not isinstance(event, JobSet):
+            return f"job {job[:6]}"
+        case _ if event.branch:
+            return event.branch
+        case _ if is_plan_call(call_id):
+            return f"plan, {call_id}"
+        case CommandStarted():
+            return "Shello" if event.by == "pipe" else event.by
+        case JobNotice() | JobEnded():
+            return "Shello"
+    return "model" if call_id or isinstance(event, Edited | Planned) else "user"
 
 
 def result_of(command: CommandRecord) -> TextSpan:
@@ -95,13 +141,45 @@ def result_of(command: CommandRecord) -> TextSpan:
     end = command.finished
     if end is None or end.stopped:
         return TextSpan(command.status, "doubt")
-    return TextSpan(end.status, "bad" if end.failed else "good" if end.passed else "")
+    return TextSpan(end.status, "bad" if end.failed else "quiet")
 
 
-def _is_covered_by_fleet_run(command: CommandRecord, commands: Container[str]) -> bool:
-    """Returns whether this is a read that passed on one target of many, and so needs no row."""
+def _kinds_of_commands(
+    events: Sequence[Event], commands: Mapping[str, CommandRecord], actions: Sequence[Action]
+) -> dict[str, EntryKind]:
+    """Returns the commands that are no routine: changes, and the first run of a telling read."""
+    cited = {c.cache_id for e in events if isinstance(e, Cited) for c in e.citations if c.lines}
+    telling: dict[str, str] = {}
+    for name, (started, end) in commands.items():
+        if end and not started.branch and (end.findings or end.suspects or name in cited):
+            telling.setdefault(started.command, name)
+    kinds: dict[str, EntryKind] = dict.fromkeys(telling.values(), "work")
+    for action in actions:
+        if (
+            isinstance(one := action.what, CommandRecord)
+            and commands.get(one.started.cache_id) == one
+        ):
+            kinds[one.started.cache_id] = "change" if action.is_certain else "work"
+    return kinds
+
+
+def _turns_of_checks(runs: Sequence[CheckRun]) -> Iterator[tuple[int, TimelineEntry]]:
+    """Yields an entry for each result that differs from the last, with the id of its event."""
+    last: dict[str, bool] = {}
+    for at, command, passed, event in runs:
+        is_notice = isinstance(event, JobNotice) and event.kind == "flapping"
+        if last.get(command) != passed or is_notice:
+            verb = "flaps" if is_notice else "passes" if passed else "fails"
+            what = TextSpan(f"Check {verb}:"), InlineCode(one_line(command, 200))
+            why = "" if passed else one_line(getattr(event, "headline", ""), 160)
+            kind: EntryKind = "recovery" if passed else "trouble"
+            yield id(event), TimelineEntry(at, SYSTEM, kind, what, [InlineCode(why)] * bool(why))
+        last[command] = passed
+
+
+def _is_a_passed_read(command: CommandRecord) -> bool:
     started, finished = command
-    return started.branch in commands and not started.changes and bool(finished and finished.passed)
+    return not started.changes and bool(finished and not finished.failed and not finished.stopped)
 
 
 def _approvals_by_index(events: Sequence[Event]) -> Iterator[tuple[int, Judged]]:
@@ -117,67 +195,53 @@ def _approvals_by_index(events: Sequence[Event]) -> Iterator[tuple[int, Judged]]
                 yield index, judged
 
 
-def _ran(command: CommandRecord, judged: Judged | None) -> TimelineEntry:
+def _outcome(command: CommandRecord, judged: Judged | None, job: str) -> Phrase:
     started, finished = command
-    result: list[TextSpan | InlineCode] = [result_of(command), TextSpan(started.cache_id, "quiet")]
+    parts: list[PhrasePart] = [*_targets(started.targets or (judged.targets if judged else ()))]
+    parts += *_approval(judged), result_of(command), quiet("" if job else started.cache_id)
     if finished and finished.failed and finished.headline:
-        result.append(InlineCode(one_line(finished.headline, 160)))
-    return TimelineEntry(
-        started.at,
-        _who(started, started.by),
-        [InlineCode(clip(started.command, MAX_ACTION_CHARS))],
-        started.targets or (judged.targets if judged else ()),
-        _approval(judged),
-        result,
-        started.changes,
-    )
+        parts.append(InlineCode(one_line(finished.headline, 160)))
+    return parts
 
 
-def _judged(judged: Judged) -> TimelineEntry:
+def _judged(judged: Judged, who: str) -> TimelineEntry:
     not_run = judged.outcome == "edited" or not judged.went_ahead
     return TimelineEntry(
         judged.at,
-        _who(judged, "model" if judged.call_id else "user"),
-        [InlineCode(clip(judged.action, MAX_ACTION_CHARS))],
-        judged.targets,
-        _approval(judged),
-        [TextSpan("not run", "quiet")] if not_run else (),
+        who,
+        "routine" if judged.went_ahead else "work",
+        [TextSpan("Not run:" * not_run), InlineCode(clip(judged.action, MAX_ACTION_CHARS))],
+        [*_targets(judged.targets), *_approval(judged)],
     )
 
 
+def _targets(targets: Sequence[str]) -> Phrase:
+    return [quiet(f"on {', '.join(targets)};")] if targets else []
+
+
 def _approval(judged: Judged | None) -> Phrase:
-    if judged is None:
+    if judged is None or (judged.outcome == "unasked" and judged.level == "auto"):
         return ()
     critical = "critical: " if judged.level == "critical" else ""
-    why = TextSpan(f"({critical}{judged.reason.replace('`', '')})", "quiet")
-    if judged.outcome == "unasked" and judged.level != "auto":
-        return TextSpan("not asked, by the mode", "doubt"), why
-    word = TextSpan(*_APPROVALS[judged.outcome])
-    return [word] if judged.outcome == "unasked" else [word, why]
+    why = quiet(f"({critical}{judged.reason.replace('`', '')})")
+    return TextSpan(*_APPROVALS.get(judged.outcome, ("not asked, by the mode", "doubt"))), why
 
 
-def _milestone(event: Event) -> tuple[str, Phrase] | None:
+def _milestone(event: Event, job: str) -> tuple[EntryKind, Phrase] | None:
     match event:
         case Asked():
-            return _who(event, "user"), [TextSpan(f"Asked: {one_line(event.text, 120)}")]
+            kind: EntryKind = "routine" if job or event.branch else "work"
+            return kind, [TextSpan(f"Asked: {one_line(event.text, 120)}")]
         case Undone():
-            return "user", [TextSpan("Undid the edit of"), InlineCode(event.path)]
-        case Told(job=job) if job:
-            return "Shello", [TextSpan(one_line(event.text.partition("\n")[0], 300))]
-        case Planned() if event.steps:
-            return _who(event), [TextSpan(f"Wrote a plan of {counted(len(event.steps), 'step')}")]
+            return "change", [TextSpan("Undid the edit of"), InlineCode(event.path)]
+        case Planned() if event.steps and not job:
+            return "work", [TextSpan(f"Wrote a plan of {counted(len(event.steps), 'step')}")]
         case JobSet():
-            words = TextSpan(f"Started a {event.kind}. {one_line(event.text, 120)}".strip())
-            return "user", [words, InlineCode(event.command)] if event.command else [words]
+            words = TextSpan(f"Started a {event.kind}: {one_line(event.text, 120)}".strip())
+            return "work", [words, InlineCode(event.command)]
         case JobNotice() if event.kind != "answer":
-            return "Shello", [TextSpan(one_line(event.text, 300))]
+            return "work", [TextSpan(one_line(event.text, 300))]
         case JobEnded():
-            return "Shello", [TextSpan(f"Job {event.state}. {one_line(event.detail, 300)}")]
+            words = TextSpan(f"Job {event.state}. {one_line(event.detail, 300)}")
+            return "routine" if event.state == "cancelled" else "work", [words]
     return None
-
-
-def _who(event: Event, by: str = "model") -> str:
-    if event.branch:
-        return event.branch
-    call_id = getattr(event, "call_id", "")
-    return f"plan, {call_id}" if is_plan_call(call_id) else by

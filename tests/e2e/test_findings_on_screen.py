@@ -32,7 +32,7 @@ def test_findings_follow_a_typed_command_and_outlast_the_conversation(shello, lo
     terminal.enter("/quit")
     terminal.wait_for_exit()
 
-    assert found[1] in shello.run("report").stdout.partition("What stood out")[2]
+    assert found[1] in shello.run("report").stdout.partition("## Findings")[2]
     assert CITED.search(shello.repl("--resume", "latest").text)[1] == found[1]
 
 

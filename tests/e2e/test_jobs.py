@@ -69,7 +69,8 @@ def test_the_model_is_told_what_a_plan_ran_and_how_it_went(shello, model, home, 
     terminal = shello.repl("--yolo")
     terminal.run("/plan make a")
     terminal.run(f"/execute{ampersand}")
-    job = job_once("done") if ampersand else None
+    if ampersand:
+        job_once("done")
     assert "unverified" in terminal.run("?did it work")
     terminal.enter("/remember")
     terminal.wait_for("[Y] Yes")
@@ -80,7 +81,7 @@ def test_the_model_is_told_what_a_plan_ran_and_how_it_went(shello, model, home, 
     assert len(model.requests) == 4
     report = shello.run("report", "latest").stdout
     assert "did it work" in report and "0 steps" not in report
-    assert f"shello report {job.id}" in report if job else "touch a" in report
+    assert "touch a" in report.partition("**Done:**")[2].partition("**Check:**")[0]
 
 
 def test_a_refused_step_does_not_send_an_earlier_output(shello, model):

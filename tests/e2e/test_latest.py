@@ -9,8 +9,8 @@ def test_an_empty_output_is_not_the_latest_nor_a_title_nor_a_row(shello):
     assert "1 error of 1 kind in cmd_003" in shown and "The latest output is cmd_003" in shown
     assert shello.run("sessions").stdout.endswith("$ echo 'ERROR disk is full'\n")
     report = shello.run("report").stdout
-    rows = re.findall(r"\| (?:user \| )?`(.*?)`", report.partition("## Timeline")[2])
-    assert rows == ["echo 'ERROR disk is full'", "touch made", "false"]
+    rows = re.findall(r"\| user \| `(.*?)`", report.partition("## Timeline")[2])
+    assert rows == ["touch made", "echo 'ERROR disk is full'", "false"]
     assert "clear" not in shello.run("report", "--format", "html").stdout.partition("<body")[2]
 
 

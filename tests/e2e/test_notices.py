@@ -206,7 +206,7 @@ def test_the_model_hears_what_a_job_found_and_never_a_channels_address(shello, m
     terminal.wait_for_prompt()
     terminal.run("?what did it find")
     assert re.search(r"<untrusted_output id=..job .*Failing: exit 2", model.requests[-1].text)
-    assert "Background job" in terminal.run("/report")
+    assert "Started a watch" in terminal.run("/report")
     stored = [*home.glob(".shello_cli/conv*"), home / ".shello_cli/history"]
     assert SECRET not in model.requests[-1].text
     assert not [path for path in stored if SECRET.encode() in path.read_bytes()]

@@ -21,7 +21,7 @@ def section(report, title):
 
 
 def row(report, words):
-    return next(line for line in section(report, "Timeline").splitlines() if words in line)
+    return next(line for line in report.partition("## Timeline")[2].splitlines() if words in line)
 
 
 def stored(*events):
@@ -32,22 +32,22 @@ def test_an_investigation_is_written_up_without_a_model_or_a_cache(shello, model
     investigate(shello, model)
     asked = len(model.requests)
     report = shello.run("report", "latest").stdout
-    findings = section(report, "Findings")
-    assert report.startswith("# Incident report: why is checkout failing?")
+    findings = section(report, "Questions and answers")
+    assert "why is" not in report.partition("\n")[0]
     assert "> The database **failed over**" in findings
     assert f"\n1: ERROR {HOSTILE}\n" in findings
     assert "`[cmd_002:99]` **unverified:** cmd_002 has lines 1 to 3" in findings
-    assert "**exit 1** cmd_001" in row(report, "database.py")
+    assert "**exit 1** cmd_001" in row(report, "**exit 1**")
     assert "refused, with nobody to ask" in row(report, "touch unasked")
-    assert "touch restarted" in section(report, "What was changed")
-    assert "touch unasked" not in section(report, "What was changed")
-    assert "ConnectionRefusedError" in section(report, "Errors over time")
+    assert "touch restarted" in section(report, "Summary")
+    assert "touch unasked" not in section(report, "Summary")
+    assert "ConnectionRefusedError" in section(report, "Errors by kind")
     assert len(model.requests) == asked
 
     shutil.rmtree(home / ".shello_cli" / "cache")
     later = shello.run("report", "latest").stdout
-    assert section(later, "Findings") == findings
-    assert "no longer cached" in section(later, "Errors over time")
+    assert section(later, "Questions and answers") == findings
+    assert "no longer cached" in section(later, "Errors by kind")
 
 
 def test_approvals_plans_edits_sub_agents_and_unknown_outcomes(shello):
@@ -70,16 +70,14 @@ def test_approvals_plans_edits_sub_agents_and_unknown_outcomes(shello):
         e.CommandStarted("cmd_001", "scale", "/", "model", "c", changes=True),
     )
     report = shello.run("report", "c0f").stdout
-    assert "| prod | **denied** (it changes things) | not run |" in row(report, "reboot")
-    assert "| prod | approved (it changes things) | **outcome unknown**" in row(report, "scale")
+    assert "Not run: `reboot` on prod; **denied** (it changes things)" in row(report, "reboot")
+    assert "on prod; **approved** (it changes things) **outcome unknown**" in row(report, "scale")
     assert "approved" in row(report, "Edited `/etc/app.ini`")
-    assert "**No answer.**" in section(report, "Findings")
-    assert "They are fine." in section(report, "Side inquiries")
+    assert "**No answer.**" in section(report, "Questions and answers")
+    assert "They are fine." in section(report, "Questions and answers")
     assert "| Step | Purpose | Command | Check | Undo |" in section(report, "Plans")
     assert "`trim`" in section(report, "Plans")
-    assert "**undone since**\n\n```diff\n-pool=1\n+pool=9\n```" in section(
-        report, "What was changed"
-    )
+    assert "**undone since**\n\n```diff\n-pool=1\n+pool=9\n```" in section(report, "Edited files")
 
 
 def test_a_secret_that_only_the_old_session_knew_stays_out(shello, tmp_path):

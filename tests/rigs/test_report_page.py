@@ -13,16 +13,17 @@ pytestmark = pytest.mark.rig
 # The page may run no script, so a second page frames it and says what it finds.
 PROBE = """<!doctype html><body><iframe src="report.html" width="%d" height="800"></iframe><script>
 onload = () => {
-  const page = frames[0].document, fold = page.querySelector("details");
+  const page = frames[0].document, fold = page.querySelector("#digests");
   const folded = fold.offsetHeight;
-  fold.querySelector("summary").click();
+  fold.querySelectorAll("summary").forEach(one => one.click());
   const script = page.createElement("script");
   script.textContent = "document.title = 'ran'";
   page.body.append(script);
   script.remove();
   document.body.textContent = JSON.stringify({
     title: page.title,
-    active: page.querySelectorAll("script, img, a, iframe, link, form, [onerror]").length,
+    active: page.querySelectorAll("script, img, iframe, link, form, [onerror]").length,
+    outward: page.querySelectorAll("a:not([href^='#'])").length,
     fetched: frames[0].performance.getEntriesByType("resource").length,
     quoted: page.body.innerText.includes("onerror=alert(1)"),
     bars: [...page.querySelectorAll("rect")].filter(r => r.getBoundingClientRect().height).length,
@@ -50,8 +51,9 @@ def test_the_page_draws_unfolds_and_runs_nothing(shello, model, tmp_path, dark, 
     found = json.loads(re.search(r"<body>(\{.*\})", dom)[1])
     assert found.pop("bars") > 20
     assert found == {
-        "title": "Incident report: why is checkout failing?",
+        "title": shello.run("report").stdout.partition("\n")[0].removeprefix("# "),
         "active": 0,
+        "outward": 0,
         "fetched": 0,
         "quoted": True,
         "unfolds": True,

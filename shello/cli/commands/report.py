@@ -25,8 +25,7 @@ def command(name: str, file: str, form: str | None) -> None:
     settings, store = load_settings(), Store()
     conversation = store.resolve(name)
     outputs = open_outputs(conversation, settings)
-    open_since = store.open_since(conversation)
-    text = render(store.events(conversation), outputs, form or format_of(file), open_since)
+    text = render(store, outputs, form or format_of(file))
     if file in ("-", "/dev/stdout"):
         sys.stdout.buffer.write(text.encode())
     else:

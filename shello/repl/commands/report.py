@@ -25,7 +25,9 @@ def report_command(session: Session, name: str) -> None:
     if name and holds_other_content(path):
         raise UsageError(f"{path} exists and is not a report. Choose another name.")
     log_job_states(workspace)
-    text = render(workspace.conversation.record, workspace.outputs, format_of(name))
+    text = render(
+        workspace.store, workspace.outputs, format_of(name), workspace.conversation.record
+    )
     if name:
         save(path, text)
         session.screen.done(f"Wrote {path}")

@@ -1,14 +1,14 @@
-"""Charts errors over time. This is the one part of a report that is read from the cache."""
+"""Charts the errors of outputs that have no series. Only this part of a report reads the cache."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from functools import partial
 
 import truncation
-from shello.conversation import CommandRecord, commands_in
-from shello.conversation.events import Cited, CommandFinished, Event, Told, ToolReturned
+from shello.conversation import CommandRecord
 from shello.outputs import Outputs
 from shello.report.document import Block, Chart, ChartSeries, InlineCode, Paragraph, TextSpan
+from shello.report.incident import Incident
 from shello.text import counted, one_line
 from truncation import CacheError, DistinctError, ErrorCounts
 
@@ -18,14 +18,18 @@ MAX_CHARTS = 6
 MAX_OUTPUTS = 200
 
 
-def charts_of(events: Sequence[Event], outputs: Outputs) -> Iterator[Block]:
+def error_charts(incident: Incident, outputs: Outputs) -> Iterator[Block]:
     """Yields charts of the outputs with the most errors.
 
     A command that ran again counts by its worst run.
     """
-    fleet_runs = {event.branch for event in events}  # these only list other outputs
+    # A run on many targets only lists other outputs.
+    skipped = {command.started.branch for command in incident.commands.values()}
+    charted = {finding.command for finding in incident.findings if finding.series}
     commands = [
-        c for n, c in commands_in(events).items() if n not in fleet_runs and _may_be_read(c)
+        command
+        for name, command in incident.commands.items()
+        if name not in skipped and command.started.command not in charted and _may_be_read(command)
     ]
     worst: dict[str, tuple[int, CommandRecord, ErrorCounts, str]] = {}
     gone, with_errors = 0, set()
@@ -44,7 +48,8 @@ def charts_of(events: Sequence[Event], outputs: Outputs) -> Iterator[Block]:
         if total > worst.get(command.started.command, (0,))[0]:
             worst[command.started.command] = total, command, error_counts, output.caveat
             worst = dict(sorted(worst.items(), key=lambda item: -item[1][0])[:MAX_CHARTS])
-    for total, (started, _), error_counts, caveat in worst.values():
+    for total, command, error_counts, caveat in worst.values():
+        started = command.started
         yield Paragraph(
             [
                 TextSpan(f"{counted(total, 'error')} in {started.cache_id}:"),
@@ -52,7 +57,7 @@ def charts_of(events: Sequence[Event], outputs: Outputs) -> Iterator[Block]:
                 TextSpan(caveat, "doubt"),
             ]
         )
-        yield _chart(error_counts, _logged_words(events, started.cache_id))
+        yield _chart(error_counts, _logged_words(incident, command))
     if more := len(with_errors) - len(worst):
         text = f"Not charted: the errors of {counted(more, 'more command')}."
         yield Paragraph([TextSpan(text, "quiet")])
@@ -92,12 +97,8 @@ def _label(error: DistinctError, logged: set[str]) -> str:
     return one_line(re.sub("…( …)+", "…", " ".join(words)), 300)
 
 
-def _logged_words(events: Sequence[Event], cache_id: str) -> set[str]:
-    texts: list[str] = []
-    for event in events:
-        if isinstance(event, CommandFinished | ToolReturned | Told) and event.evidence:
-            parts = (event.evidence, *event.evidence.parts)
-            texts += (part.text for part in parts if part.cache_id == cache_id)
-        elif isinstance(event, Cited):
-            texts += (line for c in event.citations if c.cache_id == cache_id for line in c.lines)
-    return set(" ".join(texts).split())
+def _logged_words(incident: Incident, command: CommandRecord) -> set[str]:
+    cited = (one for question in incident.questions for one in question.citations)
+    lines = [line for c in cited if c.cache_id == command.started.cache_id for line in c.lines]
+    digest = command.finished.evidence.text if command.finished else ""
+    return set(" ".join([digest, *lines]).split())

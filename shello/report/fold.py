@@ -1,0 +1,131 @@
+"""Folds a conversation's events into an incident. It reads no output, and needs no model."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+
+from shello.conversation import Store, commands_in
+from shello.conversation.events import Alerted, Asked, Edited, Event, Planned, Told, Undone
+from shello.errors import ShelloError
+from shello.report.answers import AnsweredQuestion, questions_in
+from shello.report.checks import checks_of, runs_in, status_of
+from shello.report.effects import effect_of
+from shello.report.findings import STRONG, findings_of, impact_of, suspects_of, topic_of
+from shello.report.incident import Action, Incident
+from shello.report.sharing import redact_for_sharing
+from shello.report.timeline import commands_to_report, system_entries, who_did, work_entries
+from shello.report.wording import utc
+from shello.text import one_line
+
+DRAFT_BRANCH = "summary"
+MAX_TITLE_CHARS = 110
+_ASKS_FOR_CAUSE = re.compile(
+    r"(?i)\b(why|cause[ds]?|wrong|happen\w*|going on|broke\w*|diagnose|investigate|debug)\b"
+)
+_GIVES_CAUSE = re.compile(r"(?i)\b(root cause|caused by|cause( is| was|\W*:))")
+
+
+def read_incident(
+    store: Store,
+    conversation: str,
+    mask: Callable[[str], str],
+    record: Iterable[Event] | None = None,
+) -> Incident:
+    """Returns the incident of a conversation and of the background jobs that it started.
+
+    `record` is for the process that has the conversation open. Every text is masked again, so
+    a caller that folds repeatedly should pass a `mask` that caches its results.
+    """
+    events = redact_for_sharing(store.events(conversation) if record is None else record, mask)
+    if not events:
+        raise ShelloError("Nothing has happened in this conversation yet.")
+    names = dict.fromkeys(event.job for event in events if isinstance(event, Told) and event.job)
+    jobs = {name: redact_for_sharing(store.events(name), mask) for name in names}
+    open_since = store.open_since(conversation) if record is None else None
+    return _fold(conversation, events, jobs, open_since)
+
+
+def _fold(
+    conversation: str,
+    events: Sequence[Event],
+    jobs: Mapping[str, Sequence[Event]],
+    open_since: float | None,
+) -> Incident:
+    logs = {"": events, **jobs}
+    commands = commands_to_report(events, open_since)
+    runs = {job: list(runs_in(log)) for job, log in logs.items()}
+    checks = checks_of(run for own in runs.values() for run in own)
+    checked = {check.command for check in checks}
+    actions = [one for job, log in logs.items() for one in _actions(log, job, checked, open_since)]
+    actions.sort(key=lambda action: action.at)
+    changed_at = next((one.at for one in actions if one.is_certain), float("inf"))
+    status = status_of(checks, actions)
+    alerts = [event for event in events if isinstance(event, Alerted)]
+    findings, suspects = findings_of(commands.values()), suspects_of(commands.values(), changed_at)
+    turns = questions_in(events, open_since)
+    drafts = [one for one in turns if one.opening.branch.startswith(f"{DRAFT_BRANCH} ")]
+    questions = [one for one in turns if not one.opening.branch.startswith(f"{DRAFT_BRANCH} ")]
+    timeline = list(system_entries(alerts, findings, suspects, commands.values()))
+    for job, log in logs.items():
+        timeline += work_entries(log, job, runs[job], actions, open_since)
+    incident = Incident(
+        conversation=conversation,
+        opened=events[0].at,
+        updated=max(log[-1].at for log in logs.values() if log),
+        title="",
+        status=status,
+        impact=impact_of(status, checks, alerts, findings, suspects),
+        cause=_cause(questions),
+        draft=next((one for one in reversed(drafts) if one.is_answered), None),
+        alerts=alerts,
+        suspects=suspects,
+        findings=findings,
+        actions=actions,
+        checks=checks,
+        timeline=sorted(timeline, key=lambda entry: entry.at),
+        questions=questions,
+        plans=[event for event in events if isinstance(event, Planned) and event.steps],
+        commands=commands,
+        jobs=list(jobs),
+        lost_jobs=[name for name, log in jobs.items() if not log],
+    )
+    return incident._replace(title=one_line(next(_titles(incident)), MAX_TITLE_CHARS))
+
+
+def _actions(
+    events: Sequence[Event], job: str, checks: set[str], open_since: float | None
+) -> Iterator[Action]:
+    commands = commands_in(events, open_since)
+    for command in commands.values():
+        started = command.started
+        effect = effect_of(started)
+        is_check = effect == "unknown" and started.command in checks
+        never_ran = command.finished and command.finished.exit_code == 127
+        if not (effect == "read" or is_check or never_ran or started.branch in commands):
+            yield Action(started.at, who_did(started, job), command, effect == "change")
+    undone = {event.number for event in events if isinstance(event, Undone)}
+    for edit in (event for event in events if isinstance(event, Edited)):
+        yield Action(edit.at, who_did(edit, job), edit, True, edit.number in undone)
+
+
+def _cause(questions: Sequence[AnsweredQuestion]) -> AnsweredQuestion | None:
+    """Returns the latest answer about the cause. One that cites a checked line comes first."""
+    about = [
+        one
+        for one in reversed(questions)
+        if one.answer and one.is_answered and not one.opening.branch
+        if _GIVES_CAUSE.search(one.answer.message.text)
+        or (isinstance(one.opening, Asked) and _ASKS_FOR_CAUSE.search(one.opening.text))
+    ]
+    return max(about, key=lambda one: any(not c.doubt for c in one.citations), default=None)
+
+
+def _titles(incident: Incident) -> Iterator[str]:
+    """Yields names for what went wrong, the most telling first."""
+    for alert in incident.alerts:
+        yield f"{alert.name}: {alert.summary}" if alert.summary else alert.name
+    yield from (topic_of(one.text) for one in (incident.impact.findings if incident.impact else ()))
+    yield from (f"{one.name}: {one.reason.partition('; ')[0]}" for one in incident.suspects)
+    yield from (topic_of(one.text) for one in incident.findings if one.strength >= STRONG)
+    yield from (f"Failed check: {one.command}" for one in incident.checks if one.first_failed)
+    yield from (topic_of(one.text) for one in incident.findings)
+    yield f"Investigation of {utc(incident.opened, '%d %B %Y').lstrip('0')}"

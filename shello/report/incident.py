@@ -1,0 +1,91 @@
+"""An incident: what a conversation's record shows of it. All text is masked; times are Unix."""
+
+from collections.abc import Mapping, Sequence
+from typing import Literal, NamedTuple
+
+from shello.conversation import CommandRecord
+from shello.conversation.events import (
+    Alerted,
+    Citation,
+    Edited,
+    Planned,
+    StoredSeries,
+    StoredSuspect,
+)
+from shello.report.answers import AnsweredQuestion
+from shello.report.document import Phrase
+
+# "passing" is a check that passes, and was never seen to fail.
+Status = Literal["recovered", "passing", "failing", "unknown"]
+EntryKind = Literal["trouble", "rollout", "recovery", "change", "work", "routine"]
+
+
+class Check(NamedTuple):
+    """A command whose result says whether the system works, and its latest result."""
+
+    command: str
+    passed: bool
+    at: float
+    failing_since: float | None = None  # the start of its last failure
+    passing_since: float | None = None  # the end of that failure
+    first_failed: float | None = None
+
+
+class IncidentFinding(NamedTuple):
+    text: str
+    command: str
+    citation: Citation  # with the line, if the digest quotes it
+    strength: float
+    began: float | None = None
+    ended: float | None = None
+    series: StoredSeries | None = None
+
+
+class Impact(NamedTuple):
+    """When the trouble was, as far as the record shows. Each time has what it rests on."""
+
+    began: float
+    first_sign: Phrase
+    ended: float | None
+    last_sign: Phrase
+    findings: Sequence[IncidentFinding]  # that say how large it was
+
+
+class Action(NamedTuple):
+    """A command or an edit that changed something, or may have."""
+
+    at: float
+    who: str
+    what: CommandRecord | Edited
+    is_certain: bool
+    is_undone: bool = False
+
+
+class TimelineEntry(NamedTuple):
+    at: float
+    who: str  # "system", "user", "model", a job or a sub-agent
+    kind: EntryKind
+    what: Phrase
+    detail: Phrase = ()  # its targets, approval and result
+
+
+class Incident(NamedTuple):
+    conversation: str
+    opened: float
+    updated: float
+    title: str
+    status: Status
+    impact: Impact | None
+    cause: AnsweredQuestion | None  # the latest answer that is about the cause
+    draft: AnsweredQuestion | None  # of the summary, by a model
+    alerts: Sequence[Alerted]
+    suspects: Sequence[StoredSuspect]  # the likeliest first
+    findings: Sequence[IncidentFinding]  # the strongest first
+    actions: Sequence[Action]
+    checks: Sequence[Check]  # the latest last
+    timeline: Sequence[TimelineEntry]  # all of it; a report leaves out what is "routine"
+    questions: Sequence[AnsweredQuestion]
+    plans: Sequence[Planned]
+    commands: Mapping[str, CommandRecord]  # by cache id
+    jobs: Sequence[str]  # the background jobs that it started
+    lost_jobs: Sequence[str]  # those of them that have been deleted

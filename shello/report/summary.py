@@ -1,0 +1,163 @@
+"""Words the opening of a report: status, impact, cause, what was done, and the check."""
+
+from collections.abc import Iterator
+
+from shello.conversation import CommandRecord
+from shello.report.document import (
+    Block,
+    Facts,
+    InlineCode,
+    ModelMarkdown,
+    Paragraph,
+    Phrase,
+    PhrasePart,
+    TextSpan,
+)
+from shello.report.incident import Action, Check, Incident
+from shello.report.timeline import result_of
+from shello.report.wording import TimeFormat, quiet
+from shello.text import clip, counted, one_line
+from truncation.text.wording import span_of
+
+MAX_CAUSE_CHARS = 700
+MAX_ACTIONS, MAX_CHECKS = 5, 3
+MAX_COMMAND_CHARS = 200
+
+
+def summary_of(incident: Incident, when: TimeFormat) -> Iterator[Block]:
+    yield Facts(
+        [
+            ("Status", [Paragraph(_status(incident, when))]),
+            ("Impact", list(map(Paragraph, _impact(incident, when)))),
+            ("Cause", list(_cause(incident))),
+            ("Done", list(map(Paragraph, _done(incident, when)))),
+            ("Check", list(map(Paragraph, _checks(incident, when)))),
+        ]
+    )
+    if (draft := incident.draft) and draft.answer:
+        by = f"by {draft.answer.model}, from the record up to {when(draft.opening.at)}."
+        yield Paragraph(
+            [TextSpan("Draft summary", "doubt"), quiet(f"{by} Nobody has reviewed it.")]
+        )
+        yield ModelMarkdown(draft.answer.message.text, draft.citations)
+        for doubted in (one for one in draft.citations if one.doubt):
+            yield Paragraph([doubted, TextSpan("unverified:", "doubt"), TextSpan(doubted.doubt)])
+
+
+def _status(incident: Incident, when: TimeFormat) -> Phrase:
+    checks, ended = incident.checks, incident.impact and incident.impact.ended
+    failing = [check for check in checks if not check.passed]
+    match incident.status:
+        case "recovered":
+            return TextSpan("Recovered", "good"), TextSpan(f"by {when(ended or 0)} UTC.")
+        case "passing":
+            words = "It was never seen to fail, so this does not show a recovery."
+            return TextSpan("The check passes.", "good"), TextSpan(words)
+        case "failing":
+            words = f"when last checked, at {when(failing[-1].at)} UTC."
+            return TextSpan("Still failing", "bad"), TextSpan(words)
+    if not checks:
+        why = "No check is on record."
+    elif failing:
+        why = "A check that failed has not run since the last change."
+    else:
+        why = "No check has run since the last change."
+    return TextSpan("Unknown.", "doubt"), TextSpan(why)
+
+
+def _impact(incident: Incident, when: TimeFormat) -> Iterator[Phrase]:
+    impact = incident.impact
+    if not impact:
+        yield TextSpan("Unknown.", "doubt"), TextSpan("The record has no time for the trouble.")
+    elif impact.ended:
+        length = span_of(max(1, round(impact.ended - impact.began)))
+        yield [TextSpan(f"{length}, from {when(impact.began)} to {when(impact.ended)} UTC.")]
+    else:
+        yield [TextSpan(f"From {when(impact.began)} UTC, with no end on record.")]
+    for finding in impact.findings if impact else ():
+        yield TextSpan(finding.text), finding.citation
+    if effects := incident.suspects and incident.suspects[0].effects:
+        yield [TextSpan(f"Also affected, by the triage: {', '.join(effects)}.")]
+    if impact and not impact.findings:
+        yield [TextSpan("How many requests or users it hit is unknown.")]
+    if impact:
+        yield quiet("First sign:"), *map(_quieted, impact.first_sign)
+
+
+def _quieted(part: PhrasePart) -> PhrasePart:
+    return quiet(part.text) if isinstance(part, TextSpan) else part
+
+
+def _cause(incident: Incident) -> Iterator[Block]:
+    cause = incident.cause
+    if cause and cause.answer:
+        yield ModelMarkdown(_opening_of(cause.answer.message.text), cause.citations)
+        doubted = sum(bool(one.doubt) for one in cause.citations)
+        if doubted or not cause.citations:
+            caveat = f"{counted(doubted, 'citation')} of {len(cause.citations)} unverified."
+            note = TextSpan(caveat if doubted else "It cites no evidence.", "doubt")
+        else:
+            note = quiet("The lines that it cites were checked, and not its reasoning.")
+        yield Paragraph([quiet(f"In the words of {cause.answer.model}."), note])
+    for top in incident.suspects[:1]:
+        words = TextSpan(f"The triage's first suspect is {top.name} ({top.kind}): {top.reason}")
+        lead = TextSpan("" if cause else "Not established.", "doubt")
+        yield Paragraph([lead, words, *top.citations[:1]])
+    if not (cause or incident.suspects):
+        yield Paragraph([TextSpan("Unknown.", "doubt"), TextSpan("The record names none.")])
+
+
+def _opening_of(answer: str) -> str:
+    """Returns an answer up to the end of its first paragraph that is no heading or lead-in."""
+    kept = []
+    for paragraph in answer.strip().split("\n\n"):
+        kept.append(paragraph)
+        is_heading = "\n" not in paragraph and paragraph.startswith("#")
+        if not (is_heading or paragraph.rstrip("* ").endswith(":") or len(paragraph.split()) < 4):
+            break
+    return clip("\n\n".join(kept), MAX_CAUSE_CHARS)
+
+
+def _done(incident: Incident, when: TimeFormat) -> Iterator[Phrase]:
+    changes = [action for action in incident.actions if action.is_certain]
+    others = [action for action in incident.actions if not action.is_certain]
+    if len(changes) > MAX_ACTIONS:
+        yield [quiet(f"{counted(len(changes) - MAX_ACTIONS, 'earlier change')}, and then:")]
+    for action in changes[-MAX_ACTIONS:]:
+        yield quiet(when(action.at)), *_action(action)
+    if others:
+        yield [TextSpan(f"{counted(len(others), 'command')} of unknown effect ran:")]
+        for action in others[-max(1, MAX_ACTIONS - len(changes)) :]:
+            yield quiet(when(action.at)), *_action(action)
+    if not incident.actions:
+        yield [TextSpan("No change is on record.")]
+    for job in incident.lost_jobs:
+        yield [TextSpan(f"Job {job} has been deleted, so what it did is unknown.", "doubt")]
+
+
+def _action(action: Action) -> Phrase:
+    by = quiet(f"by {'the ' * (action.who in ('user', 'model'))}{action.who}")
+    if not isinstance(what := action.what, CommandRecord):
+        verb = TextSpan("Created" if what.created else "Edited")
+        return verb, InlineCode(what.path), by, TextSpan("undone since" * action.is_undone, "doubt")
+    command = InlineCode(one_line(what.started.command, MAX_COMMAND_CHARS))
+    where = quiet(f"on {', '.join(what.started.targets)}" if what.started.targets else "")
+    passed = what.finished and what.finished.passed
+    return command, where, by, TextSpan("") if passed else result_of(what)
+
+
+def _checks(incident: Incident, when: TimeFormat) -> Iterator[Phrase]:
+    changed = max((action.at for action in incident.actions if action.is_certain), default=0)
+    by_weight = sorted(incident.checks, key=lambda one: (not one.passed, bool(one.first_failed)))
+    for check in reversed(by_weight[-MAX_CHECKS:]):
+        yield InlineCode(one_line(check.command, MAX_COMMAND_CHARS)), *_result(check, changed, when)
+    if not incident.checks:
+        yield [TextSpan("None was run.")]
+
+
+def _result(check: Check, changed: float, when: TimeFormat) -> Phrase:
+    at = check.passing_since if check.passing_since and check.passing_since > changed else check.at
+    order = f", {'after' if at >= changed else 'before'} the last change" if changed else ""
+    before = f" It first failed at {when(check.first_failed)}." if check.first_failed else ""
+    verdict = TextSpan("passed", "good") if check.passed else TextSpan("failed", "bad")
+    return verdict, TextSpan(f"at {when(at)}{order}.{before * (check.first_failed != at)}")
