@@ -50,7 +50,7 @@ class Health:
         if len(recent) >= FLAPPING_CHANGES:
             self._untold = 0
             changes = f"{len(recent)} changes in {_span(now - recent[0])}"
-            text = f"Flapping: {changes}, and now {self._state}. The next word is when it settles."
+            text = f"Flapping: {changes}, and now {self._state}. You will hear when it settles."
             return JobNotice("flapping", text)
         if failure:
             return JobNotice("failure", f"Failing: {failure}.")
