@@ -10,6 +10,8 @@ from trust.gate.flags import ParsedArguments
 from trust.gate.syntax import marks
 
 _RECORD_TYPE = r"(?i)a|aaaa|any|caa|cname|ds|dnskey|in|ch|mx|naptr|ns|ptr|soa|srv|txt|https|axfr"
+# After it, a wildcard is a query's `?`, and can hardly match a local file.
+_URL_START = r"://|^[\w.-]+:\d+/"
 # A GET on these changes something, or prints credentials.
 _ACTING_VERBS = (
     "delete|remove|purge|flush|clear|reset|restart|reload|unload|stop|kill|drain|undeploy|logout"
@@ -28,7 +30,7 @@ _SECRET_PATH = (
 
 def check_destination(call: Call, destination: str) -> None:
     """Records a host, and objects if it is unclear, a metadata service, or public and new."""
-    if call.computed or any("://" not in word for word in call.globs):
+    if call.computed or not all(re.search(_URL_START, word) for word in call.globs):
         call.sends("sends text that the command does not spell out to the network")
         return
     host = hosts.host_of(destination.replace(marks.NUMBER, "0"))
