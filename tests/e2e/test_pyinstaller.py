@@ -18,6 +18,7 @@ from tests.support.model_server import APIS, ModelServer
 from tests.support.program import SHELLO
 from tests.support.scripts import look_up, run
 from tests.support.shells import eventually, pids_in, wait_until_gone
+from tests.support.sql_examples import CLIENTS, piped
 
 ON_LINUX = pytest.mark.skipif(sys.platform != "linux", reason="holds on Linux only")
 
@@ -173,3 +174,9 @@ def test_single_sign_on_is_refreshed_and_asked(shello, home, asked_of_aws):
     (home / f".aws/sso/cache/{sha1(b'work').hexdigest()}.json").write_text(json.dumps(token))
     assert shello.run("-p", "hi").returncode == 1
     assert asked_of_aws[:2] == ["/token", "/federation/credentials"]
+
+
+def test_every_sql_dialect_is_there(shello):
+    lines = [json.dumps(piped(dialect, "select version(), 1 + 1")) for dialect in CLIENTS]
+    done = shello.run("check", "--batch", stdin="\n".join(lines))
+    assert done.stdout == "auto\tonly reads\n" * 3
