@@ -1,11 +1,12 @@
 """An alert, which is untrusted text, and the services that know what is firing."""
 
 from abc import abstractmethod
-from datetime import datetime
+from datetime import UTC, datetime
 from urllib.parse import parse_qs
 
 import msgspec
 from msgspec import Struct
+from msgspec.structs import force_setattr
 
 from shello.sources.protocol import SourceApi, SourceQuery, SourceReply
 
@@ -24,6 +25,11 @@ class SourceAlert(Struct, frozen=True, omit_defaults=True):
     expression: str = ""
     link: str = ""  # to what raised it. It is shown, and never opened.
     id: str = ""
+
+    def __post_init__(self) -> None:
+        # Go writes an unset time as the year 1, which no clock can count back from.
+        if not 1970 <= self.since.year < datetime.max.year:
+            force_setattr(self, "since", datetime.fromtimestamp(0, UTC))
 
     @property
     def severity(self) -> str:

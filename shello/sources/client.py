@@ -97,8 +97,11 @@ class SourceClient:
         except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
             is_json = body.lstrip()[:1] in (b"{", b"[")
             detail = str(error) if is_json else body[:10_000].decode(errors="replace")
-            problem = f"did not answer as {self.type.title} does"
-            raise self.error(problem, detail, "Check its type and url.") from None
+            raise self.misshapen(detail) from None
+
+    def misshapen(self, detail: str) -> SourceError:
+        problem = f"did not answer as {self.type.title} does"
+        return self.error(problem, detail, "Check its type and url.")
 
     def error(
         self, problem: str, detail: str = "", advice: str = "", status: int | None = None

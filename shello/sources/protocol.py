@@ -1,8 +1,9 @@
 """`SourceApi`, which each service implements, and what it is given and returns."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
+from collections.abc import Callable, Iterable
+from functools import wraps
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar, cast
 
 import msgspec
 
@@ -13,6 +14,7 @@ if TYPE_CHECKING:
     from shello.sources.client import SourceClient
 
 T = TypeVar("T")
+Method = TypeVar("Method", bound=Callable[..., Any])
 MAX_PAGES = 200
 
 
@@ -56,6 +58,19 @@ class SourceApi(ABC):
     @abstractmethod
     def check(self) -> str:
         """Proves the address and credentials with a cheap read, and says what answered."""
+
+
+def reads_unchecked_json(method: Method) -> Method:
+    """Blames the reply for a missing or mistyped part, where no shape has checked it first."""
+
+    @wraps(method)
+    def checked(self: SourceApi, *arguments: Any) -> Any:
+        try:
+            return method(self, *arguments)
+        except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError) as error:
+            raise self.client.misshapen(f"{type(error).__name__}: {error}") from None
+
+    return cast(Method, checked)
 
 
 def take_pages(pages: Iterable[list[T]], limit: int, noun: str) -> tuple[list[T], str]:

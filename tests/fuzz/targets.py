@@ -13,6 +13,7 @@ from shello.repl.routing import Router
 from shello.settings import load_settings
 from shello.shell import ShellState
 from shello.shell.terminal.stream import OutputChunk, StreamParser, keys_as_text
+from tests.fuzz.source_replies import source_reply
 from tests.support.sql_examples import CLIENTS, examples, piped
 from truncation import Digester, OutputCache, QueryError, look_up
 from trust import CommandContext, Gate, Masker
@@ -119,5 +120,6 @@ TARGETS = {
     "sql": (sql, "tests/trust/gate/test_sql*.py"),
     "mask": (mask, "tests/trust/masking/test_*.py"),
     "router": (router, "tests/shello/repl/test_routing.py"),
+    "sources": (source_reply, "tests/shello/sources/test_*.py"),
     "settings": (settings, "tests/shello/settings/**/test_*.py"),
 }

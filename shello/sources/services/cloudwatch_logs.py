@@ -9,7 +9,14 @@ from itertools import chain
 from typing import Any
 
 from shello.sources.errors import SourceError
-from shello.sources.protocol import SourceApi, SourceQuery, SourceReply, names_reply, take_pages
+from shello.sources.protocol import (
+    SourceApi,
+    SourceQuery,
+    SourceReply,
+    names_reply,
+    reads_unchecked_json,
+    take_pages,
+)
 from shello.sources.rows import Record, record_lines, series_table
 from shello.sources.services.aws import AwsApi
 
@@ -23,6 +30,7 @@ _QUOTED = re.compile(r""""(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|/(?:\\.|[^/\\\n ])+
 
 
 class CloudWatchLogs(SourceApi):
+    @reads_unchecked_json
     def query(self, query: SourceQuery) -> SourceReply:
         commands = _commands_in(query.text)
         params: dict[str, Any] = {} if "source" in commands else self._groups(query)
@@ -47,6 +55,7 @@ class CloudWatchLogs(SourceApi):
             cut = f"it has {len(rows):,} of {matched:,.0f} matching events"
         return SourceReply(record_lines(_oldest_first(rows)), summary, cut)
 
+    @reads_unchecked_json
     def names(self, kind: str, query: SourceQuery) -> SourceReply:
         if kind == "groups":
             word = {"logGroupNamePattern": query.text} if query.text else {}
@@ -60,6 +69,7 @@ class CloudWatchLogs(SourceApi):
         wanted = sorted(name for name in fields if query.text.lower() in name.lower())
         return names_reply(wanted, query.limit, kind)
 
+    @reads_unchecked_json
     def check(self) -> str:
         self._aws.call("describe_log_groups", limit=1)
         return f"CloudWatch Logs answers in {self._aws.region}"

@@ -13,7 +13,14 @@ from typing import Any
 import msgspec
 
 from shello.sources.errors import SourceError
-from shello.sources.protocol import SourceApi, SourceQuery, SourceReply, names_reply, take_pages
+from shello.sources.protocol import (
+    SourceApi,
+    SourceQuery,
+    SourceReply,
+    names_reply,
+    reads_unchecked_json,
+    take_pages,
+)
 from shello.sources.rows import Record, series_table
 from shello.sources.services.aws import AwsApi
 from shello.sources.services.prometheus import step_for
@@ -31,6 +38,7 @@ _Series = dict[tuple[str, str], list[tuple[datetime, float]]]  # by id and label
 
 
 class CloudWatchMetrics(SourceApi):
+    @reads_unchecked_json
     def query(self, query: SourceQuery) -> SourceReply:
         period, gaps = _period_of(query), list[str]()
         start, end = (datetime.fromtimestamp(moment, UTC) for moment in query.range)
@@ -53,6 +61,7 @@ class CloudWatchMetrics(SourceApi):
         partial = "; ".join(dict.fromkeys(filter(None, [*gaps, cut])))
         return SourceReply(series_table(list(_rows(series))), summary, partial)
 
+    @reads_unchecked_json
     def names(self, kind: str, query: SourceQuery) -> SourceReply:
         words, dimensions = words_and_pairs(query.text)
         asked: dict[str, Any] = dict(zip(("Namespace", "MetricName"), words, strict=False))
@@ -62,6 +71,7 @@ class CloudWatchMetrics(SourceApi):
         names, cut = take_pages(each, query.limit, kind)
         return names_reply(sorted(set(names)), query.limit, kind, cut)
 
+    @reads_unchecked_json
     def check(self) -> str:
         self._aws.call("list_metrics", Namespace="AWS/Usage", MetricName="CallCount")
         return f"CloudWatch answers in {self._aws.region}"

@@ -8,7 +8,14 @@ import msgspec
 from msgspec import Raw, Struct
 
 from shello.sources.errors import SourceError
-from shello.sources.protocol import SourceApi, SourceQuery, SourceReply, json_lines, names_reply
+from shello.sources.protocol import (
+    SourceApi,
+    SourceQuery,
+    SourceReply,
+    json_lines,
+    names_reply,
+    reads_unchecked_json,
+)
 from shello.sources.rows import exact_time
 from shello.sources.words import words_and_pairs
 
@@ -100,6 +107,7 @@ class Jaeger(SourceApi):
         gaps = [one.msg for one in reply.errors or ()]
         return _reply(b'{"data":%s}\n' % json_lines(traces), len(traces), limit, gaps)
 
+    @reads_unchecked_json
     def _traces_of_v3(self, search: dict[str, str], query: SourceQuery) -> SourceReply:
         start, end = (exact_time(int(time * 1e9)) for time in query.range)
         params = {_NAMES_IN_V3[name]: value for name, value in search.items()}

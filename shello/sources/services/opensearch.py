@@ -13,7 +13,14 @@ from msgspec import Struct, field
 
 from shello.sources.client import path_segment
 from shello.sources.errors import SourceError
-from shello.sources.protocol import SourceApi, SourceQuery, SourceReply, names_reply, take_pages
+from shello.sources.protocol import (
+    SourceApi,
+    SourceQuery,
+    SourceReply,
+    names_reply,
+    reads_unchecked_json,
+    take_pages,
+)
 from shello.sources.rows import Record, record_lines
 from shello.sources.services.aggregations import AggregationTable
 from shello.sources.time_range import DEFAULT_SECONDS, iso_time
@@ -189,6 +196,7 @@ class OpenSearch(SourceApi):
             raise self.client.error("has no date field named", named, "Check its time_field.")
         return None
 
+    @reads_unchecked_json
     def _aggregate(self, search: _Search, limit: int) -> tuple[bytes, str]:
         if search.body.get("size"):
             search.gaps.append("its hits are left out; ask for them without aggs")
@@ -214,6 +222,7 @@ class OpenSearch(SourceApi):
             return record_lines([{"count": total}]), f"hits: {total:,}"
         return record_lines(hit.as_record() for hit in hits), f"hits: {len(hits):,}"
 
+    @reads_unchecked_json
     def _latest(self, search: _Search, time: _TimeField, limit: int) -> tuple[list[_Hit], int]:
         """Returns the latest hits, oldest first, and how many there are in all."""
         size, order = min(limit, _PAGE_HITS), [time.newest_first()]
