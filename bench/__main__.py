@@ -32,6 +32,7 @@ PARTS = {
     "fleet": "Many machines",
     "triage": "Triage",
     "cluster": "Triage of a cluster",
+    "sources": "Sources",
     "mcp": "MCP",
     "binary": "The binary",
 }
