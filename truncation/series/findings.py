@@ -30,6 +30,7 @@ _MAX_PER_SERIES, _MAX_PER_ONE_OF_MANY = 5, 2
 _MAX_SERIES_FOR_LESSER = 3
 _CAUTION = 0.1  # more series give chance more tries: this, times their logarithm, raises the bar
 _LATER_DISCOUNT = 0.8  # so that each series is heard before any is heard twice
+_SLIGHT_SHARE = 0.02  # of the largest change among peers
 _MIN_PEERS, _MIN_PEER_RATIO = 3, 2.5
 _PEER_STRENGTH, _STOP_STRENGTH, _START_STRENGTH = 2.4, 2.3, 1.2
 
@@ -51,7 +52,7 @@ def series_findings(group: Sequence[Series]) -> Findings:
     group = [series for series in group if series.values]
     hidden = common_labels(group)
     chosen, unsearched = _worth_searching(group)
-    events = sorted(_events(group, chosen), key=lambda event: -event.weight)
+    events = _ranked(list(_events(group, chosen)))
     shared = _shared(events)[:MAX_FINDINGS]
     findings = [_tell(alike, hidden) for alike in shared]
     notable = [event.series for event in events]
@@ -104,6 +105,22 @@ def _events(group: Sequence[Series], chosen: set[int]) -> Iterator[_Event]:
             for rank, change in enumerate(told[: _MAX_PER_ONE_OF_MANY if bar else _MAX_PER_SERIES]):
                 discount = _LATER_DISCOUNT ** (rank if len(group) > 1 else 0)
                 yield _Event(weight(change) * discount, series, change)
+
+
+def _ranked(events: list[_Event]) -> list[_Event]:
+    """Puts the weightiest first. Any rise from zero is sure, so among peers its size counts."""
+    sizes = [0 if one.change.kind is ChangeType.GAP else abs(one.change.rise) for one in events]
+    largest = defaultdict[object, float](float)
+    for event, size in zip(events, sizes, strict=True):
+        if event.series.peer:
+            largest[event.series.family] = max(largest[event.series.family], size)
+    weighed = (
+        event._replace(weight=event.weight / 2)
+        if 0 < size < _SLIGHT_SHARE * largest[event.series.family]
+        else event
+        for event, size in zip(events, sizes, strict=True)
+    )
+    return sorted(weighed, key=lambda event: -event.weight)
 
 
 def _shared(events: list[_Event]) -> list[list[_Event]]:

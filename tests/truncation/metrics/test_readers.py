@@ -277,3 +277,9 @@ def test_gc_lines_amid_a_log_leave_its_digest_alone():
     assert "heap after GC climbs" in made.text
     assert "panic: out of memory" in made.text
     assert made.strategy != "metrics"
+
+
+def test_a_peers_slight_rise_from_zero_comes_after_a_large_one():
+    blip = [0.01 * (20 <= n < 45) for n in range(120)]
+    climb = [max(0, n - 100) / 5 for n in range(120)]
+    assert "till-1" in texts(m.matrix(*m.pods([blip, climb].__getitem__, count=2)))[0]
