@@ -51,7 +51,7 @@ class WebSearch(SourceApi):
     def query(self, query: SourceQuery) -> SourceReply:
         results, partial = self.search(query.text, query.limit)
         kept = [one for one in results if one.url][: query.limit]
-        text = "".join(_lines(number, one) for number, one in enumerate(kept, 1))
+        text = "".join(map(_lines, kept))
         summary = f"results: {len(kept)}, for: {escaped(query.text)}"
         return SourceReply(text.encode(), summary, partial, covers_range=False)
 
@@ -94,9 +94,9 @@ class Tavily(WebSearch):
         return _Page(self.client.post("/search", _Results, body).results)
 
 
-def _lines(number: int, result: _Result) -> str:
+def _lines(result: _Result) -> str:
     title, url, content = (
         escaped(one_line(text or "", MAX_LINE_CHARS))
         for text in (result.title, result.url, result.content)
     )
-    return f"{number}. {title}\n" + "".join(f"   {line}\n" for line in (url, content) if line)
+    return f"{title}\n" + "".join(f"  {line}\n" for line in (url, content) if line)

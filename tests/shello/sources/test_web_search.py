@@ -22,10 +22,10 @@ def test_a_search_is_sent_without_secrets_and_its_results_stay_text(kind):
     assert not any(secret in str(sent) for secret in (TOKEN, PASSWORD, "masked"))
     assert reply.summary == "results: 2, for: login failed"
     assert reply.data.decode().splitlines()[:4] == [
-        "1. FATAL: sorry, too many clients already",
-        "   https://forum.invalid/t/1",
-        "   The error means that max_connections is reached. It's safe to use a pool.",
-        r"2. Pools \x1b]0;owned\x07",
+        "FATAL: sorry, too many clients already",
+        "  https://forum.invalid/t/1",
+        "  The error means that max_connections is reached. It's safe to use a pool.",
+        r"Pools \x1b]0;owned\x07",
     ]
 
 
