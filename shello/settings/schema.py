@@ -237,7 +237,7 @@ class SourceConfig(Struct, frozen=True):
     index: Annotated[str, about("The indices to search, unless a query names others.")] = "*"
     time_field: Annotated[str, about("Their time field. By default it is looked up.")] = ""
     log_groups: Annotated[tuple[Name, ...], about("The same, for CloudWatch Logs.")] = ()
-    triage: Annotated[bool, about("Whether a triage of a cluster or of hosts asks it.")] = True
+    triage: Annotated[bool, about("Whether a live triage asks it.")] = True
     contexts: Annotated[tuple[Name, ...], about("The only clusters whose triage asks it.")] = ()
     probes: Annotated[
         dict[Name, str], about("Queries for triage, by name, with `{namespace}` or `{host}`.")

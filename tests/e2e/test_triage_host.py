@@ -7,7 +7,9 @@ import sys
 
 import pytest
 
+from tests.support.http_service import HttpService
 from tests.support.program import SHELLO
+from tests.support.sources import configure
 
 ISOLATED = ["unshare", "--map-root-user", "--net", "--pid", "--kill-child", "--mount-proc"]
 # A new /run hides the machine's own systemd and container engines.
@@ -64,3 +66,13 @@ def test_with_no_fault_every_main_probe_is_understood_and_nothing_hangs(triage):
     assert "no known kind" not in result["text"]
     assert "/run/data" not in result["text"]
     assert "state " not in result["text"]
+
+
+def test_the_sources_are_asked_about_this_machine(triage):
+    with HttpService(lambda _: []) as outside:  # which its network does not reach
+        configure(
+            pager={"type": "alertmanager", "url": outside.url},
+            web={"type": "searxng", "url": outside.url},
+        )
+        missed = triage("")["text"].partition("Not looked at: ")[2]
+    assert "alerts of pager (cannot be reached" in missed and "web" not in missed

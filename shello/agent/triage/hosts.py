@@ -57,15 +57,15 @@ class HostSource(ProbingSource):
         self, analysis: TriageAnalysis, branch: Workspace
     ) -> Generator[Progress, None, None]:
         self.gatherer.workspace = branch
-        if self._hosts:
-            scope = SourceScope(self._hosts) if self._asks_sources else None
-            with SourceGatherer(scope, self.gatherer) as sources:
+        scope = SourceScope(self._hosts or [socket.gethostname()]) if self._asks_sources else None
+        with SourceGatherer(scope, self.gatherer) as sources:
+            if self._hosts:
                 with SharedConnections(self._hosts, branch.state) as ssh:
                     yield from self._probe([Target("ssh", host) for host in self._hosts], ssh.argv)
-                analysis.read((yield from sources.collect()))
-        else:
-            branch.state.apply({"LC_ALL": "C"})
-            yield from self._probe([Target("host", socket.gethostname())], lambda *_: ())
+            else:
+                branch.state.apply({"LC_ALL": "C"})
+                yield from self._probe([Target("host", socket.gethostname())], lambda *_: ())
+            analysis.read((yield from sources.collect()))
         analysis.read(self.evidence_in(self.gatherer.results))
 
     def _probe(

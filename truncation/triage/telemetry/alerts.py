@@ -53,7 +53,7 @@ class AlertAnalyser:
         except (msgspec.DecodeError, RecursionError):
             return False
         numbered = enumerate(alerts, 1)
-        self._alerts += ((one, file.quote(n)) for n, one in numbered if one.state in _OPEN)
+        self._alerts += ((one, _quote(file, n)) for n, one in numbered if one.state in _OPEN)
         return True
 
     def observe(self, seen: Observations, baseline: Self | None) -> None:
@@ -74,6 +74,12 @@ class AlertAnalyser:
             subject = _subject(alert, subjects)
             problems.append(Problem(subject, reason, [quote], strength, "shello alerts", since))
         return problems
+
+
+def _quote(file: EvidenceFile, number: int) -> Quote:
+    """Returns an alert's line up to its labels, after which come long links."""
+    head, labels, _ = file.lines[number - 1].partition(',"labels":')
+    return Quote(file.name, number, shortened(head + "…" * bool(labels)))
 
 
 def _subject(alert: _Alert, subjects: SubjectNames) -> Subject:
