@@ -25,6 +25,7 @@ PARTS = {
     "gate": "The gate",
     "shell": "The shell",
     "routing": "Routing and the prompt",
+    "completion": "Tab",
     "providers": "Providers",
     "conversations": "Conversations",
     "report": "Looking and reporting",

@@ -3,6 +3,7 @@
 import contextlib
 import os
 import random
+import select
 import statistics
 import sys
 import time
@@ -27,7 +28,7 @@ class RawTerminal:
         self._process = ptyprocess.PtyProcess.spawn(
             argv, env=env, cwd=env["HOME"], dimensions=(40, 120)
         )
-        self._process.delayafterclose = self._process.delayafterterminate = 0.02
+        self._process.delayafterclose, self._process.delayafterterminate = 0.02, 0.2
         self._unread = b""
 
     def wait_for(self, text: str) -> None:
@@ -38,6 +39,11 @@ class RawTerminal:
                 self.send("\x1b[10;1R")
             self._unread = self._unread[-64:] + data
         self._unread = self._unread.partition(wanted)[2]
+
+    def skip_output(self, quiet_seconds: float) -> None:
+        while select.select([self._process.fd], [], [], quiet_seconds)[0]:
+            os.read(self._process.fd, 1 << 16)
+        self._unread = b""
 
     def send(self, keys: str) -> None:
         os.write(self._process.fd, keys.encode())

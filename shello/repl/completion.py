@@ -9,17 +9,21 @@ from shello.commands.registry import SLASH_COMMANDS
 from shello.repl.routing.finder import BUILTINS
 from shello.repl.session import Session
 from shello.repl.slash import complete_slash_command
-from shello.shell.completion.words import SPECIAL, escape, last_word, resolve, split_lead
+from shello.shell.completion.words import (
+    SPECIAL,
+    escape,
+    last_command,
+    last_word,
+    resolve,
+    split_lead,
+)
 from shello.shell.user_shell import Candidate
 
-_BEFORE_COMMAND = re.compile(
-    r"(?:^\s*!?|[|&;(]|\b(?:sudo|time|watch|xargs|which|man|do|then) )\s*$"
-)
-_BEFORE_DIRECTORY = re.compile(r"\b(?:cd|pushd|rmdir) +$")
-_BEFORE_TARGET = re.compile(r"[<>] *$")
+_TAKE_COMMAND = frozenset({"sudo", "time", "watch", "xargs", "which", "man"})
+_TAKE_FOLDER = frozenset({"cd", "pushd", "rmdir"})
+_BEFORE_TARGET = re.compile(r"[<>]$")
 _BEFORE_TABLE = re.compile(r"(?i)\b(?:from|join|describe|summarize) +$")
 _SQL_NAME = re.compile(r'(?:(?<![^\s(,])"[\w.-]*|\w*)$')
-_LOOK_BEHIND_CHARS = 40
 
 
 class Completer:
@@ -41,24 +45,22 @@ class Completer:
             return _offer(word, [f"${name}" for name in list(self._state.env)])
         if before.lstrip().partition(" ")[0] in SLASH_COMMANDS:
             return self._slash_arguments(before, word, after)
-        near = before[-_LOOK_BEHIND_CHARS:]
+        command = last_command(before).split()
+        if command and not _BEFORE_TARGET.search(command[-1]) and not line.startswith("?"):
+            offered = self._shell.complete(line)
+            if offered is not None:
+                return offered or self._ids(word)
         if (
-            _BEFORE_COMMAND.search(near)
-            and not word.startswith(("-", ".", "~"))
+            _TAKE_COMMAND.issuperset(command)
+            and not word.startswith((".", "~"))
             and "/" not in word
         ):
-            if found := _offer(word, self._commands(word) if word else []):
-                return found
-            if not before.strip():  # it may be a folder, for autocd
-                return list(self._paths(word, only_folders=True)) if word else []
-        is_argument = before.strip() and not _BEFORE_TARGET.search(near) and line[0] != "?"
-        offered = self._shell.complete(line) if is_argument else None
-        return offered or self._ids_and_paths(near, word, with_paths=offered is None)
+            found = _offer(word, self._commands(word)) if word else []
+            return found or (list(self._paths(word, only_folders=True)) if word else [])
+        return [*self._ids(word), *self._paths(word, not _TAKE_FOLDER.isdisjoint(command[:1]))]
 
-    def _ids_and_paths(self, before: str, word: str, *, with_paths: bool = True) -> list[Candidate]:
-        ids = self._session.cache_ids() if word.startswith("cmd") else []
-        only_folders = bool(_BEFORE_DIRECTORY.search(before[-_LOOK_BEHIND_CHARS:]))
-        return [*_offer(word, ids), *(self._paths(word, only_folders) if with_paths else ())]
+    def _ids(self, word: str) -> list[Candidate]:
+        return _offer(word, self._session.cache_ids() if word.startswith("cmd") else [])
 
     def _slash_arguments(self, before: str, word: str, after: str) -> list[Candidate]:
         name, _, arguments = before.lstrip().partition(" ")
@@ -67,8 +69,9 @@ class Completer:
         items = complete_slash_command(before, word, self._session)
         if all(item.type == "plain" for item in items):
             return [Candidate(f"{i.value} ", len(word), i.value, i.help or "") for i in items]
-        command = re.split(r"(?:^| )-- ", arguments + word, maxsplit=1)[1:]
-        return self.between(command[0], after) if command else self._ids_and_paths(before, word)
+        if command := re.split(r"(?:^| )-- ", arguments + word, maxsplit=1)[1:]:
+            return self.between(command[0], after)
+        return [*self._ids(word), *self._paths(word, only_folders=False)]
 
     def _sql_names(self, sql: str, after: str) -> list[Candidate]:
         from shello.repl.query_columns import columns_for

@@ -41,7 +41,12 @@ class Repl:
         self._policy = self._settings.trust_policy(options.yolo)
         self._state = ShellState.inherit()
         self._shell = open_user_shell(self._state, interactive=options.interactive)
-        self._router = Router(self._state, self._shell.vocabulary, SLASH_COMMANDS)
+        self._router = Router(
+            self._state,
+            self._shell.vocabulary,
+            SLASH_COMMANDS,
+            lambda: self._shell.preferences().autocd,
+        )
         self._cleanup = contextlib.ExitStack()
         self._cleanup.callback(self._shell.close)
 

@@ -4,7 +4,7 @@ import contextlib
 import os
 import re
 import shlex
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 from pathlib import Path
 from string import Template
 from typing import NamedTuple, Self
@@ -54,7 +54,8 @@ class OneShotScript:
     """The temporary files for one command, and the `argv` and `env` that run them.
 
     The files hold the command and the environment, so they are private and soon removed. `pinned`
-    variables are set again after the rc files, which must not undo the user's `export`.
+    variables are set again after the rc files, which must not undo the user's `export`. `history`
+    is the lines typed so far, for fish to list.
     """
 
     def __init__(
@@ -64,10 +65,12 @@ class OneShotScript:
         start: ShellState,
         *,
         pinned: Collection[str] = (),
+        history: Sequence[str] = (),
         interactive: bool = False,
         rc_files: bool = False,
     ) -> None:
         self._program = program
+        self._history = history
         self._cleanup = contextlib.ExitStack()
         self.argv: str | list[str]
         self.env: dict[str, str] = {}  # to be added to the shell's own
@@ -128,6 +131,7 @@ class OneShotScript:
             settings="\n".join(assignments),
             cwd=quote(start.cwd),
             command=quote(command),
+            history=" ".join(map(quote, reversed(self._history))),
             report=quote(str(self._report)),
         )
         script = folder / language.script

@@ -50,6 +50,7 @@ class SpawnedShell:
         self._state = state
         self._interactive = interactive
         self._pinned: set[str] = set()
+        self._history: list[str] = []
         self._words = frozenset((_CMD_WORDS if self.name == "cmd" else POSIX_WORDS).split())
         self._aliases: dict[str, Alias] = {}
         self._preferences = ShellPreferences()
@@ -71,6 +72,7 @@ class SpawnedShell:
             command,
             start,
             pinned=self._pinned,
+            history=self._history if "history" in command else (),
             interactive=self._interactive,
             rc_files=True,
         ) as one_shot:
@@ -86,6 +88,7 @@ class SpawnedShell:
                     f"Cannot start {self._program.path}: {error.strerror}."
                 ) from error
             end = one_shot.report()
+        self._history.append(options.history_entry or command)
         if end:
             changes = changes_between(start.env, end.env)
             self._pinned.update(changes)

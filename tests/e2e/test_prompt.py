@@ -5,24 +5,12 @@ import re
 
 import pytest
 
+from tests.support.prompt import CTRL_G, CTRL_R, CTRL_T, CTRL_U, DOWN, RIGHT, UP, expect, row
 from tests.support.terminal import CTRL_C, CTRL_D
-
-CTRL_R, CTRL_T, CTRL_U, CTRL_G = "\x12", "\x14", "\x15", "\x07"
-UP, DOWN, RIGHT = "\x1b[A", "\x1b[B", "\x1b[C"
 
 
 def paste(text):
     return f"\x1b[200~{text}\x1b[201~"
-
-
-def row(terminal, offset=0):
-    return terminal.screen.display[terminal.screen.cursor.y + offset].rstrip()
-
-
-def expect(terminal, keys, line):
-    """Presses keys, and waits until the cursor's row holds this input."""
-    terminal.send(keys)
-    terminal.wait_until(lambda: row(terminal) == f"──└─⟩ {line}".rstrip(), repr(line))
 
 
 def written_under(folder):
@@ -208,6 +196,22 @@ def test_completion(shello, home):
     terminal.wait_for("app;2.log")
     expect(terminal, "\t\r", r"cat my\ logs/app\;1.log")
     assert terminal.run("").startswith("inside\n")
+
+
+def test_query_completes_its_options_tables_and_columns(shello):
+    record = '{"time": "2026-03-14T09:00:00Z", "msg": "paid", "tenant": "a", "%s": 3}\n'
+    (shello.cwd / "one.json").write_text(record % "retries" * 5)
+    (shello.cwd / "two.json").write_text(record % "region" * 5)
+    terminal = shello.repl()
+    terminal.run("cat one.json")
+    expect(terminal, "/query --fo\t", "/query --format")
+    expect(terminal, "j\t", "/query --format json")
+    expect(terminal, "select max(ret\t", "/query --format json select max(retries")
+    expect(terminal, ") from cm\t", "/query --format json select max(retries) from cmd_001")
+    assert ":3}" in terminal.run("")
+    terminal.send("/query select reg from log tw\t")
+    terminal.wait_for("log two.json")
+    expect(terminal, "\x1b[D" * 19 + "\t", "/query select region from log two.json")
 
 
 @pytest.mark.parametrize("term", ["dumb", "unknown"])

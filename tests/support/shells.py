@@ -10,6 +10,11 @@ import pytest
 from tests.support.terminal import PATIENCE
 
 RC_FILES = {"bash": ".bashrc", "zsh": ".zshrc", "fish": ".config/fish/config.fish"}
+COMPLETION_RULES = {
+    "bash": ". /usr/share/bash-completion/bash_completion",
+    "zsh": "autoload -Uz compinit; compinit -u",
+    "fish": "",
+}
 
 
 def use_shell(shello, name, rc=""):

@@ -23,7 +23,7 @@ def command(words: tuple[str, ...], batch: bool) -> None:
     with contextlib.closing(open_user_shell(state, interactive=False)) as shell:
         # The rc files get one wait in all, not one a line.
         vocabulary = functools.cache(lambda: shell.vocabulary(_RC_FILES_SECONDS))
-        router = Router(state, lambda _: vocabulary(), ())
+        router = Router(state, lambda _: vocabulary(), (), lambda: shell.preferences().autocd)
         for text in texts:
             print(_describe(router.route(text)), flush=True)
 

@@ -6,6 +6,7 @@ import re
 import shutil
 from collections.abc import Set
 
+from commandline.tokens import unquote
 from shello.repl.routing.lexicon import words
 
 # Known before the shell has answered, and when it never does.
@@ -23,7 +24,8 @@ _CMDLET = re.compile(r"[A-Za-z]+-[A-Za-z]+")
 class CommandFinder:
     """Looks up names for one line only, so that a program installed a moment ago is found."""
 
-    def __init__(self, cwd: str, path: str, vocabulary: Set[str]):
+    def __init__(self, cwd: str, path: str, vocabulary: Set[str], has_autocd: bool):
+        self._has_autocd = has_autocd
         self._cwd = cwd
         self._path = os.pathsep.join(os.path.join(cwd, part) for part in path.split(os.pathsep))
         self._vocabulary = vocabulary
@@ -37,6 +39,13 @@ class CommandFinder:
 
     def is_file(self, name: str) -> bool:
         return "\0" not in name and os.path.lexists(self._absolute(name))
+
+    def is_folder_to_enter(self, word: str) -> bool:
+        """Whether a word alone on a line means a folder. A bare name does only with `autocd`."""
+        is_path = "/" in word or word in ("..", "~")
+        if not (is_path or self._has_autocd) or "\0" in word:
+            return False
+        return os.path.isdir(self._absolute("~/" if word == "~" else unquote(word)))
 
     def matches_file(self, pattern: str) -> bool:
         return self.is_file(pattern) or (

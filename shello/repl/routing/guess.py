@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from shello.repl.routing import lexicon, operands, programs, typos
 from shello.repl.routing.finder import CommandFinder
+from shello.repl.routing.missing import is_plain_command
 from shello.repl.routing.passwords import is_bare_token, is_password
 from shello.repl.routing.prose import ProseCheck, check_prose
 from shello.repl.routing.route import Lane, Route
@@ -19,16 +20,20 @@ MAX_QUOTE_LENGTH = 30
 def guess(
     text: str, finder: CommandFinder, finder_after_rc: Callable[[], CommandFinder], answering: bool
 ) -> Route:
-    """Returns the route of a line: to the shell if it reads as a command that exists.
+    """Returns the route of a line: to the shell if it reads as a command.
 
     `finder_after_rc` waits for the rc files, so it is called only when an alias could matter.
     """
     if answering and _is_answer(text, finder):
         return Route(Lane.MODEL, text, "it answers the model's question")
     check = check_prose(text, finder)
-    if not check.kind and not check.prose and not typos.is_english(check.program.lower()):
+    is_lone = text == check.program
+    may_be_alias = not check.prose and not typos.is_english(check.program.lower())
+    if not check.kind and (may_be_alias or (is_lone and finder.is_file(text))):
         finder = finder_after_rc()
         check = check_prose(text, finder)
+    if is_lone and not finder.kind(text) and finder.is_folder_to_enter(text):
+        return Route(Lane.SHELL, text, f"{_quote(text)} is a folder")
     if is_password(text, check, finder):
         return _held_back(text, "it looks like a password")
     route = _route_for(text, check, finder)
@@ -70,6 +75,8 @@ def _not_found(text: str, check: ProseCheck, finder: CommandFinder) -> Route:
         suggestion = before + program + after
         if not check_prose(suggestion, finder).prose:
             return Route(Lane.NOWHERE, text, f"{_quote(name)} is not a command", suggestion)
+    if not check.prose and is_plain_command(text):
+        return Route(Lane.SHELL, text, f"{_quote(name)} is used as a program, but is not installed")
     return Route(Lane.MODEL, text, f"{_quote(name)} is not a command")
 
 

@@ -135,6 +135,14 @@ FOREIGN = words("""
 # Their short words are also abbreviations in commands, so each is a weak clue.
 FOREIGN_SHORT = words("le la de du ne se ce il el es en un lo mi os em da di zu im die mon con")
 
+# Within a run of Chinese, Japanese, Korean or Thai, these ask, request or complain.
+SPACELESS_CUES = words("""
+    什么 什麼 怎么 怎麼 怎样 怎樣 为何 為何 为啥 如何 是否 多少 哪 啥 吗 嗎 呢 帮我 幫我 请问 請問
+    解释 解釋 看看 一下 太慢 很慢 好慢 不了 报错 報錯 ？
+    なぜ どう ですか ますか 教えて 遅い 왜 어떻게 뭐야 ทำไม อะไร
+""")
+SPACELESS_ENDINGS = ("吗", "嗎", "呢", "？", "ですか", "ますか")
+
 # Alone after `mkdir` or `cat`, these are a file's name.
 LONE_NAMES = words("missing stuff things made ran sent later recent unused huge changed stopped")
 

@@ -98,6 +98,8 @@ class _OperandWeigher:
                 yield from clues(word, self._words[index + 1 :], self._finder)
                 return
             runs_command |= self._signature is None and word in ("exec", "run", "--")
+            if self._asks_without_spaces(index, position):
+                yield Clue(DECISIVE, word)
             if is_option(word) or word.lower() in self._own:
                 continue
             weight = self._weigh(index, position)
@@ -115,6 +117,20 @@ class _OperandWeigher:
             return False
         is_query = word in programs.TAKE_PROGRAM_NAME and position > 1
         return is_query or word in programs.TAKE_ANY_TEXT or word in programs.TAKE_KEYWORDS
+
+    def _asks_without_spaces(self, index: int, position: int) -> bool:
+        """In Chinese, Japanese or Thai a whole question is one word, and may pass for a value."""
+        word = self._words[index]
+        if word.isascii() or re.search(r"""['"=]""", word) or self._finder.is_file(word):
+            return False
+        is_last = index == len(self._words) - 1
+        if (self._program in programs.TAKE_PATTERN and not position) or (
+            index and self._words[index - 1] in programs.TEXT_OPTIONS.get(self._program, ())
+        ):
+            return is_last and word.endswith(lexicon.SPACELESS_ENDINGS)
+        is_phrase = bool(bare_word(word)) and not _could_be_name(word)
+        is_phrase &= self._program not in programs.TAKE_FOLDER_NAME
+        return is_phrase or any(cue in word for cue in lexicon.SPACELESS_CUES)
 
     def _weigh(self, index: int, position: int) -> float:
         word = bare_word(self._words[index])

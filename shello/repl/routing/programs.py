@@ -103,6 +103,16 @@ TAKE_ANY_TEXT = words("echo printf logger cowsay figlet notify-send write-host")
 # Programs whose first operand is a pattern.
 TAKE_PATTERN = words("grep egrep fgrep zgrep rg ag ack pgrep apropos")
 
+# Options whose value is any text.
+TEXT_OPTIONS = {
+    "git": words("-m -am -b -c -S -G --message --grep --author"),
+    "find": words("-name -iname -path"),
+    "journalctl": words("-g --grep"),
+    "curl": words("-d --data"),
+    "gh": words("-t -b --title --body"),
+    "mail": words("-s"),
+}
+
 # Programs with a small language of their own, made of these words.
 TAKE_KEYWORDS = words("""
     ip tc nft ufw ss tcpdump tshark ngrep route ifconfig bridge ethtool nmcli iw at pfctl netsh

@@ -21,16 +21,21 @@ _SLASH_WORD = r"/([A-Za-z][\w-]*+|\?)?(?!\S)"
 
 
 class Router:
-    """Routes typed lines. `vocabulary(wait)` gives the names that the user's shell defines."""
+    """Routes typed lines. `vocabulary(wait)` gives the names that the user's shell defines.
+
+    `has_autocd` says whether that shell takes a folder's bare name for a `cd`.
+    """
 
     def __init__(
         self,
         state: ShellState,
         vocabulary: Callable[[float], frozenset[str]],
         slash_commands: Collection[str],
+        has_autocd: Callable[[], bool] = bool,
     ):
         self._state = state
         self._vocabulary = vocabulary
+        self._has_autocd = has_autocd
         self._rc_deadline = time.monotonic() + MAX_RC_WAIT
         self._slash_commands = {name.removeprefix("/") for name in slash_commands}
 
@@ -89,7 +94,7 @@ class Router:
         from shello.repl.routing.finder import CommandFinder
 
         path = self._state.env.get("PATH", os.defpath)
-        return CommandFinder(self._state.cwd, path, self._vocabulary(wait))
+        return CommandFinder(self._state.cwd, path, self._vocabulary(wait), self._has_autocd())
 
 
 def _trimmed(line: str) -> str:

@@ -10,6 +10,7 @@ from shello.shell.state import ShellState
 from shello.shell.user_shell import Candidate
 
 _FALLS_BACK_TO_PATHS = {"default", "bashdefault", "dirnames", "plusdirs"}
+_MAX_PRELOAD_CHARS = 100_000  # zsh reads its input a byte at a time
 _ZSH_DESCRIPTION = re.compile(r"^(\S+) +-- (.*?) *$", re.MULTILINE)
 
 
@@ -20,6 +21,7 @@ class LiveCompleter:
         self._call = call
         self._state = state
         self._replies = ReplyChannel()
+        self._preloaded = ""
 
     def in_bash(
         self, line: str, word_breaks: str, expand_aliases: Callable[[str], str]
@@ -44,8 +46,7 @@ class LiveCompleter:
         if not (reply := self._ask(line)):
             return None
         loaded, rows, *lines = reply
-        if loaded:
-            self._call("preload", loaded)
+        self._preload_in_zsh(loaded)
         word, descriptions = last_word(line), dict(_ZSH_DESCRIPTION.findall(rows))
         before = line.removesuffix(word)
 
@@ -57,6 +58,11 @@ class LiveCompleter:
 
     def close(self) -> None:
         self._replies.close()
+
+    def _preload_in_zsh(self, code: str) -> None:
+        if code != self._preloaded and len(code) <= _MAX_PRELOAD_CHARS:
+            self._preloaded = code
+            self._call("preload", code)
 
     def _ask(self, *arguments: str) -> list[str] | None:
         path = self._replies.path

@@ -10,10 +10,10 @@ from shello.shell.user_shell import Candidate
 QUOTED = r"""\\.?|"(?:[^"\\]|\\.?)*+"?|'[^']*+'?"""  # the last may be left open
 SPECIAL = re.compile(r"[^\w@%+:,./-]")
 _LEAD = re.compile(r"(?:~\w*/|\$\w+/)?")
-_COMMAND_START = re.compile(
-    rf"{QUOTED}|[<>]&|&>|\$\([^()]*+\)|(?P<start>[|&;(`]|(?<!\S)(?:[{{!]|do|then|else|if|while) )"
+_COMMAND_START = re.compile(rf"{QUOTED}|[<>]&|&>|\$\([^()]*+\)|(?P<start>[|&;(`])")
+_BEFORE_NAME = re.compile(
+    rf"\s*+(?:(?:[{{!]|do|then|else|if|while|[A-Za-z_]\w*+=(?:{QUOTED}|\S)*+)\s++)*+"
 )
-_ASSIGNMENTS = re.compile(rf"\s*+(?:[A-Za-z_]\w*+=(?:{QUOTED}|\S)*+\s++)*+")
 
 
 def last_word(line: str, breaks: str = "|&;()<>") -> str:
@@ -23,9 +23,9 @@ def last_word(line: str, breaks: str = "|&;()<>") -> str:
 
 
 def last_command(line: str) -> str:
-    """Returns the simple command that the line ends in, without its variable assignments."""
+    """Returns the simple command that the line ends in, from its name on."""
     starts = (part.end() for part in _COMMAND_START.finditer(line) if part["start"])
-    return _ASSIGNMENTS.sub("", line[max(starts, default=0) :], count=1)
+    return _BEFORE_NAME.sub("", line[max(starts, default=0) :], count=1)
 
 
 def split_lead(path: str) -> tuple[str, str]:

@@ -11,7 +11,8 @@ __shello_complete() {
 # Sends the process id, then the rule's options, the command whose rule was loaded, and the words.
 __shello_reply() {
     builtin printf '\0%s\0%s\0' "$2<" "${BASHPID:-$(exec sh -c 'echo $PPID')}" >>"$1"
-    local __shello_options= __shello_learnt= __shello_text=$4
+    __shello_options= __shello_loaded= __shello_text=$4 __shello_reply_to=$1 __shello_end="$2>"
+    builtin trap __shello_send_words EXIT # so that a rule that fails is not waited for
     COMP_LINE=$3 COMP_POINT=${#3} COMP_TYPE=9 COMP_KEY=9 COMPREPLY=()
     COMP_WORDS=("${@:5}") COMP_CWORD=$(($# - 5))
     builtin bind -v # starts readline, without which compgen does not unquote a path
@@ -40,12 +41,16 @@ __shello_reply() {
     if ! __shello_apply_rule "$__shello_name" && ! __shello_apply_rule "${__shello_name##*/}"; then
         __shello_apply_rule -D
         if [ $? = 124 ]; then # it has loaded a rule, and asks for another try
-            __shello_learnt=$__shello_name
+            __shello_loaded=$__shello_name
             __shello_apply_rule "$__shello_name" || __shello_apply_rule "${__shello_name##*/}"
         fi
     fi
-    builtin printf '%s\0' "$__shello_options" "$__shello_learnt" "${COMPREPLY[@]}" "$2>" >>"$1"
+    builtin exit
 }
+
+__shello_send_words() {
+    builtin printf '%s\0' "$__shello_options" "$__shello_loaded" "${COMPREPLY[@]}" "$__shello_end"
+} >>"$__shello_reply_to"
 
 # Fills COMPREPLY by the rule for $1. Fails if there is none.
 __shello_apply_rule() {

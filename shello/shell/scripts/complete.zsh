@@ -5,7 +5,7 @@
 __shello_complete() {
     (
         if (( ${+functions[_main_complete]} )) && builtin zmodload zsh/zpty zsh/system; then
-            __shello_request=("$@")
+            __shello_reply_to=$1 __shello_id=$2 __shello_line=$3
             { builtin zpty __shello_ __shello_edit && builtin zpty -r __shello_; } &!
         else
             builtin printf '\0%s\0\0%s\0' "$2<" "$2>" >>"$1"
@@ -14,10 +14,9 @@ __shello_complete() {
 }
 
 __shello_edit() {
-    builtin printf '\0%s\0%s\0' "${__shello_request[2]}<" "${sysparams[pid]}" >>"${__shello_request[1]}"
+    builtin printf '\0%s\0%s\0' "$__shello_id<" "${sysparams[pid]}" >>"$__shello_reply_to"
     builtin zle -C __shello_next complete-word __shello_generate
     builtin zle -N __shello_reply
-    local __shello_line=${__shello_request[3]}
     TERM=xterm
     builtin vared -i __shello_reply __shello_line
     builtin kill -KILL "${sysparams[pid]}"
@@ -33,12 +32,11 @@ __shello_generate() {
     (( __shello_count > 1 )) || compstate[insert]=unambiguous
 }
 
-# Sends the functions that were loaded, the rows that describe matches, and the line with each
-# match in it. Stepping through zsh's own menu leaves all quoting and suffixes to zsh.
+# Sends the code for __shello_preload, the rows that describe matches, and the line with each match
+# in it. Stepping through zsh's own menu leaves all quoting and suffixes to zsh.
 __shello_reply() {
-    local -a __shello_rows __shello_lines __shello_unloaded
+    local -a __shello_rows __shello_lines
     local __shello_count=0
-    __shello_list_unloaded
     function compadd {
         local __shello_at=${@[(i)-(l|)d]}
         [[ ${@[__shello_at + 1]} != [a-z_]* ]] || __shello_rows+=("${(@P)@[__shello_at + 1]}")
@@ -52,20 +50,28 @@ __shello_reply() {
         (( ! $#__shello_lines )) || builtin zle __shello_next -n 1
         __shello_lines+=("$LBUFFER")
     done
-    local -a before=($__shello_unloaded)
-    __shello_list_unloaded
-    builtin printf '%s\0' "${${before:|__shello_unloaded}[*]}" "${(F)__shello_rows}" $__shello_lines \
-        "$__shello_request[2]>" >>$__shello_request[1]
+    {
+        __shello_list_loaded
+        builtin printf '\0%s' "${(F)__shello_rows}" $__shello_lines "$__shello_id>" ''
+    } >>$__shello_reply_to
     builtin kill -KILL $sysparams[pid] # no exit hook may run
 }
 
-__shello_list_unloaded() {
-    builtin emulate -L zsh
-    __shello_unloaded=(${(f)"$(builtin functions -u +)"})
+# Prints the code that loads the modules, functions and caches that this fork has.
+__shello_list_loaded() {
+    builtin zmodload -L
+    builtin print -r -- "files=(" ${(oq)${(u)${(M)functions_source:#*/_*}:t}} ")"
+    builtin typeset -p -m '_cache_*'
 }
 
-# Reads the files of the functions that a fork has just needed, so that the next fork need not.
+# Takes over what a fork has loaded, so that the next fork need not load it.
 __shello_preload() {
     builtin emulate -L zsh
-    builtin autoload +X ${=1} || :
+    builtin zmodload zsh/zpty zsh/system
+    local name files
+    builtin eval "$1"
+    for name in $files; do
+        [[ $functions[$name] != 'builtin autoload -X'* ]] || builtin autoload +X $name
+    done
+    : $#commands # fills the table
 }
