@@ -64,9 +64,11 @@ SECTIONS = {
         _slash("context", "conversations", "Show what the next request would send"),
         _slash("cost", "conversations", "Show tokens used, and what digests saved"),
         _slash("report", "report", "Write an incident report"),
+        _slash("web", "web", "Show the incident as a live page"),
         _slash("share", "share", "Post the current findings to your channels"),
         _subcommand("sessions", "List, search and delete conversations"),
         _subcommand("report", "Write a conversation up as an incident report"),
+        _subcommand("web", "Show a conversation as a live page"),
         _subcommand("cost", "Show the tokens used, and what digests saved"),
     ),
     "Models": (

@@ -51,9 +51,10 @@ def header_html(incident: Incident) -> str:
     return _header(incident.title, byline_of(incident))
 
 
-def section_html(name: str, incident: Incident, link: Link) -> str:
+def section_html(name: str, incident: Incident, link: Link, title: str = "") -> str:
     """Returns `<section id="NAME">` for a name that `sections.py` lists, or "" if it is empty."""
-    return _section(section_of(name, incident), link)
+    section = section_of(name, incident)
+    return _section(section._replace(title=title or section.title), link)
 
 
 def page(document: ReportDocument) -> str:

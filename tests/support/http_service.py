@@ -31,10 +31,10 @@ class HttpService:
     A body that is not bytes is sent as JSON.
     """
 
-    def __init__(self, answer, tls=None):
+    def __init__(self, answer, tls=None, port=0):
         self.answer = answer
         self.received = []
-        self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
+        self._server = ThreadingHTTPServer(("127.0.0.1", port), _Handler)
         self._server.service = self
         self._server.handle_error = lambda *_: None  # a client may hang up, or fail a handshake
         if tls:

@@ -32,9 +32,15 @@ def numbered_row(
 ) -> ExcerptRow:
     """Returns a line behind its number. Past `width`, only its `matches` or its two ends show."""
     label = f"{line}{mark} " if line else ""
+    shown, cut = shortened(text, width, matches)
+    return ExcerptRow(label + shown, line, cut)
+
+
+def shortened(text: bytes, width: int, matches: Iterable[tuple[int, int]]) -> tuple[str, bool]:
+    """Returns a line in about `width` characters at most, and whether it was cut."""
     if len(text) <= 4 * width and len(whole := text.decode(errors="replace")) <= width:
-        return ExcerptRow(label + whole, line)
-    return ExcerptRow(label + _windows(text, width, matches), line, cut=True)
+        return whole, False
+    return _windows(text, width, matches), True
 
 
 def assemble(rows: list[ExcerptRow], budget: int) -> Excerpt:

@@ -64,6 +64,12 @@ class GrepPattern:
     def match_spans(self, line: bytes) -> Iterator[tuple[int, int]]:
         return (match.span() for match in self._regex.finditer(line))
 
+    def matching(self, blocks: Iterable[LineBlock]) -> Iterator[tuple[int, bytes]]:
+        """Yields each matching line, and its number."""
+        for block in _with_whole_lines(blocks):
+            for line, start, end in self._matching_lines(block):
+                yield line, block.text[start:end]
+
     def with_context(self, blocks: Iterable[LineBlock]) -> Iterator[GrepLine]:
         """Yields the matching lines, and those within `CONTEXT_LINES` of them, once each."""
         before: list[GrepLine] = []

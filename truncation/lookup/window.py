@@ -32,7 +32,7 @@ class Window(NamedTuple):
     note: str  # the times as they were understood, if any were given
 
 
-class _Timeline(NamedTuple):
+class LineTimes(NamedTuple):
     """Each run of lines that share one second: its first line, and that second."""
 
     lines: "array[int]"
@@ -51,7 +51,7 @@ def select(
     start, end = _parse("since", since), _parse("until", until)
     if start is None and end is None:
         return Window(parse_lines(lines, output.total_lines), "")
-    timeline = _timeline(output, LogReader(formats=formats, reads_free_text=False))
+    timeline = times_of(output, formats)
     moments = set(timeline.seconds) - {_BEFORE_ALL, _IN_NO_WINDOW}
     if not moments or not (clock := timeline.reader.clock):
         raise QueryError(f"No line of {output.id} has a time. Use lines or grep.")
@@ -66,7 +66,7 @@ def select(
     ends = (("from", low), ("to", high))
     asked = " ".join(f"{word} {clock.spell(at)}" for word, at in ends if at is not None)
     notes = "".join(f" Note: {note}." for note in _assumptions(timeline.reader, start, end))
-    if not (found := list(_spans(timeline, low, high, output))):
+    if not (found := list(spans_between(timeline, low, high, output))):
         raise QueryError(
             f"{output.id} has no line {asked}. "
             f"It starts at {clock.spell(first)} and ends at {clock.spell(last)}.{notes}"
@@ -83,9 +83,13 @@ def _parse(name: str, typed: str | None) -> Ago | TypedTime | None:
     raise QueryError(f"{name} {typed[:60]!r} is not a time. {_FORMS}")
 
 
-def _timeline(output: CachedOutput, reader: LogReader) -> _Timeline:
+def times_of(output: CachedOutput, formats: Sequence[LogFormat]) -> LineTimes:
     """Reads every line's time, since logs that were joined or merged are out of order."""
-    timeline = _Timeline(array("q"), array("q"), reader)
+    return _timeline(output, LogReader(formats=formats, reads_free_text=False))
+
+
+def _timeline(output: CachedOutput, reader: LogReader) -> LineTimes:
+    timeline = LineTimes(array("q"), array("q"), reader)
     latest = _BEFORE_ALL
     for block in View(output, None).blocks(LineSpan(1, output.total_lines)):
         lines = block.lines()
@@ -142,9 +146,10 @@ def _resolve(
     return latest + DAY if after is not None and after - latest > DAY // 2 else latest
 
 
-def _spans(
-    timeline: _Timeline, low: int | None, high: int | None, output: CachedOutput
+def spans_between(
+    timeline: LineTimes, low: int | None, high: int | None, output: CachedOutput
 ) -> Iterator[LineSpan]:
+    """Yields the lines from one Unix second to another, both included."""
     window = range(_BEFORE_ALL if low is None else low, _IN_NO_WINDOW if high is None else high + 1)
     inside = list(map(window.__contains__, timeline.seconds))
     edges = list(compress(timeline.lines, map(ne, inside, chain([False], inside))))

@@ -6,18 +6,17 @@ A call is handed on, and held open until someone gives its result.
 import asyncio
 import secrets
 import socket
-import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future
 from typing import NamedTuple
 
-import uvicorn
 from mcp import types
 from mcp.server import Server, ServerRequestContext
 from starlette.datastructures import Headers
 from starlette.responses import Response
 from starlette.types import Receive, Scope, Send
 
+from shello.http_server import serve_in_background
 from shello.messages import ToolCall, ToolResult, ToolSpec
 from shello.providers.reply_builder import new_call_id, valid_json
 
@@ -44,18 +43,7 @@ class ToolBridge:
         self.authorization = f"Bearer {secrets.token_urlsafe()}"
         server = Server(NAME, on_list_tools=self._list_tools, on_call_tool=self._call_tool)
         self._app = server.streamable_http_app(stateless_http=True)
-        config = uvicorn.Config(
-            self._check_token,
-            interface="asgi3",
-            loop="asyncio",
-            http="h11",
-            ws="none",
-            timeout_graceful_shutdown=1,
-            log_config=None,
-            log_level="critical",
-        )
-        self._http = uvicorn.Server(config)
-        threading.Thread(target=self._http.run, args=[[listener]], daemon=True).start()
+        self._http = serve_in_background(self._check_token, listener)
 
     def close(self) -> None:
         self._http.should_exit = True

@@ -1,0 +1,5 @@
+// The list of conversations and jobs.
+
+import { keepLive } from "./live.js";
+
+keepLive();

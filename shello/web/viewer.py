@@ -1,0 +1,126 @@
+"""Answers the viewer's requests for the masked lines of an output."""
+
+import os
+import threading
+from functools import partial
+from typing import Annotated
+
+from cachetools import LRUCache
+from msgspec import Meta, Struct
+
+from shello.conversation import Store, commands_in
+from shello.conversation.commands import RunningCommand
+from shello.conversation.events import CommandFinished, CommandStarted
+from shello.errors import ShelloError
+from shello.outputs import Outputs
+from shello.text import one_line, printable
+from truncation import CachedOutput
+from truncation.lookup.derived import as_records
+from truncation.lookup.grep import GrepPattern
+from truncation.lookup.paging import OutputPager, PageLine
+
+MAX_OPEN_OUTPUTS = 4
+_Number = Annotated[int, Meta(ge=0, le=1 << 53)]
+
+
+class LinesRequest(Struct):
+    """Which lines are wanted. `since` and `until` are Unix seconds."""
+
+    start: _Number = 1
+    backward: bool = False
+    find: Annotated[str, Meta(max_length=500)] = ""
+    regex: bool = False
+    since: _Number | None = None
+    until: _Number | None = None
+
+    def pattern(self) -> GrepPattern | None:
+        if not self.find:
+            return None
+        return GrepPattern(self.find if self.regex else _any_case(self.find))
+
+
+class LinesReply(Struct):
+    command: str
+    total: int
+    running: bool
+    note: str
+    lines: list[PageLine]
+    resume: int | None
+
+
+class OutputViewer:
+    """Keeps the outputs that were read last open, as reading their times takes a while."""
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._open: LRUCache[object, _OpenOutput] = LRUCache(MAX_OPEN_OUTPUTS)
+        self._lock = threading.Lock()
+
+    def lines(self, outputs: Outputs, cache_id: str, wanted: LinesRequest) -> LinesReply:
+        """Raises ShelloError, CacheError or QueryError, with the reason to show."""
+        command = self._shown_command(outputs.conversation, cache_id)
+        output, pattern = outputs.open(cache_id), wanted.pattern()
+        if output.is_binary:
+            raise ShelloError(f"{cache_id} is not text. `shello show {cache_id}` gives its bytes.")
+        has_window = wanted.since is not None and wanted.until is not None
+        key = output.key, output.total_bytes, output.complete, has_window
+        with self._lock:
+            opened = self._open.setdefault(key, _OpenOutput(output, outputs, has_window))
+        with opened.lock:
+            pager, within, note = opened.pager(), None, ""
+            if wanted.since is not None and wanted.until is not None:
+                if pager.has_times:
+                    within = pager.lines_between(wanted.since, wanted.until)
+                else:
+                    note = "No line has a time, so the window does not apply."
+            page = pager.page(
+                wanted.start, backward=wanted.backward, within=within, pattern=pattern
+            )
+            return LinesReply(
+                command=printable(one_line(outputs.masker.mask(command), 500)),
+                total=pager.output.total_lines,
+                running=output.running,
+                note=printable(outputs.masker.mask(f"{pager.caveat} {note}".strip())),
+                lines=[PageLine(n, list(map(printable, parts))) for n, parts in page.lines],
+                resume=page.resume,
+            )
+
+    def _shown_command(self, conversation: str, cache_id: str) -> str:
+        """Returns an output's command, or refuses an output that cannot be shown safely."""
+        open_since = self._store.open_since(conversation)
+        events = self._store.events(conversation, CommandStarted, CommandFinished)
+        if not (record := commands_in(events, open_since).get(cache_id)):
+            raise ShelloError(f"There is no {cache_id} in this conversation.")
+        if record.started.reads_credentials:
+            raise ShelloError(f"{cache_id} is withheld: its command read credentials.")
+        # Its masks are not stored yet, and only the Shello that runs it knows what was exported.
+        if isinstance(record, RunningCommand) and self._store.owner(conversation) != os.getpid():
+            raise StillRunning(f"{cache_id} is still running. Its lines show here when it ends.")
+        return record.started.command
+
+
+class StillRunning(ShelloError):
+    """An output can be shown once its command has ended."""
+
+
+class _OpenOutput:
+    """An output's pager, which one thread uses at a time."""
+
+    def __init__(self, output: CachedOutput, outputs: Outputs, by_record: bool) -> None:
+        self.lock = threading.Lock()
+        self._output = output
+        self._outputs = outputs
+        self._by_record = by_record
+        self._pager: OutputPager | None = None
+
+    def pager(self) -> OutputPager:
+        if not self._pager:
+            redactor = partial(self._outputs.masker.stream, self._output.command)
+            records = as_records(self._output, redactor, always=self._by_record)
+            self._pager = OutputPager(records, redactor, self._outputs.formats)
+        return self._pager
+
+
+def _any_case(text: str) -> str:
+    """Returns a pattern for exactly this text, in either case."""
+    return "(?i)" + "".join(c if c.isalnum() else f"\\x{{{ord(c):x}}}" for c in text)
