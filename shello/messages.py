@@ -1,5 +1,6 @@
 """The messages, tool calls and requests of a conversation, in a form common to all providers."""
 
+from binascii import b2a_base64
 from typing import Any
 
 from msgspec import Struct
@@ -24,8 +25,25 @@ class Replay(Struct, frozen=True):
     data: Any
 
 
-class UserMessage(Struct, frozen=True):
+class Image(Struct, frozen=True):
+    path: str
+    format: str  # png, jpeg, gif or webp
+    data: bytes
+
+    @property
+    def media_type(self) -> str:
+        return f"image/{self.format}"
+
+    def as_base64(self) -> str:
+        return b2a_base64(self.data, newline=False).decode()
+
+    def as_data_url(self) -> str:
+        return f"data:{self.media_type};base64,{self.as_base64()}"
+
+
+class UserMessage(Struct, frozen=True, omit_defaults=True):
     text: str
+    images: tuple[Image, ...] = ()
 
 
 class AssistantMessage(Struct, frozen=True):
@@ -60,6 +78,10 @@ class Request(Struct, frozen=True):
     system: str
     messages: tuple[Message, ...]
     tools: tuple[ToolSpec, ...] = ()
+
+    @property
+    def images(self) -> list[Image]:
+        return [i for m in self.messages if isinstance(m, UserMessage) for i in m.images]
 
 
 class Usage(Struct, frozen=True):

@@ -10,6 +10,7 @@ from shello.agent.call_model import DISCARDED, call_model, log_spent
 from shello.agent.citations import check_citations
 from shello.agent.context import compaction
 from shello.agent.context.fitting import RequestFitter
+from shello.agent.context.images import Attachments
 from shello.agent.context.messages import messages_of, outputs_to_attach
 from shello.agent.context.recap import MAX_RECAP_ENTRIES
 from shello.agent.context.system_prompt import system_prompt
@@ -32,7 +33,7 @@ from shello.conversation.events import (
 )
 from shello.errors import ShelloError
 from shello.messages import AssistantMessage, Request, ToolCall
-from shello.providers import ContextOverflow, Notice, ProviderError, Reply, Retrying
+from shello.providers import ContextOverflow, ImagesRefused, Notice, ProviderError, Reply, Retrying
 from shello.settings import Endpoint
 from shello.text import clip
 
@@ -75,6 +76,7 @@ class Agent:
         self.toolbox = toolbox
         self._instructions = instructions
         self._pinned = pinned
+        self._images = Attachments(workspace)
 
     def ask(self, question: str, *, is_pasted: bool = False) -> Turn:
         """Runs a turn for the user's question."""
@@ -82,7 +84,8 @@ class Agent:
         if problems := self.workspace.notes.new_problems(self.workspace.state.cwd):
             more = f" (/notes lists {len(problems) - 1:,} more)" if problems[1:] else ""
             yield Notice(f"A note is not in use: {problems[0]}{more}")
-        return (yield from self.take_turn(self.make_question(question, is_pasted=is_pasted)))
+        asked = self.make_question(question, is_pasted=is_pasted)
+        return (yield from self.take_turn(self._images.attach(asked)))
 
     def make_question(self, question: str, *, is_pasted: bool = False) -> Asked:
         """Returns the question as an event, with the recent outputs that go with it."""
@@ -118,11 +121,12 @@ class Agent:
         log = self.workspace.log
         limits = TurnLimits(self.workspace.settings)
         turn_model = TurnModel(self.workspace, self._pinned)
-        fitter = RequestFitter(log, self.request)
+        fitter = RequestFitter(log, lambda entries: self.request(entries, to=turn_model.endpoint))
         yield from turn_model.begin()
         while True:
             for text in self.workspace.steering.take_messages():
-                yield log.append(replace(self.make_question(text), mid_turn=True))
+                asked = replace(self.make_question(text), mid_turn=True)
+                yield log.append(self._images.attach(asked))
             reply = yield from self._reply_with_real_calls(turn_model, fitter)
             start, message, endpoint = len(log.events), reply.message, turn_model.endpoint
             if not (message.calls or message.text.strip()):
@@ -202,8 +206,11 @@ class Agent:
             self.workspace.log.append(cut)
             yield Notice(ROUTINE_CUT)
         while True:
+            yield from self._images.prepare(turn_model.endpoint)
             try:
                 return (yield from self._fitted_reply(turn_model.endpoint, fitter))
+            except ImagesRefused as error:
+                self._images.refused(turn_model.endpoint, error)
             except ProviderError as error:
                 if not (error.retryable and (yield from turn_model.fall_back())):
                     raise
@@ -231,14 +238,22 @@ class Agent:
                 request = smaller
 
     def request(
-        self, recap_entries: int = MAX_RECAP_ENTRIES, *, then: Asked | None = None
+        self,
+        recap_entries: int = MAX_RECAP_ENTRIES,
+        *,
+        then: Asked | None = None,
+        to: Endpoint | None = None,
     ) -> Request:
-        """Returns the next request, as it would be if `then` were asked first."""
+        """Returns the next request, as it would be if `then` were asked first.
+
+        It has the images that may go `to` that model.
+        """
         workspace = self.workspace
         messages = messages_of(
             [*workspace.log.events, then] if then else workspace.log.events,
             commands_in(workspace.conversation.record),
             recap_entries,
+            self._images.for_model(to),
         )
         return Request(system_prompt(workspace, self._instructions), messages, self.toolbox.specs())
 

@@ -145,6 +145,7 @@ class Asked(Event, frozen=True):
     attached: tuple[str, ...] = ()
     is_pasted: bool = False  # it came as an argument, and its words may be an alert's
     mid_turn: bool = False  # typed while the model worked on an earlier question
+    images: tuple[str, ...] = ()  # their paths; the images themselves are not stored
 
 
 class Told(Event, frozen=True):

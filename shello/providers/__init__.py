@@ -9,7 +9,7 @@ from __future__ import annotations
 import gc
 from typing import TYPE_CHECKING
 
-from shello.providers.failures import Adapted, ContextOverflow, ProviderError
+from shello.providers.failures import Adapted, ContextOverflow, ImagesRefused, ProviderError
 from shello.providers.protocol import Notice, Provider, Reply, Retrying, TextDelta
 from shello.providers.retry import complete
 
@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 __all__ = [
     "Adapted",
     "ContextOverflow",
+    "ImagesRefused",
     "Notice",
     "Provider",
     "ProviderError",

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from shello.providers.api_error import ApiError
-from shello.providers.failures import ContextOverflow, ProviderError, RateLimited
+from shello.providers.failures import ContextOverflow, ImagesRefused, ProviderError, RateLimited
 from shello.providers.quirks import RESPONSES_ONLY
 
 MAX_MESSAGE_CHARS = 500
@@ -31,6 +31,9 @@ OVERFLOW = (
     r"|context length of only|tokens \+ \S+ must (be <=|not exceed)"
     r"|max_tokens must be at least 1, got -"
 )
+
+ABOUT_IMAGES = r"image|multi-?modal|\bvision\b|content.{0,40}(must|should) be a.{0,10} string"
+IMAGE_STATUSES = None, 400, 404, 415, 422, 500  # OpenRouter's is 404, and llama.cpp's 500
 
 # The words decide before the status does: a spent quota is a 429, and a missing flag a 500.
 BY_PATTERN = {
@@ -103,6 +106,15 @@ def diagnose(api_error: ApiError, who: str, model: str, secrets: Iterable[str]) 
         retryable=diagnosis.retryable,
         wait=api_error.wait,
     )
+
+
+def image_refusal(api_error: ApiError, model: str, secrets: Iterable[str]) -> ImagesRefused | None:
+    """Returns the error for a request with images, if it is they that the service objects to."""
+    is_about_images = re.search(ABOUT_IMAGES, api_error.text.replace(model, ""), re.IGNORECASE)
+    if api_error.status == 413 or (is_about_images and api_error.status in IMAGE_STATUSES):
+        detail = error_detail(api_error.message or api_error.code, secrets)
+        return ImagesRefused(f"{model} did not take the image{detail}")
+    return None
 
 
 def timeout_error(who: str) -> ProviderError:

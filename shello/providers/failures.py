@@ -22,6 +22,10 @@ class RateLimited(ProviderError):
     """Too many requests or tokens for now."""
 
 
+class ImagesRefused(ProviderError):
+    """The model cannot see, or will not take these images. The request may work without them."""
+
+
 class Adapted(ProviderError):
     """A failure that the provider has adapted to. Its next request will differ by `change`."""
 

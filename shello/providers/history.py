@@ -47,7 +47,7 @@ def fit(
     taken: set[str] = set()
     for message, results in _turns(request.messages):
         if isinstance(message, UserMessage):
-            _add_user_text(fitted, valid_text(message.text))
+            _add_user_message(fitted, replace(message, text=valid_text(message.text)))
         elif message.text.strip() or message.calls:
             replay = message.replay if message.replay and accepts_replay(message.replay) else None
             form = None if own_ids and replay else id_form
@@ -81,7 +81,7 @@ def with_calls_apart(request: Request) -> Request:
 def without_system_prompt(request: Request) -> Request:
     """Moves the system prompt into the first message, for a model with no such role."""
     first, *rest = request.messages
-    opening = UserMessage(f"{request.system}\n\n{first.text}".strip())
+    opening = replace(first, text=f"{request.system}\n\n{first.text}".strip())
     return replace(request, system="", messages=(opening, *rest))
 
 
@@ -153,14 +153,16 @@ def _turns(
     return turns
 
 
-def _add_user_text(fitted: list[Message], text: str) -> None:
-    if not text.strip():
+def _add_user_message(fitted: list[Message], message: UserMessage) -> None:
+    if not message.text.strip():
         return
-    if fitted and isinstance(fitted[-1], UserMessage):
-        text = f"{fitted.pop().text}\n\n{text}"
+    if fitted and isinstance(last := fitted[-1], UserMessage):
+        message = UserMessage(
+            f"{fitted.pop().text}\n\n{message.text}", last.images + message.images
+        )
     elif fitted and isinstance(fitted[-1], ToolResult):
         fitted.append(AssistantMessage(NO_REPLY))  # Mistral and Llama refuse a user after a result
-    fitted.append(UserMessage(text))
+    fitted.append(message)
 
 
 def _add_assistant_message(fitted: list[Message], message: AssistantMessage) -> None:

@@ -9,6 +9,7 @@ from shello.messages import AssistantMessage, Request
 # Many tokenizers spend a token on each digit, so a log takes twice as many as prose of its length.
 TOKEN = re.compile(r"[A-Z]?[a-z]{1,7}|[A-Z]{1,2}|[!-/:-@[-`{-~]{1,2}| {2,8}| (?=\d)|[^ ]")
 TOKENS_PER_MESSAGE = 8  # a chat template's own marks
+TOKENS_PER_IMAGE = 1600  # services scale a large one down to about this
 
 
 def tokens_in(text: str) -> int:
@@ -21,4 +22,4 @@ def request_tokens(request: Request) -> int:
         total += TOKENS_PER_MESSAGE + tokens_in(message.text)
         for call in message.calls if isinstance(message, AssistantMessage) else ():
             total += TOKENS_PER_MESSAGE + tokens_in(f"{call.name} {call.arguments}")
-    return total
+    return total + TOKENS_PER_IMAGE * len(request.images)

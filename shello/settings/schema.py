@@ -32,7 +32,7 @@ Pattern = Annotated[str, Meta(title="pattern")]
 
 ChannelType = Literal["slack", "telegram", "webhook", "command"]
 Effort = Literal["efficient", "balanced", "max"]
-RoleName = Literal["leader", "implement", "verify", "research"]
+RoleName = Literal["leader", "implement", "verify", "research", "vision"]
 OutputType = Literal["list", "search", "log", "test", "json", "install", "build", "default"]
 ProbeTarget = Literal["host", "cluster"]
 # Each has a row in shello/sources/registry.py.
@@ -93,6 +93,7 @@ class ProviderConfig(Struct, frozen=True):
     context_window: Annotated[
         Count | None, about("Tokens that the model can read, if the server says more or nothing.")
     ] = None
+    images: Annotated[bool, about("If false, the `vision` role describes images for it.")] = True
     max_output_tokens: Annotated[Count | None, about("The most tokens in one reply.")] = None
     timeout: Annotated[Count | None, about("Seconds of silence before a request fails.")] = None
     aws_region: Annotated[Name | None, about("Bedrock: the region.")] = None

@@ -14,6 +14,7 @@ from shello.conversation.events import (
     TurnEnded,
 )
 from shello.messages import AssistantMessage, Message, Request, ToolResult, UserMessage
+from shello.providers.tokens import TOKENS_PER_IMAGE
 
 # A cut changes the start of the request and so empties the provider's cache. Cutting only
 # when twice this many replies have gathered keeps that rare, and the size within a factor of two.
@@ -66,7 +67,9 @@ def cut_keeping(log: Log, count: int) -> Condensed | None:
 
 def nearly_fills(request: Request, window: int) -> bool:
     """Returns whether a request is estimated to take most of a window."""
-    return len(msgspec.json.encode(request)) / CHARS_PER_TOKEN > NEARLY_FULL_SHARE * window
+    images = request.images
+    chars = len(msgspec.json.encode(request)) - sum(len(msgspec.json.encode(i)) for i in images)
+    return chars / CHARS_PER_TOKEN + TOKENS_PER_IMAGE * len(images) > NEARLY_FULL_SHARE * window
 
 
 def summary_request(log: Log, cut: Condensed, window: int) -> Request:

@@ -7,7 +7,7 @@ from urllib.parse import quote
 
 import anthropic
 
-from shello.messages import AssistantMessage, Message, Request, ToolCall, ToolResult
+from shello.messages import AssistantMessage, Image, Message, Request, ToolCall, ToolResult
 from shello.providers import quirks
 from shello.providers.apis.anthropic_events import AnthropicEventReader
 from shello.providers.apis.base import Fragments
@@ -104,7 +104,12 @@ def _blocks(message: Message) -> list[Json]:
         return list(
             ordered_parts(message, lambda text, _: {"type": "text", "text": text}, _call_block)
         )
-    return [{"type": "text", "text": message.text}]
+    return [*map(_image_block, message.images), {"type": "text", "text": message.text}]
+
+
+def _image_block(image: Image) -> Json:
+    source = {"type": "base64", "media_type": image.media_type, "data": image.as_base64()}
+    return {"type": "image", "source": source}
 
 
 def _call_block(call: ToolCall) -> Json:

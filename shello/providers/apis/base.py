@@ -13,7 +13,7 @@ from msgspec.structs import replace
 from shello.messages import AssistantMessage, Replay, Request
 from shello.providers import history, quirks
 from shello.providers.api_error import ApiError
-from shello.providers.diagnosis import OUTAGE_REMEDY, diagnose
+from shello.providers.diagnosis import OUTAGE_REMEDY, diagnose, image_refusal
 from shello.providers.failures import Adapted, ContextOverflow, ProviderError
 from shello.providers.inline_reasoning import ReasoningFilter
 from shello.providers.protocol import Events, Notice, Reply, TextDelta
@@ -183,6 +183,10 @@ class BaseApi(ABC):
             self._forget_credentials_after(error)
             raise
         except ApiError as api_error:
+            if request.images and (
+                refusal := image_refusal(api_error, self.endpoint.model, self.secrets)
+            ):
+                raise refusal from None
             failure = diagnose(api_error, name, self.endpoint.model, self.secrets)
             if api_error.status in ADAPTABLE_STATUSES and (
                 change := self._adapt(api_error, request, limit)

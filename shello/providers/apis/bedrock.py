@@ -112,7 +112,8 @@ class BedrockConverse(BaseApi):
         if isinstance(message, AssistantMessage):
             blocks = ordered_parts(message, lambda text, _: {"text": text}, _call_block)
             return [_restored(block) for block in blocks]
-        return [{"text": message.text}]
+        images = ({"format": i.format, "source": {"bytes": i.data}} for i in message.images)
+        return [*({"image": image} for image in images), {"text": message.text}]
 
 
 class _EventReader:

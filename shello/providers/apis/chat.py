@@ -128,7 +128,11 @@ class ChatCompletions(OpenAIApi):
             return {"role": "tool", "tool_call_id": message.call_id, "content": message.text}
         if isinstance(message, AssistantMessage):
             return self._answer(message)
-        return {"role": "user", "content": message.text}
+        images = [
+            {"type": "image_url", "image_url": {"url": i.as_data_url()}} for i in message.images
+        ]
+        parts = [*images, {"type": "text", "text": message.text}]
+        return {"role": "user", "content": parts if images else message.text}
 
     def _answer(self, message: AssistantMessage) -> Json:
         layout = message.replay.data["layout"] if message.replay else []

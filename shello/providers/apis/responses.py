@@ -67,7 +67,12 @@ def _items(message: Message) -> list[Json]:
         return [{"type": "function_call_output", **result}]
     if isinstance(message, AssistantMessage):
         return list(ordered_parts(message, _text_item, _call_item))
-    return [{"role": "user", "content": message.text}]
+    images = [
+        {"type": "input_image", "image_url": image.as_data_url(), "detail": "auto"}
+        for image in message.images
+    ]
+    parts = [*images, {"type": "input_text", "text": message.text}]
+    return [{"role": "user", "content": parts if images else message.text}]
 
 
 def _text_item(text: str, part: Json) -> Json:

@@ -51,7 +51,8 @@ def route_command(session: Session) -> None:
     moved, asked = log.last(Routed), next((e for e in log.of(Asked) if not e.mid_turn), None)
     if moved and asked and moved.at >= asked.at:
         screen.say(f"The last turn went to {moved.model} ({moved.provider}): {moved.why}.")
-    if roles := models.roles():
+    vision = models.role("vision")
+    if roles := models.roles() | ({"vision": vision} if vision else {}):
         rows = ((role, endpoint.model, endpoint.provider) for role, endpoint in roles.items())
         screen.table(("Role", "Model", "Provider"), rows)
 

@@ -48,13 +48,19 @@ def _text(content):
 
 
 def _user(blocks):
+    images = ()
     for block in blocks:
         if block["type"] == "tool_result":
             text = _text(block["content"])
             require(text or not block.get("is_error"), "an error's content must not be empty")
             yield ToolResult(block["tool_use_id"], text, block.get("is_error", False))
+        elif block["type"] == "image":
+            source = block["source"]
+            require(source["type"] == "base64", "invalid source type")
+            images += (base.image(source["media_type"], source["data"], 5 * 2**20 * 3 // 4),)
         else:
-            yield UserMessage(block["text"])
+            yield UserMessage(block["text"], images)
+            images = ()
 
 
 def _assistant(blocks):

@@ -1,12 +1,14 @@
 """What the four fake services share."""
 
+import base64
 import hashlib
 import itertools
 import json
 import re
 
-from shello.messages import AssistantMessage, ToolResult
+from shello.messages import AssistantMessage, Image, ToolResult
 
+MAGIC = {"png": b"\x89PNG", "jpeg": b"\xff\xd8", "gif": b"GIF8", "webp": b"RIFF"}
 _numbers = itertools.count(1)
 
 
@@ -42,6 +44,20 @@ def check_turns(turns):
     expected = ["user", "assistant"] * (len(roles) // 2) + ["user"]
     require(roles == expected, "roles must alternate, from the user to the user")
     require(all(turn["content"] for turn in turns), "a message has no content")
+
+
+def image(media_type, encoded, max_bytes=20_000_000):
+    """The image in a request, which must be what it is said to be."""
+    data, kind = base64.b64decode(encoded, validate=True), media_type.removeprefix("image/")
+    require(data.startswith(MAGIC.get(kind, b"none")), "the image does not match its media type")
+    require(len(data) <= max_bytes, "the image exceeds the maximum size")
+    return Image("", kind, data)
+
+
+def image_at(url):
+    form = re.fullmatch(r"data:(image/\w+);base64,(.*)", url)
+    require(form, "invalid image URL")
+    return image(*form.groups())
 
 
 def arguments(text):

@@ -53,13 +53,17 @@ def _text(blocks):
 
 
 def _user(blocks):
+    images = ()
     for block in blocks:
         if result := block.get("toolResult"):
             text = _text(result["content"])
             require(text.strip(), "text must not be blank")
             yield ToolResult(result["toolUseId"], text, result.get("status") == "error")
+        elif image := block.get("image"):
+            images += (base.image(image["format"], image["source"]["bytes"], 3_750_000),)
         elif "text" in block:
-            yield UserMessage(block["text"])
+            yield UserMessage(block["text"], images)
+            images = ()
 
 
 def _assistant(blocks):

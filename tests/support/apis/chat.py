@@ -16,7 +16,9 @@ def parse(body):
         if message["role"] in ("system", "developer"):
             system += text
         elif message["role"] == "user":
-            messages.append(UserMessage(text))
+            parts = message["content"] if isinstance(message["content"], list) else []
+            urls = [part["image_url"]["url"] for part in parts if part["type"] == "image_url"]
+            messages.append(UserMessage(text, tuple(map(base.image_at, urls))))
         elif message["role"] == "tool":
             messages.append(ToolResult(message["tool_call_id"], text))
         else:
@@ -40,7 +42,9 @@ def parse(body):
 
 
 def _text(content):
-    return "".join(p["text"] for p in content) if isinstance(content, list) else content or ""
+    if isinstance(content, list):
+        return "".join(part["text"] for part in content if part["type"] != "image_url")
+    return content or ""
 
 
 def encode(event):

@@ -27,7 +27,10 @@ def parse(body):
         elif item.get("role") == "assistant":
             _extend(messages, _text(item["content"]), ())
         elif item.get("role") == "user":
-            messages.append(UserMessage(_text(item["content"])))
+            parts = item["content"] if isinstance(item["content"], list) else []
+            require(all(part["type"].startswith("input_") for part in parts), "invalid part type")
+            urls = [part["image_url"] for part in parts if part["type"] == "input_image"]
+            messages.append(UserMessage(_text(item["content"]), tuple(map(base.image_at, urls))))
         else:
             system += _text(item.get("content", ""))
     base.check_pairs(messages, r".{1,64}")
