@@ -100,7 +100,7 @@ SECTIONS = {
     ),
     "Notes": (
         _slash("notes", "notes", "List runbooks, skills and lessons"),
-        _slash("remember", "notes", "Save the lesson of this incident"),
+        _slash("remember", "notes", "Save this incident's lesson, or a runbook"),
     ),
     "Shello": (
         _slash("help", "general", "List these commands"),

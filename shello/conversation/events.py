@@ -17,6 +17,7 @@ ApprovalOutcome = Literal["unasked", "approved", "edited", "denied", "refused", 
 Ending = Literal["answered", "limit", "failed", "interrupted"]
 
 VERIFY_CALL_ID = "verify"  # of a command that /verify ran
+RUNBOOK_CALL_ID = "runbook"
 _NOT_FAILURES = (130, 141, 146, 148)  # SIGINT, SIGPIPE, and SIGTSTP on macOS and on Linux
 _ONLY_A_TITLE = r"(\[(cmd_\d+: )?(exit code|partial).*\])?\s*"
 
@@ -24,9 +25,9 @@ _ONLY_A_TITLE = r"(\[(cmd_\d+: )?(exit code|partial).*\])?\s*"
 def is_tool_call(call_id: str) -> bool:
     """Returns whether a model made the call and got its result.
 
-    The commands that /execute and /verify run have a `call_id` too.
+    The commands that /execute, /verify and runbooks run have a `call_id` too.
     """
-    return call_id not in ("", VERIFY_CALL_ID) and not is_plan_call(call_id)
+    return call_id not in ("", VERIFY_CALL_ID, RUNBOOK_CALL_ID) and not is_plan_call(call_id)
 
 
 def is_plan_call(call_id: str) -> bool:

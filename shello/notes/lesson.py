@@ -79,8 +79,9 @@ def _block(lines: list[str]) -> str:
 
 
 def save(path: Path, text: str) -> None:
+    """Writes a note into one of the user's own folders."""
     try:
-        private_dir(LESSONS)
+        private_dir(path.parent.name)
         atomic.replace(path, text.encode(errors="replace"))
     except OSError as error:
         raise ShelloError(f"Not saved: cannot write {path}: {error.strerror}.") from None

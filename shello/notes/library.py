@@ -11,6 +11,7 @@ from shello.paths import NOTE_FOLDERS, data_dir
 from shello.settings import project
 
 LESSONS = "lessons"
+RUNBOOKS = "runbooks"
 KINDS: dict[str, Kind] = {"agents": "agent", LESSONS: "lesson"}
 SUFFIXES = (".md", ".markdown")
 NOT_NOTES = ("shello.md", "readme.md")
@@ -43,6 +44,10 @@ class NoteLibrary:
                 elif (first := notes.by_name.setdefault(note.name, note)) is not note:
                     notes.problems.append(f"{note.path}: {first.path} has the same name")
         return notes
+
+    def runbooks(self, cwd: str) -> dict[str, Note]:
+        """Returns the notes that `/NAME` runs."""
+        return {name: n for name, n in self.at(cwd).by_name.items() if n.parameters is not None}
 
     def has_lessons(self, cwd: str) -> bool:
         return any(os.path.isdir(root / LESSONS) for root in _roots(cwd))

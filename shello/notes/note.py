@@ -30,6 +30,7 @@ class Note(NamedTuple):
     fingerprints: tuple[str, ...] = ()  # of the errors that a lesson is about
     seen: str = ""  # its date
     model: str = ""  # that a sub-agent asks for
+    parameters: dict[str, str] | None = None  # of a runbook that can be run, each with an example
 
     @property
     def folder(self) -> Path | None:
@@ -58,6 +59,9 @@ def parse_note(text: str, path: Path, kind: Kind, *, from_project: bool) -> Note
     note = Note(name, description, body, kind, path, from_project)
     if kind == "agent":
         return note._replace(model=_text(path, fields, "model"))
+    if kind == "note" and not note.folder and isinstance(given := fields.get("parameters"), dict):
+        examples = {key: value if isinstance(value, str) else "" for key, value in given.items()}
+        return note._replace(parameters=examples)
     if kind != "lesson" or not isinstance(metadata := fields.get("metadata"), dict):
         return note
     fingerprints = tuple(_text(path, metadata, "errors").split())

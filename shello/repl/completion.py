@@ -45,6 +45,8 @@ class Completer:
             return _offer(word, [f"${name}" for name in list(self._state.env)])
         if before.lstrip().partition(" ")[0] in SLASH_COMMANDS:
             return self._slash_arguments(before, word, after)
+        if word.startswith("@") and (found := list(self._paths(word[1:], only_folders=False))):
+            return found  # an image for a question
         command = last_command(before).split()
         if command and not _BEFORE_TARGET.search(command[-1]) and not line.startswith("?"):
             offered = self._shell.complete(line)
@@ -94,6 +96,9 @@ class Completer:
         for name, entry in SLASH_COMMANDS.items():
             if name.startswith(word):
                 yield Candidate(name + " ", len(word), name, entry.summary)
+        for name, note in self._session.runbooks().items():
+            if f"/{name}".startswith(word) and f"/{name}" not in SLASH_COMMANDS:
+                yield Candidate(f"/{name} ", len(word), f"/{name}", note.description)
 
     def _commands(self, prefix: str) -> list[str]:
         names = set(BUILTINS | self._shell.vocabulary())

@@ -46,6 +46,7 @@ class Repl:
             self._shell.vocabulary,
             SLASH_COMMANDS,
             lambda: self._shell.preferences().autocd,
+            self._is_runbook,
         )
         self._cleanup = contextlib.ExitStack()
         self._cleanup.callback(self._shell.close)
@@ -75,6 +76,9 @@ class Repl:
         )
         self._cleanup.callback(session.close)
         return session
+
+    def _is_runbook(self, name: str) -> bool:
+        return name in self._session.runbooks()
 
     def _read_terminal(self) -> None:
         from shello.repl.prompt import Prompt, PromptStatus

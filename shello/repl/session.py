@@ -17,6 +17,7 @@ from shello.conversation.events import Asked, CommandStarted, Replied, TurnEnded
 from shello.errors import ShelloError, UsageError, describe_os_error
 from shello.interrupts import prefer_signal
 from shello.jobs.updates import log_job_states
+from shello.notes import Note
 from shello.paths import private_dir
 from shello.repl.notices import Notices
 from shello.repl.options import ReplOptions
@@ -222,6 +223,9 @@ class Session:
             self._warned_of_jobs = True
             self.screen.warn(f"There are {jobs} jobs. `jobs` lists them; exit again to end them.")
         return not jobs
+
+    def runbooks(self) -> dict[str, Note]:
+        return self.workspace.notes.runbooks(self.workspace.state.cwd)
 
     def cache_ids(self) -> list[str]:
         return self.workspace.outputs.ids()

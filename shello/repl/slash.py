@@ -23,6 +23,11 @@ def run_slash_command(line: str, session: Session) -> None:
     """Parses a line that starts with a slash command, and runs it."""
     name, *rest = line.split(maxsplit=1)
     name, arguments = SYNONYMS.get(name, name), "".join(rest).strip()
+    if name not in SLASH_COMMANDS and (runbook := session.runbooks().get(name[1:])):
+        from shello.repl.runbooks import runbook_command
+
+        runbook_command(session, runbook, arguments)
+        return
     entry = find_slash_command(name)
     command = entry.load()
     if arguments in HELP_OPTIONS or (command.no_args_is_help and not arguments):

@@ -7,6 +7,7 @@ from shello.agent.context.recap import MAX_RECAP_ENTRIES, describe_command, reca
 from shello.agent.untrusted import mark_untrusted, result_text
 from shello.conversation import CommandRecord, commands_in
 from shello.conversation.events import (
+    RUNBOOK_CALL_ID,
     VERIFY_CALL_ID,
     Asked,
     CommandFinished,
@@ -130,7 +131,7 @@ def outputs_to_attach(events: Sequence[Event]) -> tuple[str, ...]:
     typed = [
         finished
         for started, finished in fresh
-        if (started.by == "user" or started.call_id == VERIFY_CALL_ID)
+        if (started.by == "user" or started.call_id in (VERIFY_CALL_ID, RUNBOOK_CALL_ID))
         and finished
         and not started.reads_credentials
     ]

@@ -2,7 +2,7 @@
 
 import datetime
 import re
-from collections.abc import Generator, Iterator
+from collections.abc import Generator, Iterator, Sequence
 
 from shello.agent.call_model import call_model
 from shello.agent.context.recap import describe_command
@@ -67,7 +67,7 @@ def draft_lesson(workspace: Workspace, text: str) -> Generator[Progress, None, L
     ]
     if endpoint and answered:
         request = Request(
-            LESSON_PROMPT, (UserMessage(_transcript(workspace.log, cause, quotes)),), ()
+            LESSON_PROMPT, (UserMessage(incident_transcript(workspace.log, cause, quotes)),), ()
         )
         try:
             reply = yield from call_model(
@@ -188,7 +188,8 @@ def _fingerprints(outputs: Outputs, text: str) -> set[str]:
     return {error.fingerprint for error in errors}
 
 
-def _transcript(log: Log, cause: str, quotes: list[LessonQuote]) -> str:
+def incident_transcript(log: Log, cause: str = "", quotes: Sequence[LessonQuote] = ()) -> str:
+    """Returns what was said and done, for a model to draft from."""
     entries = list(_entries(log))
     said = [index for index, (is_command, _) in enumerate(entries) if not is_command]
     ran = [index for index, (is_command, _) in enumerate(entries) if is_command]

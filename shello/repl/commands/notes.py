@@ -1,22 +1,31 @@
-"""/notes and /remember: list the notes, and save a lesson."""
+"""/notes and /remember: list the notes, and save a lesson or a runbook."""
 
-from collections.abc import Generator
+import re
+from collections.abc import Callable, Generator
 from pathlib import Path
+from typing import TypeVar
 
 import click
 
 from shello.agent.progress import Progress
 from shello.agent.workflows.lessons import draft_lesson
+from shello.agent.workflows.runbooks import draft_runbook
 from shello.commands.declaration import TextArgument, declare
+from shello.commands.registry import SLASH_COMMANDS
+from shello.commands.slash_syntax import split_words
 from shello.errors import ShelloError, UsageError
 from shello.jobs.updates import log_job_states
 from shello.notes import Note
-from shello.notes.lesson import Lesson, save
-from shello.notes.note import parse_note, slug
-from shello.paths import abbreviate_home
+from shello.notes.lesson import save
+from shello.notes.library import RUNBOOKS
+from shello.notes.note import MAX_NAME_CHARS, parse_note, slug
+from shello.notes.runbook import NAME
+from shello.paths import abbreviate_home, data_dir
 from shello.repl.session import Session
+from shello.repl.slash import SYNONYMS
 from shello.text import counted, one_line, printable
 
+T = TypeVar("T")
 MAX_TITLE_CHARS = 80
 MAX_LISTED = 50
 CHOICES = {"y": "Yes", "e": "Edit", "n": "No"}
@@ -51,31 +60,79 @@ def notes_command(session: Session, words: str) -> None:
         raise UsageError(f"No note is named or described as '{words}'.")
 
 
-@declare()
+@declare(
+    examples=(
+        "/remember the connection pool was too small",
+        "/remember --runbook restart service=checkout namespace=shop",
+    )
+)
 @click.argument("text", cls=TextArgument, default="")
-def remember_command(session: Session, text: str) -> None:
+@click.option("--runbook", metavar="NAME", help="Save its commands as /NAME. TEXT is NAME=VALUE...")
+def remember_command(session: Session, text: str, runbook: str | None) -> None:
     session.refresh_settings()
+    log_job_states(session.workspace)
+    if runbook is None:
+        _remember_lesson(session, text)
+    else:
+        _remember_runbook(session, runbook, text)
+
+
+def _remember_lesson(session: Session, text: str) -> None:
     screen, workspace = session.screen, session.workspace
-    log_job_states(workspace)
-    drafts: list[Lesson] = []
-
-    def drafting() -> Generator[Progress, None, None]:
-        drafts.append((yield from draft_lesson(workspace, text)))
-
-    session.follow(drafting())
-    (lesson,) = drafts
+    lesson = _drafted(session, draft_lesson(workspace, text))
     path = lesson.path(workspace.notes.at(workspace.state.cwd).by_name)
-    draft, problem = lesson.as_text(path.stem), ""
+    draft = lesson.as_text(path.stem)
     screen.say(f"\n{draft}")
     if not lesson.errors:
         screen.warn(
             "No error here is particular enough to recognise, so it will not come up by itself."
         )
     unanswered = "y" if text else "n"  # nobody has read a model's draft
+    if _review(session, path, draft, unanswered, lesson.without_deleted_errors):
+        screen.done("Saved. It is a plain file: edit or delete it as you like.")
+    else:
+        screen.note("Not saved. /remember TEXT puts the cause in your own words.")
+
+
+def _remember_runbook(session: Session, name: str, text: str) -> None:
+    workspace, path = session.workspace, data_dir() / RUNBOOKS / f"{name}.md"
+    if not re.fullmatch(NAME, name) or len(name) > MAX_NAME_CHARS:
+        raise UsageError("A runbook's name is small letters, digits and hyphens, like restart-api.")
+    is_command = f"/{name}" in SLASH_COMMANDS or f"/{name}" in SYNONYMS
+    if is_command or name in workspace.notes.at(workspace.state.cwd).by_name or path.exists():
+        raise UsageError(f"A command or a note is named {name} already. Choose another name.")
+    pairs = [word.partition("=") for word in split_words(text)]
+    if not all(re.fullmatch(NAME, key) and value for key, _, value in pairs):
+        raise UsageError("Give each parameter as name=VALUE, like service=checkout.")
+    parameters = {key: value for key, _, value in pairs}
+    draft = _drafted(
+        session, draft_runbook(workspace, name, parameters, session.shell.expand_aliases)
+    )
+    session.screen.say(f"\n{draft}")
+    if _review(session, path, draft, "n"):
+        session.screen.done(f"Saved. /{name} runs it, and /{name} --help shows it.")
+    else:
+        session.screen.note("Not saved.")
+
+
+def _drafted(session: Session, drafting: Generator[Progress, None, T]) -> T:
+    drafts: list[T] = []
+
+    def keeping() -> Generator[Progress, None, None]:
+        drafts.append((yield from drafting))
+
+    session.follow(keeping())
+    return drafts[0]
+
+
+def _review(
+    session: Session, path: Path, draft: str, unanswered: str, tidy: Callable[[str], str] = str
+) -> bool:
+    """Lets the user edit a draft, and saves it if they agree. `tidy` follows each edit."""
+    screen, workspace, problem = session.screen, session.workspace, ""
     while (key := _ask_to_save(session, path, unanswered, may_save=not problem)) == "e":
         try:
-            edited = _edit_text(draft, workspace.state.env)
-            draft = workspace.masker.mask(lesson.without_deleted_errors(edited))
+            draft = workspace.masker.mask(tidy(_edit_text(draft, workspace.state.env)))
             screen.say(f"\n{draft}")
             problem = _parse_error(draft, path)
         except click.ClickException as error:
@@ -84,9 +141,7 @@ def remember_command(session: Session, text: str) -> None:
             screen.error(problem)
     if key == "y":
         save(path, draft)
-        screen.done("Saved. It is a plain file: edit or delete it as you like.")
-    else:
-        screen.note("Not saved. /remember TEXT puts the cause in your own words.")
+    return key == "y"
 
 
 def _ask_to_save(session: Session, path: Path, unanswered: str, *, may_save: bool) -> str:

@@ -32,7 +32,9 @@ class Router:
         vocabulary: Callable[[float], frozenset[str]],
         slash_commands: Collection[str],
         has_autocd: Callable[[], bool] = bool,
+        is_runbook: Callable[[str], bool] = lambda _: False,
     ):
+        self._is_runbook = is_runbook
         self._state = state
         self._vocabulary = vocabulary
         self._has_autocd = has_autocd
@@ -70,6 +72,8 @@ class Router:
         slash = re.match(_SLASH_WORD, text)
         if slash and slash[1] in self._slash_commands:
             return Route(Lane.SLASH, text, "it is one of Shello's commands")
+        if slash and self._is_runbook(slash[1]):
+            return Route(Lane.SLASH, text, "it is a runbook")
 
         # The word lists load with the first line, not before the first prompt.
         from shello.repl.routing.guess import guess
