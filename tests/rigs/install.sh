@@ -3,7 +3,7 @@
 set -euo pipefail
 rigs=${SHELLO_RIGS:-$(cd "$(dirname "$0")/../.." && pwd)/.rigs}
 
-packages=(zsh fish less openssh-server gnome-keyring dbus iproute2 wine wine64 binutils chromium
+packages=(bash-completion zsh fish less openssh-server gnome-keyring dbus iproute2 wine wine64 binutils chromium
     postgresql mariadb-server direnv mawk prometheus prometheus-alertmanager nginx-light)
 if ! dpkg -s "${packages[@]}" >/dev/null 2>&1; then
     sudo=$([ "$(id -u)" = 0 ] || echo sudo)

@@ -75,6 +75,8 @@ class PromptHistory:
 
     def containing(self, part: str) -> Iterator[str]:
         """Yields the lines that hold `part`. One in lower case matches either case."""
+        if not part:
+            return self.starting_with("")
         if part != part.lower():
             return self._matching(self._entries, _encode(part))
         if self._folded is None:

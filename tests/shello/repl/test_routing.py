@@ -96,6 +96,40 @@ def test_what_the_shell_would_find(route, tmp_path):
     assert router.route("newtool sync").lane is Lane.SHELL
 
 
+def test_a_plain_command_of_a_missing_program_is_the_shells_to_refuse(tmp_path):
+    route = Router(ShellState(str(tmp_path), {"PATH": "."}), lambda _: frozenset(), []).route
+    commands = ["helm list -A", "terraform plan", "A=1 stern -n prod api | wc", "htop"]
+    commands += ["dig example.com", "helm upgrade web \\\n  --atomic"]
+    requests = ["helm upgrade stuck", "explain helm list -A", "helm list -A shows nothing"]
+    requests += ["checkout pods in -n prod", "aws costs", "postgres", "worker -q 1\ntouch x"]
+    assert [line for line in commands if route(line).lane is not Lane.SHELL] == []
+    assert [line for line in requests if route(line).lane is not Lane.MODEL] == []
+
+
+@pytest.mark.parametrize("autocd", [True, False])
+def test_a_folder_alone(path, tmp_path, autocd):
+    (tmp_path / "logs").mkdir()
+    state = ShellState(str(tmp_path), {"PATH": path})
+    route = Router(state, lambda _: frozenset(), [], lambda: autocd).route
+    assert {route(line).lane for line in ("logs/", "..", "../", "~")} == {Lane.SHELL}
+    assert route("logs").lane is (Lane.SHELL if autocd else Lane.MODEL)
+    assert {route("logs", answering=True).lane, route("logs are gone").lane} == {Lane.MODEL}
+
+
+@pytest.mark.parametrize(
+    ("question", "command"),
+    [
+        ("ls -l 为什么这么慢", "ls -l 日志"),
+        ("ls -l为什么", "mkdir -p 项目文档资料"),
+        ("df -h 磁盘快满了", "git commit -m 修复登录页面问题"),
+        ("kubectl get pods -A 为什么有502", "grep -i 为什么超时 app.log"),
+        ("ls -l なぜ遅いのですか", "tail -f 应用程序日志.log"),
+    ],
+)
+def test_a_question_without_spaces_after_an_option(route, question, command):
+    assert (route(question).lane, route(command).lane) == (Lane.MODEL, Lane.SHELL)
+
+
 def test_only_a_possible_alias_waits_for_the_rc_files(path, tmp_path):
     waits = []
 

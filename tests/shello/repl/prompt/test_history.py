@@ -1,9 +1,12 @@
+import os
 import stat
 from concurrent.futures import ThreadPoolExecutor
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from shello.repl.prompt.expansion import expand
 from shello.repl.prompt.history import PromptHistory
 
 
@@ -55,6 +58,49 @@ def test_history_lasts_for_the_run_when_it_cannot_be_written(home):
     history = PromptHistory()
     history.add("uptime", keep=True)
     assert list(history.starting_with("up")) == ["uptime"]
+
+
+@pytest.mark.parametrize(
+    ("shell", "written"),
+    [
+        ("zsh", b": 1700000000:0;echo \xe6\x83\xb7\xa5 '\\n'\nif a\\\nthen b; fi\n"),
+        (
+            "fish",
+            "- cmd: echo 日 '\\\\n'\n  paths:\n    - x\n- cmd: if a\\nthen b; fi\n".encode(),
+        ),
+    ],
+)
+def test_the_shells_own_file_is_decoded(home, shell, written):
+    (home / "file").write_bytes(written + b"half a li")
+    history = PromptHistory()
+    history.include(history.read_shell_file(str(home / "file"), shell))
+    assert list(history.starting_with("")) == ["if a\nthen b; fi", "echo 日 '\\n'"]
+
+
+def test_this_runs_lines_come_first_and_then_the_newer_file(home):
+    PromptHistory().add("stored", keep=True)
+    history, path = PromptHistory(), home / "file"
+    history.add("typed", keep=False)
+    for line, time, order in [("old", 1, "typed stored old"), ("new", 2**32, "typed new stored")]:
+        path.write_text(f"#1700000000\n{line}\n")
+        os.utime(path, (time, time))
+        history.include(history.read_shell_file(str(path), "bash"))
+        assert list(history.containing("")) == order.split()
+    os.mkfifo(home / "pipe")
+    assert not any(history.read_shell_file(str(one), "bash") for one in (path, home / "pipe"))
+
+
+@pytest.mark.parametrize(
+    ("typed", "expanded"),
+    [
+        ("sudo !!", "sudo cp a 'b c'"),
+        ("ls !$/x !^", "ls 'b c'/x a"),
+        ('echo "it\'s !*"', "echo \"it's a 'b c'\""),
+        ("echo '!!' \\!! $!$x ${!*} # !!", None),
+    ],
+)
+def test_expansion(typed, expanded):
+    assert expand(typed, "cp a 'b c'") == (expanded or typed)
 
 
 words = st.text("ab é\n", min_size=1, max_size=5)

@@ -56,6 +56,23 @@ def test_only_a_commands_own_output_is_kept(live, name, rc, interactive):
     assert "mine" not in shell.screen
 
 
+RULES = {
+    "bash": "_deploy() { COMPREPLY=(alpha); }; complete -F _deploy deploy",
+    "zsh": "autoload -Uz compinit; compinit -u -d $DUMP; compdef 'compadd alpha' deploy",
+}
+
+
+@pytest.mark.parametrize(("name", "rc"), [*SETUPS, ("bash", "set -ex"), ("zsh", "set -ex")])
+def test_tab_leaves_no_trace(live, tmp_path_factory, name, rc):
+    rule = RULES[name].replace("$DUMP", str(tmp_path_factory.getbasetemp() / "zcompdump"))
+    shell = live(name, f"{rule}\n{rc}")
+    shell.run("sleep 0 & job=$!; wait; sh -c 'exit 7' word && true")
+    for _ in range(2):
+        assert [one.text for one in shell.shell.complete("deploy a")] == ["alpha "]
+    assert shell.run('echo "$? $_ $(($! - job))"').endswith("7 word 0\n")
+    assert "shello" not in shell.screen + shell.run("fc -l 1")
+
+
 def test_a_debug_trap_in_zsh(live):
     shell = live("zsh", """trap 'echo "> $ZSH_DEBUG_CMD"' DEBUG""")
     assert shell.run("echo a; false") + shell.run("echo $?") == "a\n1\n"
