@@ -8,6 +8,7 @@ import sqlite3
 import time
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing
+from itertools import islice
 from typing import NamedTuple
 
 import msgspec
@@ -16,11 +17,13 @@ from shello.conversation import backups
 from shello.conversation.database import ConversationDatabase
 from shello.conversation.events import Asked, CommandFinished, CommandStarted, Event, Told
 from shello.conversation.followers import Followers
+from shello.conversation.titles import names_a_subject, title_of
 from shello.errors import ShelloError, UsageError
 from shello.paths import STANDALONE
 from shello.processes import is_alive, this_process
 from shello.text import encodable, one_line
 
+MAX_EVENTS_FOR_TITLE = 200
 _NOT_TEXT = ("type", "by", "level", "outcome", "ending", "call_id", "replay")
 
 
@@ -56,9 +59,6 @@ class Store:
         new conversation stays open in this process until it is released.
         """
         question = next((one_line(e.text, 200) for e in events if isinstance(e, Asked)), None)
-        command = next(
-            (one_line(e.command, 200) for e in events if isinstance(e, CommandStarted)), None
-        )
         rows = [
             (conversation, number, type(event).__name__, msgspec.json.encode(event).decode())
             for number, event in enumerate(events, first)
@@ -66,11 +66,10 @@ class Store:
         owner = this_process() if leased else (None, None)
         with self._database.writing(durable=durable) as db:
             db.execute(
-                """INSERT INTO conversations VALUES (?, ?, ?, ?, ?, ?, ?)
+                """INSERT INTO conversations VALUES (?, ?, ?, ?, NULL, ?, ?)
                 ON CONFLICT (id) DO UPDATE SET updated = excluded.updated,
-                    question = coalesce(question, excluded.question),
-                    command = coalesce(command, excluded.command)""",
-                (conversation, events[0].at, events[-1].at, question, command, *owner),
+                    question = coalesce(question, excluded.question)""",
+                (conversation, events[0].at, events[-1].at, question, *owner),
             )
             db.executemany("INSERT OR IGNORE INTO events VALUES (?, ?, ?, ?)", rows)
 
@@ -112,33 +111,23 @@ class Store:
         with self._database.reading() as db:
             db.create_function("holds", 1, lambda body: _contains(body, needle), deterministic=True)
             rows = db.execute(
-                """SELECT id, started, updated, question, command FROM conversations
+                """SELECT id, started, updated, question FROM conversations
                 WHERE EXISTS (
                     SELECT 1 FROM events WHERE conversation = id AND body LIKE ? AND holds(body))
                 ORDER BY updated DESC LIMIT ?""",
                 (f"%{like}%", limit),
             ).fetchall()
         return [
-            StoredConversation(name, started, updated, question or self._title(name, command))
-            for name, started, updated, question, command in rows
+            StoredConversation(name, started, updated, self._title(name, question))
+            for name, started, updated, question in rows
         ]
 
-    def _title(self, conversation: str, first_command: str | None) -> str:
-        """Returns a title where there is no question: the first command with output, or job."""
-        started: dict[str, str] = {}
-        with closing(self.events(conversation, CommandStarted, CommandFinished, Told)) as events:
-            for event in events:
-                match event:
-                    case CommandStarted(branch=""):
-                        started[event.cache_id] = event.command
-                    case CommandFinished(branch=""):
-                        if not event.is_empty:
-                            break
-                        started.pop(event.cache_id, None)
-                    case Told(job=job) if job:
-                        return one_line(event.text, 200)
-        command = next(reversed(started.values()), first_command)
-        return f"$ {one_line(command, 200)}" if command else ""
+    def _title(self, conversation: str, first_question: str | None) -> str:
+        if first_question and names_a_subject(first_question):
+            return first_question
+        kinds = Asked, CommandStarted, CommandFinished, Told
+        with closing(self.events(conversation, *kinds)) as events:
+            return title_of(islice(events, MAX_EVENTS_FOR_TITLE))
 
     def ids(self) -> list[str]:
         with self._database.reading() as db:
