@@ -37,6 +37,7 @@ def _slash(name: str, module: str, summary: str) -> CommandEntry:
     return CommandEntry(name, summary, path, f"{name}_command", is_subcommand=False)
 
 
+SEVERAL_MODELS = "With several models"
 SECTIONS = {
     "Set up": (
         _subcommand("setup", "Connect a model, or a source"),
@@ -74,6 +75,8 @@ SECTIONS = {
     "Models": (
         _slash("switch", "models", "Change provider, keeping the history"),
         _slash("model", "models", "Change model, keeping the history"),
+    ),
+    SEVERAL_MODELS: (
         _slash("effort", "roles", "Set how readily the leader steps in"),
         _slash("route", "roles", "Show which model answers, and why"),
         _slash("review", "roles", "Have another model check the diagnosis"),
@@ -110,6 +113,8 @@ SECTIONS = {
 _ENTRIES = [entry for section in SECTIONS.values() for entry in section]
 SUBCOMMANDS = {entry.name: entry for entry in _ENTRIES if entry.is_subcommand}
 SLASH_COMMANDS = {f"/{entry.name}": entry for entry in _ENTRIES if entry.is_slash_command}
+# /help explains these, and only names the rest. It must fit one screen of 80x24.
+EVERYDAY = "triage errors show diff query each watch report new resume switch quit"
 
 
 def slash_sections() -> dict[str, list[CommandEntry]]:
