@@ -1,4 +1,4 @@
-"""The environment that Shello was started in, for the programs that it starts."""
+"""The environment that Shello was started in: its variables, its user and its host."""
 
 import os
 
@@ -12,3 +12,13 @@ def inherited_environment() -> dict[str, str]:
         for name, text in os.environ.items()
         if not name.startswith(_PYINSTALLER_PREFIXES)
     }
+
+
+def user_at_host() -> str:
+    import getpass
+    import platform
+
+    try:
+        return f"{getpass.getuser()}@{platform.node()}"
+    except (KeyError, OSError):  # a container's user may have no name
+        return platform.node()

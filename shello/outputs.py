@@ -1,8 +1,9 @@
 """Caches, masks and digests command output, by joining `truncation` to `trust`."""
 
+import contextlib
 import os
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from typing import NamedTuple
 
@@ -13,6 +14,7 @@ from shello.settings import Settings
 from truncation import CachedOutput, Digest, Digester, OutputCache, Policy
 from truncation.cache import CacheWriter, MaskRecorder
 from truncation.records.log_format import LogFormat
+from truncation.text.newlines import normalise_newlines
 from trust import Masker
 
 KEY_BYTES = 32
@@ -127,6 +129,19 @@ class Outputs:
     def unmasked_lines(self, cache_id: str, numbers: Iterable[int]) -> dict[int, str]:
         """Returns lines by number, unmasked, for the user's own screen."""
         return {n: line for n in numbers for line in self._lines(cache_id, n, n, masked=False)}
+
+    def unmasked_selection(
+        self, cache_id: str, query: dict[str, str], max_bytes: int, note: Callable[[str], object]
+    ) -> bytes:
+        """Returns the start of what /show would print, as plain text. Nothing, for a bad query."""
+        text = b""
+        with contextlib.suppress(truncation.CacheError, truncation.QueryError):
+            output = self.open(cache_id)
+            chunks = truncation.read_selection(output, **query, formats=self.formats, note=note)
+            for chunk in truncation.clean_stream(normalise_newlines(chunks)):
+                if len(text := text + chunk) >= max_bytes:
+                    break
+        return text[:max_bytes]
 
     def unmasked_outline(self, cache_id: str, budget: int) -> str:
         """Returns the outline of a JSON output for the user's own screen, or "" if it has none."""

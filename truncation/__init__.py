@@ -66,6 +66,7 @@ if TYPE_CHECKING:
     from truncation.lookup.for_model import look_up as look_up
     from truncation.lookup.for_user import read_selection as read_selection
     from truncation.lookup.ranges import QueryError as QueryError
+    from truncation.select.preview import alarming_lines as alarming_lines
     from truncation.text.clean import clean_stream as clean_stream
     from truncation.text.policy import DEFAULT_LIMITS as DEFAULT_LIMITS
     from truncation.text.policy import STRATEGIES as STRATEGIES
@@ -85,6 +86,7 @@ _MODULES = {
     "QueryError": "lookup.ranges",
     "look_up": "lookup.for_model",
     "read_selection": "lookup.for_user",
+    "alarming_lines": "select.preview",
     "clean_stream": "text.clean",
     "Digest": "digester",
     "Digester": "digester",

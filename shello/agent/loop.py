@@ -92,7 +92,7 @@ class Agent:
         if len(question) > MAX_QUESTION_CHARS:
             question = self._cache_pasted(question)
         attached = outputs_to_attach(self.workspace.log.events)
-        return Asked(question, self.workspace.state.cwd, attached, is_pasted)
+        return replace(self.workspace.question(question), attached=attached, is_pasted=is_pasted)
 
     def take_turn(self, opening: Asked | Told) -> Turn:
         """Runs a turn from its opening event. However it ends, the log's last event says how."""

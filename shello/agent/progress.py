@@ -27,10 +27,11 @@ class Charted(Struct, frozen=True):
 
 
 class LookingUp(Struct, frozen=True):
-    """A model is reading a cached output."""
+    """A model is reading a cached output, which the user may have asked to see."""
 
     cache_id: str
     query: dict[str, str]
+    is_for_user: bool = False
 
 
 class Digested(Struct, frozen=True):

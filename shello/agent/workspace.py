@@ -18,6 +18,7 @@ from shello.conversation.events import (
     Evidence,
     Switched,
 )
+from shello.environment import user_at_host
 from shello.errors import ShelloError, UsageError
 from shello.interrupts import Interrupt
 from shello.mcp.client import Servers
@@ -26,7 +27,7 @@ from shello.outputs import Outputs, open_cache, open_masker
 from shello.paths import CONVERSATION_VARIABLE
 from shello.settings import Settings, load_settings
 from shello.shell import ShellState, model_shell
-from trust import CommandContext, Level, Mode, Verdict
+from trust import CommandContext, Level, Mode, Verdict, current_targets
 
 MAX_COMMANDS_LOOKED_UP = 50  # of one line, among the lessons
 
@@ -151,6 +152,12 @@ class Workspace:
             known_hosts=known_hosts_in(self.log) if by == "model" else None,
             allowed_logins=allowed_logins_in(self.log),
         )
+
+    def question(self, text: str) -> Asked:
+        """Returns a question as an event, with where it is asked: what the prompt shows."""
+        targets = current_targets(self.command_context("user"), self.guard.policy)
+        named = tuple(f"{one} (production)" if one.production else str(one) for one in targets)
+        return Asked(text, self.state.cwd, login=user_at_host(), targets=named)
 
     def judge(self, command: str, by: Actor = "model", dialect: str = "") -> Verdict:
         """Returns the gate's verdict on a command, without asking anyone."""

@@ -147,6 +147,8 @@ class Asked(Event, frozen=True):
     is_pasted: bool = False  # it came as an argument, and its words may be an alert's
     mid_turn: bool = False  # typed while the model worked on an earlier question
     images: tuple[str, ...] = ()  # their paths; the images themselves are not stored
+    login: str = ""  # user@host, of the machine that Shello runs on
+    targets: tuple[str, ...] = ()  # the clusters and accounts that the prompt showed
 
 
 class Told(Event, frozen=True):

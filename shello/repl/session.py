@@ -70,7 +70,7 @@ class Session:
             settings, state, approver=approver, yolo=options.yolo, model=options.model
         )
         self.keyboard.typed = TypedText(self.workspace.steering.messages, self._as_question)
-        self.agent = Agent(self.workspace, standard_toolbox(self.workspace))
+        self.agent = Agent(self.workspace, standard_toolbox(self.workspace, shows_lookups=True))
         self.exit_code = 0
         self._ended_in_command = self._warned_of_jobs = self._is_pasted = False
         self.typeahead = ""
@@ -283,7 +283,7 @@ class Session:
     def _draw_summary(self, end: Digested) -> None:
         finished, digest = end.finished, end.digest
         if digest.cut:
-            output.draw_summary(self.screen, digest, finished.cache_id)
+            output.draw_summary_line(self.screen, digest, finished.cache_id)
         if finished.failed and digest.total_lines > self.screen.console.height - PROMPT_ROWS:
             lines = self.workspace.outputs.unmasked_lines(finished.cache_id, digest.key_lines)
             if lines:

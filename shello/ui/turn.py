@@ -189,14 +189,13 @@ class TurnView:
     def _digested(self, event: Digested) -> None:
         self._screen.stop_animation()
         finished, digest = event.finished, event.digest
-        key_lines = self._outputs.unmasked_lines(finished.cache_id, digest.key_lines)
-        output.draw_folded(self._screen, self._tail, digest, key_lines)
+        output.draw_folded(self._screen, self._tail, event, self._outputs)
         facts = f"{finished.status} · {counted(digest.total_lines, 'line')} · {finished.cache_id}"
         self._screen.say(facts, "red" if finished.failed else "dim")
         if finished.note:
             self._screen.warn(finished.note)
         if digest.cut:
-            output.draw_summary(self._screen, digest, finished.cache_id)
+            output.draw_summary_box(self._screen, digest, finished.cache_id)
         draw_findings(self._screen, finished)
         self._screen.say()
 
@@ -225,6 +224,8 @@ class TurnView:
     def _looking_up(self, event: LookingUp) -> None:
         query = "".join(f" --{name} {one_line(value, 80)}" for name, value in event.query.items())
         self._screen.note(f"🔍 get_cached_output {event.cache_id}{query}\n")
+        if event.is_for_user:
+            output.draw_lookup(self._screen, self._outputs, event.cache_id, event.query)
 
     @show.register
     def _returned(self, event: ToolReturned) -> None:

@@ -82,7 +82,7 @@ def test_the_fixed_prompt_and_tools_stay_small_with_every_type_of_source(shello,
     sources = {name: {"type": name, "description": "x" * 200} for name in get_args(SourceTypeName)}
     shello.write_settings(yaml.safe_dump({"sources": sources}))
     model.script(Say("Hello."))
-    shello.run("-p", "hi")
+    shello.run(stdin="?hi\n")
     request = model.requests[0]
     tools = json.dumps(request["tools"], separators=(",", ":"))
     assert "source: query" in tools

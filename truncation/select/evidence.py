@@ -115,7 +115,8 @@ class RankedLines:
     def key_lines(self, shown: Container[int]) -> tuple[int, ...]:
         """Returns a shown line's number for each distinct alarm, but for a trace's heading."""
         best: dict[str, int] = {}
-        for index in self._alarms:
+        worst = [n for n in self._alarms if self.lines[n].severity >= Severity.CRITICAL][:1]
+        for index in [*worst, *self._alarms]:
             line = self.lines[index]
             line = line if line.number in shown else self.lines[self._original(index)]
             if line.number in shown and "trace_start" not in line.cues:

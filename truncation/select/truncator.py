@@ -109,14 +109,26 @@ def examine_whole(
     text: bytes, formats: Sequence[LogFormat], *, failed: bool, finds: bool
 ) -> tuple[Highlights, Sequence[Finding]]:
     """Returns the findings of an output that is shown whole, and its key lines if it `failed`."""
-    survey = Survey(len(text), formats=formats)
-    survey.feed(text)
-    survey.finish()
+    survey = _survey_whole(text, formats)
     findings = _find(survey).findings if finds else []
     if not (failed and (lines := describe_lines(survey))):
         return Highlights(), findings
     ranked = _rank_lines(lines, survey, failed=True, listing=False)
     return _highlights(ranked, range(1, survey.total + 1)), findings
+
+
+def rank_whole(text: bytes, formats: Sequence[LogFormat]) -> RankedLines | None:
+    """Ranks the lines of a command that succeeded, if there are any."""
+    survey = _survey_whole(text, formats)
+    lines = describe_lines(survey)
+    return _rank_lines(lines, survey, failed=False, listing=False) if lines else None
+
+
+def _survey_whole(text: bytes, formats: Sequence[LogFormat]) -> Survey:
+    survey = Survey(len(text), formats=formats)
+    survey.feed(text)
+    survey.finish()
+    return survey
 
 
 def _highlights(ranked: RankedLines, shown: Container[int]) -> Highlights:

@@ -22,8 +22,10 @@ from shello.conversation.events import (
     is_tool_call,
 )
 from shello.messages import Image, Message, ToolResult, UserMessage
+from shello.text import one_line
 
 MAX_LISTED_COMMANDS = 30
+MAX_TARGET_CHARS = 200
 NOT_RUN = "Not run: the turn ended first."
 UNKNOWN_OUTCOME = (
     "Outcome unknown: Shello ended while this ran, so it may have done all, part or none of its "
@@ -94,7 +96,11 @@ def _results(events: Sequence[Event]) -> dict[tuple[int, str], ToolResult]:
 def _question(
     asked: Asked, typed: Sequence[CommandRecord], commands: Mapping[str, CommandRecord]
 ) -> Iterator[str]:
-    yield f"[{time.strftime('%Y-%m-%d %H:%M %z', time.localtime(asked.at))}, in {asked.cwd}]"
+    when = time.strftime("%Y-%m-%d %H:%M %z", time.localtime(asked.at))
+    yield f"[{when}, {f'{asked.login} in {asked.cwd}'.lstrip()}]"
+    if asked.targets:
+        targets = "; ".join(one_line(target, MAX_TARGET_CHARS) for target in asked.targets)
+        yield f"[Current targets: {targets}]"
     if asked.mid_turn:
         yield "[The user typed this while you worked. Heed it, and go on.]"
     if typed:
@@ -121,8 +127,8 @@ def _about_images(asked: Asked, are_sent: bool) -> Iterator[str]:
 def outputs_to_attach(events: Sequence[Event]) -> tuple[str, ...]:
     """Returns the ids of the outputs whose digests go with the next question.
 
-    Of what came since the last one, these are piped text, the last failure, and the last fleet run,
-    triage and reply of a source.
+    Of what came since the last one, these are piped text, the last output, the last failure, and
+    the last fleet run, triage and reply of a source. Credentials never go unasked.
     """
     since = max((index for index, e in enumerate(events) if isinstance(e, Asked)), default=0)
     commands = commands_in(events[since:])
@@ -133,13 +139,14 @@ def outputs_to_attach(events: Sequence[Event]) -> tuple[str, ...]:
         for started, finished in fresh
         if (started.by == "user" or started.call_id in (VERIFY_CALL_ID, RUNBOOK_CALL_ID))
         and finished
-        and not started.reads_credentials
     ]
+    printed = [finished.cache_id for finished in typed if not finished.is_empty]
     failed = [finished.cache_id for finished in typed if finished.failed]
     triages = [finished.cache_id for finished in typed if commands[finished.cache_id].is_triage]
     fleet_runs = [
         one.cache_id for one in typed if one.evidence.parts and one.cache_id not in triages
     ]
     replies = [one.cache_id for one in typed if commands[one.cache_id].is_source_reply]
-    last = [*failed[-1:], *fleet_runs[-1:], *triages[-1:], *replies[-1:]]
-    return (*dict.fromkeys(last), *piped)
+    last = [*failed[-1:], *fleet_runs[-1:], *triages[-1:], *replies[-1:], *printed[-1:]]
+    safe = (name for name in dict.fromkeys(last) if not commands[name].started.reads_credentials)
+    return (*safe, *piped)

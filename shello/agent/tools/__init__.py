@@ -37,7 +37,8 @@ CORE_TOOLS = tuple(tool for tool in _TOOLS if not tool.on_demand)
 BUILTIN_TOOLS = (*_TOOLS, investigate.tool(subagent_tools=CORE_TOOLS))
 
 
-def standard_toolbox(workspace: Workspace) -> Toolbox:
+def standard_toolbox(workspace: Workspace, *, shows_lookups: bool = False) -> Toolbox:
     """Returns the core tools, with the others, MCP servers' tools and notes ready to load."""
     lazy = LazyTools(workspace, (tool for tool in BUILTIN_TOOLS if tool.on_demand))
-    return Toolbox(workspace, CORE_TOOLS, (lazy, McpTools(workspace), NoteTools(workspace, lazy)))
+    tools = (*CORE_TOOLS, get_cached_output.SHOWING_TOOL) if shows_lookups else CORE_TOOLS
+    return Toolbox(workspace, tools, (lazy, McpTools(workspace), NoteTools(workspace, lazy)))

@@ -15,7 +15,7 @@ from shello.agent.tool import Tool, ToolError, define_tool
 from shello.agent.toolbox import Toolbox
 from shello.agent.tools.notes import AGENT, NoteTools
 from shello.agent.workspace import Workspace
-from shello.conversation.events import Asked, ToolReturned
+from shello.conversation.events import ToolReturned
 from shello.notes import Note
 from shello.settings import Endpoint
 
@@ -54,7 +54,7 @@ def _run(
 
     def run_subagent(fork: Workspace, question: str) -> Generator[Progress, None, str]:
         agent = Agent(fork, toolbox, instructions=instructions, pinned=endpoint)
-        ended = yield from agent.take_turn(Asked(question, workspace.state.cwd))
+        ended = yield from agent.take_turn(workspace.question(question))
         return subagent_answer(fork.log, ended)
 
     forks = ((fork_for_subagent(workspace, kind), text) for text in arguments.inquiries)

@@ -9,7 +9,7 @@ from trust import Level, Verdict
 
 
 class AlwaysIfOffered:
-    def ask(self, show_question, choices):
+    def ask(self, show_question, choices, refusal):
         show_question()
         return "k" if "k" in choices else "d"
 
