@@ -46,6 +46,11 @@ def one_line(text: str, limit: int) -> str:
     return clip(" ".join(text[: limit * 4].split()), limit)
 
 
+def last_line(output: bytes) -> str:
+    """Returns the last line of a program's output, which mostly says why it failed."""
+    return one_line(printable(output.decode(errors="replace")).strip().rpartition("\n")[2], 300)
+
+
 def counted(number: int, noun: str) -> str:
     """Returns the number and the noun, such as "1 line" or "2,000 lines"."""
     return f"{number:,} {noun}{'' if number == 1 else 's'}"

@@ -7,7 +7,6 @@ from shello.agent.recording import Recording
 from shello.agent.workspace import Workspace
 from shello.conversation.events import Actor, CommandFinished
 from shello.errors import ShelloError
-from shello.shell import Execution
 from shello.shell.buffering import buffering_for, filter_that_waits
 from trust import Verdict
 
@@ -35,7 +34,7 @@ def execute(
         yield recording.started
         try:
             buffering = buffering_for(command, verdict, deadline)
-            execution = Execution(command, workspace.state, deadline=deadline, buffering=buffering)
+            execution = workspace.start_command(command, deadline=deadline, buffering=buffering)
         except ShelloError as error:
             end = recording.finish(error.exit_code, note=str(error))
         else:
@@ -43,7 +42,10 @@ def execute(
                 for chunk in workspace.interrupt.stopping(execution):
                     recording.write(chunk)
                     yield Printed(chunk)
-            if execution.stopped:
+            note = f"{note}\n{execution.problem}".strip()
+            if execution.stopped == "connection":
+                note += " Its outcome is unknown: check the state before going on."
+            elif execution.stopped:
                 note = f"{note}\n{_why_stopped(execution.stopped, verdict, deadline)}".strip()
                 if waiting := filter_that_waits(command):
                     note += f" `{waiting}` prints only when its input ends: put `timeout N` first."

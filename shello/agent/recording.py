@@ -45,15 +45,17 @@ class _BaseRecording(ABC):
         self._workspace = workspace
         self._sink = sink
         self._is_open = True
+        self._host = workspace.host if verdict and verdict.is_remote else None
         started = CommandStarted(
             cache_id=sink.id,
             command=command,
-            cwd=workspace.state.cwd,
+            cwd=self._location,
             by=by,
             call_id=call_id,
             changes=bool(verdict and verdict.changes),
             reads_credentials=bool(verdict and verdict.reads_credentials),
             targets=tuple(map(str, verdict.targets)) if verdict else (),
+            host=self._host.name if self._host else "",
         )
         self.started = workspace.log.append(started)
 
@@ -73,8 +75,12 @@ class _BaseRecording(ABC):
     def finish(self, exit_code: int | None, *, stopped: str = "", note: str = "") -> object:
         """Closes the output, and logs the command's end."""
 
+    @property
+    def _location(self) -> str:
+        return self._host.location if self._host else self._workspace.state.cwd
+
     def _log_end(self, **fields: Any) -> CommandFinished:
-        cwd, call_id = self._workspace.state.cwd, self.started.call_id
+        cwd, call_id = self._location, self.started.call_id
         return self._workspace.log.append(CommandFinished(cwd=cwd, call_id=call_id, **fields))
 
 
@@ -92,7 +98,8 @@ class Recording(_BaseRecording):
     ):
         notes, cwd = workspace.notes, workspace.state.cwd
         workspace.masker.learn(workspace.state.env)
-        self._capture = workspace.outputs.capture(command, cwd=cwd)
+        host = workspace.host if verdict and verdict.is_remote else None
+        self._capture = workspace.outputs.capture(command, cwd=host.cwd if host else cwd)
         self._lesson_matcher = (
             LessonMatcher(notes, cwd, workspace.outputs.formats) if notes.has_lessons(cwd) else None
         )

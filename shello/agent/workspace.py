@@ -16,6 +16,8 @@ from shello.conversation.events import (
     CommandFinished,
     CommandStarted,
     Evidence,
+    JobSet,
+    Moved,
     Switched,
 )
 from shello.environment import user_at_host
@@ -25,15 +27,21 @@ from shello.mcp.client import Servers
 from shello.notes import NoteLibrary
 from shello.outputs import Outputs, open_cache, open_masker
 from shello.paths import CONVERSATION_VARIABLE
+from shello.remote.execution import RemoteExecution
+from shello.remote.host import Host
 from shello.settings import Settings, load_settings
-from shello.shell import ShellState, model_shell
+from shello.shell import Execution, ShellState, model_shell
+from shello.shell.buffering import LineBuffering
 from trust import CommandContext, Level, Mode, Verdict, current_targets
 
 MAX_COMMANDS_LOOKED_UP = 50  # of one line, among the lessons
 
 
 class Workspace:
-    """Owns what commands and model calls need, and the current conversation."""
+    """Owns what commands and model calls need, and the current conversation.
+
+    `state` is always this machine's. While there is a `host`, shell commands run there instead.
+    """
 
     def __init__(
         self,
@@ -47,6 +55,7 @@ class Workspace:
     ):
         self.settings = settings
         self.state = state
+        self.host: Host | None = None
         self.models = Models(settings, model)
         mode = Mode.YOLO if yolo else None
         self.guard = Guard(
@@ -70,16 +79,57 @@ class Workspace:
     def hidden_tools(self) -> frozenset[str]:
         return frozenset(self.settings.hidden_tools)
 
+    @property
+    def location(self) -> str:
+        """The directory that commands run in, with its host if that is another machine."""
+        return self.host.location if self.host else self.state.cwd
+
     def new_conversation(self) -> None:
         self._switch_to(Conversation(self.store, self.masker.mask))
+        if self.host:
+            self.move_to(self.host)
+
+    def move_to(self, host: Host | None) -> None:
+        """Runs commands on that host from now on, or with None, on this machine."""
+        self._use_host(host)
+        self.log.append(Moved(host.address if host else None, self.location))
+
+    def at_home(self) -> "Workspace":
+        """Returns a workspace on this machine, for work that reaches its own targets."""
+        home = copy.copy(self) if self.host else self
+        home.host = None
+        return home
+
+    def return_to(self, job: JobSet) -> None:
+        """Goes back to the directory that a job was started in."""
+        self.state.cwd = job.cwd
+        if self.host:
+            self.host.return_to(job.host_cwd)
+
+    def start_command(
+        self,
+        command: str,
+        *,
+        deadline: float | None,
+        moves: bool = True,
+        buffering: LineBuffering = LineBuffering.OFF,
+    ) -> Execution | RemoteExecution:
+        """Starts a shell command, on the host if there is one. It asks no gate."""
+        if host := self.host:
+            return RemoteExecution(
+                command, host, deadline=deadline, moves=moves, buffering=buffering
+            )
+        return Execution(command, self.state, deadline=deadline, moves=moves, buffering=buffering)
 
     def resume(self, name: str) -> list[str]:
-        """Resumes a conversation with its directory and model, and returns any warnings."""
+        """Resumes a conversation with its host, directory and model, and returns any warnings."""
         if self.store.resolve(name) != self.conversation.id:
             self._switch_to(Conversation.resume(self.store, self.masker.mask, name))
         warnings = []
-        with_cwd = (Asked, CommandStarted, CommandFinished)
-        cwd = next((e.cwd for e in reversed(self.log.events) if isinstance(e, with_cwd)), "")
+        with_cwd = (Asked, CommandStarted, CommandFinished, Moved)
+        locations = [e.cwd for e in reversed(self.log.events) if isinstance(e, with_cwd)]
+        self._resume_host(locations)
+        cwd = next(filter(os.path.isabs, locations), "")
         if os.path.isdir(cwd):
             self.state.cwd = cwd
             self.reload_settings()
@@ -113,6 +163,7 @@ class Workspace:
         if branch or cwd:
             fork.state = ShellState(self.state.cwd, dict(self.state.env))
             fork.state.cwd = cwd or self.state.cwd  # as a move, which direnv's variables follow
+            fork.host = copy.copy(self.host)
         return fork
 
     def reset_interrupt(self) -> None:
@@ -145,9 +196,11 @@ class Workspace:
         Only a model is held to the hosts that the user has named.
         """
         self.state.run_directory_hooks()
+        host = self.host
         return CommandContext(
-            cwd=self.state.cwd,
-            env=self.state.env,
+            cwd=(host or self.state).cwd,
+            env=(host or self.state).env,
+            machine=host.targets(self.guard.gate) if host else (),
             shell=dialect or model_shell(self.state).dialect,
             known_hosts=known_hosts_in(self.log) if by == "model" else None,
             allowed_logins=allowed_logins_in(self.log),
@@ -171,7 +224,7 @@ class Workspace:
         Without a `verdict` it is judged for the model's shell. A `private` one is not logged.
         """
         verdict = verdict or self.judge(command, by="user")
-        proposal = Proposal(command, self.state.cwd, verdict)
+        proposal = Proposal(command, self.location, verdict)
         self.guard.authorize_user(proposal, None if private else self.log)
         return verdict
 
@@ -185,11 +238,12 @@ class Workspace:
     def close(self) -> None:
         self.models.close()
         self.servers.close()
+        self._use_host(None)
         self._cleanup.close()
 
     def _lessons_about(self, proposal: Proposal) -> tuple[str, ...]:
         """Returns what lessons say of the commands in a proposal that are more than reads."""
-        notes = self.notes.at(proposal.cwd).by_name.values()
+        notes = self.notes.at(self.state.cwd).by_name.values()
         if not (lessons := [note for note in notes if note.kind == "lesson"]):
             return ()
         from commandline.wrappers import unwrapped_commands
@@ -203,6 +257,19 @@ class Workspace:
         ]
         return tuple(mention.describe() for mention in mentions_of(commands, lessons))
 
+    def _use_host(self, host: Host | None) -> None:
+        if self.host and self.host is not host:
+            self.host.connection.close()
+        self.host = host
+
+    def _resume_host(self, locations: list[str]) -> None:
+        """Goes to the host that the log ends on, and to the first of `locations` that is there."""
+        address = moved.host if (moved := self.log.last(Moved)) else None
+        if address != (self.host.address if self.host else None):
+            self._use_host(Host.at(address, self.state) if address else None)
+        if self.host:
+            any(map(self.host.return_to, locations))
+
     def _settings_folder(self) -> Path:
         """Returns the folder whose project settings apply.
 
@@ -214,7 +281,7 @@ class Workspace:
         moves = [
             (started.by, finished.cwd)
             for started, finished in commands_in(self.log.events).values()
-            if finished and finished.cwd != started.cwd
+            if finished and finished.cwd != started.cwd and not started.host
         ]
         return project if moves[-1:] == [("model", self.state.cwd)] else here
 

@@ -31,6 +31,9 @@ def expanded(invocation: Invocation, names: Sequence[str]) -> list[str]:
     """Expands patterns such as `*.log`, as no shell has read a slash command."""
     found: list[str] = []
     for name in filter(None, names):
+        if cache_id := invocation.fetched(name):
+            found.append(cache_id)
+            continue
         is_pattern = re.search(r"[*?[]", name) and not os.path.lexists(invocation.path(name))
         matches = is_pattern and glob.glob(os.path.expanduser(name), root_dir=invocation.cwd)
         found += sorted(matches or [name])

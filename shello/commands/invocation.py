@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import glob
 import os
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Generator, Iterable, Sequence
@@ -141,6 +142,15 @@ class Invocation(ABC):
         if not (printed := [one for one in printed if with_results or not one.is_query]):
             raise ShelloError("No command has printed anything in this conversation yet.")
         return printed[-1].started.cache_id
+
+    def fetched(self, name: str) -> str:
+        """Returns the cache id of a copy of the file, if it is on another host. Else returns ""."""
+        return ""
+
+    def has_file(self, name: str) -> bool:
+        """Whether a name or a pattern stands for a file."""
+        pattern = os.path.expanduser(name)
+        return os.path.lexists(self.path(name)) or any(glob.iglob(pattern, root_dir=self.cwd))
 
     def path(self, name: str) -> Path:
         """Returns the file that the user means by `name`."""

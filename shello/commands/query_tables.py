@@ -22,7 +22,7 @@ def split_inputs(invocation: Invocation, line: str) -> tuple[str, tuple[str, ...
     while (found := _LAST_WORD.fullmatch(line)) and not _EXPECTS_MORE.search(found[1][-20:]):
         name = found[2].strip("'\"")
         is_path = re.search(r"[./]", name) and re.search(r"[^\d./*]|^\.+/?$", name)
-        exists = is_path and os.path.lexists(invocation.path(expanded(invocation, [name])[0]))
+        exists = is_path and invocation.has_file(name)
         if not (exists or re.fullmatch(r"cmd_\d+", found[2])):
             break
         line, inputs = found[1], (name, *inputs)

@@ -56,6 +56,7 @@ SECTIONS = {
         _both("diff", "Show what changed between two outputs"),
         _both("query", "Run SQL over log records"),
         _both("source", "Query metrics, logs or traces"),
+        _slash("on", "on", "Work on a host or in a pod, or come back"),
         _both("each", "Run a command on many hosts or pods, and compare"),
     ),
     "The conversation": (

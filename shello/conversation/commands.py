@@ -43,7 +43,9 @@ class CommandRecord(NamedTuple):
 
     def describe(self) -> str:
         """Returns the cache id, the status and the command in one line."""
-        return f"{self.started.cache_id} ({self.status}): {one_line(self.started.command, 200)}"
+        started = self.started
+        where = f" on {started.host}" if started.host else ""
+        return f"{started.cache_id} ({self.status}){where}: {one_line(started.command, 200)}"
 
 
 class RunningCommand(CommandRecord):

@@ -47,6 +47,8 @@ def _read_times(path: Path, old: str, record: Sequence[Event]) -> Iterator[float
 def _names_file(command: CommandRecord, output: str, path: Path) -> bool:
     """Returns whether a command names the file, or a line of its output does, as in `grep -r`."""
     started, finished = command
+    if started.host:
+        return False
     words = {"".join(parts).replace("\\ ", " ") for parts in re.findall(WORD, started.command)}
     words.update(re.findall(rf"(?m)^(?:\d+: )?([^:\n]*{re.escape(path.name)})(?::|$)", output))
     folders = {started.cwd, finished.cwd if finished else started.cwd}

@@ -16,7 +16,7 @@ _OWN_FAILURE = rb"(?:error: |Error from server|Unable to connect to|The connecti
 
 
 def list_pods_argv(request: FleetRequest) -> tuple[str, ...]:
-    scope = _flags(context=request.context, namespace=request.namespace, selector=request.selector)
+    scope = flags(context=request.context, namespace=request.namespace, selector=request.selector)
     return "kubectl", "get", "pods", *scope, "--output=json"
 
 
@@ -76,11 +76,11 @@ def _has_log_to_read(pod: Pod, container: str, previous: bool) -> bool:
 
 def _remote(pod: Pod, container: str, request: FleetRequest, has_several: bool) -> Remote:
     name, namespace = pod.metadata.name, pod.metadata.namespace
-    scope = _flags(context=request.context, namespace=namespace, container=container)
+    scope = flags(context=request.context, namespace=namespace, container=container)
     if request.command:
         words, problem = ["exec", name, *scope, "--", "sh", "-c", request.command], ""
     else:
-        words = ["logs", name, *scope, *_flags(since=request.since)]
+        words = ["logs", name, *scope, *flags(since=request.since)]
         if request.previous:
             words.append("--previous")
         if request.merge:
@@ -97,5 +97,6 @@ def _note_on(left_out: list[str], request: FleetRequest) -> str:
     return f"Not read: {counted(len(left_out), 'container')} {why} ({names})."
 
 
-def _flags(**values: str) -> list[str]:
+def flags(**values: str) -> list[str]:
+    """Returns kubectl's flag for each value that is not empty."""
     return [f"--{name}={value}" for name, value in values.items() if value]

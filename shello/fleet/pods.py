@@ -9,7 +9,7 @@ from shello.errors import ShelloError
 from shello.text import clip
 
 _DEFAULT_CONTAINER = "kubectl.kubernetes.io/default-container"
-_NAME = r"[a-z0-9][a-z0-9.-]*"
+POD_NAME = r"[a-z0-9][a-z0-9.-]*"
 
 
 class _Object(Struct, frozen=True, rename="camel"):
@@ -127,7 +127,7 @@ def parse_pods(listed: str) -> list[Pod]:
     except msgspec.DecodeError as error:
         raise ShelloError(f"Cannot read kubectl's list of pods: {error}.") from error
     for name in (pod.metadata.name for pod in pods):
-        if not re.fullmatch(_NAME, name):
+        if not re.fullmatch(POD_NAME, name):
             raise ShelloError(f"kubectl listed {clip(name, 80)!r}, which is not the name of a pod.")
     return pods
 

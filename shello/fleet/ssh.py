@@ -8,7 +8,6 @@ from shello.fleet.request import Remote, check_count
 from shello.text import clip
 
 _OPTIONS = (
-    "BatchMode=yes",  # fails where ssh would ask for a password, or about a new host key
     "ConnectTimeout=8",
     "LogLevel=ERROR",  # banners are not the command's output
     # These two undo what a config sets up for logins, as scp does.
@@ -35,8 +34,14 @@ def host_remotes(names: Iterable[str], command: str) -> list[Remote]:
             check_count(len(hosts), "host")
     if not hosts:
         raise UsageError("The list of hosts is empty.")
-    options = [word for option in _OPTIONS for word in ("-o", option)]
-    return [Remote(host, ("ssh", "-T", *options, "--", host, command)) for host in hosts]
+    return [Remote(host, ssh_argv(host, command)) for host in hosts]
+
+
+def ssh_argv(host: str, command: str, *, terminal: bool = False) -> tuple[str, ...]:
+    """With no terminal, ssh fails where it would ask for a password, or about a new host key."""
+    mode = ("-tt",) if terminal else ("-T", "-o", "BatchMode=yes")
+    options = (word for option in _OPTIONS for word in ("-o", option))
+    return "ssh", *mode, *options, "--", host, command
 
 
 def _expanded(word: str) -> Iterator[str]:

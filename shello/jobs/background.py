@@ -18,7 +18,7 @@ from shello.agent.loop import Agent
 from shello.agent.tools import standard_toolbox
 from shello.agent.workspace import Workspace
 from shello.conversation import Conversation, Log, Store, commands_in
-from shello.conversation.events import Event, JobEnded, JobSet, JobWaiting, Switched
+from shello.conversation.events import Event, JobEnded, JobSet, JobWaiting, Moved, Switched
 from shello.errors import ShelloError
 from shello.jobs.announcer import Announcer
 from shello.jobs.notices import crash_update
@@ -44,31 +44,37 @@ class JobStartup(Struct):
     cwd: str
     env: dict[str, str]
     mode: Mode
+    host_env: dict[str, str]
 
 
 def start(workspace: Workspace, job: JobSet, *context: Event) -> str:
     """Stores a job as a new conversation, starts its process, and returns its id."""
     conversation = Conversation(workspace.store, workspace.masker.mask)
+    host = workspace.host
     with closing(conversation):
         endpoint = workspace.models.endpoint
         chosen = workspace.models.is_chosen and endpoint
         for event in (
             job,
+            *([Moved(host.address, host.location)] if host else ()),
             *context,
             *([Switched(chosen.provider, chosen.model)] if chosen else ()),
         ):
             conversation.append(event)
     if conversation.problem:
         raise ShelloError(f"A background job needs the store. {conversation.problem}")
-    spawn(workspace, conversation.id, job.cwd)
+    spawn(workspace, conversation.id, job.cwd, host.env if host else None)
     return conversation.id
 
 
-def spawn(workspace: Workspace, conversation: str, cwd: str) -> None:
+def spawn(
+    workspace: Workspace, conversation: str, cwd: str, host_env: dict[str, str] | None = None
+) -> None:
     """Starts the process for a stored job, and returns once that holds the job's lease."""
     if not os.path.isdir(cwd):
         raise ShelloError(f"The job's directory, {cwd}, is gone.")
-    startup = JobStartup(conversation, cwd, workspace.state.env, workspace.guard.policy.mode)
+    mode = workspace.guard.policy.mode
+    startup = JobStartup(conversation, cwd, workspace.state.env, mode, host_env or {})
     known_events = workspace.store.length(conversation)
     process = subprocess.Popen(
         shello_command("_job"),
@@ -105,6 +111,9 @@ def serve() -> None:
         workspace.masker.learn(state.env)
         settings = workspace.settings  # resuming may move to another project's folder
         workspace.resume(startup.conversation)
+        if workspace.host:
+            workspace.host.env = startup.host_env
+            workspace.masker.learn(startup.host_env)
         announcer = Announcer(startup.conversation, workspace.log.events, settings, startup.env)
         job = workspace.log.events[0]
         assert isinstance(job, JobSet)

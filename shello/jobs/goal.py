@@ -19,7 +19,7 @@ def run_goal(job: JobSet, agent: Agent) -> Generator[Progress, None, JobEnded]:
     while True:
         if not os.path.isdir(job.cwd):
             return JobEnded("failed", f"The goal's directory, {job.cwd}, is gone.")
-        workspace.state.cwd = job.cwd  # the model may have moved, and the check must not
+        workspace.return_to(job)  # the model may have moved, and the check must not
         checked = yield from run_check(job.command, verdict, workspace)
         rounds = sum(ended.at > job.at for ended in workspace.log.of(TurnEnded))
         if checked.passed:

@@ -26,7 +26,8 @@ class JobUpdate(NamedTuple):
 
 def title_of(job: JobSet) -> str:
     when = f" {job.timetable.words}" if job.timetable else ""
-    return f"{job.kind}{when}: {job.text or job.command}"
+    where = f" on {job.host_cwd.partition(':/')[0]}" if job.host_cwd else ""
+    return f"{job.kind}{when}{where}: {job.text or job.command}"
 
 
 def update_for(name: str, job: JobSet, event: Event) -> JobUpdate | None:

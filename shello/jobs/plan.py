@@ -15,6 +15,7 @@ from shello.conversation import CommandRecord, Log, commands_in
 from shello.conversation.events import (
     CommandFinished,
     JobEnded,
+    Moved,
     Planned,
     PlanStep,
     Told,
@@ -70,6 +71,16 @@ def steps_left(log: Log) -> list[tuple[int, PlanStep]]:
     past = _past_runs(log)
     numbered = enumerate(latest_plan(log).steps, 1)
     return [(number, step) for number, step in numbered if not _passed(past.get(f"check {number}"))]
+
+
+def check_same_host(workspace: Workspace) -> None:
+    """Raises UsageError if the latest plan was written for another machine than the current one."""
+    events = workspace.log.events
+    before = events[: events.index(latest_plan(workspace.log))]
+    written_on = next((e.host for e in reversed(before) if isinstance(e, Moved)), None)
+    if written_on != (workspace.host.address if workspace.host else None):
+        where = written_on or "this machine"
+        raise UsageError(f"Not run: the plan was written for {where}. Go there first, with /on.")
 
 
 def plan_for_background(log: Log) -> Planned:

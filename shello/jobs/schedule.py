@@ -108,7 +108,7 @@ class _Runs:
         self._is_first = True
 
     def run_once(self) -> Generator[Progress, None, JobNotice | None]:
-        self._workspace.state.cwd = self._job.cwd  # the last run may have moved
+        self._workspace.return_to(self._job)  # the last run may have moved
         notice = yield from self._check() if self._job.command else self._ask()
         self._is_first = False
         return notice

@@ -30,7 +30,6 @@ from shello.jobs.notices import (
     quoted_lines,
 )
 from shello.outputs import Outputs
-from shello.shell import Execution, ShellState
 from shello.shell.buffering import LineBuffering, filter_that_waits
 from shello.text import counted
 from truncation import CacheError
@@ -58,7 +57,7 @@ def run_watch(job: JobSet, agent: Agent) -> Generator[Progress, None, JobEnded]:
             f"`{waiting}` prints only when its input ends, so this may show nothing."
         )
     watch, reports = _Watch(job, workspace, follows=verdict.follows), 0
-    with closing(_run_repeatedly(job, workspace.state)) as stream:
+    with closing(_run_repeatedly(job, workspace)) as stream:
         try:
             while reports < MAX_REPORTS:
                 recording = Recording(workspace, job.command, by="user", verdict=verdict)
@@ -166,18 +165,21 @@ def _chunks_of(parts: list[CommandFinished], outputs: Outputs) -> Iterator[bytes
             yield from outputs.open(finished.cache_id).chunks()
 
 
-def _run_repeatedly(job: JobSet, shared: ShellState) -> Generator[bytes | int, None, None]:
+def _run_repeatedly(job: JobSet, shared: Workspace) -> Generator[bytes | int, None, None]:
     """Yields each run's output, then its exit code, which a command that follows never has."""
-    state = ShellState(job.cwd, shared.env)
+    workspace = shared.fork(cwd=job.cwd)
+    workspace.return_to(job)
     while True:
         line_open = False
-        with Execution(
-            job.command, state, deadline=None, moves=False, buffering=LineBuffering.ALL
+        with workspace.start_command(
+            job.command, deadline=None, moves=False, buffering=LineBuffering.ALL
         ) as execution:
             for chunk in execution:
                 line_open = not chunk.endswith(b"\n") if chunk else line_open
                 yield chunk
         yield b"\n" if line_open else b""
+        if execution.problem:
+            yield f"{execution.problem}\n".encode()
         yield execution.exit_code or 0
         again_at = time.monotonic() + (job.every or DEFAULT_INTERVAL_SECONDS)
         while time.monotonic() < again_at:

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterable, Iterator
 
 from shello.commands.registry import SLASH_COMMANDS
+from shello.remote.listing import names_in
 from shello.repl.routing.finder import BUILTINS
 from shello.repl.session import Session
 from shello.repl.slash import complete_slash_command
@@ -33,6 +34,7 @@ class Completer:
         self._session = session
         self._state = session.workspace.state
         self._shell = session.shell
+        self._host = session.workspace.host
 
     def between(self, line: str, after: str) -> list[Candidate]:
         """`line` ends at the cursor, and `after` follows it."""
@@ -42,7 +44,7 @@ class Completer:
         if not before and word.startswith("/") and (found := list(self._slash_commands(word))):
             return found
         if word.startswith("$") and "/" not in word:
-            return _offer(word, [f"${name}" for name in list(self._state.env)])
+            return _offer(word, [f"${name}" for name in list((self._host or self._state).env)])
         if before.lstrip().partition(" ")[0] in SLASH_COMMANDS:
             return self._slash_arguments(before, word, after)
         if word.startswith("@") and (found := list(self._paths(word[1:], only_folders=False))):
@@ -102,7 +104,8 @@ class Completer:
 
     def _commands(self, prefix: str) -> list[str]:
         names = set(BUILTINS | self._shell.vocabulary())
-        for folder in self._state.env.get("PATH", os.defpath).split(os.pathsep):
+        path = self._state.env.get("PATH", os.defpath)
+        for folder in () if self._host else path.split(os.pathsep):
             for entry in _entries(os.path.join(self._state.cwd, folder), prefix):
                 if os.access(entry, os.X_OK) and not SPECIAL.search(entry.name):
                     names.add(entry.name)
@@ -110,13 +113,17 @@ class Completer:
 
     def _paths(self, word: str, only_folders: bool) -> Iterator[Candidate]:
         lead, folder, prefix = self._split(word)
-        for entry in _entries(resolve(lead, folder, self._state), prefix):
-            is_folder = os.path.isdir(entry)
-            is_hidden = entry.name.startswith(".") and not prefix
-            if entry.name.isprintable() and not is_hidden and (is_folder or not only_folders):
-                end = "/" if is_folder else " "
-                text = lead + self._quote(folder + entry.name) + end
-                yield Candidate(text, len(word), entry.name + end.strip())
+        if self._host:
+            labels = names_in(self._host, lead, folder, prefix)
+        else:
+            entries = _entries(resolve(lead, folder, self._state), prefix)
+            labels = [entry.name + "/" * os.path.isdir(entry) for entry in entries]
+        for label in labels:
+            name, is_folder = label.removesuffix("/"), label.endswith("/")
+            is_hidden = name.startswith(".") and not prefix
+            if name.isprintable() and not is_hidden and (is_folder or not only_folders):
+                text = lead + self._quote(folder + name) + ("/" if is_folder else " ")
+                yield Candidate(text, len(word), label)
 
     def _split(self, word: str) -> tuple[str, str, str]:
         """Returns a leading `~/` or `$NAME/`, the folders after it, and the start of a name."""

@@ -1,12 +1,14 @@
 """The `Invocation` of a slash command: the session's directory, conversation and screen."""
 
 import codecs
+import re
 from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 from shello.agent.progress import Progress
 from shello.agent.recording import Recording
+from shello.agent.remote_files import fetch_file
 from shello.agent.workspace import Workspace
 from shello.commands.invocation import Invocation, ResultSink
 from shello.conversation import CommandRecord, commands_in
@@ -54,6 +56,21 @@ class ReplInvocation(Invocation):
     @property
     def settings(self) -> Settings:
         return self.workspace.settings
+
+    def fetched(self, name: str) -> str:
+        workspace = self.session.workspace
+        if not workspace.host or re.fullmatch(r"(?i)(cmd_)?\d+", name.strip()):
+            return ""
+        if self.is_private:
+            raise UsageError("A host's file is read into the cache, so its line cannot be private.")
+        self.session.hosts.connect()
+        cache_id = fetch_file(name, workspace)
+        self.screen.note(f"Read {name} from {workspace.host.name} as {cache_id}.")
+        return cache_id
+
+    def has_file(self, name: str) -> bool:
+        host = self.session.workspace.host
+        return host.may_have(name) if host else super().has_file(name)
 
     def piped_inputs(self) -> list[str]:
         return []

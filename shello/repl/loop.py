@@ -13,12 +13,12 @@ from typing import TYPE_CHECKING
 from shello.agent.models import Models
 from shello.commands.registry import SLASH_COMMANDS
 from shello.repl.options import ReplOptions
-from shello.repl.routing import Lane, Router
+from shello.repl.routing import Lane, Route, Router
 from shello.settings import load_settings
 from shello.shell import ShellState, open_user_shell
 
 if TYPE_CHECKING:
-    from shello.repl.prompt import PromptStatus
+    from shello.repl.prompt import Prompt, PromptStatus
     from shello.repl.session import Session
     from shello.shell.user_shell import Candidate
     from trust import Target
@@ -91,8 +91,8 @@ class Repl:
             targets=self._targets,
             mask=lambda text: self._session.workspace.masker.mask(text),
             on_ready=self._warm_up,
-            has_notices=lambda: self._session.notices.are_waiting(),
-            show_notices=lambda: self._session.notices.show(),
+            has_notices=lambda: self._session.has_notices(),
+            show_notices=lambda: self._session.show_notices(),
         )
         model = self._endpoint.label if self._endpoint else ""
         status, typeahead = PromptStatus(model=model, mode=self._policy.mode), ""
@@ -106,7 +106,7 @@ class Repl:
             try:
                 caught = True
                 self._show_idle_output()
-                route = prompt.read(status, typeahead)
+                route = self._read_line(prompt, status, typeahead)
                 self._session.handle(route)
                 if self._session.asked_for_password:  # keys that came with the Enter may be it
                     prompt.discard_typeahead()
@@ -119,6 +119,14 @@ class Repl:
                     raise
             finally:
                 caught = False
+
+    def _read_line(self, prompt: "Prompt", status: "PromptStatus", typeahead: str) -> Route:
+        try:
+            return prompt.read(status, typeahead)
+        except EOFError:
+            if not status.host:
+                raise
+            return Route(Lane.SLASH, "/on", "Ctrl-D leaves a host, as it does ssh")
 
     def _read_script(self) -> None:
         """Handles each line of stdin as if it were typed."""
@@ -140,7 +148,8 @@ class Repl:
         return Completer(self._session).between(line, after)
 
     def _show_idle_output(self) -> None:
-        if text := self._shell.idle_output():
+        remote = self._session.shell.idle_output() if self._router.host else b""
+        if text := self._shell.idle_output() + remote:
             sys.stdout.buffer.write(text.removesuffix(b"\n") + b"\n")
             sys.stdout.flush()
 
@@ -150,7 +159,10 @@ class Repl:
 
         session = self._session
         endpoint, policy = session.workspace.models.endpoint, session.workspace.guard.policy
+        host = session.workspace.host
         return PromptStatus(
+            host=host.name if host else "",
+            host_cwd=host.cwd if host else "",
             exit_code=session.exit_code,
             model=endpoint.label if endpoint else "",
             mode=policy.mode if policy.enabled else "trust off",
@@ -165,6 +177,9 @@ class Repl:
     def _targets(self) -> "tuple[Target, ...]":
         from trust import CommandContext, current_targets
 
+        if host := self._router.host:  # this machine's clusters and accounts do not apply there
+            targets = host.targets(self._session.workspace.guard.gate)
+            return tuple(one for one in targets if one.production or one.name != host.address.name)
         return current_targets(
             CommandContext(cwd=self._state.cwd, env=self._state.env), self._policy
         )

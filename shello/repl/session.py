@@ -19,6 +19,7 @@ from shello.interrupts import prefer_signal
 from shello.jobs.updates import log_job_states
 from shello.notes import Note
 from shello.paths import private_dir
+from shello.repl.hosts import HostSwitch
 from shello.repl.notices import Notices
 from shello.repl.options import ReplOptions
 from shello.repl.routing import Lane, Route, Router
@@ -58,8 +59,8 @@ class Session:
         run_slash_command: Callable[[str, "Session"], None],
     ):
         self._run_slash_command = run_slash_command
-        self._router = router
-        self.shell = shell
+        self.router = router
+        self._own_shell = shell
         self.options = options
         self.screen = Screen()
         self.keyboard = Keyboard(self.screen)
@@ -70,6 +71,9 @@ class Session:
             settings, state, approver=approver, yolo=options.yolo, model=options.model
         )
         self.keyboard.typed = TypedText(self.workspace.steering.messages, self._as_question)
+        self.hosts = HostSwitch(
+            self.workspace, router, self.screen, interactive=options.interactive
+        )
         self.agent = Agent(self.workspace, standard_toolbox(self.workspace, shows_lookups=True))
         self.exit_code = 0
         self._ended_in_command = self._warned_of_jobs = self._is_pasted = False
@@ -83,6 +87,11 @@ class Session:
             interactive=options.interactive,
         )
         self._warned: set[str] = set()
+
+    @property
+    def shell(self) -> UserShell:
+        """The shell that typed commands go to: the user's own, or theirs on a host."""
+        return self.hosts.shell or self._own_shell
 
     def handle(self, route: Route) -> None:
         """Carries out one line, and shows any failure as a message."""
@@ -111,6 +120,13 @@ class Session:
             self.screen.error(_report_bug(error, self.workspace.masker.mask))
         self.typeahead = self.keyboard.typed.take() + self.typeahead
         self.warn_once(self.workspace.conversation.problem)
+        self.show_notices()
+
+    def has_notices(self) -> bool:
+        return self.hosts.has_unreported_loss or self.notices.are_waiting()
+
+    def show_notices(self) -> None:
+        self.hosts.report_loss()
         self.notices.show()
 
     def open_with(self, question: str) -> None:
@@ -125,6 +141,7 @@ class Session:
     def run(self, command: str, *, private: bool = False) -> None:
         """Runs a typed command in the user's shell. Unless `private`, it is recorded."""
         workspace = self.workspace
+        self.hosts.connect()
         workspace.reload_rules()
         context = workspace.command_context("user", self.shell.dialect)
         context = replace(context, functions=self.shell.vocabulary())
@@ -148,6 +165,8 @@ class Session:
         """Puts a question to the model, or says how to connect one."""
         self.refresh_settings()
         if self.workspace.models.endpoint:
+            with contextlib.suppress(ShelloError):  # the cache can still answer many a question
+                self.hosts.connect()
             log_job_states(self.workspace)
             self._converse(question)
             return
@@ -169,10 +188,11 @@ class Session:
         warn_of_lost_variables(self.screen, events)
         for warning in warnings:
             self.screen.warn(warning)
+        self.hosts.follow_workspace()
 
     def refresh_settings(self) -> None:
         """Reads the settings again, once the shell's rc files have loaded."""
-        self.shell.vocabulary(RC_FILES_SECONDS)  # the model's commands need what they export
+        self._own_shell.vocabulary(RC_FILES_SECONDS)  # commands need what they export
         self.workspace.reload_settings()
         self.warn_of_project()
 
@@ -218,7 +238,7 @@ class Session:
 
     def may_leave(self) -> bool:
         """Warns of jobs that leaving would end, as the shell does. Leaving twice in a row works."""
-        jobs = "" if self._warned_of_jobs else self.shell.unfinished_jobs()
+        jobs = "" if self._warned_of_jobs else self._own_shell.unfinished_jobs()
         if jobs:
             self._warned_of_jobs = True
             self.screen.warn(f"There are {jobs} jobs. `jobs` lists them; exit again to end them.")
@@ -231,6 +251,7 @@ class Session:
         return self.workspace.outputs.ids()
 
     def close(self) -> None:
+        self.hosts.close()
         self.workspace.close()
 
     def _dispatch(self, route: Route) -> None:
@@ -264,7 +285,7 @@ class Session:
                 output.draw_question(self.screen, question)
 
     def _as_question(self, line: str) -> str:
-        route = self._router.route(line, patient=False)
+        route = self.router.route(line, patient=False)
         return route.text if route.lane is Lane.MODEL else ""
 
     def _run_typed(
@@ -273,7 +294,7 @@ class Session:
         typed = self.shell.run(command, sink, options)
         self.asked_for_password = typed.asked_for_password
         self.exit_code, self.typeahead = typed.exit_code, typed.typeahead
-        self.workspace.masker.learn(self.workspace.state.env)
+        self.workspace.masker.learn((self.workspace.host or self.workspace.state).env)
         if typed.line_open:
             self.screen.say()
         if typed.notice:

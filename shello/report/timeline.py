@@ -15,6 +15,7 @@ from shello.conversation.events import (
     JobNotice,
     JobSet,
     Judged,
+    Moved,
     Planned,
     StoredSuspect,
     Undone,
@@ -232,6 +233,8 @@ def _milestone(event: Event, job: str) -> tuple[EntryKind, Phrase] | None:
         case Asked():
             kind: EntryKind = "routine" if job or event.branch else "work"
             return kind, [TextSpan(f"Asked: {one_line(event.text, 120)}")]
+        case Moved(host=host):
+            return "work", [TextSpan(f"Moved to {host}" if host else "Came back from the host")]
         case Undone():
             return "change", [TextSpan("Undid the edit of"), InlineCode(event.path)]
         case Planned() if event.steps and not job:

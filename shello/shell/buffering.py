@@ -78,6 +78,17 @@ def with_filter_functions(
     return f"{functions}eval {shlex.quote(command)}"
 
 
+def portable_filter_functions(command: str, buffering: LineBuffering) -> str:
+    """Returns such functions for another machine. Where it has `stdbuf`, its tools are GNU's."""
+    names = re.findall(_NAMED_FILTER, command) if buffering is not LineBuffering.OFF else []
+    functions = "".join(
+        f'{name}() {{ stdbuf -oL {name} {_LINE_BUFFER_OPTIONS.get(name, "")} "$@"; }}; '
+        for name in dict.fromkeys(names)
+        if "/" not in name
+    )
+    return functions and f"if command -v stdbuf >/dev/null; then {functions}fi\n"
+
+
 @contextlib.contextmanager
 def path_with_wrappers(env: Mapping[str, str]) -> Iterator[str]:
     """Yields a PATH that starts with a script for each filter. Raises OSError on a full disk."""

@@ -8,7 +8,7 @@ import sys
 import threading
 import time
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Literal, Self
 
 from shello.errors import ShelloError
@@ -20,7 +20,7 @@ from shello.shell.pipes import discard_in_background, large_pipe, read_pipe
 from shello.shell.state import ShellState
 from shello.shell.user_shell import directory_gone_message
 
-StopReason = Literal["", "deadline", "interrupt"]
+StopReason = Literal["", "deadline", "interrupt", "connection"]
 
 _POLL_SECONDS = 0.1
 _GRACE_SECONDS = {"deadline": GRACE_SECONDS, "interrupt": 5.0}
@@ -46,7 +46,8 @@ class Execution:
 
     A string is run by the model's shell, and a sequence with no shell. Leaving the `with` block
     early stops the command. `moves=False` keeps a `cd` from reaching the shared state.
-    With `inherits`, a sequence gets Shello's own stdin and the environment untouched.
+    With `inherits`, a sequence gets Shello's own stdin and the environment untouched. Otherwise it
+    reads `stdin`.
     """
 
     def __init__(
@@ -57,14 +58,17 @@ class Execution:
         deadline: float | None,
         moves: bool = True,
         inherits: bool = False,
+        stdin: int = subprocess.DEVNULL,
         buffering: LineBuffering = LineBuffering.OFF,
     ) -> None:
         self.exit_code: int | None = None
         self.stopped: StopReason = ""
+        self.problem = ""  # only a command on another host can have one
         self._state = state
         self._started_in = state.cwd
         self._moves = moves
         self._inherits = inherits
+        self._stdin = stdin
         self._buffering = buffering
         self._lock = threading.RLock()
         self._backlog: deque[bytes] = deque()
@@ -114,7 +118,7 @@ class Execution:
             if isinstance(command, str):
                 self._child = self._start_shell(model_shell(self._state), command, child_end)
             else:
-                self._child = self._spawn(command, subprocess.DEVNULL, child_end)
+                self._child = self._spawn(command, self._stdin, child_end)
         except (OSError, ValueError) as error:
             os.close(self._output)
             self._resources.close()
@@ -144,12 +148,7 @@ class Execution:
         return self._spawn(argv, child_end.fileno(), output)
 
     def _spawn(self, argv: str | Sequence[str], stdin: int, output: int, **extra: str) -> Child:
-        env = {
-            name: value
-            for name, value in self._state.env.items()
-            if name not in _UNSAFE_VARIABLES and not name.startswith(_EXPORTED_FUNCTIONS)
-        }
-        env |= _NON_INTERACTIVE_ENV | extra | {"PWD": self._started_in}
+        env = command_environment(self._state.env) | extra | {"PWD": self._started_in}
         if self._inherits:
             env = self._state.env
         return subprocess.Popen(
@@ -222,6 +221,16 @@ class Execution:
             os.close(self._output)
         else:
             discard_in_background(self._output)  # or a server left running would die of SIGPIPE
+
+
+def command_environment(env: Mapping[str, str]) -> dict[str, str]:
+    """Returns the user's variables as the model's commands get them."""
+    safe = {
+        name: value
+        for name, value in env.items()
+        if name not in _UNSAFE_VARIABLES and not name.startswith(_EXPORTED_FUNCTIONS)
+    }
+    return safe | _NON_INTERACTIVE_ENV
 
 
 def _read_line(fd: int) -> str:

@@ -1,5 +1,6 @@
 """Draws commands and their output, in a few lines however long that is."""
 
+import re
 import shlex
 import time
 from collections.abc import Iterable
@@ -60,11 +61,11 @@ def draw_question(screen: Screen, text: str) -> None:
 
 
 def draw_command(screen: Screen, command: str, cwd: str) -> None:
-    location = (
-        (visible(f"💻 {user_at_host()}"), "green"),
-        "]─[",
-        (visible(abbreviate_home(cwd)), "blue"),
-    )
+    """Draws a command under where it ran. On another host, `cwd` starts with that host's name."""
+    who, path = (f"💻 {user_at_host()}", "green"), abbreviate_home(cwd)
+    if remote := re.fullmatch(r"(?s)([^/].*?):(/.*|)", cwd):
+        who, path = (f"💻 {remote[1]}", "bold yellow"), remote[2]
+    location = (visible(who[0]), who[1]), "]─[", (visible(path), "blue")
     screen.console.print(Text.assemble("┌─[", *location, "]"), no_wrap=True, overflow="ellipsis")
     screen.console.print(Text.assemble("└─$ ", (visible(command), "bold")), soft_wrap=True)
 

@@ -1,4 +1,4 @@
-"""The system prompt. It holds nothing that changes, so that providers can cache it."""
+"""The system prompt. It changes only with the host, so that providers can cache it."""
 
 from shello.agent.untrusted import TAG
 from shello.agent.workspace import Workspace
@@ -33,7 +33,18 @@ not reach the same end another way.
 
 def system_prompt(workspace: Workspace, instructions: str = "") -> str:
     """Returns the base prompt, the shell, the project's instructions, and then `instructions`."""
-    parts = [BASE_PROMPT, f"Your commands run in {model_shell(workspace.state).description}."]
+    parts = [BASE_PROMPT, _where_commands_run(workspace)]
     if from_project := workspace.settings.instructions:
         parts.append(f"The project's instructions:\n{workspace.masker.mask(from_project)}")
     return "\n\n".join([*parts, workspace.masker.mask(instructions)]).strip()
+
+
+def _where_commands_run(workspace: Workspace) -> str:
+    if not (host := workspace.host):
+        return f"Your commands run in {model_shell(workspace.state).description}."
+    return (
+        f"The user is on {host.name} ({host.system or 'a POSIX shell'}). Your commands already run "
+        "there, as does triage with no argument: do not wrap them in ssh or kubectl exec. Tools "
+        "that name other hosts, a cluster or a service start from the user's own machine. Only "
+        "the user can change hosts, with /on."
+    )

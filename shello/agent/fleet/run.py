@@ -32,6 +32,7 @@ def run_on_fleet(
 
     The run is one command of the dialogue. Each target's command is logged in a branch of it.
     """
+    workspace = workspace.at_home()
     authorized = yield from authorize(request, caller, workspace)
     line, verdict = authorized.request.line(), authorized.verdict
     with (

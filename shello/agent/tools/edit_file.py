@@ -31,6 +31,11 @@ def run(arguments: EditArguments, call_id: str, workspace: Workspace) -> Iterato
     from shello.edits import history
     from shello.edits.files import EditError
 
+    if workspace.host:
+        raise ToolError(
+            f"Not edited: this tool cannot reach {workspace.host.name}. Change the file with a "
+            "command, after you copy it to a backup there."
+        )
     if not arguments.path.isprintable():
         raise ToolError("Not edited: the path holds control characters.")
     named = os.path.join(workspace.state.cwd, os.path.expanduser(arguments.path))

@@ -56,7 +56,7 @@ def _authorize(
     command = arguments.command
     verdict = workspace.judge(command)
     while True:
-        cwd = workspace.state.cwd
+        cwd = workspace.location
         proposal = Proposal(
             command,
             cwd,

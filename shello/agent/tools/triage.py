@@ -26,7 +26,7 @@ def run(arguments: TriageRequest, call_id: str, workspace: Workspace) -> Iterato
 TOOL = define_tool(
     "triage",
     "Find what is broken and what changed, in seconds. Give one of: a Kubernetes namespace, "
-    "all_namespaces, hosts, an input, or nothing for this machine. It only reads. Returns ranked "
+    "all_namespaces, hosts, an input, or nothing for this host. It only reads. Returns ranked "
     "suspects, causes before effects, with lines to cite. Check the first before you answer.",
     TriageRequest,
     run,

@@ -89,7 +89,8 @@ class Gatherer:
         if refusal:
             return not_run(task, refusal)
         verdict = self.judge(task.command)
-        verdict = replace(verdict, targets=(*verdict.targets, *filter(None, [task.target])))
+        targets = dict.fromkeys([*verdict.targets, *filter(None, [task.target])])
+        verdict = replace(verdict, targets=tuple(targets))
         line = shlex.join(["ssh", task.origin, task.command]) if task.ssh else task.command
         with slot:
             return run_probe(task, line, verdict, self.caller.by, self.workspace)

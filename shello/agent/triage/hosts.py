@@ -27,7 +27,7 @@ MAX_HOSTS = 50
 
 
 class HostSource(ProbingSource):
-    """Some hosts, or with none, this machine."""
+    """Some hosts, or with none, the machine that commands run on."""
 
     def __init__(self, hosts: Sequence[str], workspace: Workspace, caller: Caller) -> None:
         super().__init__(workspace, caller, is_remote=bool(hosts))
@@ -36,7 +36,8 @@ class HostSource(ProbingSource):
             raise UsageError(f"That is over {MAX_HOSTS} hosts. `each` finds the odd ones first.")
         if not hosts and sys.platform == "win32":
             raise UsageError("Triage cannot read Windows. Name hosts, a namespace or an input.")
-        self.place = clip(", ".join(self._hosts), 200) or f"this machine ({socket.gethostname()})"
+        here = workspace.host.name if workspace.host else f"this machine ({socket.gethostname()})"
+        self.place = clip(", ".join(self._hosts), 200) or here
         self.names_origins = len(self._hosts) > 1
         self._probes = self.gatherer.admit(probes_for("host", workspace.settings))
         self._first = applicability_probe(self._probes)
@@ -57,11 +58,15 @@ class HostSource(ProbingSource):
         self, analysis: TriageAnalysis, branch: Workspace
     ) -> Generator[Progress, None, None]:
         self.gatherer.workspace = branch
-        scope = SourceScope(self._hosts or [socket.gethostname()]) if self._asks_sources else None
+        here = branch.host.address.name if branch.host else socket.gethostname()
+        scope = SourceScope(self._hosts or [here]) if self._asks_sources else None
         with SourceGatherer(scope, self.gatherer) as sources:
             if self._hosts:
                 with SharedConnections(self._hosts, branch.state) as ssh:
                     yield from self._probe([Target("ssh", host) for host in self._hosts], ssh.argv)
+            elif host := branch.host:
+                host.env = host.env | {"LC_ALL": "C"}
+                yield from self._probe(host.targets(branch.guard.gate)[:1], lambda *_: ())
             else:
                 branch.state.apply({"LC_ALL": "C"})
                 yield from self._probe([Target("host", socket.gethostname())], lambda *_: ())

@@ -27,6 +27,9 @@ from trust.masking.origins import is_credentials_file
 def input_source(name: str, workspace: Workspace, caller: Caller) -> Source:
     path = Path(workspace.state.cwd, os.path.expanduser(name))
     is_cache_id = re.fullmatch(r"(?i)cmd_\d+", name) or (name.isdecimal() and not path.exists())
+    if workspace.host and not is_cache_id:
+        host = workspace.host.name
+        raise ShelloError(f"Triage cannot open a file on {host}. `cat` it, and give its cache id.")
     if is_cache_id:
         return CachedSource(name, workspace, caller)
     return BundleSource(name, str(path), workspace, caller)

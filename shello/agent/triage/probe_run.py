@@ -7,6 +7,7 @@ from shello.agent.recording import RawRecording
 from shello.agent.workspace import Workspace
 from shello.conversation.events import Actor
 from shello.errors import ShelloError
+from shello.remote.execution import RemoteExecution
 from shello.shell import Execution
 from shello.triage.misses import failure_reason
 from shello.triage.probes import Probe
@@ -72,11 +73,14 @@ def run_probe(
 
 def _execute(
     task: ProbeTask, recording: RawRecording, chunks: list[bytes], workspace: Workspace
-) -> tuple[Execution, str]:
+) -> tuple[Execution | RemoteExecution, str]:
     """Returns the ended command, and why it was stopped. Its output goes to `chunks`."""
     size, timeout = 0, task.probe.timeout
-    command = task.ssh or task.command
-    with Execution(command, workspace.state, deadline=timeout, moves=False) as execution:
+    with (
+        Execution(task.ssh, workspace.state, deadline=timeout)
+        if task.ssh
+        else workspace.start_command(task.command, deadline=timeout, moves=False)
+    ) as execution:
         for chunk in execution:
             if (size := size + len(chunk)) > MAX_FILE_BYTES:
                 chunks.clear()
@@ -85,5 +89,5 @@ def _execute(
             chunks.append(chunk)
             if workspace.interrupt.requested:
                 execution.stop()
-    reasons = {"": "", "deadline": f"no answer in {timeout:g} s", "interrupt": STOPPED}
-    return execution, reasons[execution.stopped]
+    reasons = {"deadline": f"no answer in {timeout:g} s", "interrupt": STOPPED}
+    return execution, reasons.get(execution.stopped) or execution.problem.rstrip(".")

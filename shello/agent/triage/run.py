@@ -33,6 +33,8 @@ def run_triage(
     After Ctrl-C it still yields its result, from what has been gathered.
     """
     request.check()
+    if request.hosts or request.is_for_cluster:
+        workspace = workspace.at_home()
     source = _source_for(request, workspace, caller)
     verdict = yield from source.authorize(request)
     baseline = input_source(request.baseline, workspace, caller) if request.baseline else None

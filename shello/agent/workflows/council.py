@@ -53,7 +53,7 @@ def council(workspace: Workspace, topic: str, rounds: int) -> Generator[Progress
     leader = next(iter(members.values()))  # the leader comes first, unless it has failed
     branch = fork_for_subagent(workspace, "council")
     agent = Agent(branch, Toolbox(workspace, []), instructions=DECISION_PROMPT, pinned=leader)
-    ended = yield from agent.take_turn(Asked("\n\n".join(discussion).strip(), workspace.state.cwd))
+    ended = yield from agent.take_turn(Asked("\n\n".join(discussion).strip(), workspace.location))
     if ended.ending == "answered" and (decision := branch.log.last(Replied)):
         quoted = workspace.as_evidence("council", decision.message.text)
         workspace.log.append(Told(f"A council on '{topic}' decided:", quoted))

@@ -41,7 +41,7 @@ def review(workspace: Workspace) -> Generator[Progress, None, None]:
     toolbox = Toolbox(workspace, [get_cached_output.TOOL])
     agent = Agent(branch, toolbox, instructions=REVIEW_PROMPT, pinned=reviewer)
     attached = (*question.attached, *ran)[-MAX_ATTACHED_DIGESTS:]
-    ended = yield from agent.take_turn(Asked(case, workspace.state.cwd, attached))
+    ended = yield from agent.take_turn(Asked(case, workspace.location, attached))
     if ended.ending == "answered":
         opinion = workspace.as_evidence("review", subagent_answer(branch.log, ended))
         workspace.log.append(Told(f"{reviewer.model} reviewed your diagnosis:", opinion))

@@ -10,7 +10,6 @@ import msgspec
 from shello.agent.approval import Proposal
 from shello.agent.tools import run_shell_command
 from shello.commands.declaration import TextArgument, TextOption, background_option, declare
-from shello.commands.registry import SLASH_COMMANDS
 from shello.conversation.commands import RunningCommand, commands_in
 from shello.conversation.events import VERIFY_CALL_ID, CommandFinished, Event, JobSet, Planned
 from shello.errors import ShelloError, UsageError
@@ -24,7 +23,7 @@ from shello.jobs.timetable import describe_moment, read_timetable
 from shello.jobs.updates import log_job_state
 from shello.notify.channel import channels_in
 from shello.repl.commands.subcommands import VerbGroup
-from shello.repl.routing import Lane, Router
+from shello.repl.routing import Lane
 from shello.repl.session import Session
 from shello.text import clip, one_line
 from shello.ui.history import draw_history
@@ -59,6 +58,7 @@ def execute_command(session: Session, background: bool) -> None:
     left = tuple(step for _, step in plan.steps_left(session.workspace.log))
     if not left:
         raise UsageError("Every step of the plan is done.")
+    plan.check_same_host(session.workspace)
     job = JobSet("plan", session.workspace.state.cwd, left[0].purpose)
     if background:
         _run_in_background(session, job, plan.plan_for_background(session.workspace.log))
@@ -154,7 +154,7 @@ def schedule_command(session: Session, line: str, background: bool) -> None:
     session.refresh_settings()
     workspace = session.workspace
     timetable, what = read_timetable(line, time.time(), workspace.state.env.get("TZ", ""))
-    route = Router(workspace.state, session.shell.vocabulary, SLASH_COMMANDS).route(what)
+    route = session.router.route(what)
     if route.lane is Lane.SHELL:
         command, question = session.shell.expand_aliases(route.text), ""
         judge_check(command, workspace)
@@ -175,15 +175,20 @@ def schedule_command(session: Session, line: str, background: bool) -> None:
 jobs_command = VerbGroup(synonyms={"approve": "resume"})
 
 
+def _on_current_host(job: JobSet, session: Session) -> JobSet:
+    host = session.workspace.host
+    return msgspec.structs.replace(job, host_cwd=host.location) if host else job
+
+
 def _run_in_foreground(session: Session, job: JobSet) -> None:
     session.refresh_settings()
-    session.follow(run_job(job, session.agent))
+    session.follow(run_job(_on_current_host(job, session), session.agent))
 
 
 def _run_in_background(session: Session, job: JobSet, *context: Event) -> None:
     session.refresh_settings()
     checks.reject_masks(session.workspace.masker.mask(job.command))
-    name = background_jobs.start(session.workspace, job, *context)
+    name = background_jobs.start(session.workspace, _on_current_host(job, session), *context)
     log_job_state(session.workspace, name)
     session.screen.done(f"Job {name} runs in the background. /jobs shows how it is doing.")
     for channel in channels_in(session.workspace.settings, session.workspace.state.env):
@@ -271,13 +276,19 @@ def _cancel(session: Session, name: str) -> None:
 
 def _default_check(session: Session) -> tuple[str, bool]:
     """Returns the command that failed, or else the project's tests; and if it is the user's."""
-    cwd = session.workspace.state.cwd
+    host, cwd = session.workspace.host, session.workspace.state.cwd
     if not (failure := checks.last_failure(session.workspace.log)):
+        if host:
+            raise UsageError(f"Nothing has failed on {host.name}. Name a command.")
         return checks.project_test_command(cwd), True
     started = failure.started
+    if started.host != (host.name if host else ""):
+        where = started.host or "this machine"
+        raise UsageError(f"The last failure, {started.cache_id}, was on {where}. Name a command.")
     if holds_mask(started.command):
         raise UsageError(f"{started.cache_id} held a secret, which is not stored. Type it again.")
     command = (
         session.shell.expand_aliases(started.command) if started.by == "user" else started.command
     )
-    return checks.in_directory(started.cwd, command, cwd), started.by == "user"
+    directory = started.cwd.removeprefix(f"{started.host}:")
+    return checks.in_directory(directory, command, host.cwd if host else cwd), started.by == "user"

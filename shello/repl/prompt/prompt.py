@@ -70,6 +70,8 @@ class Prompt:
 
         An empty line, or Ctrl-C, goes nowhere and has no reason.
         """
+        if status.host != self._status.host:
+            self._targets = ()
         self._status = status
         self._line.suggested = status.suggested
         text = self._read_text(prefill)
@@ -148,7 +150,9 @@ class Prompt:
     def _header(self, width: int) -> StyleAndTextTuples:
         names = (os.environ.get(name) for name in ("USER", "LOGNAME", "USERNAME"))
         user = next(filter(None, names), "user")
-        return toolbar.header(user, self._state.cwd, self._status.exit_code, self._targets, width)
+        status = self._status
+        cwd = status.host_cwd if status.host else self._state.cwd
+        return toolbar.header(user, cwd, status.exit_code, self._targets, width, status.host)
 
     def _toolbar(self, width: int) -> StyleAndTextTuples:
         recall = self._line.recall

@@ -35,10 +35,12 @@ class PromptStatus(NamedTuple):
     mode: str = ""
     answering: bool = False  # the model's last message asked something
     suggested: tuple[str, ...] = ()  # the commands in its last answer
+    host: str = ""  # that /on has moved to
+    host_cwd: str = ""
 
 
 def header(
-    user: str, cwd: str, exit_code: int, targets: "Sequence[Target]", width: int
+    user: str, cwd: str, exit_code: int, targets: "Sequence[Target]", width: int, host: str = ""
 ) -> StyleAndTextTuples:
     """Returns the row above the input. If it is narrow, production stays and other targets go."""
     failure: StyleAndTextTuples = (
@@ -46,10 +48,12 @@ def header(
     )
     start: StyleAndTextTuples = [
         ("", "🌊 "),
-        ("ansigreen bold", replace_unprintable(user)),
+        ("ansiyellow reverse bold", f" {replace_unprintable(host)} ")
+        if host
+        else ("ansigreen bold", replace_unprintable(user)),
         ("", " ["),
     ]
-    directory = replace_unprintable(abbreviate_home(cwd))
+    directory = replace_unprintable(cwd if host else abbreviate_home(cwd))
     available = width - 2 - _width(start + failure)
     badges: StyleAndTextTuples = []
     for target in sorted(targets, key=lambda target: not target.production):

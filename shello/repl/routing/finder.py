@@ -5,9 +5,13 @@ import os
 import re
 import shutil
 from collections.abc import Set
+from typing import TYPE_CHECKING
 
 from commandline.tokens import unquote
 from shello.repl.routing.lexicon import words
+
+if TYPE_CHECKING:
+    from shello.remote.host import Host
 
 # Known before the shell has answered, and when it never does.
 BUILTINS = words("""
@@ -71,3 +75,23 @@ class CommandFinder:
 
     def _absolute(self, name: str) -> str:
         return os.path.join(self._cwd, os.path.expanduser(name) if name[:2] == "~/" else name)
+
+
+class HostFinder(CommandFinder):
+    """Looks up names in what the shell on another host has listed."""
+
+    def __init__(self, host: "Host"):
+        super().__init__("", "", host.programs)
+        self._host = host
+
+    def is_file(self, name: str) -> bool:
+        return not re.search(r"[*?[]", name) and self._host.may_have(name)
+
+    def matches_file(self, pattern: str) -> bool:
+        return self._host.may_have(pattern)
+
+    def _look_up(self, name: str) -> str:
+        if name in BUILTINS:
+            return "part of the shell"
+        is_program = self.is_file(name) if "/" in name else name in self._host.programs
+        return f"a program on {self._host.name}" if is_program else ""

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 from shello.repl.routing.route import Lane, Route
 
 if TYPE_CHECKING:
+    from shello.remote.host import Host
     from shello.repl.routing.finder import CommandFinder
     from shello.shell import ShellState
 
@@ -35,6 +36,7 @@ class Router:
         is_runbook: Callable[[str], bool] = lambda _: False,
     ):
         self._is_runbook = is_runbook
+        self.host: Host | None = None  # where commands run, if not on this machine
         self._state = state
         self._vocabulary = vocabulary
         self._has_autocd = has_autocd
@@ -64,6 +66,8 @@ class Router:
             return Route(Lane.MODEL, text[1:].lstrip(), "? forces the model")
         if text[0] == "!":
             return self._forced(text)
+        if text in _LEAVING and self.host:
+            return Route(Lane.SLASH, "/on", f"it leaves {self.host.name}")
         if text in _LEAVING and "quit" in self._slash_commands:
             return Route(Lane.SLASH, "/quit", "it leaves Shello")
         if re.fullmatch(QUICK_SUBSTITUTION, text):
@@ -95,8 +99,10 @@ class Router:
         return Route(Lane.SHELL, command, "! forces the shell", private=private)
 
     def _finder(self, wait: float) -> CommandFinder:
-        from shello.repl.routing.finder import CommandFinder
+        from shello.repl.routing.finder import CommandFinder, HostFinder
 
+        if self.host and self.host.programs:
+            return HostFinder(self.host)
         path = self._state.env.get("PATH", os.defpath)
         return CommandFinder(self._state.cwd, path, self._vocabulary(wait), self._has_autocd())
 

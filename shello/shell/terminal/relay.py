@@ -38,7 +38,7 @@ class Relay:
         self.channel = PtyChannel() if interactive else PipeChannel()
         self.last_line = LastLine()
         self.interrupts = 0  # how often Ctrl-C has been passed on
-        self.last_key_at = 0.0
+        self.last_keys, self.last_key_at = b"", 0.0
         self._parser = StreamParser(nonce, from_terminal=interactive)
         self._keys = b""
         self.transcript = Transcript()
@@ -155,7 +155,7 @@ class Relay:
             self._keys = b""
         if not self._keys:  # the terminal has hung up
             raise SystemExit(128 + signal.SIGHUP)
-        self.last_key_at = time.monotonic()
+        self.last_keys, self.last_key_at = self._keys, time.monotonic()
         self.interrupts += pty.raises_signal(self._keys, termios.VINTR)
 
     def _read_output(self) -> bytes:
