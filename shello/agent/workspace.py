@@ -28,7 +28,7 @@ from shello.notes import NoteLibrary
 from shello.outputs import Outputs, open_cache, open_masker
 from shello.paths import CONVERSATION_VARIABLE
 from shello.remote.execution import RemoteExecution
-from shello.remote.host import Host
+from shello.remote.host import RemoteHost
 from shello.settings import Settings, load_settings
 from shello.shell import Execution, ShellState, model_shell
 from shello.shell.buffering import LineBuffering
@@ -55,7 +55,7 @@ class Workspace:
     ):
         self.settings = settings
         self.state = state
-        self.host: Host | None = None
+        self.host: RemoteHost | None = None
         self.models = Models(settings, model)
         mode = Mode.YOLO if yolo else None
         self.guard = Guard(
@@ -89,7 +89,7 @@ class Workspace:
         if self.host:
             self.move_to(self.host)
 
-    def move_to(self, host: Host | None) -> None:
+    def move_to(self, host: RemoteHost | None) -> None:
         """Runs commands on that host from now on, or with None, on this machine."""
         self._use_host(host)
         self.log.append(Moved(host.address if host else None, self.location))
@@ -257,7 +257,7 @@ class Workspace:
         ]
         return tuple(mention.describe() for mention in mentions_of(commands, lessons))
 
-    def _use_host(self, host: Host | None) -> None:
+    def _use_host(self, host: RemoteHost | None) -> None:
         if self.host and self.host is not host:
             self.host.connection.close()
         self.host = host
@@ -266,7 +266,7 @@ class Workspace:
         """Goes to the host that the log ends on, and to the first of `locations` that is there."""
         address = moved.host if (moved := self.log.last(Moved)) else None
         if address != (self.host.address if self.host else None):
-            self._use_host(Host.at(address, self.state) if address else None)
+            self._use_host(RemoteHost.at(address, self.state) if address else None)
         if self.host:
             any(map(self.host.return_to, locations))
 

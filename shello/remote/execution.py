@@ -10,7 +10,7 @@ import time
 from collections.abc import Iterator
 from typing import Self
 
-from shello.remote.host import Host
+from shello.remote.host import RemoteHost
 from shello.remote.scripts import escaped, exports, script
 from shello.shell import Execution, ShellState
 from shello.shell.buffering import LineBuffering, portable_filter_functions
@@ -75,7 +75,7 @@ class RemoteExecution:
     def __init__(
         self,
         command: str,
-        host: Host,
+        host: RemoteHost,
         *,
         deadline: float | None,
         moves: bool = True,
@@ -152,7 +152,7 @@ class RemoteExecution:
             self._host.cwd = frame.directory or self._host.cwd
 
 
-def _code_for(command: str, host: Host, nonce: str, buffering: LineBuffering) -> str:
+def _code_for(command: str, host: RemoteHost, nonce: str, buffering: LineBuffering) -> str:
     """Returns the command, after what gives it the user's directory and variables."""
     env = shareable(changes_between({}, command_environment(host.env)))
     variables = dict.fromkeys(host.unset) | {

@@ -1,4 +1,4 @@
-"""`Host`: the host or pod that commands run on, and what both lanes share there."""
+"""`RemoteHost`: the host or pod that commands run on, and what both lanes share there."""
 
 import fnmatch
 import shlex
@@ -11,7 +11,7 @@ from trust import CommandContext, Gate, Target, named_target
 
 
 @dataclass
-class Host:
+class RemoteHost:
     """A host, with the directory and variables there. `local` is where ssh or kubectl starts.
 
     Making one connects to nothing. Until the user's shell there has reported, little is known.
@@ -28,7 +28,7 @@ class Host:
     files: frozenset[str] = frozenset()  # the first names in `cwd`
 
     @classmethod
-    def at(cls, address: HostAddress, local: ShellState) -> "Host":
+    def at(cls, address: HostAddress, local: ShellState) -> "RemoteHost":
         return cls(address, local, connection_to(address, local))
 
     @property

@@ -4,13 +4,13 @@ import os
 import shlex
 
 from shello.remote.execution import RemoteExecution
-from shello.remote.host import Host
+from shello.remote.host import RemoteHost
 
 _MAX_NAMES = 1000
 _SECONDS = 3
 
 
-def names_in(host: Host, lead: str, folder: str, prefix: str) -> list[str]:
+def names_in(host: RemoteHost, lead: str, folder: str, prefix: str) -> list[str]:
     """Returns the names that start with `prefix`, with a slash after each folder's.
 
     `lead` is a `~/` or `$NAME/` for the host to expand, and `folder` is what follows it.

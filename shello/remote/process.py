@@ -10,7 +10,7 @@ import time
 from collections.abc import Callable, Iterable
 
 from shello.processes import exit_code
-from shello.remote.host import Host
+from shello.remote.host import RemoteHost
 from shello.remote.scripts import escaped, script
 from shello.shell.terminal.channels import PtyChannel
 from shello.shell.terminal.relay import Relay
@@ -33,7 +33,7 @@ class RemoteProcess:
     the prompt, and the echo of the request.
     """
 
-    def __init__(self, host: Host, *, interactive: bool, rc_files: str) -> None:
+    def __init__(self, host: RemoteHost, *, interactive: bool, rc_files: str) -> None:
         self._nonce = os.urandom(8).hex()
         self.relay = Relay(self._nonce, interactive=interactive)
         self.report: dict[str, str] = {}  # the latest of each field

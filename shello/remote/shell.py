@@ -5,7 +5,7 @@ import shlex
 
 from shello.errors import ShelloError
 from shello.remote.execution import UNREACHABLE
-from shello.remote.host import Host
+from shello.remote.host import RemoteHost
 from shello.remote.process import RemoteProcess
 from shello.remote.scripts import exports
 from shello.shell import model_shell, syntax
@@ -33,12 +33,12 @@ _INTERRUPT_CODE = 130
 
 
 class RemoteShell:
-    """A `UserShell` on a host. It keeps the `Host` in step with what that shell reports."""
+    """A `UserShell` on a host. It keeps the `RemoteHost` in step with what that shell reports."""
 
     name = "bash"
     dialect = "bash"
 
-    def __init__(self, host: Host, *, interactive: bool) -> None:
+    def __init__(self, host: RemoteHost, *, interactive: bool) -> None:
         self.host = host
         self._interactive = interactive
         self._process: RemoteProcess | None = None

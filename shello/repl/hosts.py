@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 from shello.agent.workspace import Workspace
 from shello.conversation.events import HostAddress
 from shello.errors import ShelloError
-from shello.remote.host import Host
+from shello.remote.host import RemoteHost
 from shello.repl.routing import Router
 from shello.ui import Screen
 
@@ -24,19 +24,16 @@ class HostSwitch:
         self._interactive = interactive
 
     def go_to(self, address: HostAddress) -> None:
-        """Logs in, and then moves there. If that fails, a script runs no further command at all."""
+        """Logs in, and then moves there."""
         if self.shell and self.shell.host.address == address:
             self.connect()
             self._screen.say(f"You are on {address}.")
             return
-        host = Host.at(address, self._workspace.state)
+        host = RemoteHost.at(address, self._workspace.state)
         shell = self._shell_on(host)
         try:
             self._log_in(shell)
         except BaseException as error:
-            if not self._interactive:  # its next lines are meant for that host
-                self._move(shell)
-                raise
             host.connection.close()
             if not isinstance(error, ShelloError):
                 raise
@@ -93,7 +90,7 @@ class HostSwitch:
     def close(self) -> None:
         self._use(None)
 
-    def _shell_on(self, host: Host) -> "RemoteShell":
+    def _shell_on(self, host: RemoteHost) -> "RemoteShell":
         from shello.remote.shell import RemoteShell
 
         return RemoteShell(host, interactive=self._interactive)

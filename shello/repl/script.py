@@ -6,10 +6,13 @@ from collections.abc import Container
 
 class Script:
     def __init__(self) -> None:
+        self.is_abandoned = False  # no more of it is read
         self._waiting = ""
 
     def next_line(self) -> str:
         """Returns the next line with its newline, or "" at the end."""
+        if self.is_abandoned:
+            return ""
         line, self._waiting = self._waiting or sys.stdin.readline(), ""
         return line
 

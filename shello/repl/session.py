@@ -1,7 +1,7 @@
 """`Session`: the state of a running REPL, and what it does with each routed line."""
 
 import contextlib
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 
 from msgspec.structs import replace
 
@@ -265,10 +265,22 @@ class Session:
                 self.ask(route.text)
             case Lane.SLASH:
                 self.line_is_private = route.private
-                self._run_slash_command(route.text, self)
+                with self._ending_script_on_failure(route.text):
+                    self._run_slash_command(route.text, self)
             case Lane.NOWHERE if route.reason:
                 self.screen.warn(route.reason)
                 self.typeahead = route.suggestion
+
+    @contextlib.contextmanager
+    def _ending_script_on_failure(self, line: str) -> Iterator[None]:
+        """Ends a script whose /on fails, since the lines after it are meant for another machine."""
+        try:
+            yield
+        except ShelloError as error:
+            if self.options.interactive or line.split()[0] != "/on":
+                raise
+            self.script.is_abandoned = self.outcome.failed = True
+            raise ShelloError(f"{error}\nThe rest of the script was not run.") from error
 
     def _converse(self, question: str) -> None:
         """Runs a turn, and one more for each message that was typed too late for the last."""

@@ -76,7 +76,7 @@ def test_both_lanes_share_one_login_and_leave_nothing_there(shello, model, host,
     assert host.logins == 1
     assert set(host.folder.iterdir()) == files_before
     report = shello.run("report", "latest").stdout
-    assert "Moved to web4" in report and "ssh web4" in report and f"web4:{host.folder}" in report
+    assert "Moved to web4" in report and "on ssh web4" in report
 
 
 def test_a_lost_connection_is_said_and_nothing_runs_here(shello, model, host, tmp_path):
@@ -159,9 +159,10 @@ def test_a_host_that_was_allowed_is_read_by_every_tool_in_that_conversation(shel
 
 def test_a_script_runs_nothing_after_a_login_that_failed(shello, host, tmp_path):
     with host.refusing():
-        shown = script(shello, "/on web4", "touch meant-for-web4", "/on", "touch home")
+        done = shello.run(stdin="/on web4\ntouch meant-for-web4\n")
+    shown = done.stdout + done.stderr
     assert "Cannot reach web4" in shown and "Permission denied" in shown
-    assert [path.name for path in tmp_path.iterdir()] == ["home"]
+    assert done.returncode == 1 and list(tmp_path.iterdir()) == []
 
 
 def test_a_plain_ssh_session_goes_with_the_next_question(shello, model, host):

@@ -61,7 +61,7 @@ def ssh_host(folder, env, **sshd):
         (folder / "config").write_text(
             f"Host behind\n ProxyJump web4\nHost *\n HostName 127.0.0.1\n Port {port}\n"
             f" IdentityFile {folder}/id\n IdentityAgent none\n StrictHostKeyChecking no\n"
-            f" UserKnownHostsFile {folder}/known\n"
+            f" UserKnownHostsFile {folder}/known\n PreferredAuthentications publickey\n"
         )
         ssh = shutil.which("ssh", path=os.defpath)
         _program(folder / "bin/ssh", f'#!/bin/sh\nexec {ssh} -F {folder}/config "$@"\n')

@@ -11,7 +11,7 @@ from commandline.tokens import unquote
 from shello.repl.routing.lexicon import words
 
 if TYPE_CHECKING:
-    from shello.remote.host import Host
+    from shello.remote.host import RemoteHost
 
 # Known before the shell has answered, and when it never does.
 BUILTINS = words("""
@@ -80,7 +80,7 @@ class CommandFinder:
 class HostFinder(CommandFinder):
     """Looks up names in what the shell on another host has listed."""
 
-    def __init__(self, host: "Host"):
+    def __init__(self, host: "RemoteHost"):
         super().__init__("", "", host.programs)
         self._host = host
 

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from shello.repl.routing.route import Lane, Route
 
 if TYPE_CHECKING:
-    from shello.remote.host import Host
+    from shello.remote.host import RemoteHost
     from shello.repl.routing.finder import CommandFinder
     from shello.shell import ShellState
 
@@ -36,7 +36,7 @@ class Router:
         is_runbook: Callable[[str], bool] = lambda _: False,
     ):
         self._is_runbook = is_runbook
-        self.host: Host | None = None  # where commands run, if not on this machine
+        self.host: RemoteHost | None = None  # where commands run, if not on this machine
         self._state = state
         self._vocabulary = vocabulary
         self._has_autocd = has_autocd
