@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING
 
 from shello.agent.progress import Progress
 from shello.agent.recording import Recording
-from shello.repl.remote_files import fetch_file
 from shello.agent.workspace import Workspace
 from shello.commands.invocation import Invocation, ResultSink
 from shello.conversation import CommandRecord, commands_in
 from shello.errors import UsageError
+from shello.repl.remote_files import fetch_file
 from shello.repl.session import Session
 from shello.settings import Settings
 from shello.text import printable

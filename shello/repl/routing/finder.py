@@ -81,11 +81,14 @@ class HostFinder(CommandFinder):
     """Looks up names in what the shell on another host has listed."""
 
     def __init__(self, host: "RemoteHost"):
-        super().__init__("", "", host.programs)
+        super().__init__("", "", host.programs, has_autocd=False)
         self._host = host
 
     def is_file(self, name: str) -> bool:
         return not re.search(r"[*?[]", name) and self._host.may_have(name)
+
+    def is_folder_to_enter(self, word: str) -> bool:
+        return ("/" in word or word in ("..", "~")) and self.is_file(word)
 
     def matches_file(self, pattern: str) -> bool:
         return self._host.may_have(pattern)
