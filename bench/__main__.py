@@ -24,6 +24,7 @@ PARTS = {
     "mask": "The mask",
     "gate": "The gate",
     "shell": "The shell",
+    "remote": "On a host",
     "routing": "Routing and the prompt",
     "completion": "Tab",
     "providers": "Providers",

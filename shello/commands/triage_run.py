@@ -10,6 +10,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import click
+from msgspec.structs import replace
 
 from shello.commands.declaration import complete_input
 from shello.commands.inputs import is_cache_id
@@ -67,6 +68,8 @@ def carry_out(invocation: Invocation, form: str, budget: int | None, **given: An
         raise UsageError(f"The {empty} is empty.")  # as a script's unset variable would be
     request = TriageRequest(**{name: value for name, value in given.items() if value})
     request.check()
+    files = {key: name for key in ("input", "baseline") if (name := given.get(key))}
+    request = replace(request, **{k: invocation.fetched(name) or name for k, name in files.items()})
     if request.input and not invocation.is_interactive:
         _print(invocation, _read_alone(invocation, request, budget), form)
     elif (
