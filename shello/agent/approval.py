@@ -8,7 +8,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from shello.conversation import Log
-from shello.conversation.events import ApprovalOutcome, Asked, CommandStarted, Judged, Moved
+from shello.conversation.events import ApprovalOutcome, Asked, CommandStarted, JobSet, Judged, Moved
 from shello.errors import ShelloError
 from shello.settings.write.editing import remember_allowed
 from trust import Action, Gate, GatePolicy, Level, Mode, Verdict, hosts_named_in
@@ -194,7 +194,7 @@ def allowed_logins_in(log: Log) -> frozenset[str]:
     """Returns the ssh logins that the user has approved a command for, or has gone to with /on."""
     logins: set[str] = set()
     for event in log.conversation.record:
-        if isinstance(event, Judged) and event.outcome == "approved":
+        if isinstance(event, JobSet) or (isinstance(event, Judged) and event.outcome == "approved"):
             logins.update(event.logins)
         elif isinstance(event, Moved) and event.host and not event.host.is_pod:
             logins.add(shlex.quote(event.host.name))

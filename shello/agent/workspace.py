@@ -208,9 +208,13 @@ class Workspace:
 
     def question(self, text: str) -> Asked:
         """Returns a question as an event, with where it is asked: what the prompt shows."""
-        targets = current_targets(self.command_context("user"), self.guard.policy)
+        if self.host:
+            login, targets = "", self.host.shown_targets(self.guard.gate)
+        else:
+            login = user_at_host()
+            targets = current_targets(self.command_context("user"), self.guard.policy)
         named = tuple(f"{one} (production)" if one.production else str(one) for one in targets)
-        return Asked(text, self.state.cwd, login=user_at_host(), targets=named)
+        return Asked(text, self.location, login=login, targets=named)
 
     def judge(self, command: str, by: Actor = "model", dialect: str = "") -> Verdict:
         """Returns the gate's verdict on a command, without asking anyone."""

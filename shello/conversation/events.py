@@ -354,6 +354,7 @@ class JobSet(Event, frozen=True):
     every: float = 0
     timetable: Timetable | None = None
     host_cwd: str = ""  # where its commands run, if that is on another host
+    logins: tuple[str, ...] = ()  # that the user had allowed in the conversation that started it
 
 
 class JobNotice(Event, frozen=True):

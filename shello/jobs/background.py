@@ -13,7 +13,7 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
-from shello.agent.approval import Decision, Proposal
+from shello.agent.approval import Decision, Proposal, allowed_logins_in
 from shello.agent.loop import Agent
 from shello.agent.tools import standard_toolbox
 from shello.agent.workspace import Workspace
@@ -51,6 +51,7 @@ def start(workspace: Workspace, job: JobSet, *context: Event) -> str:
     """Stores a job as a new conversation, starts its process, and returns its id."""
     conversation = Conversation(workspace.store, workspace.masker.mask)
     host = workspace.host
+    job = msgspec.structs.replace(job, logins=tuple(sorted(allowed_logins_in(workspace.log))))
     with closing(conversation):
         endpoint = workspace.models.endpoint
         chosen = workspace.models.is_chosen and endpoint

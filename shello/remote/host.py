@@ -59,3 +59,7 @@ class RemoteHost:
         found = gate.judge(shlex.join(argv), context).targets
         own = named_target("pod" if address.is_pod else "ssh", address.name, gate.policy)
         return (own, *found) if address.is_pod or not found else found
+
+    def shown_targets(self, gate: Gate) -> tuple[Target, ...]:
+        """Returns those that say more than its name. This machine's own do not apply there."""
+        return tuple(t for t in self.targets(gate) if t.production or t.name != self.address.name)

@@ -11,6 +11,7 @@ from shello.remote.scripts import exports
 from shello.shell import model_shell, syntax
 from shello.shell.aliases import expand, parse_aliases
 from shello.shell.live.protocol import shareable
+from shello.shell.live.shell import EDITING_MODE
 from shello.shell.state import changes_between
 from shello.shell.terminal import real_terminal
 from shello.shell.terminal.stream import keys_as_text
@@ -85,6 +86,8 @@ class RemoteShell:
     def run(
         self, command: str, sink: OutputSink, options: RunOptions = DEFAULT_OPTIONS
     ) -> RunResult:
+        if EDITING_MODE.fullmatch(command):  # bash crashes if `eval` turns line editing on
+            return RunResult(0, notice="Lines are edited on your own machine. Set that there.")
         try:
             return self._run(command, sink, options)
         except BaseException:  # the command is still running, and no one is left to relay it

@@ -177,9 +177,8 @@ class Repl:
     def _targets(self) -> "tuple[Target, ...]":
         from trust import CommandContext, current_targets
 
-        if host := self._router.host:  # this machine's clusters and accounts do not apply there
-            targets = host.targets(self._session.workspace.guard.gate)
-            return tuple(one for one in targets if one.production or one.name != host.address.name)
+        if host := self._router.host:
+            return host.shown_targets(self._session.workspace.guard.gate)
         return current_targets(
             CommandContext(cwd=self._state.cwd, env=self._state.env), self._policy
         )

@@ -55,7 +55,7 @@ def test_both_lanes_share_one_login_and_leave_nothing_there(shello, model, host,
     assert "web4]─[" in terminal.run("why is the disk full?")
     assert "host blue" in results(model)[0] and "app.log" in results(model)[0]
     sent = json.dumps(model.conversation())
-    assert "The user is on web4" in sent and f"in web4:{host.folder}/logs" in sent
+    assert "The user is on web4" in sent and f", in web4:{host.folder}/logs" in sent
     assert SECRET not in sent
     assert f"at {host.folder}." in terminal.run("echo at $PWD.")
 
@@ -152,9 +152,11 @@ def test_a_host_that_was_allowed_is_read_by_every_tool_in_that_conversation(shel
     reads = run("ssh -T web4 expr 6 + 36"), Call("each", hosts=["web4"], command="uname")
     others = "ssh web5 uname", "ssh -l other web4 uname", "ssh web4 touch x"
     model.script(*reads, *map(run, others), "Done.")
-    script(shello, "/on web4", "/on", "?look")
+    script(shello, "/on web4", "/on", "?look", "/schedule in 1s ssh web4 expr 7 + 70")
     assert ["Refused" in text for text in results(model)] == [False, False, True, True, True]
     assert "42" in results(model)[0]
+    eventually(lambda: "It ran once." in script(shello, "/jobs"))
+    assert "A schedule runs only reads" in script(shello, "/schedule in 1s ssh web4 uname")
 
 
 def test_a_script_runs_nothing_after_a_login_that_failed(shello, host, tmp_path):

@@ -30,7 +30,7 @@ if TYPE_CHECKING:
     from shello.shell.completion.live import LiveCompleter
 
 _LOADING_RC_VARIABLE = "SHELLO_LOADING_RC"  # Shello's pid, while rc files load
-_EDITING_MODE = re.compile(r"\s*set +-o +(vi|emacs)\s*")
+EDITING_MODE = re.compile(r"\s*set +-o +(vi|emacs)\s*")
 _RC_QUIET_SECONDS = 2  # that a command waits for the rc files before it says so
 _MAX_RC_SECONDS = 13  # that it waits after that
 
@@ -57,7 +57,7 @@ class LiveShell:
     def run(
         self, command: str, sink: OutputSink, options: RunOptions = DEFAULT_OPTIONS
     ) -> RunResult:
-        if self.name == "bash" and (mode := _EDITING_MODE.fullmatch(command)):
+        if self.name == "bash" and (mode := EDITING_MODE.fullmatch(command)):
             command = f"__shello_keymap={mode[1]}"  # bash crashes if `eval` turns line editing on
         try:
             with self._in_use:
