@@ -59,9 +59,8 @@ def parse_note(text: str, path: Path, kind: Kind, *, from_project: bool) -> Note
     note = Note(name, description, body, kind, path, from_project)
     if kind == "agent":
         return note._replace(model=_text(path, fields, "model"))
-    if kind == "note" and not note.folder and isinstance(given := fields.get("parameters"), dict):
-        examples = {key: value if isinstance(value, str) else "" for key, value in given.items()}
-        return note._replace(parameters=examples)
+    if kind == "note" and not note.folder and "parameters" in fields:
+        return note._replace(parameters=_parameters(fields["parameters"]))
     if kind != "lesson" or not isinstance(metadata := fields.get("metadata"), dict):
         return note
     fingerprints = tuple(_text(path, metadata, "errors").split())
@@ -115,6 +114,16 @@ def _text(path: Path, fields: dict[str, Any], key: str) -> str:
     if not isinstance(value, str):
         raise ShelloError(f"{path}: `{key}` must be text; put quotes around it")
     return " ".join(encodable(printable(value)).split())
+
+
+def _parameters(given: Any) -> dict[str, str] | None:
+    """Reads names, or names with examples. Any other form is for some other program."""
+    if isinstance(given, str):
+        given = given.replace(",", " ").split()
+    if not all(isinstance(name, str) for name in given):
+        return None
+    examples = given if isinstance(given, dict) else {}
+    return {name: text if isinstance(text := examples.get(name), str) else "" for name in given}
 
 
 def _title(body: str) -> str:

@@ -4,7 +4,7 @@ import json
 import re
 import shlex
 import textwrap
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from typing import NamedTuple
 
 from commandline.commands import program_name
@@ -92,6 +92,7 @@ def filled(command: str, values: Mapping[str, str], dialect: str) -> str:
             )
         return values[name]
 
+    command = re.sub(r"\{\{ *([\w-]+) *\}\}", lambda m: _tight(m, values), command)
     words = [token for token in tokens(command) if token.kind == "word"]
     text, end = "", 0
     if dialect == "bash" and not any(_reads_again(word.text) for word in words):
@@ -101,6 +102,11 @@ def filled(command: str, values: Mapping[str, str], dialect: str) -> str:
                 text += (whole["flag"] or "") + shlex.quote(values[whole["name"]])
                 end = word.start + len(word.text)
     return text + re.sub(_PLACEHOLDER, plain, command[end:])
+
+
+def _tight(placeholder: re.Match[str], names: Container[str]) -> str:
+    """Returns `{{ name }}` as one word."""
+    return f"{{{{{placeholder[1]}}}}}" if placeholder[1] in names else placeholder[0]
 
 
 def _reads_again(word: str) -> bool:

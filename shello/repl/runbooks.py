@@ -25,6 +25,9 @@ def runbook_command(session: Session, note: Note, arguments: str) -> None:
         raise UsageError("Not run: a runbook's commands are recorded, and this line is private.")
     if not (steps := steps_in(note.body)):
         raise UsageError(f"{note.path} has no ```sh block to run.")
+    used = "".join(step.command for step in steps).replace(" ", "")
+    if unused := [name for name in parameters if f"{{{{{name}}}}}" not in used]:
+        raise UsageError(f"Not run: no step of {note.path} has {{{{{unused[0]}}}}}.")
     session.refresh_settings()
     session.screen.note(abbreviate_home(str(note.path)))
     values = dict(zip(parameters, words, strict=True))

@@ -11,7 +11,7 @@ def write_runbook(folder, name, *commands):
     path = folder / f".shello/runbooks/{name}.md"
     path.parent.mkdir(parents=True, exist_ok=True)
     blocks = "".join(f"\n```sh\n{command}\n```\n" for command in commands)
-    path.write_text(f"---\ndescription: A test\nparameters: {{it: web}}\n---\n{blocks}")
+    path.write_text(f"---\ndescription: A test\nparameters: [it]\n---\n{blocks}")
 
 
 def test_an_incident_becomes_a_runbook_that_runs_through_the_gate(shello, model, tmp_path, home):
@@ -31,7 +31,9 @@ def test_an_incident_becomes_a_runbook_that_runs_through_the_gate(shello, model,
     terminal.send("y")
     terminal.wait_for_prompt()
     assert "uname" not in saved.read_text()
-    assert "Use: /revive SERVICE" in terminal.run("/revive")
+    terminal.send("/reviv\t")
+    terminal.wait_for("⟩ /revive\n")
+    assert "Use: /revive SERVICE" in terminal.run("")
 
     odd = "why is it; $(touch other)"
     terminal.enter(f"/revive '{odd}'")
@@ -75,6 +77,8 @@ def test_a_runbook_stops_at_a_failure_a_refusal_and_the_never_list(shello, tmp_p
     write_runbook(tmp_path, "fails", "ls {{it}}", "touch allowed")
     write_runbook(tmp_path, "makes", "touch {{it}}", "touch allowed")
     write_runbook(tmp_path, "later", "touch allowed", "touch {{it}}")
+    write_runbook(tmp_path, "typo", "touch allowed {{ti}}")
+    assert "has {{it}}" in shello.run("--yolo", stdin="/typo web\n").stdout.replace("\n", " ")
     assert shello.run(stdin="/fails missing\n").returncode == 1
     assert shello.run(stdin="/makes unapproved\n").returncode == 3
     assert shello.run("--yolo", stdin="/later banned\n").returncode == 3

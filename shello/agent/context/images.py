@@ -113,9 +113,10 @@ class Attachments:
                 raise ShelloError(problem)
             yield Notice(problem)  # an earlier question's images do not stop this one
         elif (yield from self._approve(one, vision)):
-            question = UserMessage(
-                f"The question: {workspace.masker.mask(one.asked.text)}", one.images
-            )
+            text = f"The question: {workspace.masker.mask(one.asked.text)}"
+            if workspace.models.would_leave_machine(vision):  # only the images are approved
+                text = "Describe these."
+            question = UserMessage(text, one.images)
             request = Request(DESCRIBE_PROMPT, (question,))
             reply = yield from call_model(workspace, vision, request, purpose="describing images")
             if not (text := workspace.masker.mask(reply.message.text).strip()):

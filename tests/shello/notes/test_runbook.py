@@ -16,7 +16,7 @@ PIECES = [*"ab '\"\\$`;|&<>*?~#!(){},=", "$(echo x)", "{{v}}", "{{w}}"]
 
 @given(st.lists(st.sampled_from(PIECES), min_size=1, max_size=8).map("".join))
 def test_bash_gets_a_whole_argument_as_it_was_given(value):
-    command = """printf '%s\\n' {{v}} "{{v}}" '{{v}}' --as={{v}} {{w}}-1 {{.Name}} {{end}}"""
+    command = """printf '%s\\n' {{ v }} "{{v}}" '{{v}}' --as={{v}} {{w}}-1 {{.Name}} {{end}}"""
     line = filled(command, {"v": value, "w": "web"}, "bash")
     printed = subprocess.run(["bash", "-c", line], capture_output=True, text=True).stdout
     assert printed.splitlines() == [*[value] * 3, f"--as={value}", "web-1", "{{.Name}}", "{{end}}"]
