@@ -30,6 +30,7 @@ PROVIDER_EXAMPLE = {
     "headers": {"X-Team": "sre"},
     "wire": "chat",
     "context_window": 128000,
+    "images": True,
     "max_output_tokens": 8000,
     "timeout": 180,
     "aws_region": "us-east-1",
