@@ -17,7 +17,7 @@ from shello.shell import ShellState
 from tests.support.program import PROMPT, SHELLO
 from tests.support.routing import install_all, lines
 
-HISTORY_LINES = 100_000
+HISTORY_LINES = 100_000  # in Shello's file, and again in bash's
 CTRL_R, CTRL_U = b"\x12", b"\x15"
 
 
@@ -60,7 +60,9 @@ def _prompt() -> Iterator[Row]:
 def _write_history(home: Path) -> None:
     (home / ".shello_cli").mkdir()
     entries = (f"kubectl -n shop logs api-{n:x} --since {n % 60}m\n" for n in range(HISTORY_LINES))
-    (home / ".shello_cli/history").write_text("".join(entries))
+    text = "".join(entries)
+    for name in (".shello_cli/history", ".bash_history"):
+        (home / name).write_text(text)
 
 
 def _start(env: dict[str, str]) -> ptyprocess.PtyProcess:

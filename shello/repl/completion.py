@@ -24,6 +24,10 @@ _TAKE_COMMAND = frozenset({"sudo", "time", "watch", "xargs", "which", "man"})
 _TAKE_FOLDER = frozenset({"cd", "pushd", "rmdir"})
 _BEFORE_TARGET = re.compile(r"[<>]$")
 _BEFORE_TABLE = re.compile(r"(?i)\b(?:from|join|describe|summarize) +$")
+_BEFORE_COLUMN = re.compile(
+    r"(?i)(?:\b(?:select|distinct|where|by|having|on|and|or|not|when|then|else) +|[(,=<>+|] *"
+    r"| [-*/] +(?<!select \* )|\b(?:log|cmd_\d+|[a-z])\.)$"
+)
 _SQL_NAME = re.compile(r'(?:(?<![^\s(,])"[\w.-]*|\w*)$')
 
 
@@ -84,8 +88,8 @@ class Completer:
         before = sql.removesuffix(word)
         if _BEFORE_TABLE.search(before):
             return _offer(word, ["log", *self._session.cache_ids()])
-        if not before.strip() or re.search(r"(?:/\S*|(?<!\S)-+|--\S+ )$", before):
-            return []  # a keyword, a path or an option
+        if not _BEFORE_COLUMN.search(before):
+            return []
         columns = columns_for(before + after, self._session)
         start = word.lstrip('"').lower()
         return [

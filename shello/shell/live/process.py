@@ -70,12 +70,13 @@ class ShellProcess:
         self._socket.setblocking(False)
         with child_end:
             # Before its rc files have set a size, bash would cut the history file to 500 lines.
-            env = env | {"PWD": cwd, "HISTFILE": os.devnull}
+            own_env = env | {"PWD": cwd, "HISTFILE": os.devnull}
             argv = [program.path, *self._protocol.options]
-            self._child = self.relay.channel.spawn(argv, cwd, env, child_end.fileno())
+            self._child = self.relay.channel.spawn(argv, cwd, own_env, child_end.fileno())
         scripts = (SCRIPTS / f"{name}.{program.name}" for name in ("complete", "hooks"))
         hooks = "".join(script.read_text() for script in scripts)
-        self._unsent = (self._protocol.install(hooks) + self._protocol.load(rc_files)).encode()
+        install = self._protocol.install(hooks, env.get("HISTFILE", ""))
+        self._unsent = (install + self._protocol.load(rc_files)).encode()
         self._start_idle_reader()
 
     @property

@@ -55,8 +55,9 @@ class ShellProtocol(ABC):
         self._for_hooks = f"<>{keyboard}{aside}"
         self._variables = {"nonce": nonce, "screen": screen, "hook_screen": hook_screen}
 
-    def install(self, hooks: str) -> str:
-        """Returns the first line, which defines the hook functions."""
+    def install(self, hooks: str, history_file: str) -> str:
+        """Returns the first line, which defines the hook functions. `history_file` is inherited."""
+        self._variables["history_file"] = history_file
         settings = " ".join(f"__shello_{k}={quote(v)}" for k, v in self._variables.items())
         return f" {settings}; eval {quote(hooks)}; {self._end()}\n"
 
@@ -128,9 +129,9 @@ class BashProtocol(ShellProtocol):
     _IF_TRAPPED = f"{_LIST_TRAP} >/dev/full ||" if os.path.exists("/dev/full") else ""
     _PAUSE = f'{{ {_OPTIONS_OFF}; {_IF_TRAPPED} __shello_guard "$({_LIST_TRAP})"; }} {_QUIET}'
 
-    def install(self, hooks: str) -> str:
+    def install(self, hooks: str, history_file: str) -> str:
         self._variables["pause"] = self._PAUSE
-        return super().install(hooks)
+        return super().install(hooks, history_file)
 
     def ping(self, serial: int) -> str:
         ping = f'__shello_ping {serial} "$__shello_status" && __shello_='
@@ -182,9 +183,9 @@ class ZshProtocol(ShellProtocol):
     )
     _PAUSE = '__shello_note_options; __shello_= \\builtin unsetopt "${__shello_paused[@]}"'
 
-    def install(self, hooks: str) -> str:
+    def install(self, hooks: str, history_file: str) -> str:
         self._variables["hook_redirections"] = self._for_hooks
-        return super().install(hooks)
+        return super().install(hooks, history_file)
 
     def ping(self, serial: int) -> str:
         """Starts with a blank line, as zsh drops one after Ctrl-C."""

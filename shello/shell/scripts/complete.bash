@@ -11,7 +11,7 @@ __shello_complete() {
 # Sends the process id, then the rule's options, the command whose rule was loaded, and the words.
 __shello_reply() {
     builtin printf '\0%s\0%s\0' "$2<" "${BASHPID:-$(exec sh -c 'echo $PPID')}" >>"$1"
-    __shello_options= __shello_loaded= __shello_text=$4 __shello_reply_to=$1 __shello_end="$2>"
+    __shello_options= __shello_loaded_for= __shello_text=$4 __shello_reply_to=$1 __shello_end="$2>"
     builtin trap __shello_send_words EXIT # so that a rule that fails is not waited for
     COMP_LINE=$3 COMP_POINT=${#3} COMP_TYPE=9 COMP_KEY=9 COMPREPLY=()
     COMP_WORDS=("${@:5}") COMP_CWORD=$(($# - 5))
@@ -41,7 +41,7 @@ __shello_reply() {
     if ! __shello_apply_rule "$__shello_name" && ! __shello_apply_rule "${__shello_name##*/}"; then
         __shello_apply_rule -D
         if [ $? = 124 ]; then # it has loaded a rule, and asks for another try
-            __shello_loaded=$__shello_name
+            __shello_loaded_for=$__shello_name
             __shello_apply_rule "$__shello_name" || __shello_apply_rule "${__shello_name##*/}"
         fi
     fi
@@ -49,7 +49,7 @@ __shello_reply() {
 }
 
 __shello_send_words() {
-    builtin printf '%s\0' "$__shello_options" "$__shello_loaded" "${COMPREPLY[@]}" "$__shello_end"
+    builtin printf '%s\0' "$__shello_options" "$__shello_loaded_for" "${COMPREPLY[@]}" "$__shello_end"
 } >>"$__shello_reply_to"
 
 # Fills COMPREPLY by the rule for $1. Fails if there is none.
@@ -64,14 +64,14 @@ __shello_apply_rule() {
         *) "$__shello_function" "$@" || [ $? != 124 ] || { __shello_options=; return 124; } ;;
     esac
     [[ $__shello_program || ${#__shello_actions[@]} != 0 ]] || return 0
-    local __shello_line
-    while IFS= builtin read -r __shello_line; do
-        [ -z "$__shello_line" ] || COMPREPLY+=("$__shello_line")
-    done < <(
+    local __shello_lines=$(
         [ ${#__shello_actions[@]} = 0 ] || builtin compgen "${__shello_actions[@]}" -- "$2"
         builtin export COMP_LINE COMP_POINT COMP_TYPE COMP_KEY
         [ -z "$__shello_program" ] || builtin eval "$__shello_program"' "$@"'
     )
+    local IFS=$'\n'
+    builtin set -f
+    COMPREPLY+=($__shello_lines)
 }
 
 __shello_read_rule() {

@@ -8,7 +8,7 @@
 set +o history +H
 history -c
 export -n HISTFILE
-__shello_serial=0 __shello_phase=hooks __shello_entry= __shello_history_file= __shello_locked=
+__shello_serial=0 __shello_phase=hooks __shello_entry= __shello_locked=
 __shello_state=(0 '' 0) # $?, $_ and PIPESTATUS, as the last command left them
 __shello_flags=() __shello_hooks=() __shello_prompts=() __shello_keymap=
 
@@ -48,7 +48,8 @@ __shello_enter() {
 }
 
 __shello_loaded() {
-    [ "$HISTFILE" != /dev/null ] || __shello_assign HISTFILE ~/.bash_history
+    local inherited=${__shello_history_file:-~/.bash_history}
+    [ "$HISTFILE" != /dev/null ] || __shello_assign HISTFILE "$inherited"
     builtin history -c
     builtin history -r || :
     [[ $__shello_keymap || $(builtin bind -v 2>&1) != *'editing-mode vi'* ]] || __shello_keymap=vi

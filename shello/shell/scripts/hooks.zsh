@@ -9,7 +9,6 @@ zmodload zsh/parameter
 setopt rcs no_eval_lineno
 unset HISTFILE
 __shello_serial=0 __shello_phase=hooks __shello_entry= __shello_prompt= __shello_chpwd=
-__shello_history_file=
 __shello_status=0 __shello_word= __shello_restore= __shello_resume= __shello_codes=(0)
 __shello_flags=() __shello_precmd=() __shello_preexec=() __shello_addhistory=()
 __shello_paused=(xtrace verbose errexit errreturn allexport printexitvalue warnnestedvar)
@@ -30,7 +29,8 @@ __shello_enter() {
 }
 
 __shello_loaded() {
-    [[ ! -r ${HISTFILE-} ]] || builtin fc -R
+    local file=${HISTFILE:-$__shello_history_file}
+    [[ ! -r $file ]] || builtin fc -R "$file"
 }
 
 __shello_move() {

@@ -56,3 +56,13 @@ def test_vi_keys_follow_the_shell(live, home, name, rc, inputrc):
     assert not shell.shell.preferences().vi_keys
     shell.run("set -o vi")
     assert shell.shell.preferences().vi_keys
+
+
+@pytest.mark.parametrize("name", ["bash", "zsh"])
+def test_with_no_rc_file(live, home, monkeypatch, name):
+    (home / "exported").write_text("echo earlier\n")
+    monkeypatch.setenv("HISTFILE", str(home / "exported"))
+    shell = live(name)
+    assert "echo earlier" in shell.run("fc -l 1")
+    assert shell.shell.preferences().history_file == str(home / "exported")
+    assert shell.shell.complete("zzctl ") is None
