@@ -2,7 +2,10 @@
 
 import contextlib
 from abc import ABC, abstractmethod
+from datetime import datetime
 from typing import Any, Self
+
+from msgspec.structs import astuple
 
 from shello.agent.progress import Digested
 from shello.agent.untrusted import result_overhead
@@ -13,17 +16,28 @@ from shello.conversation.events import (
     CommandFinished,
     CommandStarted,
     Evidence,
+    StoredChange,
     StoredFinding,
+    StoredSeries,
+    StoredSuspect,
 )
 from shello.interrupts import defer_signals
 from shello.notes.reminders import LessonMatcher
 from shello.outputs import STOPPED, Baseline, Capture
 from truncation import CacheError, Digest
 from truncation.cache import CacheWriter
+from truncation.text.finding import Finding
 from trust import Verdict
 
 HOW_TO_LOOK_UP = "More: get_cached_output"
 CUT_SHORT = "Shello was stopped as this ran. Its outcome is unknown: check the state first."
+
+
+def _stored(finding: Finding) -> StoredFinding:
+    began = datetime.fromisoformat(finding.time).timestamp() if finding.time else None
+    series = StoredSeries(*astuple(finding.plot)) if finding.plot else None
+    strength = round(finding.strength, 2)
+    return StoredFinding(finding.text, finding.line, strength, began, finding.ended, series)
 
 
 class _BaseRecording(ABC):
@@ -139,7 +153,7 @@ class Recording(_BaseRecording):
             note=note,
             stopped=stopped,
             lessons=tuple(reminders),
-            findings=tuple(StoredFinding(one.text, one.line) for one in digest.findings),
+            findings=tuple(map(_stored, digest.findings)),
         )
         return Digested(finished, digest)
 
@@ -214,6 +228,8 @@ class RawRecording(_BaseRecording):
         lines: int | None = None,
         evidence: Evidence | None = None,
         headline: str = "",
+        suspects: tuple[StoredSuspect, ...] = (),
+        system_changes: tuple[StoredChange, ...] = (),
         partial: str = "",
     ) -> CommandFinished:
         """Logs the command's end. `lines` is for a caller that has a better count than newlines."""
@@ -225,6 +241,8 @@ class RawRecording(_BaseRecording):
             total_bytes=self._size,
             total_lines=self.line_count if lines is None else lines,
             headline=headline,
+            suspects=suspects,
+            system_changes=system_changes,
             note=note,
             stopped=stopped,
         )

@@ -15,6 +15,7 @@ from shello.agent.workspace import Workspace
 from shello.commands.invocation import Invocation
 from shello.commands.source_result import draw_reply, wait_for, waiting
 from shello.commands.triage_run import carry_out
+from shello.conversation.events import Alerted
 from shello.errors import ShelloError
 from shello.notes import Note
 from shello.notes.note import slug
@@ -51,6 +52,8 @@ def start_on(invocation: Invocation, alert: SourceAlert) -> None:
     with Recording(workspace, f"(an alert from {alert.source})", by="pipe") as recording:
         recording.write((text := alert_text(alert)).encode(errors="replace"))
         recording.finish(None)
+    since = alert.since.timestamp()
+    workspace.log.append(Alerted(recording.cache_id, alert.name, alert.state, since, alert.summary))
     screen.say("\n" + clip(text, MAX_CHARS_DRAWN))
     if alert.expression:
         with _optional(invocation, "No chart"):

@@ -79,6 +79,15 @@ class StoredFinding(Struct, frozen=True, omit_defaults=True):
     series: StoredSeries | None = None
 
 
+class StoredChange(Struct, frozen=True, omit_defaults=True):
+    """A change to the system that a triage found, such as a rollout."""
+
+    at: float
+    name: str
+    text: str
+    citations: tuple[Citation, ...] = ()
+
+
 class StoredSuspect(Struct, frozen=True, omit_defaults=True):
     """What a triage suspects, and the lines that it quotes."""
 
@@ -88,15 +97,7 @@ class StoredSuspect(Struct, frozen=True, omit_defaults=True):
     citations: tuple[Citation, ...] = ()
     since: float | None = None
     effects: tuple[str, ...] = ()  # those whose trouble it explains
-
-
-class StoredChange(Struct, frozen=True, omit_defaults=True):
-    """A change to the system that a triage found, such as a rollout."""
-
-    at: float
-    name: str
-    text: str
-    citations: tuple[Citation, ...] = ()
+    change: StoredChange | None = None  # that came just before its trouble
 
 
 class PlanStep(Struct, frozen=True):

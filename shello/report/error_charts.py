@@ -26,9 +26,11 @@ def error_charts(incident: Incident, outputs: Outputs) -> Iterator[Block]:
     # A run on many targets only lists other outputs.
     skipped = {command.started.branch for command in incident.commands.values()}
     charted = {finding.command for finding in incident.findings if finding.series}
+    triages = {name for name, command in incident.commands.items() if command.is_triage}
     commands = [
         command
         for name, command in incident.commands.items()
+        if triages.isdisjoint((name, command.started.branch))
         if name not in skipped and command.started.command not in charted and _may_be_read(command)
     ]
     worst: dict[str, tuple[int, CommandRecord, ErrorCounts, str]] = {}

@@ -17,16 +17,25 @@ MAX_IMPACT_FINDINGS = 2
 
 _SPARKLINE = r" ?[▁-█][▁-█· ]*[▁-█]"
 _TIME = r"(?:about )?(?:(?:\d{4}-\d\d-\d\d )?\d\d:\d\d:\d\d|line \d+|sample \d+)"
-_DETAIL = re.compile(
-    rf" (?:at|from|between) {_TIME}(?: (?:to|and) {_TIME})?| \([^()]*\)| ×~?[\d,]+"
-    r"|, as did .*|; .*| (?:began|came)(?= at | from )"
-)
+_WHEN = rf",?(?: began| came)? (?:at|from|between) {_TIME}(?: (?:to|and) {_TIME})?"
+_QUOTED = r'"[^"]*"'
+_AMOUNTS = rf" \((?:{_QUOTED}|[^()])*\)| ×~?[\d,]+|, as did .*|; .*|{_SPARKLINE}"
+
+
+def without_times(text: str) -> str:
+    """Returns a finding without its times, which are in its output's zone and not in UTC."""
+    return re.sub(f"({_QUOTED})|{_WHEN}", r"\1", text)
 
 
 def topic_of(text: str) -> str:
     """Returns a finding without its times and counts, such as `503s on /checkout`."""
-    parts = re.split(r'("[^"]*")', text)
-    return "".join(part if n % 2 else _DETAIL.sub("", part) for n, part in enumerate(parts))
+    return re.sub(f"({_QUOTED})|{_WHEN}|{_AMOUNTS}", r"\1", text)
+
+
+def headline_of(suspect: StoredSuspect) -> str:
+    """Returns a suspect's name, and the first clause of its reason."""
+    clause = re.match(rf"(?:{_QUOTED}|(?![;:] | \().)*", suspect.reason)
+    return f"{suspect.name}: {clause[0] if clause else ''}"
 
 
 def findings_of(commands: Iterable[CommandRecord]) -> list[IncidentFinding]:

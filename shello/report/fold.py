@@ -9,7 +9,14 @@ from shello.errors import ShelloError
 from shello.report.answers import AnsweredQuestion, questions_in
 from shello.report.checks import checks_of, runs_in, status_of
 from shello.report.effects import effect_of
-from shello.report.findings import STRONG, findings_of, impact_of, suspects_of, topic_of
+from shello.report.findings import (
+    STRONG,
+    findings_of,
+    headline_of,
+    impact_of,
+    suspects_of,
+    topic_of,
+)
 from shello.report.incident import Action, Incident
 from shello.report.sharing import redact_for_sharing
 from shello.report.timeline import commands_to_report, system_entries, who_did, work_entries
@@ -64,7 +71,9 @@ def _fold(
     turns = questions_in(events, open_since)
     drafts = [one for one in turns if one.opening.branch.startswith(f"{DRAFT_BRANCH} ")]
     questions = [one for one in turns if not one.opening.branch.startswith(f"{DRAFT_BRANCH} ")]
-    timeline = list(system_entries(alerts, findings, suspects, commands.values()))
+    impact = impact_of(status, checks, alerts, findings, suspects)
+    began = impact.began if impact else events[0].at
+    timeline = list(system_entries(alerts, findings, suspects, commands.values(), began))
     for job, log in logs.items():
         timeline += work_entries(log, job, runs[job], actions, open_since)
     incident = Incident(
@@ -73,7 +82,7 @@ def _fold(
         updated=max(log[-1].at for log in logs.values() if log),
         title="",
         status=status,
-        impact=impact_of(status, checks, alerts, findings, suspects),
+        impact=impact,
         cause=_cause(questions),
         draft=next((one for one in reversed(drafts) if one.is_answered), None),
         alerts=alerts,
@@ -124,7 +133,7 @@ def _titles(incident: Incident) -> Iterator[str]:
     for alert in incident.alerts:
         yield f"{alert.name}: {alert.summary}" if alert.summary else alert.name
     yield from (topic_of(one.text) for one in (incident.impact.findings if incident.impact else ()))
-    yield from (f"{one.name}: {one.reason.partition('; ')[0]}" for one in incident.suspects)
+    yield from map(headline_of, incident.suspects)
     yield from (topic_of(one.text) for one in incident.findings if one.strength >= STRONG)
     yield from (f"Failed check: {one.command}" for one in incident.checks if one.first_failed)
     yield from (topic_of(one.text) for one in incident.findings)

@@ -12,7 +12,7 @@ from shello.report import export, html, markdown
 from shello.report.document import ReportDocument, Section
 from shello.report.error_charts import error_charts
 from shello.report.fold import read_incident
-from shello.report.sections import APPENDIX, BODY, byline_of, section_of
+from shello.report.sections import BODY, byline_of, section_of
 from shello.report.sharing import redact_for_sharing
 
 FORMATS = ("markdown", "html", "jsonl", "csv")
@@ -32,12 +32,11 @@ def render(store: Store, outputs: Outputs, form: str, record: Sequence[Event] | 
         events = redact_for_sharing(record or store.events(conversation), mask)
         return export.as_json_lines(events) if form == "jsonl" else export.as_csv(events)
     incident = read_incident(store, conversation, mask, record)
-    errors = Section("errors", "Errors by kind", list(error_charts(incident, outputs)))
-    body = [*(section_of(name, incident) for name in BODY), errors]
-    # The digests are too long for a ticket.
-    appendix = [
-        section_of(name, incident) for name in APPENDIX if form == "html" or name != "digests"
-    ]
+    errors = Section("errors", "Appendix: errors by kind", list(error_charts(incident, outputs)))
+    body = [section_of(name, incident) for name in BODY]
+    appendix = [errors, section_of("routine", incident)]
+    if form == "html":  # they are too long for a ticket
+        appendix.append(section_of("digests", incident))
     document = ReportDocument(incident.title, byline_of(incident), body, appendix)
     return html.page(document) if form == "html" else markdown.page(document)
 

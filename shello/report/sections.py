@@ -34,7 +34,6 @@ MAX_QUOTED_CHARS = 300
 MAX_SUSPECTS, MAX_FINDINGS, MAX_CHARTS, MAX_MOMENTS = 5, 8, 5, 9
 
 BODY = "summary", "charts", "timeline", "suspects", "findings", "edits", "questions", "plans"
-APPENDIX = "routine", "digests"
 
 
 def section_of(name: str, incident: Incident) -> Section:
@@ -47,8 +46,8 @@ def section_of(name: str, incident: Incident) -> Section:
 
 def byline_of(incident: Incident) -> str:
     first, last = utc(incident.opened, "%d %B %Y, %H:%M"), utc(incident.updated, "%d %B %Y, %H:%M")
-    last = last[-5:] if first[:-5] == last[:-5] else last.lstrip("0")
-    return f"From conversation {incident.conversation}, {first.lstrip('0')} to {last} UTC."
+    until = f" to {last[-5:] if first[:-5] == last[:-5] else last.lstrip('0')}" * (first != last)
+    return f"From conversation {incident.conversation}, {first.lstrip('0')}{until} UTC."
 
 
 def _charts(incident: Incident, when: TimeFormat) -> Iterator[Block]:

@@ -13,6 +13,7 @@ from shello.report.document import (
     PhrasePart,
     TextSpan,
 )
+from shello.report.findings import without_times
 from shello.report.incident import Action, Check, Incident
 from shello.report.timeline import result_of
 from shello.report.wording import TimeFormat, quiet
@@ -29,7 +30,7 @@ def summary_of(incident: Incident, when: TimeFormat) -> Iterator[Block]:
         [
             ("Status", [Paragraph(_status(incident, when))]),
             ("Impact", list(map(Paragraph, _impact(incident, when)))),
-            ("Cause", list(_cause(incident))),
+            ("Cause", list(_cause(incident, when))),
             ("Done", list(map(Paragraph, _done(incident, when)))),
             ("Check", list(map(Paragraph, _checks(incident, when)))),
         ]
@@ -75,12 +76,12 @@ def _impact(incident: Incident, when: TimeFormat) -> Iterator[Phrase]:
     else:
         yield [TextSpan(f"From {when(impact.began)} UTC, with no end on record.")]
     for finding in impact.findings if impact else ():
-        yield TextSpan(finding.text), finding.citation
+        yield TextSpan(without_times(finding.text)), finding.citation
     if effects := incident.suspects and incident.suspects[0].effects:
         yield [TextSpan(f"Also affected, by the triage: {', '.join(effects)}.")]
     if impact and not impact.findings:
         yield [TextSpan("How many requests or users it hit is unknown.")]
-    if impact:
+    if impact and not any(one.citation in impact.first_sign for one in impact.findings):
         yield quiet("First sign:"), *map(_quieted, impact.first_sign)
 
 
@@ -88,7 +89,7 @@ def _quieted(part: PhrasePart) -> PhrasePart:
     return quiet(part.text) if isinstance(part, TextSpan) else part
 
 
-def _cause(incident: Incident) -> Iterator[Block]:
+def _cause(incident: Incident, when: TimeFormat) -> Iterator[Block]:
     cause = incident.cause
     if cause and cause.answer:
         yield ModelMarkdown(_opening_of(cause.answer.message.text), cause.citations)
@@ -103,6 +104,9 @@ def _cause(incident: Incident) -> Iterator[Block]:
         words = TextSpan(f"The triage's first suspect is {top.name} ({top.kind}): {top.reason}")
         lead = TextSpan("" if cause else "Not established.", "doubt")
         yield Paragraph([lead, words, *top.citations[:1]])
+        if change := top.change:
+            words = TextSpan(f"Just before, at {when(change.at)}: {change.text}")
+            yield Paragraph([words, *change.citations[:1]])
     if not (cause or incident.suspects):
         yield Paragraph([TextSpan("Unknown.", "doubt"), TextSpan("The record names none.")])
 

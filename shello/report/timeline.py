@@ -23,7 +23,13 @@ from shello.conversation.events import (
 )
 from shello.report.checks import CheckRun
 from shello.report.document import InlineCode, Phrase, PhrasePart, TextSpan, Tone
-from shello.report.findings import STRONG, topic_of
+from shello.report.findings import (
+    CHRONIC_SECONDS,
+    SAME_TROUBLE_SECONDS,
+    STRONG,
+    headline_of,
+    topic_of,
+)
 from shello.report.incident import Action, EntryKind, IncidentFinding, TimelineEntry
 from shello.report.wording import quiet
 from shello.text import clip, counted, one_line
@@ -61,30 +67,31 @@ def system_entries(
     findings: Sequence[IncidentFinding],
     suspects: Sequence[StoredSuspect],
     commands: Iterable[CommandRecord],
+    began: float,
 ) -> Iterator[TimelineEntry]:
-    """Yields the alerts, onsets and rollouts, each at the time when it happened."""
+    """Yields the alerts, onsets and rollouts. What is weak, or long before `began`, is routine."""
+    earliest = began - SAME_TROUBLE_SECONDS
     for alert in {(one.name, one.since): one for one in alerts}.values():
         what = TextSpan(f"Alert {alert.name} fired"), Citation(alert.cache_id, 1, 1)
         yield TimelineEntry(alert.since, SYSTEM, "trouble", what)
-    for rank, one in enumerate(one for one in findings if one.began):
-        is_key = one.strength >= STRONG and rank < MAX_ONSETS
+    onsets = [(one.began, one) for one in findings if one.began and one.strength >= STRONG]
+    for at, one in [(at, one) for at, one in onsets if at >= earliest][:MAX_ONSETS]:
         topic = topic_of(one.text)
-        yield TimelineEntry(
-            one.began or 0,
-            SYSTEM,
-            "trouble" if is_key else "routine",
-            [TextSpan(f"Began: {topic}"), one.citation],
-        )
-        if one.ended and is_key:
+        yield TimelineEntry(at, SYSTEM, "trouble", [TextSpan(f"Onset: {topic}"), one.citation])
+        if one.ended:
             yield TimelineEntry(one.ended, SYSTEM, "recovery", [TextSpan(f"Ended: {topic}")])
     for suspect in suspects[:MAX_SUSPECTS]:
-        if suspect.since:
-            words = TextSpan(f"{suspect.name}: {suspect.reason.partition('; ')[0]}")
+        if suspect.since and suspect.since >= earliest:
+            words = TextSpan(f"Onset: {headline_of(suspect)}")
             yield TimelineEntry(suspect.since, SYSTEM, "trouble", [words, *suspect.citations[:1]])
-    changes = (change for _, end in commands if end for change in end.system_changes)
+    changes = [change for _, end in commands if end for change in end.system_changes]
+    changes += (suspect.change for suspect in suspects if suspect.change)
+    suspected = {suspect.name for suspect in suspects[:MAX_SUSPECTS]}
+    # Two triages work out the time of one change from its age, so they may differ by a little.
     for change in {(one.name, one.text): one for one in changes}.values():
-        words = TextSpan(f"{change.name}: {change.text}")
-        yield TimelineEntry(change.at, SYSTEM, "rollout", [words, *change.citations[:1]])
+        is_near = change.at >= (began - CHRONIC_SECONDS if change.name in suspected else earliest)
+        phrase: Phrase = [TextSpan(f"{change.name}: {change.text}"), *change.citations[:1]]
+        yield TimelineEntry(change.at, SYSTEM, "rollout" if is_near else "routine", phrase)
 
 
 def work_entries(

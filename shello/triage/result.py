@@ -11,6 +11,8 @@ from truncation.triage.evidence import Quote
 from truncation.triage.observations import Observations
 from truncation.triage.render import ChangeRow, SuspectRow, TriageDigest, TriageRenderer
 
+_FOR_REPORTS = "since", "effects", "change"
+
 
 def digest_of(
     seen: Observations,
@@ -50,4 +52,5 @@ def as_data(digest: TriageDigest) -> dict[str, object]:
 
 
 def _row_data(row: SuspectRow | ChangeRow) -> dict[str, object]:
-    return row._asdict() | {"evidence": [quote._asdict() for quote in row.evidence]}
+    fields = {key: value for key, value in row._asdict().items() if key not in _FOR_REPORTS}
+    return fields | {"evidence": [quote._asdict() for quote in row.evidence]}

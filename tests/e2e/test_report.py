@@ -41,13 +41,13 @@ def test_an_investigation_is_written_up_without_a_model_or_a_cache(shello, model
     assert "refused, with nobody to ask" in row(report, "touch unasked")
     assert "touch restarted" in section(report, "Summary")
     assert "touch unasked" not in section(report, "Summary")
-    assert "ConnectionRefusedError" in section(report, "Errors by kind")
+    assert "ConnectionRefusedError" in section(report, "Appendix: errors by kind")
     assert len(model.requests) == asked
 
     shutil.rmtree(home / ".shello_cli" / "cache")
     later = shello.run("report", "latest").stdout
     assert section(later, "Questions and answers") == findings
-    assert "no longer cached" in section(later, "Errors by kind")
+    assert "no longer cached" in section(later, "Appendix: errors by kind")
 
 
 def test_approvals_plans_edits_sub_agents_and_unknown_outcomes(shello):

@@ -35,4 +35,5 @@ def find_drift(
         f" between {records.spell(first)} and {records.spell(rows[-1])}"
     )
     strength = measure.strength(change)
-    return records.finding(text, rows[-1], strength, subject=where.subject, began=first)
+    plot = measure.plot(records, where.phrase)
+    return records.finding(text, rows[-1], strength, subject=where.subject, began=first, plot=plot)

@@ -117,7 +117,11 @@ def _describe(
     text += f": {quoted(reason)}" if reason else ""
     strength = _strength(records, kind) + log10(burst.events * kind.sample.scale) / 10
     strength -= 0 if burst.is_open else _ENDED
-    return records.finding(text, first, strength, subject=where.subject, began=first)
+    plot = records.plot_rate(f"{kind.title} {where.phrase * bool(whose)}", kind.rows, kind.sample)
+    ended = None if burst.is_open else last
+    return records.finding(
+        text, first, strength, subject=where.subject, began=first, ended=ended, plot=plot
+    )
 
 
 def _share(records: SampledLog, kind: EventKind, rate: float) -> str:
@@ -144,9 +148,10 @@ def _on_one_peer(records: SampledLog, kind: EventKind) -> Finding | None:
                 f"{name} has {kind.title} on {_share(records, kind, rate)} of its records,"
                 f" and {the_other(len(sizes) - 1)} on {_share(records, kind, usual)}"
             )
-            row = next(row for row in kind.rows if dimension.values[row] == peer)
+            rows = [row for row in kind.rows if dimension.values[row] == peer]
+            plot = records.plot_rate(f"{kind.title} on {name}", rows, kind.sample)
             strength = min(_strength(records, kind), _ONE_PEER)
-            return records.finding(text, row, strength, subject=name)
+            return records.finding(text, rows[0], strength, subject=name, plot=plot)
     return None
 
 

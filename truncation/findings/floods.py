@@ -1,14 +1,14 @@
 """Finds a client, user, tenant or message that suddenly makes much of a log."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from truncation.findings.bursts import Burst, find_burst
 from truncation.findings.narrowing import narrow
 from truncation.profile.dimensions import Dimension, Use
 from truncation.profile.messages import KIND
 from truncation.profile.sampled_log import Rows, SampledLog
-from truncation.text.finding import Finding
+from truncation.text.finding import Finding, Plot
 from truncation.text.wording import percent
 
 _MIN_CALLS = 50
@@ -34,7 +34,13 @@ def caller_findings(records: SampledLog) -> Iterator[Finding]:
                 f" from {records.spell(rows[0])}{until} {_amount(records, rows, burst)}"
             )
             strength = _STRENGTH + len(rows) / len(records.rows)
-            yield records.finding(text, rows[0], strength, subject=name, began=rows[0])
+            ended, plot = (
+                None if burst.is_open else rows[-1],
+                _plot(records, dimension.values, rows[0], f"records of {name}"),
+            )
+            yield records.finding(
+                text, rows[0], strength, subject=name, began=rows[0], ended=ended, plot=plot
+            )
 
 
 def flooding_message(records: SampledLog) -> list[Finding]:
@@ -49,8 +55,13 @@ def flooding_message(records: SampledLog) -> list[Finding]:
                 + f", mostly {where.phrase}"
                 * bool(where.terms)
             )
-            return [records.finding(text, rows[0], _MESSAGE_STRENGTH, began=rows[0])]
+            plot = _plot(records, records.columns[KIND], rows[0], records.quote_kind(rows[0]))
+            return [records.finding(text, rows[0], _MESSAGE_STRENGTH, began=rows[0], plot=plot)]
     return []
+
+
+def _plot(records: SampledLog, values: Sequence[object], like: int, label: str) -> Plot | None:
+    return records.plot_rate(label, [row for row in records.rows if values[row] == values[like]])
 
 
 def _amount(records: SampledLog, rows: Rows, burst: Burst) -> str:

@@ -76,4 +76,6 @@ def _unlike_peers(records: SampledLog, measure: Measure) -> Iterator[Finding]:
             f" {the_other(len(others))} ({records.about}median {its} against {theirs}{scope})"
         )
         typical = sorted(own, key=residuals.__getitem__)[len(own) // 2]
-        yield records.finding(text, typical, measure.strength(change) - 0.2, subject=where.subject)
+        plot = measure._replace(rows=records.in_order(own)).plot(records, where.phrase)
+        strength = measure.strength(change) - 0.2
+        yield records.finding(text, typical, strength, subject=where.subject, plot=plot)

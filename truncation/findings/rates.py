@@ -43,7 +43,13 @@ def rate_findings(records: SampledLog) -> list[Finding]:
     when = records.when(during[0], None if end == bins else during[-1])
     text = f"the rate {moved} {when} {where.phrase} ({_spell(records, usual, rate)})"
     strength = _ROSE if rate > usual else _FELL
-    return [records.finding(text, during[0], strength, subject=where.subject, began=during[0])]
+    first, ended = during[0], None if end == bins else during[-1]
+    plot = records.plot_rate("records", records.rows)
+    return [
+        records.finding(
+            text, first, strength, subject=where.subject, began=first, ended=ended, plot=plot
+        )
+    ]
 
 
 def _stands_clear(inside: list[int], outside: list[int]) -> bool:

@@ -87,7 +87,10 @@ def _step(
         f" ({records.about}median {usual} → {odd}{scope})"
     )
     strength = measure.strength(change) - (_FALL_DISCOUNT if change < 0 else 0)
-    return records.finding(text, during[0], strength, subject=where.subject, began=during[0])
+    ended, plot = None if is_open else during[-1], measure.plot(records, where.phrase)
+    return records.finding(
+        text, during[0], strength, subject=where.subject, began=during[0], ended=ended, plot=plot
+    )
 
 
 def _slow_tail(
@@ -102,4 +105,9 @@ def _slow_tail(
         f" ({percent(burst.usual_rate)} → {percent(burst.rate)} of records, at about"
         f" {measure.spell(slow)}; median {measure.spell(measure.rows[: burst.start])})"
     )
-    return records.finding(text, slow[0], _TAIL_STRENGTH, subject=where.subject, began=slow[0])
+    label = f"records of high {measure.name} {where.phrase}"
+    plot = records.plot_rate(label, [row for row in measure.rows if row in far])
+    ended = None if burst.is_open else slow[-1]
+    return records.finding(
+        text, slow[0], _TAIL_STRENGTH, subject=where.subject, began=slow[0], ended=ended, plot=plot
+    )

@@ -24,8 +24,15 @@ def silence_findings(records: SampledLog) -> list[Finding]:
     if not records.is_timed:
         return []
     findings = [
-        records.finding(f"nothing was logged {_spell(records, *gap)}", gap[0], _GAP, began=gap[0])
-        for gap in _gaps(records, records.rows)
+        records.finding(
+            f"nothing was logged {_spell(records, before, after)}",
+            before,
+            _GAP,
+            began=before,
+            ended=after,
+            plot=records.plot_rate("records", records.rows),
+        )
+        for before, after in _gaps(records, records.rows)
     ]
     for dimension in records.dimensions_for(Use.PEER):
         groups = rows_by(dimension.values, records.rows)
@@ -48,12 +55,13 @@ def stopped_message(records: SampledLog) -> list[Finding]:
                 f"{records.quote_kind(last)} stopped at"
                 f" {records.about}{records.spell(last)}, after coming every {every}"
             )
+            plot = records.plot_rate(records.quote_kind(last), groups[kind])
             words, rows = _successor(records, groups, str(kind))
             if rows and not records.is_alarm(rows[0]):  # an alarm has a finding of its own
                 amount = records.profile.everything.amount(len(rows))
                 text += f"; such records now say {quoted(words)} (×{amount})"
-                return [records.finding(text, rows[0], _KIND, began=last)]
-            return [records.finding(text, last, _KIND, began=last)]
+                return [records.finding(text, rows[0], _KIND, began=last, plot=plot)]
+            return [records.finding(text, last, _KIND, began=last, plot=plot)]
     return []
 
 
@@ -129,7 +137,8 @@ def _stopped(
         if others := sum(end > records.times[last] for end in ends):
             rest = f"{the_other(others)} {'goes' if others == 1 else 'go'} on"
             text = f"{name} {verb} at {records.about}{records.spell(last)}; {rest}"
-            yield records.finding(text, last, _STOPPED, subject=name, began=last)
+            plot = records.plot_rate(f"records of {name}", groups[value])
+            yield records.finding(text, last, _STOPPED, subject=name, began=last, plot=plot)
 
 
 def _paused(
@@ -142,4 +151,7 @@ def _paused(
             if records.rank(after) - records.rank(before) > max(_MIN_MISSING, usual * 0.7):
                 name = dimension.name_of(value)
                 text = f"{name} was silent {_spell(records, before, after)}, while others went on"
-                yield records.finding(text, before, _PAUSED, subject=name, began=before)
+                plot = records.plot_rate(f"records of {name}", rows)
+                yield records.finding(
+                    text, before, _PAUSED, subject=name, began=before, ended=after, plot=plot
+                )

@@ -10,8 +10,10 @@ from truncation.profile.messages import KIND, UNNAMED_VALUE
 from truncation.profile.sampled_log import Rows, SampledLog, rows_by
 from truncation.records.field_names import UNNAMED
 from truncation.records.values import MILLISECONDS_IN, MISSING
+from truncation.series.plots import plot_of_medians
 from truncation.series.quantities import BYTES_IN, QUANTITY, in_unit
 from truncation.series.stats import median
+from truncation.text.finding import Plot
 from truncation.text.units import format_duration, format_number
 
 MIN_ROWS = 8  # of a group, of a peer, and on each side of a change
@@ -95,6 +97,13 @@ class Measure(NamedTuple):
             if abs(logs[1] - logs[0] - change) < _MAX_MISMATCH:
                 break
         return Contrast(high / low if low else None, self.spell(before), self.spell(after), scope)
+
+    def plot(self, records: SampledLog, where: str) -> Plot | None:
+        times, values = (
+            [records.times[row] for row in self.rows],
+            [self.values[row] for row in self.rows],
+        )
+        return plot_of_medians(times, values, f"median {self.name} {where}", self.unit)
 
     def _median(self, rows: Sequence[int]) -> float:
         return median(map(self.values.__getitem__, rows))

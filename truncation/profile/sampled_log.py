@@ -17,7 +17,8 @@ from truncation.records.parsers.base import Columns
 from truncation.records.reader import STARTS
 from truncation.records.rows import carried_forward
 from truncation.records.values import MISSING
-from truncation.text.finding import Finding
+from truncation.series.plots import plot_of_rate
+from truncation.text.finding import Finding, Plot
 from truncation.text.wording import quoted
 from truncation.times.clock import DAY
 
@@ -137,19 +138,30 @@ class SampledLog:
         return f"from {self.spell(first)} to {self.spell(last)}"
 
     def finding(
-        self, text: str, row: int, strength: float, *, subject: str = "", began: int | None = None
+        self,
+        text: str,
+        row: int,
+        strength: float,
+        *,
+        subject: str = "",
+        began: int | None = None,
+        ended: int | None = None,
+        plot: Plot | None = None,
     ) -> Finding:
-        """Returns a finding that cites `row`. `began` is the row at which it set in, if it did."""
-        time = None
-        if (
-            began is not None
-            and self.is_timed
-            and self.clock
-            and self.clock.form.kind in ("dated", "epoch")
-        ):
-            time = self.clock.on_the_wall(self.times[began]).isoformat(timespec="seconds")
-        text = " ".join(text.split())
-        return Finding(text, self.numbers[row], time, strength, subject, began is not None)
+        """Returns a finding that cites `row`. `began` and `ended` are its first and last rows."""
+        text, is_change = " ".join(text.split()), began is not None
+        if not (self.is_timed and self.clock and self.clock.has_dates):
+            return Finding(text, self.numbers[row], None, strength, subject, is_change)
+        onset = None if began is None else self.clock.on_the_wall(self.times[began])
+        time = onset.isoformat(timespec="seconds") if onset else None
+        end = None if ended is None else self.times[ended]
+        return Finding(text, self.numbers[row], time, strength, subject, is_change, end, plot)
+
+    def plot_rate(self, label: str, rows: Rows, sample: LineSample | None = None) -> Plot | None:
+        """Returns how often some rows of a sample came. By default they are among `rows`."""
+        period = self.times[self.rows[0]], self.times[self.rows[-1]]
+        scale = (sample or self.profile.everything).scale
+        return plot_of_rate([self.times[row] for row in rows], period, label, scale)
 
     def _read(self) -> Columns:
         numbered = dict(zip(self.numbers, self.texts, strict=True))

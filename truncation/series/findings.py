@@ -148,10 +148,16 @@ def _coincide(one: _Event, other: _Event) -> bool:
 
 def _tell(alike: list[_Event], hidden: Collection[str]) -> Finding:
     heft, series, change = alike[0]
-    text = f"{title_of(series, hidden)} {describe(series, change)}"
+    title = title_of(series, hidden)
+    text = f"{title} {describe(series, change)}"
     text += _with_others([event.series for event in alike[1:]], hidden)
     text += "" if change.kind is ChangeType.GAP else f" {draw(series, change)}"
-    return finding_at(series, text, change.shown_at, 1 + 2 * heft, change.start)
+    # A drift may stop and stay where it is, and what repeats has not ended with its first time.
+    is_over = change.end < len(series.values) and change.kind is not ChangeType.DRIFT
+    ended = change.end if is_over and not change.repeats else None
+    return finding_at(
+        series, text, change.shown_at, 1 + 2 * heft, change.start, ended=ended, title=title
+    )
 
 
 def _with_others(others: list[Series], hidden: Collection[str]) -> str:
@@ -173,7 +179,10 @@ def _lapses(group: Sequence[Series], hidden: Collection[str]) -> Iterator[tuple[
             f" {'go on' if is_stop else 'began earlier'})"
         )
         strength = _STOP_STRENGTH if is_stop else _START_STRENGTH
-        yield series, finding_at(series, text, place, strength, place)
+        yield (
+            series,
+            finding_at(series, text, place, strength, place, title=title_of(series, hidden)),
+        )
 
 
 def _unlike_peers(
@@ -200,7 +209,8 @@ def _unlike_peers(
                 f" {spell_value(usual, series.unit)} for {the_other(len(peers) - len(apart))}"
             ) + f" {draw(series)}" * is_long
             distances = [abs(value - level) for value in series.values]
-            yield series, finding_at(series, text, distances.index(min(distances)), _PEER_STRENGTH)
+            typical, title = distances.index(min(distances)), title_of(series, hidden)
+            yield series, finding_at(series, text, typical, _PEER_STRENGTH, title=title)
 
 
 def _outliers(peers: list[Series], levels: list[float]) -> Iterator[tuple[int, list[int]]]:

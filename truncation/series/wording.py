@@ -3,6 +3,7 @@
 from collections.abc import Collection, Sequence
 
 from truncation.series.change import ChangeType, SeriesChange
+from truncation.series.plots import plot_of_samples
 from truncation.series.series import Series
 from truncation.series.stats import even_parts, mean
 from truncation.text.finding import Finding
@@ -91,11 +92,21 @@ def describe(series: Series, change: SeriesChange) -> str:
 
 
 def finding_at(
-    series: Series, text: str, place: int, strength: float, began: int | None = None
+    series: Series,
+    text: str,
+    place: int,
+    strength: float,
+    began: int | None = None,
+    *,
+    ended: int | None = None,
+    title: str = "",
 ) -> Finding:
-    """Returns a finding that cites sample `place`. `began` is where it set in, if it did."""
-    time, clock = None, series.clock
-    if began is not None and clock and clock.form.kind in ("dated", "epoch"):
-        time = clock.on_the_wall(series.times[began]).isoformat(timespec="seconds")
+    """Returns a finding that cites sample `place`. It set in at `began`, and is gone at `ended`."""
+    time = end = plot = None
+    if (clock := series.clock) and clock.has_dates:
+        plot = plot_of_samples(series, title or one_line(series.name, _MAX_TITLE_CHARS))
+        end = None if ended is None else series.times[ended]
+        if began is not None:
+            time = clock.on_the_wall(series.times[began]).isoformat(timespec="seconds")
     subject = one_line(series.peer or series.name, _MAX_TITLE_CHARS)
-    return Finding(text, series.lines[place], time, strength, subject, began is not None)
+    return Finding(text, series.lines[place], time, strength, subject, began is not None, end, plot)

@@ -7,6 +7,16 @@ from msgspec import Struct
 MAX_FINDINGS = 8  # in one digest
 
 
+class Plot(Struct, frozen=True):
+    """What a finding is about, in equal steps of Unix time. A step with no sample is None."""
+
+    label: str
+    unit: str
+    start: float
+    end: float
+    values: tuple[float | None, ...]
+
+
 class Finding(Struct, frozen=True):
     """What is steady, and alike among peers, is background and no finding."""
 
@@ -16,6 +26,8 @@ class Finding(Struct, frozen=True):
     strength: float = 1.0  # 3 is an outage's first sign, and 1 is worth a glance
     subject: str = ""  # the host, pod or series that it is about, if it is about one
     is_change: bool = True  # and not how one stands apart from its peers throughout
+    ended: float | None = None  # in Unix seconds, if the output shows that it is over
+    plot: Plot | None = None
 
     @property
     def row(self) -> str:

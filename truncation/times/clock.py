@@ -55,6 +55,10 @@ class Clock:
         return notes
 
     @property
+    def has_dates(self) -> bool:
+        return self.form.kind in ("dated", "epoch")
+
+    @property
     def states_zone(self) -> bool:
         return self.zone is not None or self.form.kind == "epoch"
 

@@ -27,20 +27,23 @@ class _Detail(NamedTuple):
 _DETAILS = _Detail(4, 6, 1_200), _Detail(2, 3, 400), _Detail(1, 1, 160), _Detail(0, 0, 80)
 
 
-class SuspectRow(NamedTuple):
-    kind: str
-    name: str
-    reason: str
-    evidence: list[Quote]
-    command: str
-
-
 class ChangeRow(NamedTuple):
     time: str
     kind: str
     name: str
     text: str
     evidence: list[Quote]
+
+
+class SuspectRow(NamedTuple):
+    kind: str
+    name: str
+    reason: str
+    evidence: list[Quote]
+    command: str
+    since: float | None = None
+    effects: Sequence[str] = ()  # the names of those whose trouble it explains
+    change: ChangeRow | None = None  # that came just before its trouble
 
 
 class TriageDigest(NamedTuple):
@@ -135,7 +138,9 @@ class TriageRenderer:
         kind, name, _ = suspect.subject
         quotes = list(map(self._renamed, quotes))
         command = command or next(map(self._look_up, quotes), "")
-        return SuspectRow(kind, name, reason, quotes, command)
+        effects = [one.name for one in suspect.effects]
+        change = self._change_row(suspect.change) if suspect.change else None
+        return SuspectRow(kind, name, reason, quotes, command, problems[0].since, effects, change)
 
     def _block(
         self, place: int, suspect: Suspect, row: SuspectRow, detail: _Detail
@@ -147,7 +152,7 @@ class TriageRenderer:
             yield f"   {self._cite(quote)} {quote.text}"
         if suspect.change and detail.changes:
             yield f"   Just before: {self._spell(suspect.change)}"
-        if names := [one.name for one in suspect.effects]:
+        if names := row.effects:
             more = f" and {len(names) - _MAX_EFFECTS} more" if len(names) > _MAX_EFFECTS else ""
             yield f"   Explains the trouble of: {', '.join(names[:_MAX_EFFECTS])}{more}"
         if row.command and detail.quotes:

@@ -3,6 +3,7 @@
 import time
 from collections import defaultdict
 from collections.abc import Generator, Iterable
+from datetime import datetime
 
 from msgspec.structs import replace
 
@@ -15,12 +16,12 @@ from shello.agent.triage.inputs import input_source
 from shello.agent.triage.source import Source
 from shello.agent.untrusted import result_overhead
 from shello.agent.workspace import Workspace
-from shello.conversation.events import Evidence
+from shello.conversation.events import Citation, Evidence, StoredChange, StoredSuspect
 from shello.triage.request import TriageRequest
 from shello.triage.result import as_data, digest_of
 from truncation.triage.analysers import TriageAnalysis
 from truncation.triage.evidence import Quote
-from truncation.triage.render import DEFAULT_BUDGET
+from truncation.triage.render import DEFAULT_BUDGET, ChangeRow, SuspectRow
 
 _UNLIMITED = 10**9
 
@@ -71,6 +72,8 @@ def run_triage(
             0,
             evidence=Evidence(recording.cache_id, digest.text, shown, _parts(digest.cited)),
             note=note,
+            suspects=tuple(map(_stored_suspect, digest.suspects)),
+            system_changes=tuple(map(_stored_change, digest.changes)),
             stopped="interrupt" if workspace.interrupt.requested else "",
         )
         yield TriageFinished(finished, as_data(digest))
@@ -82,6 +85,22 @@ def _source_for(request: TriageRequest, workspace: Workspace, caller: Caller) ->
     if request.is_for_cluster:
         return ClusterSource(request, workspace, caller)
     return HostSource(request.hosts, workspace, caller)
+
+
+def _stored_suspect(row: SuspectRow) -> StoredSuspect:
+    cited, change = _citations(row.evidence), _stored_change(row.change) if row.change else None
+    return StoredSuspect(
+        row.name, row.kind, row.reason, cited, row.since, tuple(row.effects), change
+    )
+
+
+def _stored_change(row: ChangeRow) -> StoredChange:
+    at = datetime.fromisoformat(row.time).timestamp()
+    return StoredChange(at, row.name, row.text, _citations(row.evidence[:1]))
+
+
+def _citations(quotes: Iterable[Quote]) -> tuple[Citation, ...]:
+    return tuple(Citation(cache_id, line, line, (text,)) for cache_id, line, text in quotes)
 
 
 def _parts(quotes: Iterable[Quote]) -> tuple[Evidence, ...]:

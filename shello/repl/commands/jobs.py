@@ -11,7 +11,14 @@ from shello.agent.approval import Proposal
 from shello.agent.tools import run_shell_command
 from shello.commands.declaration import TextArgument, TextOption, background_option, declare
 from shello.conversation.commands import RunningCommand, commands_in
-from shello.conversation.events import VERIFY_CALL_ID, CommandFinished, Event, JobSet, Planned
+from shello.conversation.events import (
+    VERIFY_CALL_ID,
+    CommandFinished,
+    Event,
+    JobSet,
+    Planned,
+    Verified,
+)
 from shello.errors import ShelloError, UsageError
 from shello.jobs import background as background_jobs
 from shello.jobs import checks, plan
@@ -72,7 +79,7 @@ def execute_command(session: Session, background: bool) -> None:
 def verify_command(session: Session, given: str) -> None:
     workspace = session.workspace
     command, is_users = (given, True) if given else _default_check(session)
-    verdict = workspace.judge(command)
+    verdict, earlier = workspace.judge(command), workspace.log.last(CommandFinished)
     if given or (is_users and not (verdict.changes and verdict.targets)):
         session.screen.say(f"$ {command}", "bold")
         session.run(command)
@@ -84,6 +91,8 @@ def verify_command(session: Session, given: str) -> None:
         )
     finished = workspace.log.last(CommandFinished)
     assert finished
+    if finished is not earlier:
+        workspace.log.append(Verified(finished.cache_id))
     if finished.passed:
         session.screen.done("It passes: exit 0.")
     else:
