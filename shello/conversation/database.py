@@ -30,7 +30,7 @@ _FORMAT_1 = (
     "CREATE INDEX jobs ON events (conversation) WHERE kind = 'JobSet' AND number = 0",
     "CREATE INDEX conversations_by_age ON conversations (updated)",
 )
-# Format 2 also has events that an earlier Shello cannot read: JobNotice, and a schedule's JobSet.
+# Format 2 also has events that an earlier Shello cannot read, such as JobNotice and Checked.
 _FORMAT_2 = (
     # Which Shello shows a job's notices, and how many of the job's events it has been through.
     """CREATE TABLE followers (

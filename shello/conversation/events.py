@@ -283,10 +283,12 @@ class Alerted(Event, frozen=True):
     summary: str = ""
 
 
-class Verified(Event, frozen=True):
-    """The user ran the command `cache_id` as a check, with /verify."""
+class Checked(Event, frozen=True):
+    """The result of a command that was run as a check. A watch logs only some of its runs."""
 
-    cache_id: str
+    command: str
+    passed: bool
+    by: Literal["verify", "goal", "watch", "schedule"]
 
 
 class Cited(Event, frozen=True):

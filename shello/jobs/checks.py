@@ -2,6 +2,7 @@
 
 import re
 import shlex
+import time
 from collections.abc import Generator
 from pathlib import Path
 
@@ -9,10 +10,11 @@ from shello.agent.execute import MAX_SECONDS, deadline_for, execute
 from shello.agent.progress import Progress
 from shello.agent.workspace import Workspace
 from shello.conversation import CommandRecord, Log, commands_in
-from shello.conversation.events import CommandFinished
+from shello.conversation.events import Checked, CommandFinished
 from shello.errors import UsageError
 from trust import Verdict, holds_mask
 
+MIN_SECONDS_BETWEEN_RESULTS = 30
 # A file that marks a project, what it must hold, and how such a project runs its tests.
 TEST_COMMANDS = (
     ("Makefile", r"(?m)^test\s*:", "make test"),
@@ -24,6 +26,25 @@ TEST_COMMANDS = (
     ("pytest.ini", "", "pytest"),
     ("pyproject.toml", "pytest", "pytest"),
 )
+
+
+class ResultLog:
+    """Logs a watch's first result, each that differs, its last, and ever fewer in between."""
+
+    def __init__(self, log: Log, command: str) -> None:
+        self._log, self._command, self._began = log, command, time.time()
+        self._logged: Checked | None = None
+        self._waiting: Checked | None = None
+
+    def add(self, *, passed: bool) -> None:
+        self._waiting = result = Checked(self._command, passed, "watch")
+        pause = max(MIN_SECONDS_BETWEEN_RESULTS, (result.at - self._began) / 30)
+        if not (last := self._logged) or last.passed != passed or result.at - last.at >= pause:
+            self.flush()
+
+    def flush(self) -> None:
+        if self._waiting:
+            self._logged, self._waiting = self._log.append(self._waiting), None
 
 
 def last_failure(log: Log) -> CommandRecord | None:

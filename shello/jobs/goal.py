@@ -5,7 +5,7 @@ from collections.abc import Generator
 
 from shello.agent.loop import Agent
 from shello.agent.progress import Announcement, Progress
-from shello.conversation.events import JobEnded, JobSet, TurnEnded
+from shello.conversation.events import Checked, JobEnded, JobSet, TurnEnded
 from shello.jobs.checks import authorize_job_command, run_check
 from shello.text import counted
 
@@ -21,6 +21,7 @@ def run_goal(job: JobSet, agent: Agent) -> Generator[Progress, None, JobEnded]:
             return JobEnded("failed", f"The goal's directory, {job.cwd}, is gone.")
         workspace.return_to(job)  # the model may have moved, and the check must not
         checked = yield from run_check(job.command, verdict, workspace)
+        workspace.log.append(Checked(job.command, checked.passed, "goal"))
         rounds = sum(ended.at > job.at for ended in workspace.log.of(TurnEnded))
         if checked.passed:
             return JobEnded("done", f"The check passes, after {counted(rounds, 'round')}.")

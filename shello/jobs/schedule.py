@@ -15,6 +15,7 @@ from shello.agent.tools import standard_toolbox
 from shello.agent.workspace import Workspace
 from shello.conversation import Log
 from shello.conversation.events import (
+    Checked,
     CommandFinished,
     JobEnded,
     JobNotice,
@@ -139,6 +140,7 @@ class _Runs:
                 yield event
         finished = self.log.last(CommandFinished)
         assert finished
+        self.log.append(Checked(command, finished.passed, "schedule"))
         alerts += watcher.feed(b"\n" if line_open else b"", time.monotonic())
         alerts += watcher.end_run(time.monotonic(), has_failed=not finished.passed)
         news = [

@@ -20,7 +20,7 @@ from shello.conversation.events import (
     Replied,
     Told,
 )
-from shello.jobs.checks import authorize_job_command
+from shello.jobs.checks import ResultLog, authorize_job_command
 from shello.jobs.health import Health
 from shello.jobs.notices import (
     LINES_OF_A_FAILURE,
@@ -69,6 +69,7 @@ def run_watch(job: JobSet, agent: Agent) -> Generator[Progress, None, JobEnded]:
                 reports += watch.is_new
                 yield from _report(job, finished, watch, workspace, verdict)
         finally:
+            watch.results.flush()
             if last_word := watch.health.settle(time.time()):
                 workspace.log.append(last_word)
     return JobEnded("failed", f"Stopped at the limit of {MAX_REPORTS} reports.")
@@ -83,6 +84,7 @@ class _Watch:
         self.change: JobNotice | None = None  # a failure or a recovery
         self.last_run = range(0)  # its lines in the current part
         self.health = Health.resumed(workspace.log, job.at)
+        self.results = ResultLog(workspace.log, job.command)
         self._has_new_exit_code = False
         self._follows = follows
         self._run_began: float | None = time.monotonic()  # None once it has been judged
@@ -136,7 +138,7 @@ class _Watch:
         took = now - (self._run_began or now)
         self._patience = max(self._patience or HUNG_SECONDS, HUNG_RATIO * took)
         self._run_began = now + self._pause
-        self.change = self.health.observe(f"exit {exit_code}" if exit_code else "", time.time())
+        self.change = self._observe(f"exit {exit_code}" if exit_code else "")
         self._has_new_exit_code = exit_code not in self._exit_codes
         self._exit_codes.add(exit_code)
         return bool(self.change) or self._has_new_exit_code
@@ -152,11 +154,13 @@ class _Watch:
         if time.monotonic() < self._run_began + patience:
             return False
         self._run_began = None
-        if self._follows:
-            self.change = self.health.observe("", time.time())
-        else:
-            self.change = self.health.observe(f"no end after {patience:.0f} s", time.time())
+        self.change = self._observe("" if self._follows else f"no end after {patience:.0f} s")
         return bool(self.change)
+
+    def _observe(self, failure: str) -> JobNotice | None:
+        if not self._follows:  # a stream that breaks off says nothing of the system's health
+            self.results.add(passed=not failure)
+        return self.health.observe(failure, time.time())
 
 
 def _chunks_of(parts: list[CommandFinished], outputs: Outputs) -> Iterator[bytes]:

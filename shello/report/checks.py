@@ -5,69 +5,64 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from shello.conversation import commands_in
-from shello.conversation.events import (
-    CommandFinished,
-    Event,
-    JobEnded,
-    JobNotice,
-    JobSet,
-    Verified,
-)
-from shello.report.effects import follows, is_probe
-from shello.report.incident import Action, Check, Status
+from shello.conversation.events import Checked, Event
+from shello.report.effects import is_probe
+from shello.report.incident import Check, Status
+
+_NOT_RUN = 126, 127  # the exit codes of a program that is missing
 
 
 class CheckRun(NamedTuple):
     at: float
     command: str
     passed: bool
-    event: Event  # that records it
+    is_named: bool  # as a check, by the user or a plan
+    headline: str = ""
 
 
-def runs_in(events: Sequence[Event]) -> Iterator[CheckRun]:
-    """Yields the results of /verify, of jobs' checks, and of probes such as `curl -f`."""
-    commands = commands_in(events)
-    named = {commands[e.cache_id].started.command for e in events if isinstance(e, Verified)}
-    named |= {e.command for e in events if isinstance(e, JobSet) and e.kind == "goal"}
-    watched = ""
-    for event in events:
-        match event:
-            case JobSet(kind="watch" | "schedule"):
-                watched = event.command
-            case JobEnded():
-                watched = ""
-            case JobNotice() if watched and not follows(watched):
-                if event.kind in ("failure", "flapping", "recovery", "result"):
-                    passed = event.kind in ("recovery", "result")
-                    yield CheckRun(event.at, watched, passed, event)
-            case CommandFinished(branch="") if event.cache_id in commands:
-                command = commands[event.cache_id].started.command
-                is_named = command in named or re.fullmatch(r"verify|check \d+", event.call_id)
-                has_verdict = event.passed or (event.failed and event.exit_code not in (126, 127))
-                if has_verdict and command != watched and (is_named or is_probe(command)):
-                    yield CheckRun(event.at, command, event.passed, event)
+def runs_in(logs: Iterable[Sequence[Event]]) -> list[CheckRun]:
+    """Returns the results of named checks, of probes, and of what was watched and once failed.
+
+    A watched `kubectl get pods` exits 0 whatever the pods do, so it is no check until it fails.
+    """
+    logs = list(logs)
+    logged = [event for log in logs for event in log if isinstance(event, Checked)]
+    named = {one.command for one in logged if one.by in ("verify", "goal") or not one.passed}
+    runs = [CheckRun(one.at, one.command, one.passed, one.command in named) for one in logged]
+    runs = [run for run in runs if run.is_named or is_probe(run.command)]
+    runs += (run for log in logs for run in _runs_of_commands(log, named))
+    return sorted(runs, key=lambda run: run.at)
+
+
+def _runs_of_commands(events: Sequence[Event], named: set[str]) -> Iterator[CheckRun]:
+    for started, end in commands_in(events).values():
+        if not end or started.branch:
+            continue
+        is_named = started.command in named or bool(re.fullmatch(r"check \d+", end.call_id))
+        has_verdict = end.passed or (end.failed and end.exit_code not in _NOT_RUN)
+        if has_verdict and (is_named or is_probe(started.command)):
+            yield CheckRun(end.at, started.command, end.passed, is_named, end.headline)
 
 
 def checks_of(runs: Iterable[CheckRun]) -> list[Check]:
     """Returns each check as its last run left it, the latest last."""
     checks: dict[str, Check] = {}
-    for at, command, passed, _ in sorted(runs, key=lambda run: run.at):
+    for at, command, passed, is_named, _ in runs:
         check = checks.pop(command, Check(command, True, at))
-        if check.passed and not passed:
-            first = check.first_failed or at
-            check = check._replace(failing_since=at, passing_since=None, first_failed=first)
-        elif passed and not check.passed:
+        if not passed:
+            check = check._replace(first_failed=check.first_failed or at, passing_since=None)
+        elif not check.passed:
             check = check._replace(passing_since=at)
-        checks[command] = check._replace(passed=passed, at=at)
+        checks[command] = check._replace(passed=passed, at=at, is_named=is_named)
     return list(checks.values())
 
 
-def status_of(checks: Sequence[Check], actions: Sequence[Action]) -> Status:
-    """A result counts only if nothing has been changed since."""
-    changed = max((action.at for action in actions if action.is_certain), default=0)
+def status_of(checks: Sequence[Check], changed: float, troubled: float) -> Status:
+    """A result counts until the next change, and a pass until the next sign of trouble."""
     current = [check for check in checks if check.at >= changed]
     if any(not check.passed for check in current):
         return "failing"
-    if not current or any(not check.passed for check in checks):
+    current = [check for check in current if check.at >= troubled]
+    if not current or any(check.is_named and not check.passed for check in checks):
         return "unknown"
     return "recovered" if any(check.passing_since for check in current) else "passing"

@@ -10,7 +10,7 @@ from typing import Literal
 
 import trust
 from commandline.commands import CommandWords, program_name
-from commandline.tokens import unquote
+from commandline.tokens import tokens, unquote
 from commandline.wrappers import unwrapped_commands
 from shello.conversation.events import CommandStarted
 
@@ -20,10 +20,12 @@ _CHANGES = re.compile(  # as a program, a verb or the first word of one
     r"(add|annotate|apply|attach|chmod|chown|commit|cordon|cp|create|del|delete|deploy|destroy"
     r"|detach|disable|down|drain|enable|expire|failover|flush\w*|install|kill|killall|label|ln"
     r"|merge|modify|mv|patch|pause|pkill|promote|prune|purge|push|put|reboot|reload|remove|replace"
-    r"|reset|restart|restore|resume|revert|rm|rollback|scale|set|shutdown|start|stop|taint"
-    r"|terminate|touch|truncate|uncordon|undo|uninstall|up|update|upgrade)(-[a-z-]+)?"
+    r"|reset|restart|restore|resume|revert|rm|rollback|scale|set|shutdown|start|stop|taint|tee"
+    r"|terminate|touch|truncate|uncordon|undo|uninstall|up|update|upgrade|write)([-_][a-z_-]+)?"
 )
-_READS = re.compile(r"(describe|get|history|inspect|list|logs|ls|show|status|top)(-[a-z-]+)?")
+_READS = re.compile(
+    r"(describe|get|history|inspect|list|logs|ls|read|search|show|status|top)([-_][a-z_-]+)?"
+)
 _SQL_WRITE = re.compile(
     r"(?i)(?:^|[\s;(=])(update\s+\S+\s+set|insert\s+into|delete\s+from|kill\s+(?:query\s+)?\d"
     r"|(?:alter|create|drop)\s+(?:unique\s+)?(?:database|index|role|schema|system|table|user|view)"
@@ -34,6 +36,7 @@ _SQL_READ = re.compile(
     r"|(?:show|explain|describe)\b[^;]*)(?:;\s*|$))+"
 )
 _WRITING_OPTION = re.compile(r"^(sed|perl) (.* )?-\w?i|^curl .*(-X|--request) ?(PUT|PATCH|DELETE)")
+_TO_A_FILE = re.compile(r"(?<![2>])>++ *+(?!&|/tmp/|/dev/(null|std))")
 _PROBE = re.compile(
     r"curl (.* )?(-[a-zA-Z]*f|--fail)|(wget|ping|pg_isready|grpc.health.probe) |nc (.* )?-\w*z"
     r"|systemctl (.* )?is-active|kubectl (.* )?(rollout status|wait) "
@@ -55,27 +58,30 @@ def is_probe(line: str) -> bool:
     return len(commands) == 1 and bool(_PROBE.match(" ".join(_words_of(commands[0]))))
 
 
-@lru_cache(maxsize=256)
-def follows(line: str) -> bool:
-    """Returns whether a line streams, so that its end says nothing of the system's health."""
-    return _gate().judge(line).follows
-
-
 @lru_cache(maxsize=4096)
 def _effect_of_line(line: str) -> Effect:
-    effects = set(map(_effect_of_command, unwrapped_commands(line)))
+    if tool := re.match(r"mcp__\S+?__(\S+)", line):
+        is_read = _READS.fullmatch(tool[1])
+        return "change" if _CHANGES.fullmatch(tool[1]) else "read" if is_read else "unknown"
+    commands, writes = list(unwrapped_commands(line)), bool(_TO_A_FILE.search(line))
+    effects = {_effect_of_command(one, writes and one.is_redirected) for one in commands}
+    outside_quotes = " ".join(token.text for token in tokens(line) if token.text[0] not in "'\"")
+    if _TO_A_FILE.search(outside_quotes) and not any(one.is_redirected for one in commands):
+        effects.add("unknown")  # as in `(…) > file`
     if effects == {"read"} or not _gate().judge(line).changes:
         return "read"
     return "change" if "change" in effects else "unknown"
 
 
-def _effect_of_command(command: CommandWords) -> Effect:
+def _effect_of_command(command: CommandWords, writes_file: bool) -> Effect:
     program, *arguments = words = _words_of(command)
     texts = [*arguments, command.input_text]
-    if program in ("echo", "printf", "cat") and command.is_redirected and not command.input_files:
+    if program in ("ssh", "shello") and " " in words[-1]:  # a whole line, for other machines
+        return _effect_of_line(words[-1])
+    if program in ("echo", "printf", "cat") and writes_file:
         return "change"
     is_harmless = not _gate().judge(" ".join(command.words)).changes
-    if is_harmless and not (command.is_redirected or command.substitutions):
+    if is_harmless and not (writes_file or command.substitutions):
         return "read"
     if any(map(_SQL_WRITE.search, texts)) or _WRITING_OPTION.search(" ".join(words)):
         return "unknown" if is_harmless else "change"

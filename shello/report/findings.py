@@ -7,13 +7,14 @@ from typing import NamedTuple
 from shello.conversation import CommandRecord
 from shello.conversation.events import Alerted, Citation, StoredSuspect
 from shello.report.document import InlineCode, Phrase, TextSpan
-from shello.report.incident import Check, Impact, IncidentFinding, Status
+from shello.report.incident import Check, Impact, IncidentFinding
 
 STRONG = 2.5  # a finding of this strength is a sign of trouble
 SAME_ONSET_SECONDS = 120
 SAME_TROUBLE_SECONDS = 3600  # signs that lie further apart are not taken for one incident
 CHRONIC_SECONDS = 24 * 3600
 MAX_IMPACT_FINDINGS = 2
+MAX_HEADLINE_CHARS = 90
 
 _SPARKLINE = r" ?[▁-█][▁-█· ]*[▁-█]"
 _TIME = r"(?:about )?(?:(?:\d{4}-\d\d-\d\d )?\d\d:\d\d:\d\d|line \d+|sample \d+)"
@@ -33,9 +34,12 @@ def topic_of(text: str) -> str:
 
 
 def headline_of(suspect: StoredSuspect) -> str:
-    """Returns a suspect's name, and the first clause of its reason."""
-    clause = re.match(rf"(?:{_QUOTED}|(?![;:] | \().)*", suspect.reason)
-    return f"{suspect.name}: {clause[0] if clause else ''}"
+    """Returns a suspect's name, and as many clauses of its first reason as are short."""
+    reason = re.sub(rf"({_QUOTED})|; .*| \([^()]*\)", r"\1", suspect.reason)
+    while len(reason) > MAX_HEADLINE_CHARS and ": " in reason:
+        reason = reason.rpartition(": ")[0]
+    opens_with_verb = re.match(r"(is|has|was|cannot|does|keeps|fails) ", reason)
+    return f"{suspect.name}{' ' if opens_with_verb else ': '}{reason}"
 
 
 def findings_of(commands: Iterable[CommandRecord]) -> list[IncidentFinding]:
@@ -57,7 +61,14 @@ def _findings_in(command: CommandRecord) -> Iterator[IncidentFinding]:
         citation = Citation(started.cache_id, one.line, one.line, (quoted[1],) if quoted else ())
         text = re.sub(_SPARKLINE, "", one.text) if one.series else one.text
         yield IncidentFinding(
-            text, started.command, citation, one.strength, one.began, one.ended, one.series
+            text,
+            started.command,
+            finished.at,
+            citation,
+            one.strength,
+            one.began,
+            one.ended,
+            one.series,
         )
 
 
@@ -88,7 +99,6 @@ class _Sign(NamedTuple):
 
 
 def impact_of(
-    status: Status,
     checks: Sequence[Check],
     alerts: Sequence[Alerted],
     findings: Sequence[IncidentFinding],
@@ -105,20 +115,32 @@ def impact_of(
         return None
     strong = [one for one in strong if _are_close(_sign_of(one), signs[0])]
     first = min((one for one in signs if _are_close(one, signs[0])), key=lambda one: one.began)
-    ended, last_sign = _end(status, checks, strong)
+    ended, last_sign = _end(checks, strong, last_onset(alerts, strong))
+    ended = ended if ended and ended >= first.began else None
     return Impact(first.began, first.phrase, ended, last_sign, strong[:MAX_IMPACT_FINDINGS])
 
 
+def last_onset(alerts: Sequence[Alerted], findings: Sequence[IncidentFinding]) -> float:
+    """Returns when the latest trouble began, of those that are not known to have ended."""
+    going = [one for one in findings if one.strength >= STRONG and not one.ended]
+    # A log's clock may be ahead of this one, so what was read before a check is older than it.
+    onsets = (min(one.began or 0, one.read_at) for one in going)
+    return max([0, *onsets, *(min(one.since, one.at) for one in alerts)])
+
+
 def _end(
-    status: Status, checks: Sequence[Check], strong: Sequence[IncidentFinding]
-) -> tuple[float | None, Phrase]:
-    if status == "recovered":
-        check = max(checks, key=lambda one: one.passing_since or 0)
-        return check.passing_since, [TextSpan("the check passed again")]
-    if status != "failing" and strong and all(one.ended for one in strong):
+    checks: Sequence[Check], strong: Sequence[IncidentFinding], onset: float
+) -> tuple[float | None, str]:
+    """Returns the end that the outputs show, or else the time when the checks passed again."""
+    recovered = max((check.passing_since or 0 for check in checks), default=0)
+    if any(not one.passed and (one.is_named or one.at > recovered) for one in checks):
+        return None, ""
+    if strong and all(one.ended for one in strong):
         last = max(strong, key=lambda one: one.ended or 0)
-        return last.ended, [TextSpan(f"the last of it in {last.citation.cache_id}")]
-    return None, ()
+        failed = max((check.first_failed or 0 for check in checks), default=0)
+        if last.ended and last.ended >= max(failed, onset):
+            return last.ended, f"when it ended in {last.citation.cache_id}"
+    return (recovered, "when the check passed again") if recovered > onset else (None, "")
 
 
 def _sign_of_alert(alert: Alerted) -> _Sign:

@@ -14,12 +14,19 @@ from shello.report.findings import (
     findings_of,
     headline_of,
     impact_of,
+    last_onset,
     suspects_of,
     topic_of,
 )
 from shello.report.incident import Action, Incident
 from shello.report.sharing import redact_for_sharing
-from shello.report.timeline import commands_to_report, system_entries, who_did, work_entries
+from shello.report.timeline import (
+    check_entries,
+    commands_to_report,
+    system_entries,
+    who_did,
+    work_entries,
+)
 from shello.report.wording import utc
 from shello.text import one_line
 
@@ -59,29 +66,33 @@ def _fold(
 ) -> Incident:
     logs = {"": events, **jobs}
     commands = commands_to_report(events, open_since)
-    runs = {job: list(runs_in(log)) for job, log in logs.items()}
-    checks = checks_of(run for own in runs.values() for run in own)
+    runs = runs_in(logs.values())
+    checks = checks_of(runs)
     checked = {check.command for check in checks}
     actions = [one for job, log in logs.items() for one in _actions(log, job, checked, open_since)]
     actions.sort(key=lambda action: action.at)
-    changed_at = next((one.at for one in actions if one.is_certain), float("inf"))
-    status = status_of(checks, actions)
+    changes = [action.at for action in actions if action.is_certain]
+    changes += (event.at for event in events if isinstance(event, Undone))
     alerts = [event for event in events if isinstance(event, Alerted)]
-    findings, suspects = findings_of(commands.values()), suspects_of(commands.values(), changed_at)
+    findings = findings_of(commands.values())
+    suspects = suspects_of(commands.values(), min(changes, default=float("inf")))
+    status = status_of(checks, max(changes, default=0), last_onset(alerts, findings))
     turns = questions_in(events, open_since)
     drafts = [one for one in turns if one.opening.branch.startswith(f"{DRAFT_BRANCH} ")]
     questions = [one for one in turns if not one.opening.branch.startswith(f"{DRAFT_BRANCH} ")]
-    impact = impact_of(status, checks, alerts, findings, suspects)
+    impact = impact_of(checks, alerts, findings, suspects)
     began = impact.began if impact else events[0].at
     timeline = list(system_entries(alerts, findings, suspects, commands.values(), began))
+    timeline += check_entries(runs)
     for job, log in logs.items():
-        timeline += work_entries(log, job, runs[job], actions, open_since)
+        timeline += work_entries(log, job, actions, open_since)
     incident = Incident(
         conversation=conversation,
         opened=events[0].at,
         updated=max(log[-1].at for log in logs.values() if log),
         title="",
         status=status,
+        changed=max(changes, default=None),
         impact=impact,
         cause=_cause(questions),
         draft=next((one for one in reversed(drafts) if one.is_answered), None),

@@ -26,14 +26,15 @@ class Check(NamedTuple):
     command: str
     passed: bool
     at: float
-    failing_since: float | None = None  # the start of its last failure
-    passing_since: float | None = None  # the end of that failure
+    is_named: bool = False  # as a check, and not merely typed
     first_failed: float | None = None
+    passing_since: float | None = None  # the end of its last failure
 
 
 class IncidentFinding(NamedTuple):
     text: str
     command: str
+    read_at: float
     citation: Citation  # with the line, if the digest quotes it
     strength: float
     began: float | None = None
@@ -47,7 +48,7 @@ class Impact(NamedTuple):
     began: float
     first_sign: Phrase
     ended: float | None
-    last_sign: Phrase
+    last_sign: str
     findings: Sequence[IncidentFinding]  # that say how large it was
 
 
@@ -75,6 +76,7 @@ class Incident(NamedTuple):
     updated: float
     title: str
     status: Status
+    changed: float | None  # when the last change was made
     impact: Impact | None
     cause: AnsweredQuestion | None  # the latest answer that is about the cause
     draft: AnsweredQuestion | None  # of the summary, by a model

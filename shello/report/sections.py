@@ -115,17 +115,18 @@ def _suspects(incident: Incident, _: TimeFormat) -> Iterator[Block]:
 
 
 def _findings(incident: Incident, _: TimeFormat) -> Iterator[Block]:
-    rows: list[list[Phrase]] = [
-        [
-            [TextSpan(one.text), one.citation],
-            [InlineCode(one_line(one.command, MAX_COMMAND_CHARS))],
-        ]
-        for one in incident.findings[:MAX_FINDINGS]
-    ]
-    if rows:
-        yield ReportTable(("Found with no model, in each output's own time zone", "In"), rows)
-    if more := len(incident.findings) - len(rows):
-        yield Paragraph([quiet(f"Left out: {counted(more, 'weaker finding')}.")])
+    shown = incident.findings[:MAX_FINDINGS]
+    for one in shown:
+        yield Heading(3, one.text)
+        source = quiet("from"), InlineCode(one_line(one.command, MAX_COMMAND_CHARS))
+        yield Paragraph([one.citation, *source])
+        yield from (CodeBlock(clip(line, MAX_QUOTED_CHARS)) for line in one.citation.lines)
+    if shown:
+        more = len(incident.findings) - len(shown)
+        left_out = f" Left out: {counted(more, 'weaker finding')}." * bool(more)
+        yield Paragraph(
+            [quiet(f"Found with no model. Their times are each output's own.{left_out}")]
+        )
 
 
 def _quoted(citation: Citation) -> Phrase:

@@ -38,7 +38,7 @@ def summary_of(incident: Incident, when: TimeFormat) -> Iterator[Block]:
     if (draft := incident.draft) and draft.answer:
         by = f"by {draft.answer.model}, from the record up to {when(draft.opening.at)}."
         yield Paragraph(
-            [TextSpan("Draft summary", "doubt"), quiet(f"{by} Nobody has reviewed it.")]
+            [TextSpan("Draft summary", "doubt"), quiet(f"{by} Only its citations were checked.")]
         )
         yield ModelMarkdown(draft.answer.message.text, draft.citations)
         for doubted in (one for one in draft.citations if one.doubt):
@@ -46,23 +46,26 @@ def summary_of(incident: Incident, when: TimeFormat) -> Iterator[Block]:
 
 
 def _status(incident: Incident, when: TimeFormat) -> Phrase:
-    checks, ended = incident.checks, incident.impact and incident.impact.ended
+    checks, changed = incident.checks, incident.changed or 0
     failing = [check for check in checks if not check.passed]
     match incident.status:
         case "recovered":
-            return TextSpan("Recovered", "good"), TextSpan(f"by {when(ended or 0)} UTC.")
+            at = max(check.passing_since or 0 for check in checks)
+            return TextSpan("Recovered", "good"), TextSpan(f"by {when(at)} UTC.")
         case "passing":
             words = "It was never seen to fail, so this does not show a recovery."
             return TextSpan("The check passes.", "good"), TextSpan(words)
         case "failing":
-            words = f"when last checked, at {when(failing[-1].at)} UTC."
+            words = f"at the last check on record, {when(failing[-1].at)} UTC."
             return TextSpan("Still failing", "bad"), TextSpan(words)
     if not checks:
         why = "No check is on record."
-    elif failing:
-        why = "A check that failed has not run since the last change."
+    elif checks[-1].at < changed:
+        why = "No check is on record since the last change."
+    elif any(check.is_named for check in failing):
+        why = "A check that failed has no result since the last change."
     else:
-        why = "No check has run since the last change."
+        why = "There was new trouble after the last check."
     return TextSpan("Unknown.", "doubt"), TextSpan(why)
 
 
@@ -70,18 +73,21 @@ def _impact(incident: Incident, when: TimeFormat) -> Iterator[Phrase]:
     impact = incident.impact
     if not impact:
         yield TextSpan("Unknown.", "doubt"), TextSpan("The record has no time for the trouble.")
-    elif impact.ended:
+        return
+    if impact.ended:
         length = span_of(max(1, round(impact.ended - impact.began)))
-        yield [TextSpan(f"{length}, from {when(impact.began)} to {when(impact.ended)} UTC.")]
+        window = f"from {when(impact.began)} to {when(impact.ended)} UTC"
+        yield [TextSpan(f"{length} on record: {window}, {impact.last_sign}.")]
     else:
         yield [TextSpan(f"From {when(impact.began)} UTC, with no end on record.")]
-    for finding in impact.findings if impact else ():
-        yield TextSpan(without_times(finding.text)), finding.citation
+    for one in impact.findings:
+        so_far = quiet(f"as of {when(one.series.end)}" if one.series and not one.ended else "")
+        yield TextSpan(without_times(one.text)), so_far, one.citation
     if effects := incident.suspects and incident.suspects[0].effects:
-        yield [TextSpan(f"Also affected, by the triage: {', '.join(effects)}.")]
-    if impact and not impact.findings:
-        yield [TextSpan("How many requests or users it hit is unknown.")]
-    if impact and not any(one.citation in impact.first_sign for one in impact.findings):
+        yield [TextSpan(f"Also affected, by the triage: {one_line(', '.join(effects), 300)}.")]
+    if not impact.findings:
+        yield [TextSpan("The record does not show how many requests or users it hit.")]
+    if not any(one.citation in impact.first_sign for one in impact.findings):
         yield quiet("First sign:"), *map(_quieted, impact.first_sign)
 
 
@@ -95,13 +101,13 @@ def _cause(incident: Incident, when: TimeFormat) -> Iterator[Block]:
         yield ModelMarkdown(_opening_of(cause.answer.message.text), cause.citations)
         doubted = sum(bool(one.doubt) for one in cause.citations)
         if doubted or not cause.citations:
-            caveat = f"{counted(doubted, 'citation')} of {len(cause.citations)} unverified."
+            caveat = f"Unverified: {doubted} of its {counted(len(cause.citations), 'citation')}."
             note = TextSpan(caveat if doubted else "It cites no evidence.", "doubt")
         else:
             note = quiet("The lines that it cites were checked, and not its reasoning.")
         yield Paragraph([quiet(f"In the words of {cause.answer.model}."), note])
     for top in incident.suspects[:1]:
-        words = TextSpan(f"The triage's first suspect is {top.name} ({top.kind}): {top.reason}")
+        words = TextSpan(f"First suspect of the triage: {top.name} ({top.kind}): {top.reason}")
         lead = TextSpan("" if cause else "Not established.", "doubt")
         yield Paragraph([lead, words, *top.citations[:1]])
         if change := top.change:
@@ -151,12 +157,12 @@ def _action(action: Action) -> Phrase:
 
 
 def _checks(incident: Incident, when: TimeFormat) -> Iterator[Phrase]:
-    changed = max((action.at for action in incident.actions if action.is_certain), default=0)
+    changed = incident.changed or 0
     by_weight = sorted(incident.checks, key=lambda one: (not one.passed, bool(one.first_failed)))
     for check in reversed(by_weight[-MAX_CHECKS:]):
         yield InlineCode(one_line(check.command, MAX_COMMAND_CHARS)), *_result(check, changed, when)
     if not incident.checks:
-        yield [TextSpan("None was run.")]
+        yield [TextSpan("None is on record.")]
 
 
 def _result(check: Check, changed: float, when: TimeFormat) -> Phrase:

@@ -1,11 +1,14 @@
 """Builds a timeline that joins what the system did with what people, models and jobs did."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import groupby
 
 from shello.conversation import CommandRecord, commands_in
 from shello.conversation.events import (
     Alerted,
     Asked,
+    Checked,
     Citation,
     Cited,
     CommandStarted,
@@ -36,7 +39,7 @@ from shello.text import clip, counted, one_line
 
 SYSTEM = "system"
 MAX_ACTION_CHARS = 2_000
-MAX_ONSETS, MAX_SUSPECTS = 6, 3
+MAX_ONSETS, MAX_SUSPECTS, MAX_SPELLS = 6, 3, 4
 _APPROVALS: dict[str, tuple[str, Tone]] = {
     "approved": ("approved", "good"),
     "edited": ("edited by the user", "doubt"),
@@ -94,10 +97,29 @@ def system_entries(
         yield TimelineEntry(change.at, SYSTEM, "rollout" if is_near else "routine", phrase)
 
 
+def check_entries(runs: Sequence[CheckRun]) -> Iterator[TimelineEntry]:
+    """Yields each result that differs from the last. Of a check that flaps, most are routine."""
+    by_command = defaultdict[str, list[CheckRun]](list)
+    for run in runs:
+        by_command[run.command].append(run)
+    for command, own in by_command.items():
+        spells = [list(spell) for _, spell in groupby(own, lambda run: run.passed)]
+        for number, spell in enumerate(spells):
+            at, passed = spell[0].at, spell[0].passed
+            kind: EntryKind = "trouble" if not passed else "recovery" if number else "work"
+            is_amid = MAX_SPELLS // 2 <= number < len(spells) - MAX_SPELLS // 2
+            verb = TextSpan("Check passes:" if passed else "Check fails:")
+            why = next((run.headline for run in spell if run.headline), "")
+            detail: list[PhrasePart] = [InlineCode(one_line(why, 160))]
+            if len(spells) > MAX_SPELLS and number == len(spells) - 1:
+                detail.append(quiet(f"Its result changed {number:,} times."))
+            what = verb, InlineCode(one_line(command, 200))
+            yield TimelineEntry(at, SYSTEM, "routine" if is_amid else kind, what, detail)
+
+
 def work_entries(
     events: Sequence[Event],
     job: str,
-    runs: Sequence[CheckRun],
     actions: Sequence[Action],
     open_since: float | None,
 ) -> Iterator[TimelineEntry]:
@@ -106,12 +128,9 @@ def work_entries(
     approvals = dict(_approvals_by_index(events))
     acted_on = {id(judged) for judged in approvals.values()}
     kinds = _kinds_of_commands(events, commands, actions)
-    turns = dict(_turns_of_checks(runs))
+    has_checks = any(isinstance(event, Checked) for event in events)
     for index, event in enumerate(events):
         who, judged = who_did(event, job), approvals.get(index)
-        if entry := turns.get(id(event)):
-            yield entry
-            continue
         match event:
             case CommandStarted() if event.cache_id in reported:
                 command = commands[event.cache_id]
@@ -124,6 +143,10 @@ def work_entries(
                 yield TimelineEntry(event.at, who, "change", edit, _approval(judged))
             case Judged() if id(event) not in acted_on:
                 yield _judged(event, who)
+            case JobSet() if index:  # it is set again as its process starts
+                pass
+            case JobNotice(kind="failure" | "recovery" | "result") if has_checks:
+                pass  # the check's own entry says so
             case _ if milestone := _milestone(event, job):
                 yield TimelineEntry(event.at, who, *milestone)
 
@@ -169,20 +192,6 @@ def _kinds_of_commands(
         ):
             kinds[one.started.cache_id] = "change" if action.is_certain else "work"
     return kinds
-
-
-def _turns_of_checks(runs: Sequence[CheckRun]) -> Iterator[tuple[int, TimelineEntry]]:
-    """Yields an entry for each result that differs from the last, with the id of its event."""
-    last: dict[str, bool] = {}
-    for at, command, passed, event in runs:
-        is_notice = isinstance(event, JobNotice) and event.kind == "flapping"
-        if last.get(command) != passed or is_notice:
-            verb = "flaps" if is_notice else "passes" if passed else "fails"
-            what = TextSpan(f"Check {verb}:"), InlineCode(one_line(command, 200))
-            why = "" if passed else one_line(getattr(event, "headline", ""), 160)
-            kind: EntryKind = "recovery" if passed else "trouble"
-            yield id(event), TimelineEntry(at, SYSTEM, kind, what, [InlineCode(why)] * bool(why))
-        last[command] = passed
 
 
 def _is_a_passed_read(command: CommandRecord) -> bool:
@@ -248,10 +257,11 @@ def _milestone(event: Event, job: str) -> tuple[EntryKind, Phrase] | None:
             return "work", [TextSpan(f"Wrote a plan of {counted(len(event.steps), 'step')}")]
         case JobSet():
             words = TextSpan(f"Started a {event.kind}: {one_line(event.text, 120)}".strip())
-            return "work", [words, InlineCode(event.command)]
+            return "work", [words, InlineCode(event.command), quiet(f"(job {job})" * bool(job))]
         case JobNotice() if event.kind != "answer":
             return "work", [TextSpan(one_line(event.text, 300))]
+        case JobEnded(state="cancelled"):
+            return "routine", [TextSpan("Job cancelled.")]
         case JobEnded():
-            words = TextSpan(f"Job {event.state}. {one_line(event.detail, 300)}")
-            return "routine" if event.state == "cancelled" else "work", [words]
+            return "work", [TextSpan(f"Job {event.state}. {one_line(event.detail, 300)}")]
     return None

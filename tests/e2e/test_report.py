@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import re
 import shutil
 
 import pytest
@@ -11,6 +12,7 @@ from shello.conversation import Store
 from shello.conversation import events as e
 from shello.messages import AssistantMessage, Replay
 from tests.support.incident import HOSTILE, investigate
+from tests.support.service_logs import START, service_log
 
 FORMATS = "markdown", "html", "jsonl", "csv"
 SECRET = "plum-Velvet-orbit-Canoe"
@@ -41,13 +43,44 @@ def test_an_investigation_is_written_up_without_a_model_or_a_cache(shello, model
     assert "refused, with nobody to ask" in row(report, "touch unasked")
     assert "touch restarted" in section(report, "Summary")
     assert "touch unasked" not in section(report, "Summary")
-    assert "ConnectionRefusedError" in section(report, "Appendix: errors by kind")
+    assert "1 error in cmd_002" in section(report, "Appendix: errors by kind")
     assert len(model.requests) == asked
 
     shutil.rmtree(home / ".shello_cli" / "cache")
     later = shello.run("report", "latest").stdout
     assert section(later, "Questions and answers") == findings
     assert "no longer cached" in section(later, "Appendix: errors by kind")
+
+
+def test_a_fault_its_fix_and_a_watch_that_recovers(shello, model, tmp_path):
+    lines = service_log("errors on a route", count=1500)
+    (tmp_path / "app.log").write_text("\n".join(lines) + "\n")
+    model.script("The pool is too small.", "Loans failed [cmd_002:99999].")
+    shello.run(stdin="ls\ncat app.log\npsql -h /nowhere -c 'SELECT 1'\n?why\n")
+    terminal = shello.repl("--resume", "latest")
+    terminal.run("/verify cat fixed")
+    terminal.run("echo up$((1+1)) > fixed")
+    assert "**Unknown.** No check is on record since" in shello.run("report").stdout
+    terminal.enter("/watch --every 0.1 cat fixed")
+    terminal.wait_for("up2\nup2")
+    terminal.send("\x03")
+    terminal.wait_for_prompt()
+    terminal.run("/report --draft out.md")
+    report = (tmp_path / "out.md").read_text()
+    summary = section(report, "Summary")
+    assert report.startswith("# Incident report: 502s for /v2/loans")
+    assert "**Recovered**" in summary and "> The pool is too small." in summary
+    assert "**It cites no evidence.**" in summary
+    assert "> fixed` by the user" in summary and "psql" not in summary
+    assert "**Draft summary** by test-model" in summary
+    assert "`[cmd_002:99999]` **unverified:**" in summary
+    assert "502s for /v2/loans" in model.requests[-1].text
+    steps = "Onset: 502s", "cat app.log", "Check fails", "> fixed", "Check passes"
+    timeline = section(report, "Timeline")
+    assert sorted(steps, key=timeline.index) == list(steps) and "`ls`" not in timeline
+    page = shello.run("report", "--format", "html").stdout
+    start, end = map(float, re.search(r'data-start="(.*?)" data-end="(.*?)"', page).groups())
+    assert abs(start - START.timestamp()) < 60 and abs(end - start - 1800) < 60
 
 
 def test_approvals_plans_edits_sub_agents_and_unknown_outcomes(shello):

@@ -13,11 +13,11 @@ from shello.commands.declaration import TextArgument, TextOption, background_opt
 from shello.conversation.commands import RunningCommand, commands_in
 from shello.conversation.events import (
     VERIFY_CALL_ID,
+    Checked,
     CommandFinished,
     Event,
     JobSet,
     Planned,
-    Verified,
 )
 from shello.errors import ShelloError, UsageError
 from shello.jobs import background as background_jobs
@@ -91,8 +91,8 @@ def verify_command(session: Session, given: str) -> None:
         )
     finished = workspace.log.last(CommandFinished)
     assert finished
-    if finished is not earlier:
-        workspace.log.append(Verified(finished.cache_id))
+    if finished is not earlier and not finished.stopped:  # a private line is not logged
+        workspace.log.append(Checked(command, finished.passed, "verify"))
     if finished.passed:
         session.screen.done("It passes: exit 0.")
     else:

@@ -41,7 +41,7 @@ GOAL = {"text": "it's red", "check": "make test", "rounds": 8}
         ("/each -pl app=web", {"selector": "app=web", "previous": True}),
         ('/plan --force isn\'t "safe" &', {"text": '--force isn\'t "safe" &'}),
         ("/verify './my test'", {"given": "'./my test'"}),
-        ("/report my page.html", {"name": "my page.html", "draft": False}),
+        ("/report my page.html", {"name": "my page.html"}),
         ("/report --draft 'my page.html'", {"name": "my page.html", "draft": True}),
         ("/execute &", {"background": True}),
         ("/goal it's red --check 'make test' --rounds 8", GOAL),
