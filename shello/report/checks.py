@@ -41,7 +41,9 @@ def _runs_of_commands(events: Sequence[Event], named: set[str]) -> Iterator[Chec
         is_named = started.command in named or bool(re.fullmatch(r"check \d+", end.call_id))
         has_verdict = end.passed or (end.failed and end.exit_code not in _NOT_RUN)
         if has_verdict and (is_named or is_probe(started.command)):
-            yield CheckRun(end.at, started.command, end.passed, is_named, end.headline)
+            # A pass on one host is no recovery of another.
+            command = started.command + f" # on {started.host}" * bool(started.host)
+            yield CheckRun(end.at, command, end.passed, is_named, end.headline)
 
 
 def checks_of(runs: Iterable[CheckRun]) -> list[Check]:

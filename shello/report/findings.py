@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from shello.conversation import CommandRecord
 from shello.conversation.events import Alerted, Citation, StoredSuspect
 from shello.report.document import InlineCode, Phrase, TextSpan
@@ -60,6 +62,9 @@ def _findings_in(command: CommandRecord) -> Iterator[IncidentFinding]:
         quoted = re.search(rf"(?m)^{one.line}[:-] (.*)", finished.evidence.text)
         citation = Citation(started.cache_id, one.line, one.line, (quoted[1],) if quoted else ())
         text = re.sub(_SPARKLINE, "", one.text) if one.series else one.text
+        # An onset after it was read is by another clock or zone, and so cannot be placed.
+        if one.began and one.began > finished.at + SAME_ONSET_SECONDS:
+            one = replace(one, began=None, ended=None)
         yield IncidentFinding(
             text,
             started.command,
@@ -120,10 +125,13 @@ def impact_of(
     return Impact(first.began, first.phrase, ended, last_sign, strong[:MAX_IMPACT_FINDINGS])
 
 
+def untimed_signs(findings: Sequence[IncidentFinding]) -> list[IncidentFinding]:
+    return [one for one in findings if one.strength >= STRONG and not one.began][:1]
+
+
 def last_onset(alerts: Sequence[Alerted], findings: Sequence[IncidentFinding]) -> float:
     """Returns when the latest trouble began, of those that are not known to have ended."""
-    going = [one for one in findings if one.strength >= STRONG and not one.ended]
-    # A log's clock may be ahead of this one, so what was read before a check is older than it.
+    going = (one for one in findings if one.strength >= STRONG and not one.ended)
     onsets = (min(one.began or 0, one.read_at) for one in going)
     return max([0, *onsets, *(min(one.since, one.at) for one in alerts)])
 

@@ -13,9 +13,9 @@ from shello.report.document import (
     PhrasePart,
     TextSpan,
 )
-from shello.report.findings import without_times
+from shello.report.findings import untimed_signs, without_times
 from shello.report.incident import Action, Check, Incident
-from shello.report.timeline import result_of
+from shello.report.timeline import result_of, targets_of
 from shello.report.wording import TimeFormat, quiet
 from shello.text import clip, counted, one_line
 from truncation.text.wording import span_of
@@ -71,8 +71,13 @@ def _status(incident: Incident, when: TimeFormat) -> Phrase:
 
 def _impact(incident: Incident, when: TimeFormat) -> Iterator[Phrase]:
     impact = incident.impact
+    sizes = (impact and impact.findings) or untimed_signs(incident.findings)
     if not impact:
-        yield TextSpan("Unknown.", "doubt"), TextSpan("The record has no time for the trouble.")
+        yield (
+            TextSpan("Window unknown.", "doubt"),
+            TextSpan("The record gives the trouble no time."),
+        )
+        yield from ((TextSpan(one.text), one.citation) for one in sizes)
         return
     if impact.ended:
         length = span_of(max(1, round(impact.ended - impact.began)))
@@ -80,12 +85,13 @@ def _impact(incident: Incident, when: TimeFormat) -> Iterator[Phrase]:
         yield [TextSpan(f"{length} on record: {window}, {impact.last_sign}.")]
     else:
         yield [TextSpan(f"From {when(impact.began)} UTC, with no end on record.")]
-    for one in impact.findings:
-        so_far = quiet(f"as of {when(one.series.end)}" if one.series and not one.ended else "")
+    for one in sizes:
+        is_open = one.began and not one.ended
+        so_far = quiet(f"as of {when(one.series.end)}" if one.series and is_open else "")
         yield TextSpan(without_times(one.text)), so_far, one.citation
     if effects := incident.suspects and incident.suspects[0].effects:
         yield [TextSpan(f"Also affected, by the triage: {one_line(', '.join(effects), 300)}.")]
-    if not impact.findings:
+    if not sizes:
         yield [TextSpan("The record does not show how many requests or users it hit.")]
     if not any(one.citation in impact.first_sign for one in impact.findings):
         yield quiet("First sign:"), *map(_quieted, impact.first_sign)
@@ -151,7 +157,8 @@ def _action(action: Action) -> Phrase:
         verb = TextSpan("Created" if what.created else "Edited")
         return verb, InlineCode(what.path), by, TextSpan("undone since" * action.is_undone, "doubt")
     command = InlineCode(one_line(what.started.command, MAX_COMMAND_CHARS))
-    where = quiet(f"on {', '.join(what.started.targets)}" if what.started.targets else "")
+    targets = ", ".join(targets_of(what.started))
+    where = quiet(f"on {targets}" * bool(targets))
     passed = what.finished and what.finished.passed
     return command, where, by, TextSpan("") if passed else result_of(what)
 

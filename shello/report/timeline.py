@@ -167,6 +167,10 @@ def who_did(event: Event, job: str) -> str:
     return "model" if call_id or isinstance(event, Edited | Planned) else "user"
 
 
+def targets_of(started: CommandStarted) -> tuple[str, ...]:
+    return (started.host, *started.targets) if started.host else started.targets
+
+
 def result_of(command: CommandRecord) -> TextSpan:
     """Returns a command's status, in the tone that suits it."""
     end = command.finished
@@ -214,7 +218,7 @@ def _approvals_by_index(events: Sequence[Event]) -> Iterator[tuple[int, Judged]]
 
 def _outcome(command: CommandRecord, judged: Judged | None, job: str) -> Phrase:
     started, finished = command
-    parts: list[PhrasePart] = [*_targets(started.targets or (judged.targets if judged else ()))]
+    parts: list[PhrasePart] = [*_targets(targets_of(started) or (judged.targets if judged else ()))]
     parts += *_approval(judged), result_of(command), quiet("" if job else started.cache_id)
     if finished and finished.failed and finished.headline:
         parts.append(InlineCode(one_line(finished.headline, 160)))

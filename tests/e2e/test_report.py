@@ -5,6 +5,7 @@ import io
 import json
 import re
 import shutil
+from datetime import UTC, datetime, timedelta
 
 import pytest
 
@@ -12,7 +13,7 @@ from shello.conversation import Store
 from shello.conversation import events as e
 from shello.messages import AssistantMessage, Replay
 from tests.support.incident import HOSTILE, investigate
-from tests.support.service_logs import START, service_log
+from tests.support.service_logs import service_log
 
 FORMATS = "markdown", "html", "jsonl", "csv"
 SECRET = "plum-Velvet-orbit-Canoe"
@@ -52,7 +53,9 @@ def test_an_investigation_is_written_up_without_a_model_or_a_cache(shello, model
     assert "no longer cached" in section(later, "Appendix: errors by kind")
 
 
-def test_a_fault_its_fix_and_a_watch_that_recovers(shello, model, tmp_path):
+def test_a_fault_its_fix_and_a_watch_that_recovers(shello, model, tmp_path, monkeypatch):
+    began = datetime.now(UTC) - timedelta(minutes=31)
+    monkeypatch.setattr("tests.support.service_logs.START", began)
     lines = service_log("errors on a route", count=1500)
     (tmp_path / "app.log").write_text("\n".join(lines) + "\n")
     model.script("The pool is too small.", "Loans failed [cmd_002:99999].")
@@ -80,7 +83,7 @@ def test_a_fault_its_fix_and_a_watch_that_recovers(shello, model, tmp_path):
     assert sorted(steps, key=timeline.index) == list(steps) and "`ls`" not in timeline
     page = shello.run("report", "--format", "html").stdout
     start, end = map(float, re.search(r'data-start="(.*?)" data-end="(.*?)"', page).groups())
-    assert abs(start - START.timestamp()) < 60 and abs(end - start - 1800) < 60
+    assert abs(start - began.timestamp()) < 60 and 1800 < end - start < 2100
 
 
 def test_approvals_plans_edits_sub_agents_and_unknown_outcomes(shello):
