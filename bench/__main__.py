@@ -31,6 +31,7 @@ PARTS = {
     "conversations": "Conversations",
     "report": "Looking and reporting",
     "notices": "Notices",
+    "web": "The live page",
     "fleet": "Many machines",
     "triage": "Triage",
     "cluster": "Triage of a cluster",

@@ -19,6 +19,7 @@ from shello.web.listing import jobs_list
 from trust import Masker
 
 MAX_OPEN_PAGES = 8
+MAX_QUESTIONS = 100
 _CONTROLS = Path(__file__).with_name("controls.html")
 _EMPTY = (
     "<header><h1>Nothing has happened yet</h1>"
@@ -83,14 +84,18 @@ def _laid_out(incident: Incident) -> str:
         # Each has its place even when empty, so that its arrival moves no other's nodes.
         return "".join(f"<div>{section_html(name, incident, _address)}</div>" for name in names)
 
-    newest_first = incident._replace(timeline=incident.timeline[::-1])
+    timeline, questions = incident.timeline[::-1], incident.questions[::-1][:MAX_QUESTIONS]
+    newest_first = incident._replace(timeline=timeline, questions=questions)
     steps = section_html("activity", newest_first, _address, "Timeline, newest first")
+    answers = section_html("questions", newest_first, _address, "Questions, newest first")
+    if more := len(incident.questions) - len(questions):
+        answers += f'<p class="quiet">The report has {counted(more, "earlier question")} too.</p>'
     return (
         f"{header_html(incident)}<main>"
         f'<div class="overview">{sections("summary", "charts")}</div>'
         f'<div class="steps">{steps}</div>'
-        f'<div class="evidence">{sections("suspects", "findings", "questions", "edits", "plans")}'
-        f"{_outputs(incident)}</div></main>"
+        f'<div class="evidence">{sections("suspects", "findings")}<div>{answers}</div>'
+        f"{sections('edits', 'plans')}{_outputs(incident)}</div></main>"
     )
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import msgspec
 from starlette.applications import Starlette
 from starlette.requests import Request
-from starlette.responses import HTMLResponse, PlainTextResponse, Response
+from starlette.responses import HTMLResponse, PlainTextResponse, RedirectResponse, Response
 from starlette.routing import Mount, Route
 
 from shello.conversation import Store
@@ -76,7 +76,10 @@ class _Site:
         return Response(self._files[name], media_type=_MEDIA_TYPES[Path(name).suffix])
 
     def incident(self, request: Request) -> Response:
-        return _unless_known(request, self._incidents.page(self._conversation(request)))
+        conversation = self._conversation(request)
+        if conversation != request.path_params["conversation"]:  # `latest` may come to mean another
+            return RedirectResponse(conversation, 303)
+        return _unless_known(request, self._incidents.page(conversation))
 
     def lines(self, request: Request) -> Response:
         wanted = msgspec.convert(dict(request.query_params), LinesRequest, strict=False)

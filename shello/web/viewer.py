@@ -2,11 +2,13 @@
 
 import os
 import threading
+from collections.abc import Sequence
 from functools import partial
 from typing import Annotated
 
 from cachetools import LRUCache
 from msgspec import Meta, Struct
+from msgspec.structs import replace
 
 from shello.conversation import Store, commands_in
 from shello.conversation.commands import RunningCommand
@@ -33,6 +35,9 @@ class LinesRequest(Struct):
     since: _Number | None = None
     until: _Number | None = None
 
+    def window(self) -> tuple[int, int] | None:
+        return None if self.since is None or self.until is None else (self.since, self.until)
+
     def pattern(self) -> GrepPattern | None:
         if not self.find:
             return None
@@ -40,12 +45,15 @@ class LinesRequest(Struct):
 
 
 class LinesReply(Struct):
+    """Some lines, and the `start` to ask for next, if there may be more."""
+
     command: str
     total: int
     running: bool
     note: str
-    lines: list[PageLine]
-    resume: int | None
+    lines: Sequence[PageLine] = ()
+    resume: int | None = None
+    times_read: float | None = None  # the share so far, while a window cannot be found yet
 
 
 class OutputViewer:
@@ -62,28 +70,28 @@ class OutputViewer:
         output, pattern = outputs.open(cache_id), wanted.pattern()
         if output.is_binary:
             raise ShelloError(f"{cache_id} is not text. `shello show {cache_id}` gives its bytes.")
-        has_window = wanted.since is not None and wanted.until is not None
-        key = output.key, output.total_bytes, output.complete, has_window
+        window = wanted.window()
+        key = output.key, output.total_bytes, output.complete, bool(window)
         with self._lock:
-            opened = self._open.setdefault(key, _OpenOutput(output, outputs, has_window))
+            opened = self._open.setdefault(key, _OpenOutput(output, outputs, bool(window)))
         with opened.lock:
-            pager, within, note = opened.pager(), None, ""
-            if wanted.since is not None and wanted.until is not None:
-                if pager.has_times:
-                    within = pager.lines_between(wanted.since, wanted.until)
-                else:
-                    note = "No line has a time, so the window does not apply."
-            page = pager.page(
-                wanted.start, backward=wanted.backward, within=within, pattern=pattern
-            )
-            return LinesReply(
+            pager = opened.pager()
+            reply = LinesReply(
                 command=printable(one_line(outputs.masker.mask(command), 500)),
                 total=pager.output.total_lines,
                 running=output.running,
-                note=printable(outputs.masker.mask(f"{pager.caveat} {note}".strip())),
-                lines=[PageLine(n, list(map(printable, parts))) for n, parts in page.lines],
-                resume=page.resume,
+                note=printable(outputs.masker.mask(pager.caveat)),
             )
+            if window and (share := pager.read_more_times()) is not None:
+                return replace(reply, resume=wanted.start, times_read=share)
+            within = pager.lines_between(*window) if window else None
+            if window and within is None:
+                reply.note += " No line has a time, so the window does not apply."
+            page = pager.page(
+                wanted.start, backward=wanted.backward, within=within, pattern=pattern
+            )
+        lines = [PageLine(number, list(map(printable, parts))) for number, parts in page.lines]
+        return replace(reply, lines=lines, resume=page.resume)
 
     def _shown_command(self, conversation: str, cache_id: str) -> str:
         """Returns an output's command, or refuses an output that cannot be shown safely."""

@@ -3,7 +3,7 @@
 from bisect import bisect_left, bisect_right
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from itertools import islice, pairwise
 from typing import NamedTuple
 
@@ -12,13 +12,14 @@ from truncation.lookup.excerpt import shortened
 from truncation.lookup.grep import GrepPattern
 from truncation.lookup.ranges import LineSpan
 from truncation.lookup.view import View
-from truncation.lookup.window import LineTimes, spans_between, times_of
+from truncation.lookup.window import LineTimes, read_times, spans_between
 from truncation.records.log_format import LogFormat
 from truncation.text.redactor import Redactor
 
 PAGE_LINES = 100
 MAX_LINE_CHARS = 4000
 SEARCH_STEP_BYTES = 32 << 20
+_BLOCKS_OF_TIMES = 16  # read at a time, of about 1 MB each
 _MAX_MARKS = 50  # of one line
 
 
@@ -45,6 +46,8 @@ class OutputPager:
         self.output = output
         self._view = View(output, redactor)
         self._formats = formats
+        self._reading: Iterator[tuple[LineTimes, int]] | None = None
+        self._times: LineTimes | None = None
         self._frames = [frame for part in output.parts for frame in part]
         self.lines_between = lru_cache(maxsize=2)(self._lines_between)
 
@@ -52,9 +55,15 @@ class OutputPager:
     def caveat(self) -> str:
         return self._view.caveat
 
-    @property
-    def has_times(self) -> bool:
-        return bool(self._times.reader.clock)
+    def read_more_times(self) -> float | None:
+        """Returns the share of the lines whose times are read, or None once all of them are."""
+        # If this fails, the next call starts again, and takes no part for the whole.
+        reading, self._reading = self._reading or read_times(self.output, self._formats), None
+        steps = list(islice(reading, _BLOCKS_OF_TIMES))
+        self._reading = reading
+        if steps:
+            self._times, line = steps[-1]
+        return line / max(1, self.output.total_lines) if len(steps) == _BLOCKS_OF_TIMES else None
 
     def page(
         self,
@@ -86,11 +95,10 @@ class OutputPager:
             resume if spans[0].first <= resume <= spans[-1].last else None,
         )
 
-    @cached_property
-    def _times(self) -> LineTimes:
-        return times_of(self.output, self._formats)
-
-    def _lines_between(self, since: int, until: int) -> list[LineSpan]:
+    def _lines_between(self, since: int, until: int) -> list[LineSpan] | None:
+        """Returns the lines of a window, or None if none has a time. Read all times first."""
+        if not (self._times and self._times.reader.clock):
+            return None
         return list(spans_between(self._times, since, until, self.output))
 
     def _search_step(self, spans: Sequence[LineSpan], backward: bool) -> LineSpan:

@@ -51,7 +51,7 @@ def select(
     start, end = _parse("since", since), _parse("until", until)
     if start is None and end is None:
         return Window(parse_lines(lines, output.total_lines), "")
-    timeline = times_of(output, formats)
+    *_, (timeline, _) = read_times(output, formats)
     moments = set(timeline.seconds) - {_BEFORE_ALL, _IN_NO_WINDOW}
     if not moments or not (clock := timeline.reader.clock):
         raise QueryError(f"No line of {output.id} has a time. Use lines or grep.")
@@ -83,12 +83,17 @@ def _parse(name: str, typed: str | None) -> Ago | TypedTime | None:
     raise QueryError(f"{name} {typed[:60]!r} is not a time. {_FORMS}")
 
 
-def times_of(output: CachedOutput, formats: Sequence[LogFormat]) -> LineTimes:
-    """Reads every line's time, since logs that were joined or merged are out of order."""
-    return _timeline(output, LogReader(formats=formats, reads_free_text=False))
+def read_times(
+    output: CachedOutput, formats: Sequence[LogFormat]
+) -> Iterator[tuple[LineTimes, int]]:
+    """Reads every line's time, since logs that were joined or merged are out of order.
+
+    Yields the times so far, and the line that it has reached. Only the last times are sure.
+    """
+    return _read_times(output, LogReader(formats=formats, reads_free_text=False))
 
 
-def _timeline(output: CachedOutput, reader: LogReader) -> LineTimes:
+def _read_times(output: CachedOutput, reader: LogReader) -> Iterator[tuple[LineTimes, int]]:
     timeline = LineTimes(array("q"), array("q"), reader)
     latest = _BEFORE_ALL
     for block in View(output, None).blocks(LineSpan(1, output.total_lines)):
@@ -105,10 +110,12 @@ def _timeline(output: CachedOutput, reader: LogReader) -> LineTimes:
         timeline.seconds.extend(compress(seconds, changes))
         if len(timeline.lines) > _MAX_STEPS:
             raise QueryError(f"The times in {output.id} are too far out of order. Use grep.")
+        yield timeline, block.line
     if reader.was_revised:
         reader.rewind()
-        return _timeline(output, reader)
-    return timeline
+        yield from _read_times(output, reader)
+    else:
+        yield timeline, output.total_lines
 
 
 def _assumptions(reader: LogReader, *bounds: Ago | TypedTime | None) -> list[str]:

@@ -7,10 +7,13 @@ import { showWindow } from "./window.js";
 
 const live = document.getElementById("live");
 
+// The oldest first, so that a new one changes no other's number.
+const foldsIn = root => [...root.querySelectorAll("details")].reverse();
+
 function decorate(root) {
   const view = state();
   const unfolded = (view.open ?? "").split(",");
-  root.querySelectorAll("details").forEach((details, n) => (details.open = unfolded.includes(`${n}`)));
+  foldsIn(root).forEach((details, n) => (details.open = unfolded.includes(`${n}`)));
   showWindow(root, view);
   for (const name of root.querySelectorAll(".timeline small > span")) {
     if (!name.children.length && /^cmd_\d+$/.test(name.textContent)) linkToOutput(name);
@@ -41,8 +44,7 @@ live.addEventListener("change", ({ target }) => {
 live.addEventListener(
   "toggle",
   () => {
-    const all = [...live.querySelectorAll("details")];
-    remember({ open: all.flatMap((details, n) => (details.open ? [n] : [])).join() });
+    remember({ open: foldsIn(live).flatMap((details, n) => (details.open ? [n] : [])).join() });
   },
   { capture: true },
 );

@@ -91,10 +91,16 @@ class Reading {
     const url = `${location.pathname}/${encodeURIComponent(output)}?${query}`;
     for (;;) {
       const reply = await request(url, { signal: this.controller.signal });
-      if (reply.ok) return JSON.parse(reply.text);
-      if (reply.status !== STILL_RUNNING) throw new Error(reply.text);
-      part("note").textContent = reply.text;
-      await sleep(RUNNING_POLL_MS);
+      if (reply.ok) {
+        const page = JSON.parse(reply.text);
+        if (page.times_read === null) return page;
+        part("below").textContent = `Reading the lines' times… ${percent(page.times_read)}`;
+      } else if (reply.status === STILL_RUNNING) {
+        part("note").textContent = reply.text;
+        await sleep(RUNNING_POLL_MS);
+      } else {
+        throw new Error(reply.text);
+      }
     }
   }
 
@@ -135,10 +141,9 @@ class Reading {
   }
 
   progress(edge) {
-    if (this.total === undefined) return hasWindow(this.view) ? "Reading its times…" : "Reading…";
-    if (!this.view.find) return "Reading…";
+    if (!(this.view.find && this.total)) return "Reading…";
     const place = Math.min(edge.resume, this.total) / this.total;
-    return `Searching… ${Math.floor(100 * (edge.backward ? 1 - place : place))}%`;
+    return `Searching… ${percent(edge.backward ? 1 - place : place)}`;
   }
 
   labelEdges(isRunning) {
@@ -151,6 +156,7 @@ class Reading {
 }
 
 const hasWindow = view => Boolean(view.within && view.since && view.until);
+const percent = share => `${Math.floor(100 * share)}%`;
 const numberOf = row => Number(row?.dataset.line);
 
 function isNear(edge) {

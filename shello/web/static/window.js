@@ -14,8 +14,10 @@ const clock = seconds => new Date(seconds * 1000).toISOString().slice(11, 19);
 function axisOf(figure) {
   const { start, end } = figure.querySelector(".plot").dataset;
   return {
+    whole: { since: Math.floor(start), until: Math.ceil(end) },
     timeAt: x => Math.round(+start + ((end - start) * clamp(x, 0, 100)) / 100),
     placeOf: time => clamp((100 * (time - start)) / (end - start), 0, 100),
+    steps: clamp(Math.floor(end - start), 1, 100), // of a slider, each a second or more
   };
 }
 
@@ -34,7 +36,7 @@ export function showWindow(root, view) {
 
 function showOnCharts(figure, picked) {
   const axis = axisOf(figure);
-  const ends = picked ?? { since: axis.timeAt(0), until: axis.timeAt(100) };
+  const ends = picked ?? axis.whole;
   const [left, right] = [ends.since, ends.until].map(axis.placeOf);
   for (const plot of figure.querySelectorAll(".plot")) {
     const shade = plot.querySelector(".picked") ?? plot.appendChild(svgElement("rect"));
@@ -43,7 +45,8 @@ function showOnCharts(figure, picked) {
   }
   const picker = controls("picker", figure.querySelector("figcaption"));
   for (const slider of picker.querySelectorAll("input")) {
-    slider.value = slider.defaultValue = Math.round(axis.placeOf(ends[slider.name]));
+    slider.max = axis.steps;
+    slider.value = slider.defaultValue = Math.round((axis.placeOf(ends[slider.name]) * axis.steps) / 100);
     slider.setAttribute("aria-valuetext", `${clock(ends[slider.name])} UTC`);
   }
   const caption = picker.querySelector("p");
@@ -96,7 +99,8 @@ const pick = (picked, options) => go({ ...picked, ...(state().within && { at: ""
 live.addEventListener("pointerdown", down => {
   const plot = down.target.closest(".plot");
   if (!plot || down.button) return;
-  const axis = axisOf(plot.closest("figure"));
+  const figure = plot.closest("figure");
+  const axis = axisOf(figure);
   const { left, width } = plot.getBoundingClientRect();
   const dragged = event => {
     if (Math.abs(event.clientX - down.clientX) < MIN_DRAG_PX) return null;
@@ -110,22 +114,27 @@ live.addEventListener("pointerdown", down => {
     picked ? pick(picked) : showWindow(live, state());
   };
   // The timeline narrows only at the end, so that nothing moves under the pointer.
-  on("pointermove", event => dragged(event) && showOnCharts(plot.closest("figure"), dragged(event)));
+  on("pointermove", event => dragged(event) && showOnCharts(figure, dragged(event)));
   on("pointerup", event => end(dragged(event)));
   on("pointercancel", () => end(null));
 });
 
-live.addEventListener("input", ({ target: slider }) => {
-  if (slider.type !== "range") return;
+/** Returns the window with one end where its slider is. That pushes the other end ahead of it. */
+function slidTo(slider) {
   const axis = axisOf(slider.closest("figure"));
-  const before = windowOf(state());
-  const { since, until } = before ?? { since: axis.timeAt(0), until: axis.timeAt(100) };
-  const time = axis.timeAt(slider.valueAsNumber);
-  const picked =
-    slider.name === "since"
-      ? { since: time, until: Math.max(time, until) }
-      : { since: Math.min(time, since), until: time };
-  pick(picked, { replaces: Boolean(before) });
+  const { since, until } = windowOf(state()) ?? axis.whole;
+  const time = axis.timeAt((100 * slider.valueAsNumber) / axis.steps);
+  return slider.name === "since"
+    ? { since: time, until: Math.max(time, until) }
+    : { since: Math.min(time, since), until: time };
+}
+
+live.addEventListener("input", ({ target }) => {
+  if (target.type === "range") showOnCharts(target.closest("figure"), slidTo(target));
+});
+
+live.addEventListener("change", ({ target }) => {
+  if (target.type === "range") pick(slidTo(target), { replaces: Boolean(windowOf(state())) });
 });
 
 live.addEventListener("click", ({ target }) => {

@@ -44,3 +44,16 @@ def test_each_line_comes_once_and_in_order(pager, monkeypatch, backward, find, w
 def test_a_long_line_is_cut_around_its_match(pager):
     ((_, (before, match, after)),) = pager.page(6001, pattern=GrepPattern("far")).lines
     assert match == "far" and "bytes …]" in before and len(before + after) < 5000
+
+
+def test_times_are_read_in_steps_and_a_window_finds_lines_out_of_order(tmp_path, monkeypatch):
+    monkeypatch.setattr(paging, "_BLOCKS_OF_TIMES", 1)
+    cache = OutputCache(tmp_path)
+    with cache.writer("c") as writer:
+        for n in range(6000):
+            writer.write(b"2027-01-02T00:%02d:00Z INFO %s\n" % (n % 3000 // 50, b"x" * 500))
+    pager = OutputPager(cache.open("c", "cmd_001"), Masker(b"key").stream, ())
+    shares = list(iter(pager.read_more_times, None))
+    assert len(shares) > 2 and shares == sorted(shares)
+    minute = 1798848060
+    assert pager.lines_between(minute, minute + 59) == [LineSpan(51, 100), LineSpan(3051, 3100)]
