@@ -67,8 +67,8 @@ class SourceCredentials:
         import httpx2
 
         ca, cert, key = map(self._file, ("ca_file", "cert_file", "key_file"))
-        if not (ca or cert):
-            return True
+        if not (ca or cert):  # loading the system's certificates takes longer than most queries
+            return ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT) if self.url[:5] == "http:" else True
         try:
             context = ssl.create_default_context(cafile=ca) if ca else httpx2.create_ssl_context()
         except OSError:

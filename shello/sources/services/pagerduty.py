@@ -4,10 +4,10 @@ import json
 import re
 from collections.abc import Iterator
 from datetime import datetime
-from typing import Any, TypeVar
+from typing import Annotated, Any, TypeVar
 
 import msgspec
-from msgspec import Struct
+from msgspec import Meta, Struct
 from msgspec.structs import replace
 
 from shello.sources.alerts import AlertApi, SourceAlert, expression_in
@@ -34,7 +34,7 @@ class _Reference(Struct):
 
 
 class _Incident(Struct):
-    id: str
+    id: Annotated[str, Meta(pattern=r"\w")]
     title: str
     status: str
     created_at: datetime
