@@ -153,7 +153,7 @@ class OpenSearch(SourceApi):
             lines = (
                 f"{name} {'|'.join(types)}"
                 for name, types in sorted(fields.items())
-                if query.text.lower() in name.lower() and name[0] != "_" and "object" not in types
+                if query.text.lower() in name.lower() and name[:1] != "_" and "object" not in types
             )
             return names_reply(lines, query.limit, kind)
         word = query.text
@@ -188,7 +188,7 @@ class OpenSearch(SourceApi):
             }
             if lacking:
                 name = min(lacking, key=lambda one: (len(lacking[one]), _time_rank(one), one))
-                if others := [index for index in lacking[name] if index[0] != "."]:
+                if others := [index for index in lacking[name] if index[:1] != "."]:
                     listed = clip(", ".join(others), 200)
                     search.gaps.append(f"indices with no {name} were not searched ({listed})")
                 return _TimeField(name, "date_nanos" in found.fields[name])
