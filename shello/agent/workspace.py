@@ -92,7 +92,7 @@ class Workspace:
     def move_to(self, host: RemoteHost | None) -> None:
         """Runs commands on that host from now on, or with None, on this machine."""
         self._use_host(host)
-        self.log.append(Moved(host.address if host else None, self.location))
+        self.log.append(host.arrival() if host else Moved(None, self.location))
 
     def at_home(self) -> "Workspace":
         """Returns a workspace on this machine, for work that reaches its own targets."""
@@ -201,6 +201,7 @@ class Workspace:
             cwd=(host or self.state).cwd,
             env=(host or self.state).env,
             machine=host.targets(self.guard.gate) if host else (),
+            lacks_bash=bool(host and by == "model" and not host.system.startswith("bash")),
             shell=dialect or model_shell(self.state).dialect,
             known_hosts=known_hosts_in(self.log) if by == "model" else None,
             allowed_logins=allowed_logins_in(self.log),
@@ -271,7 +272,8 @@ class Workspace:
         address = moved.host if (moved := self.log.last(Moved)) else None
         if address != (self.host.address if self.host else None):
             self._use_host(RemoteHost.at(address, self.state) if address else None)
-        if self.host:
+        if self.host and moved:
+            self.host.system = self.host.system or moved.system
             any(map(self.host.return_to, locations))
 
     def _settings_folder(self) -> Path:

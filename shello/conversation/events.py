@@ -264,6 +264,7 @@ class Edited(Event, frozen=True):
     diff: str  # unified, between the masked texts
     created: bool = False
     call_id: str = ""
+    host: str = ""  # with which `path` then starts
 
 
 class Undone(Event, frozen=True):
@@ -314,6 +315,7 @@ class Moved(Event, frozen=True):
 
     host: HostAddress | None
     cwd: str
+    system: str = ""  # the host's shell and kernel
 
 
 class Routed(Event, frozen=True):

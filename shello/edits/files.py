@@ -3,12 +3,15 @@
 import codecs
 import os
 import stat
+import sys
 from pathlib import Path
+from typing import Protocol
 
 from shello import atomic
 from shello.errors import ShelloError
 
 MAX_BYTES = 5_000_000
+CHANGED = "it has changed since it was read. Read it again"
 UTF16 = {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
 
 
@@ -16,8 +19,68 @@ class EditError(ShelloError):
     """Nothing was written. The message says why."""
 
 
-def read(path: Path) -> bytes | None:
-    """Returns the content of a file that can be edited, or None if there is no such file."""
+class EditableFile(Protocol):
+    """The file of an edit. `LocalFile` and `HostFile` implement it."""
+
+    host: str  # empty on this machine
+    named: str  # the full path as it was given
+    path: str  # with its links followed
+
+    @property
+    def label(self) -> str:
+        """The path, after its host if that is another machine."""
+
+    def resolve(self, folder: str, name: str) -> str:
+        """Returns the path that a command which ran in `folder` means by `name`."""
+
+    def changed_at(self) -> float:
+        """Returns when the file that has been read last changed."""
+
+    def read(self) -> bytes | None:
+        """Returns the content if it can be edited, or None if there is no such file."""
+
+    def replace_if_unchanged(self, expected: bytes | None, content: bytes | None) -> None:
+        """Writes only over `expected`, and only where `path` led before. None is no file."""
+
+
+class LocalFile:
+    """An `EditableFile` on this machine."""
+
+    host = ""
+
+    def __init__(self, named: str) -> None:
+        self.named = named
+        self.path = os.path.realpath(named)
+
+    @property
+    def label(self) -> str:
+        return self.path
+
+    def resolve(self, folder: str, name: str) -> str:
+        return os.path.realpath(os.path.join(folder, os.path.expanduser(os.path.expandvars(name))))
+
+    def changed_at(self) -> float:
+        status = os.stat(self.path)
+        # A copy can carry any modification time, but not the time of the inode's last change.
+        return status.st_mtime if sys.platform == "win32" else status.st_ctime
+
+    def read(self) -> bytes | None:
+        return _read(Path(self.path))
+
+    def replace_if_unchanged(self, expected: bytes | None, content: bytes | None) -> None:
+        path = Path(self.path)
+        if os.path.realpath(path) != self.path or self.read() != expected:
+            raise EditError(CHANGED)
+        try:
+            if content is None:
+                path.unlink()
+            else:
+                atomic.replace(path, content, mode=atomic.ORDINARY if expected is None else None)
+        except OSError as error:
+            raise EditError(f"it cannot be replaced: {error.strerror}") from None
+
+
+def _read(path: Path) -> bytes | None:
     try:
         status = path.stat()
         if not stat.S_ISREG(status.st_mode):  # opening a pipe would wait for ever
@@ -35,19 +98,6 @@ def read(path: Path) -> bytes | None:
         return None
     except OSError as error:
         raise EditError(f"it cannot be read: {error.strerror}") from None
-
-
-def replace_if_unchanged(path: Path, expected: bytes | None, content: bytes | None) -> None:
-    """Writes only over `expected`, and only where `path` led before. None stands for no file."""
-    if os.path.realpath(path) != str(path) or read(path) != expected:
-        raise EditError("it has changed since it was read. Read it again")
-    try:
-        if content is None:
-            path.unlink()
-        else:
-            atomic.replace(path, content, mode=atomic.ORDINARY if expected is None else None)
-    except OSError as error:
-        raise EditError(f"it cannot be replaced: {error.strerror}") from None
 
 
 class FileText:

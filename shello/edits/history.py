@@ -2,24 +2,31 @@
 
 import os
 from hashlib import sha256
-from pathlib import Path
 
 from shello.conversation import Log, backups
 from shello.conversation.events import Edited, Told, Undone
-from shello.edits import files
 from shello.edits.change import FileChange
-from shello.edits.files import EditError
+from shello.edits.files import EditableFile, EditError, LocalFile
+from shello.edits.host_files import HostFile
 from shello.errors import ShelloError
+from shello.remote.host import RemoteHost
 
 
-def apply(path: Path, before: bytes | None, change: FileChange, call_id: str, log: Log) -> Edited:
+def open_file(name: str, cwd: str, host: RemoteHost | None) -> EditableFile:
+    """Returns the file of that name, on the host if there is one. Raises EditError."""
+    return HostFile(host, name) if host else LocalFile(os.path.join(cwd, os.path.expanduser(name)))
+
+
+def apply(
+    file: EditableFile, before: bytes | None, change: FileChange, call_id: str, log: Log
+) -> Edited:
     """Backs up the file, writes the change, and logs it."""
     conversation = log.conversation
     number = 1 + sum(isinstance(event, Edited) for event in conversation.record)
-    backup = backups.Backup(os.fsencode(path), before, sha256(change.content).digest())
+    backup = backups.Backup(os.fsencode(file.path), before, sha256(change.content).digest())
     backups.save(conversation.id, number, backup)
-    files.replace_if_unchanged(path, before, change.content)
-    return log.append(Edited(number, str(path), change.diff, before is None, call_id))
+    file.replace_if_unchanged(before, change.content)
+    return log.append(Edited(number, file.label, change.diff, before is None, call_id, file.host))
 
 
 def undoable_edits(log: Log) -> list[Edited]:
@@ -28,16 +35,22 @@ def undoable_edits(log: Log) -> list[Edited]:
     return [event for event in log.of(Edited) if event.number not in undone]
 
 
-def undo(edit: Edited, log: Log) -> None:
+def undo(edit: Edited, log: Log, host: RemoteHost | None) -> None:
     """Restores a file from its backup, unless it has changed again since the edit."""
+    if edit.host != (host.name if host else ""):
+        where = edit.host or "this machine"
+        raise ShelloError(f"The last edit is of {edit.path}, on {where}. Go there first, with /on.")
     backup = backups.load(log.conversation.id, edit.number)
-    path = Path(os.fsdecode(backup.path))
+    path = os.fsdecode(backup.path)
     try:
-        now = files.read(path)
+        file = open_file(path, "", host)
+        if file.path != path:
+            raise EditError("a link now leads from there to another file")
+        now = file.read()
         if now != backup.before:  # else someone has put it back already
             if now is None or sha256(now).digest() != backup.after_hash:
                 raise EditError("it has changed again since the edit, and that would be lost")
-            files.replace_if_unchanged(path, now, backup.before)
+            file.replace_if_unchanged(now, backup.before)
     except EditError as error:
         raise ShelloError(f"{path} is left as it is: {error}.") from None
     log.append(Undone(edit.number, edit.path))

@@ -18,7 +18,7 @@ from shello.agent.loop import Agent
 from shello.agent.tools import standard_toolbox
 from shello.agent.workspace import Workspace
 from shello.conversation import Conversation, Log, Store, commands_in
-from shello.conversation.events import Event, JobEnded, JobSet, JobWaiting, Moved, Switched
+from shello.conversation.events import Event, JobEnded, JobSet, JobWaiting, Switched
 from shello.errors import ShelloError
 from shello.jobs.announcer import Announcer
 from shello.jobs.notices import crash_update
@@ -57,7 +57,7 @@ def start(workspace: Workspace, job: JobSet, *context: Event) -> str:
         chosen = workspace.models.is_chosen and endpoint
         for event in (
             job,
-            *([Moved(host.address, host.location)] if host else ()),
+            *([host.arrival()] if host else ()),
             *context,
             *([Switched(chosen.provider, chosen.model)] if chosen else ()),
         ):

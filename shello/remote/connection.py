@@ -14,11 +14,13 @@ from shello.conversation.events import HostAddress
 from shello.errors import ShelloError, UsageError
 from shello.fleet import kubernetes, ssh
 from shello.fleet.pods import POD_NAME
+from shello.processes import watchdog
 from shello.shell import Execution, ShellState
 from shello.text import clip
 
-_IDLE_SECONDS = 60  # after which an unused connection ends by itself, should Shello be killed
+_IDLE_SECONDS = 60  # after which an unused connection ends by itself
 _CONTROL_SECONDS = 5
+_CLOSE = 'ssh "$2" -O exit -- "$3"; rm -rf -- "$1"'  # if Shello is killed
 _POD = r"(?:pods?|po)/(.*)"
 
 
@@ -41,7 +43,7 @@ class SshConnection:
         self._host = host
         self._state = state
         self._lock = threading.Lock()
-        self._folder = ""
+        self._cleanup = contextlib.ExitStack()
         self._options: tuple[str, ...] | None = None
 
     def argv(self, command: str, *, terminal: bool = False) -> tuple[str, ...]:
@@ -52,19 +54,23 @@ class SshConnection:
         return program, *self._options, *rest
 
     def close(self) -> None:
-        if self._options:
-            self._control("exit", self._options)
-            shutil.rmtree(self._folder, ignore_errors=True)
+        self._cleanup.close()
         self._options = None
 
     def _sharing_options(self) -> tuple[str, ...]:
         if sys.platform == "win32" or self._control("check"):  # Windows' OpenSSH cannot share
             return ()
         # Not in $TMPDIR, which may be too long for a socket's path.
-        self._folder = tempfile.mkdtemp(prefix="shello-ssh-", dir="/tmp")
+        folder = tempfile.mkdtemp(prefix="shello-ssh-", dir="/tmp")
+        socket, cleanup = f"-oControlPath={folder}/socket", self._cleanup
+        with contextlib.suppress(OSError):  # no process to spare is no reason not to connect
+            ending = watchdog(_CLOSE, folder, socket, self._host, env=self._state.env)
+            cleanup.enter_context(ending)
+        cleanup.callback(shutil.rmtree, folder, ignore_errors=True)
+        cleanup.callback(self._control, "exit", [socket])
         return (
             "-oControlMaster=auto",
-            f"-oControlPath={self._folder}/socket",
+            socket,
             f"-oControlPersist={_IDLE_SECONDS}",
             "-oServerAliveInterval=5",
             "-oServerAliveCountMax=4",

@@ -10,6 +10,7 @@ import time
 from collections.abc import Iterator
 from typing import Self
 
+from shello.errors import ShelloError
 from shello.remote.host import RemoteHost
 from shello.remote.scripts import escaped, exports, script
 from shello.shell import Execution, ShellState
@@ -30,7 +31,11 @@ _MAX_KEPT_BYTES = 1 << 14
 
 
 class OutputFrame:
-    """Takes a command's output out of the frame that `scripts/once.sh` puts around it. No I/O."""
+    """Takes a command's output out of its frame. No I/O.
+
+    The nonce and `<` come before it. After it come the nonce with `=` and the last directory, and
+    the nonce with `>` and the exit code.
+    """
 
     def __init__(self, nonce: str) -> None:
         self.has_begun = False
@@ -81,6 +86,8 @@ class RemoteExecution:
         moves: bool = True,
         buffering: LineBuffering = LineBuffering.OFF,
     ) -> None:
+        if "\0" in command:  # the shell there would drop it, and run what the gate has not seen
+            raise ShelloError("Cannot run the command: it holds a NUL byte.")
         self.exit_code: int | None = None
         self.stopped: StopReason = ""
         self.problem = ""
@@ -158,7 +165,8 @@ def _code_for(command: str, host: RemoteHost, nonce: str, buffering: LineBufferi
     variables = dict.fromkeys(host.unset) | {
         name: value for name, value in env.items() if name not in _OF_THE_TERMINAL
     }
-    enter = f"cd -- {shlex.quote(host.cwd)} || exit\n" if host.cwd else ""
+    enter = f"printf '%s<' {nonce}\n"  # after the shell's own warnings, such as of a locale
+    enter += f"cd -- {shlex.quote(host.cwd)} || exit\n" if host.cwd else ""
     report = shlex.quote(f"""{{ printf '%s=%s\\0' {nonce} "$PWD" >&9; }} 2>/dev/null""")
     filters = portable_filter_functions(command, buffering)
     return (

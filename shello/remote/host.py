@@ -4,7 +4,7 @@ import fnmatch
 import shlex
 from dataclasses import dataclass, field
 
-from shello.conversation.events import HostAddress
+from shello.conversation.events import HostAddress, Moved
 from shello.remote.connection import HostConnection, connection_to
 from shello.shell import ShellState
 from trust import CommandContext, Gate, Target, named_target
@@ -39,6 +39,10 @@ class RemoteHost:
     def location(self) -> str:
         """The host and the directory, as scp writes them."""
         return f"{self.name}:{self.cwd}"
+
+    def arrival(self) -> Moved:
+        """Returns the event that says that commands run here."""
+        return Moved(self.address, self.location, self.system)
 
     def return_to(self, location: str) -> bool:
         """Takes the directory of an earlier `location`, and says whether that is on this host."""

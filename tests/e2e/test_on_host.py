@@ -117,7 +117,6 @@ def test_every_tool_works_there_or_says_why_not(shello, model, host, tmp_path):
     model.script(
         run("echo so-far; sleep 7103 | cat", timeout=0.5),
         run("touch changed"),
-        Call("edit_file", path="made", new="text"),
         Call("triage", input="app.log"),
         Call("investigate", inquiries=["Where are we?"]),
         run("echo $WHERE-$((6*7))"),
@@ -133,11 +132,11 @@ def test_every_tool_works_there_or_says_why_not(shello, model, host, tmp_path):
         "/errors none.log",
         "/verify",
     )
-    stopped, changed, edited, triaged, _ = results(model)
+    stopped, changed, triaged, _ = results(model)
     assert "so-far" in stopped and "Stopped after 0.5 s" in stopped
     eventually(lambda: not is_running("sleep", "7103"))
     assert "needs a person's approval" in changed
-    assert "cannot reach web-prod-1" in edited and "cannot open a file on web-prod-1" in triaged
+    assert "cannot open a file on web-prod-1" in triaged
     assert "host-42" in model.conversation(-2).last.text
     assert "the disk on the host is full" in shown and "laptop" not in shown
     assert "Cannot read none.log in web-prod-1:" in shown
@@ -146,6 +145,31 @@ def test_every_tool_works_there_or_says_why_not(shello, model, host, tmp_path):
     shown = script(shello, "echo $WHERE in $PWD", args=["--resume", "latest"])
     assert "This conversation is on web-prod-1" in shown
     assert f"host in {host.folder}/logs" in shown
+
+
+def test_edits_are_made_there_and_undone_only_there(shello, model, host, tmp_path):
+    text = "port = 80\r\nname = caf\xe9 %s \\n 'x'\r\n" + "# padding\r\n" * 20_000
+    conf, twin = host.folder / "logs/real.conf", tmp_path / "app.conf"
+    for file in conf, twin:
+        file.write_bytes(text.encode())
+    conf.chmod(0o640)
+    (host.folder / "app.conf").symlink_to(conf)
+    edit = Call("edit_file", path="app.conf", old="port = 80", new="port = 81")
+    made = Call("edit_file", path="~/made", new="new\n")
+    model.script(
+        run("head -1 app.conf"), "Read.", edit, run("head -1 app.conf"), edit, made, "Done."
+    )
+    lines = "?read", "/on web4", "export LC_ALL=xx_XX", "?fix", "/on", "/undo"
+    shown = script(shello, *lines, args=["--yolo"])
+    assert "you have not read that text there" in results(model)[1]
+    assert f"Edited web4:{conf}" in shown and "on web4. Go there first" in shown
+    assert conf.read_bytes() == text.replace("80", "81").encode()
+    assert conf.stat().st_mode & 0o777 == 0o640 and twin.read_bytes() == text.encode()
+    assert (host.folder / "made").read_text() == "new\n"
+
+    script(shello, "/on web4", "/undo app.conf", "/undo", args=["--resume", "latest"])
+    assert conf.read_bytes() == text.encode() and not (host.folder / "made").exists()
+    assert sorted(path.name for path in conf.parent.iterdir()) == ["app.log", "real.conf"]
 
 
 def test_a_host_that_was_allowed_is_read_by_every_tool_in_that_conversation(shello, model, host):
@@ -216,3 +240,51 @@ def test_triage_and_jobs_run_behind_a_jump_host(shello, host):
     eventually(lambda: f"host-blue in {host.folder}/logs" in script(shello, "/jobs show latest"))
     assert host.logins == 4  # the jump and the host, for the shell and for the job
     assert "on behind" in script(shello, "/jobs")
+
+
+@pytest.mark.rig
+def test_a_passphrase_is_asked_once_and_a_profile_that_hangs_is_left_out(
+    shello, model, home, tmp_path_factory
+):
+    with ssh_host(tmp_path_factory.mktemp("host"), shello.env, passphrase="open sesame") as host:
+        (host.folder / ".profile").write_text("exec sleep 7105\n")
+        terminal = shello.repl()
+        terminal.enter("/on web4")
+        terminal.wait_for("Enter passphrase")
+        terminal.enter("open sesame")
+        terminal.wait_for("so they are left out")
+        terminal.wait_for_prompt()
+        model.script(run("echo so-far; sleep 7106"), run("echo in $HOME"), "Done.")
+        terminal.enter("?look")
+        eventually(lambda: is_running("sleep", "7106"))
+        terminal.send(CTRL_C)
+        terminal.wait_for("Done.")
+        assert "so-far" in results(model)[0] and f"in {host.folder}" in results(model)[1]
+        assert not is_running("sleep", "7105") and not is_running("sleep", "7106")
+        assert host.logins == 1
+    stored = b"".join(path.read_bytes() for path in home.rglob("*") if path.is_file())
+    assert b"sesame" not in stored + terminal.raw
+
+
+@pytest.mark.rig
+def test_a_watch_follows_the_host_and_a_plan_stays_on_its_own(shello, model, host, tmp_path):
+    step = {"purpose": "Mark", "command": "touch mark", "check": "ls mark", "undo": "none"}
+    model.script(Call("write_plan", steps=[step]), "Planned.")
+    model.respond_with("That is the disk.")
+    terminal = shello.repl("--yolo")
+    terminal.run("/on web4")
+    terminal.run("/plan mark it")
+    terminal.enter("/watch tail -f logs/app.log | cut -c1-80")
+    eventually(lambda: is_running("tail", "-f", "logs/app.log"))
+    with (host.folder / "logs/app.log").open("a") as log:
+        log.write("FATAL cannot write the journal\n")
+    terminal.wait_for("cannot write the journal")
+    terminal.wait_for("That is the disk.")
+    terminal.send(CTRL_C)
+    terminal.wait_for_prompt()
+    eventually(lambda: not is_running("tail", "-f", "logs/app.log"))
+    terminal.run("/on")
+    assert "the plan was written for web4" in terminal.run("/execute")
+    terminal.run("/on web4")
+    terminal.run("/execute")
+    assert (host.folder / "mark").exists() and not (tmp_path / "mark").exists()

@@ -10,6 +10,7 @@ from trust.gate.script import judge_script
 from trust.gate.syntax import marks
 from trust.gate.variables import only_sets_up_the_shell
 from trust.gate.verdict import Action, CommandContext, GatePolicy, Level, Mode, Verdict
+from trust.gate.wrappers import check_plain_sh
 
 MAX_COMMAND_LENGTH = 256_000
 _DEFAULT_POLICY = GatePolicy()
@@ -36,6 +37,8 @@ class Gate:
             whole.unchecked(f"is too long to check (over {MAX_COMMAND_LENGTH:,} characters)")
             return analysis.verdict()
         analysis.check_denylist(command, command.strip())
+        if context.lacks_bash:
+            check_plain_sh(whole, command)
         try:
             judge_script(analysis, command, context.shell, whole.scope)
         except RecursionError:

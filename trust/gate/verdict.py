@@ -70,6 +70,7 @@ class CommandContext(Struct, frozen=True):
     functions: frozenset[str] = frozenset()  # names that the shell itself defines
     allowed_logins: frozenset[str] = frozenset()  # where a read over ssh needs no approval
     machine: tuple[Target, ...] = ()  # the host or pod that it runs on, if not on this machine
+    lacks_bash: bool = False  # so that plain sh will read the line
 
 
 class Verdict(Struct, frozen=True):

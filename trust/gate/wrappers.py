@@ -228,12 +228,18 @@ def _run(call: Call, words: list[str], judge: Judge, computed: bool = False) -> 
     judge(replace(call, words=words, scope=scope, computed=call.computed or computed))
 
 
+def check_plain_sh(call: Call, script: str) -> None:
+    """Asks about a script for sh that has syntax which only bash reads as the gate does."""
+    if re.search(r"&>|\$'|\[\[|(?<!\$)\(\(", script):
+        call.ask("hands bash syntax to sh, which reads it differently")
+
+
 def _judge_script(call: Call, script: str, shell: str) -> None:
     if not script.strip() or marks.HOLE.search(script):
         call.ask("runs code that cannot be seen", required_word="")
         call.analysis.saved = overrides.after_unseen_code(call.analysis.saved)
-    if call.name == "watch" and re.search(r"&>|\$'|\[\[|\(\(", script):
-        call.ask("hands bash syntax to sh, which reads it differently")
+    if call.name == "watch":
+        check_plain_sh(call, script)
     stdin = NO_INPUT if script == call.stdin.text else call.stdin
     call.analysis.judge_script(
         call.analysis, marks.HOLE.sub("$_", script), shell, call.scope.child(), stdin

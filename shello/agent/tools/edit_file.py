@@ -1,10 +1,8 @@
 """The tool that edits or creates a file."""
 
-import os
 import shlex
 from collections.abc import Iterator
 from functools import partial
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from msgspec import Meta, Struct
@@ -19,6 +17,7 @@ from trust import Action, Verdict
 
 if TYPE_CHECKING:
     from shello.edits.change import FileChange
+    from shello.edits.files import EditableFile
 
 
 class EditArguments(Struct):
@@ -28,64 +27,74 @@ class EditArguments(Struct):
 
 
 def run(arguments: EditArguments, call_id: str, workspace: Workspace) -> Iterator[Progress]:
+    from shello.edits.files import EditError
+    from shello.edits.history import open_file
+    from shello.edits.host_files import EditCutOff
+
+    if not arguments.path.isprintable():
+        raise ToolError("Not edited: the path holds control characters.")
+    try:
+        file = open_file(arguments.path, workspace.state.cwd, workspace.host)
+        yield from _edit(file, arguments, call_id, workspace)
+    except EditError as error:
+        raise ToolError(f"{arguments.path} was not edited: {error}.") from None
+    except EditCutOff as error:
+        raise ToolError(str(error)) from None
+
+
+def _edit(
+    file: "EditableFile", arguments: EditArguments, call_id: str, workspace: Workspace
+) -> Iterator[Progress]:
     from shello.edits import history
     from shello.edits.files import EditError
 
-    if workspace.host:
-        raise ToolError(
-            f"Not edited: this tool cannot reach {workspace.host.name}. Change the file with a "
-            "command, after you copy it to a backup there."
-        )
-    if not arguments.path.isprintable():
-        raise ToolError("Not edited: the path holds control characters.")
-    named = os.path.join(workspace.state.cwd, os.path.expanduser(arguments.path))
-    path = Path(os.path.realpath(named))
-    gate = workspace.guard.gate
-    verdict = replace(gate.judge_path(named, workspace.command_context(), write=True), part="")
-    authorize = partial(_authorize, path, replace(verdict, allow_pattern=""), call_id, workspace)
+    verdict, before = _judge(file, workspace), None
+
+    def authorize(preview: str) -> Iterator[Progress]:
+        verb = "Create" if before is None and not arguments.old else "Edit"
+        action = f"{verb} {abbreviate_home(file.label)}"
+        proposal = Proposal(action, workspace.location, verdict, call_id, preview=preview)
+        yield from authorize_call(proposal, workspace)
+
     try:
-        try:
-            before, change = _compute_edit(path, arguments, workspace)
-        except EditError as error:
-            # Why an edit fails tells of the file's text, which here the model may not just read.
-            if verdict.reads_credentials or gate.decide(verdict) is Action.REFUSE:
-                yield from authorize(f"This edit fails. Approve to tell the model that {error}.")
-            raise
-        yield from authorize(change.preview)
-        with workspace.interrupt.deferred():
-            edited = history.apply(path, before, change, call_id, workspace.log)
+        before = file.read()
+        change = _compute_edit(file, before, arguments, workspace)
     except EditError as error:
-        raise ToolError(f"{arguments.path} was not edited: {error}.") from None
+        # Why an edit fails tells of the file's text, which here the model may not just read.
+        if verdict.reads_credentials or workspace.guard.gate.decide(verdict) is Action.REFUSE:
+            yield from authorize(f"This edit fails. Approve to tell the model that {error}.")
+        raise
+    yield from authorize(change.preview)
+    with workspace.interrupt.deferred():
+        edited = history.apply(file, before, change, call_id, workspace.log)
     yield edited
 
 
+def _judge(file: "EditableFile", workspace: Workspace) -> Verdict:
+    """Judges the path as given and where it leads, as the gate cannot follow a host's links."""
+    gate, context = workspace.guard.gate, workspace.command_context()
+    verdicts = (gate.judge_path(path, context, write=True) for path in (file.named, file.path))
+    worst = max(verdicts, key=lambda one: (one.forbidden, one.level, one.reads_credentials))
+    return replace(worst, part="", allow_pattern="")
+
+
 def _compute_edit(
-    path: Path, arguments: EditArguments, workspace: Workspace
-) -> "tuple[bytes | None, FileChange]":
-    from shello.edits import files
+    file: "EditableFile", before: bytes | None, arguments: EditArguments, workspace: Workspace
+) -> "FileChange":
     from shello.edits.change import compute_change
     from shello.edits.read_check import check_read
 
-    before = files.read(path)
     workspace.masker.learn(workspace.state.env)
-    redactor = partial(workspace.masker.stream, f"cat {shlex.quote(str(path))}")
+    redactor = partial(workspace.masker.stream, f"cat {shlex.quote(file.path)}")
     change = compute_change(before, arguments.old, arguments.new, redactor)
     if arguments.old:
-        check_read(path, arguments.old, workspace.conversation.record)
-    return before, change
-
-
-def _authorize(
-    path: Path, verdict: Verdict, call_id: str, workspace: Workspace, preview: str
-) -> Iterator[Progress]:
-    action = f"{'Edit' if os.path.exists(path) else 'Create'} {abbreviate_home(str(path))}"
-    proposal = Proposal(action, workspace.state.cwd, verdict, call_id, preview=preview)
-    yield from authorize_call(proposal, workspace)
+        check_read(file, arguments.old, workspace.conversation.record)
+    return change
 
 
 TOOL = define_tool(
     "edit_file",
-    "Replace exact text in a local text file, or make a new file. Read the text first, with a "
+    "Replace exact text in a text file, or make a new file. Read the text first, with a "
     "command. The user sees a diff and can undo it. Line ends, mode and owner are kept. "
     "Keep masks out of `old`: secrets cannot be edited.",
     EditArguments,

@@ -1,7 +1,7 @@
 """The POSIX shell code that runs on a host, and the quoting that gets it there.
 
 `start.sh` starts the user's shell, `hooks.sh` makes that take requests and report, and `once.sh`
-runs one of the model's commands.
+runs one of the model's commands. `file.sh` is such a command, which reads or writes a file.
 """
 
 import os
@@ -20,10 +20,9 @@ def script(name: str, **variables: str) -> str:
     return "".join(settings) + re.sub(r"(?m)^ *(#.*\n)?", "", text)
 
 
-def escaped(code: str) -> str:
+def escaped(code: str | bytes) -> str:
     """Returns code as one line of ASCII for `printf %b`, which no terminal or shell alters."""
-    data = os.fsencode(code.replace("\0", ""))
-    return _UNSAFE.sub(lambda byte: b"\\0%03o" % byte[0][0], data).decode()
+    return _UNSAFE.sub(lambda byte: b"\\0%03o" % byte[0][0], os.fsencode(code)).decode()
 
 
 def exports(changes: Mapping[str, str | None]) -> str:

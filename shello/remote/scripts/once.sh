@@ -1,5 +1,5 @@
-# Runs one command, and frames its output with the nonce: `<`, then `=` and its last directory,
-# then `>` and its exit code. When stdin ends, as it does with the connection, the command is stopped.
+# Runs one command, and then prints the nonce, `>` and the exit code.
+# When stdin ends, as it does with the connection, the command is stopped.
 exec 9<&0 </dev/null 2>&1
 {
     trap '' INT TERM
@@ -14,9 +14,8 @@ stopping=
 trap stopping=yes INT TERM
 set -- sh
 command -v bash >/dev/null && set -- bash --noprofile --norc -p
-printf '%s<' "$__shello_nonce"
-# The code goes in a variable, so that `ps` and `pgrep -f` there do not find the command's own text.
-__shello_code=$__shello_code "$@" -c 'eval "unset __shello_code; $__shello_code"' "$1" 9>&1
+# The code goes down a pipe, so that `ps` and `pgrep -f` there do not find the command's own text.
+printf %s "$__shello_code" | "$@" -c 'eval "$(cat)" </dev/null' "$1" 9>&1
 status=$?
 # Once it has begun to stop the command, the watcher goes on to what the command has left.
 [ -n "$stopping" ] || kill -s KILL "$watcher"

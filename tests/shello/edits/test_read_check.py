@@ -1,7 +1,7 @@
 import pytest
 
 from shello.conversation.events import Asked, CommandFinished, CommandStarted, Evidence
-from shello.edits.files import EditError
+from shello.edits.files import EditError, LocalFile
 from shello.edits.read_check import check_read
 
 
@@ -23,5 +23,7 @@ def printed(path, call_id):
 def test_output_counts_as_read_only_once_the_model_has_been_sent_it(config, call_id):
     record = printed(config, call_id)
     with pytest.raises(EditError, match="you have not read"):
-        check_read(config, "pool: 5", record)
-    check_read(config, "pool: 5", [*record, Asked("raise it", "/", attached=("cmd_001",))])
+        check_read(LocalFile(str(config)), "pool: 5", record)
+    check_read(
+        LocalFile(str(config)), "pool: 5", [*record, Asked("raise it", "/", attached=("cmd_001",))]
+    )

@@ -39,6 +39,14 @@ def test_credentials_are_known_by_the_directory_there(cwd, command):
     assert on(WEB, command, cwd).reads_credentials
 
 
+def test_a_line_that_sh_reads_otherwise_asks_where_there_is_no_bash():
+    hidden = r"echo $'\' ; touch x ; #'"
+    context = CommandContext("/", machine=(WEB,), lacks_bash=True)
+    assert on(WEB, hidden).level is Level.AUTO
+    assert Gate().judge(hidden, context).level is Level.ASK
+    assert Gate().judge("echo $((1 + 2))", context).level is Level.AUTO
+
+
 def test_this_machines_cluster_is_not_taken_for_the_hosts(tmp_path):
     (tmp_path / "config").write_text("current-context: laptop\n")
     context = CommandContext("/srv", {"KUBECONFIG": f"{tmp_path}/config"}, machine=(WEB,))
