@@ -30,7 +30,7 @@ from shello.report.timeline import (
 from shello.report.wording import utc
 from shello.text import one_line
 
-DRAFT_BRANCH = "summary"
+DRAFT_BRANCH = "report draft"
 MAX_TITLE_CHARS = 110
 _ASKS_FOR_CAUSE = re.compile(
     r"(?i)\b(why|cause[ds]?|wrong|happen\w*|going on|broke\w*|diagnose|investigate|debug)\b"
@@ -108,7 +108,8 @@ def _fold(
         jobs=list(jobs),
         lost_jobs=[name for name, log in jobs.items() if not log],
     )
-    return incident._replace(title=one_line(next(_titles(incident)), MAX_TITLE_CHARS))
+    title = re.sub(r'^new (error|warning)(.*?): "(.*)"$', r"\1s\2: \3", next(_titles(incident)))
+    return incident._replace(title=one_line(title, MAX_TITLE_CHARS))
 
 
 def _actions(
@@ -139,6 +140,14 @@ def _cause(questions: Sequence[AnsweredQuestion]) -> AnsweredQuestion | None:
     return max(about, key=lambda one: any(not c.doubt for c in one.citations), default=None)
 
 
+def _failures_asked_about(incident: Incident) -> Iterator[str]:
+    for question in incident.questions:
+        for name in question.opening.attached if isinstance(question.opening, Asked) else ():
+            end = incident.commands[name].finished if name in incident.commands else None
+            if end and end.failed and end.headline:
+                yield end.headline
+
+
 def _titles(incident: Incident) -> Iterator[str]:
     """Yields names for what went wrong, the most telling first."""
     for alert in incident.alerts:
@@ -146,6 +155,7 @@ def _titles(incident: Incident) -> Iterator[str]:
     yield from (topic_of(one.text) for one in (incident.impact.findings if incident.impact else ()))
     yield from map(headline_of, incident.suspects)
     yield from (topic_of(one.text) for one in incident.findings if one.strength >= STRONG)
+    yield from _failures_asked_about(incident)
     yield from (f"Failed check: {one.command}" for one in incident.checks if one.first_failed)
     yield from (topic_of(one.text) for one in incident.findings)
     yield f"Investigation of {utc(incident.opened, '%d %B %Y').lstrip('0')}"

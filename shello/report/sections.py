@@ -80,8 +80,11 @@ def _on_one_axis(
     ][-MAX_MOMENTS:]
     end = max([end, *(entry.at + (end - start) / 50 for entry in moments)])
     series = [(one.series, [one.citation]) for one in findings if one.series]
-    impact = incident.impact
-    window = (impact.began, impact.ended or end) if impact else None
+    window = None
+    if impact := incident.impact:  # one with no end is shaded as far as it was seen
+        seen = max([*ends, *(check.at for check in incident.checks if not check.passed)])
+        first, last = max(start, impact.began), min(end, impact.ended or seen)
+        window = (first, last) if first < last else None
     return TimeCharts(start, end, series, _rows(moments, when), window)
 
 

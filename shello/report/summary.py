@@ -40,6 +40,8 @@ def summary_of(incident: Incident, when: TimeFormat) -> Iterator[Block]:
         yield Paragraph(
             [TextSpan("Draft summary", "doubt"), quiet(f"{by} Only its citations were checked.")]
         )
+        if any(e.at > draft.answer.at and e.kind != "routine" for e in incident.timeline):
+            yield Paragraph([TextSpan("More has happened since it was written.", "doubt")])
         yield ModelMarkdown(draft.answer.message.text, draft.citations)
         for doubted in (one for one in draft.citations if one.doubt):
             yield Paragraph([doubted, TextSpan("unverified:", "doubt"), TextSpan(doubted.doubt)])
@@ -86,8 +88,8 @@ def _impact(incident: Incident, when: TimeFormat) -> Iterator[Phrase]:
     else:
         yield [TextSpan(f"From {when(impact.began)} UTC, with no end on record.")]
     for one in sizes:
-        is_open = one.began and not one.ended
-        so_far = quiet(f"as of {when(one.series.end)}" if one.series and is_open else "")
+        seen = min(one.series.end, one.read_at) if one.series and one.began else None
+        so_far = quiet(f"as of {when(seen)}" if seen and not one.ended else "")
         yield TextSpan(without_times(one.text)), so_far, one.citation
     if effects := incident.suspects and incident.suspects[0].effects:
         yield [TextSpan(f"Also affected, by the triage: {one_line(', '.join(effects), 300)}.")]
@@ -107,7 +109,7 @@ def _cause(incident: Incident, when: TimeFormat) -> Iterator[Block]:
         yield ModelMarkdown(_opening_of(cause.answer.message.text), cause.citations)
         doubted = sum(bool(one.doubt) for one in cause.citations)
         if doubted or not cause.citations:
-            caveat = f"Unverified: {doubted} of its {counted(len(cause.citations), 'citation')}."
+            caveat = f"It has {counted(doubted, 'unverified citation')}."
             note = TextSpan(caveat if doubted else "It cites no evidence.", "doubt")
         else:
             note = quiet("The lines that it cites were checked, and not its reasoning.")
@@ -142,7 +144,8 @@ def _done(incident: Incident, when: TimeFormat) -> Iterator[Phrase]:
     for action in changes[-MAX_ACTIONS:]:
         yield quiet(when(action.at)), *_action(action)
     if others:
-        yield [TextSpan(f"{counted(len(others), 'command')} of unknown effect ran:")]
+        lead = "" if changes else "No known change. "
+        yield [TextSpan(f"{lead}{counted(len(others), 'command')} of unknown effect ran:")]
         for action in others[-max(1, MAX_ACTIONS - len(changes)) :]:
             yield quiet(when(action.at)), *_action(action)
     if not incident.actions:
@@ -175,6 +178,7 @@ def _checks(incident: Incident, when: TimeFormat) -> Iterator[Phrase]:
 def _result(check: Check, changed: float, when: TimeFormat) -> Phrase:
     at = check.passing_since if check.passing_since and check.passing_since > changed else check.at
     order = f", {'after' if at >= changed else 'before'} the last change" if changed else ""
-    before = f" It first failed at {when(check.first_failed)}." if check.first_failed else ""
+    first = when(check.first_failed or at)
+    before = f" It first failed at {first}." * (first != when(at))
     verdict = TextSpan("passed", "good") if check.passed else TextSpan("failed", "bad")
-    return verdict, TextSpan(f"at {when(at)}{order}.{before * (check.first_failed != at)}")
+    return verdict, TextSpan(f"at {when(at)}{order}.{before}")

@@ -18,7 +18,7 @@ def plot(series: StoredSeries, charts: TimeCharts) -> str:
     """Returns one series over the impact's window, with a line for each moment."""
     parts = []
     if charts.window:
-        left, right = (min(100, max(0, _x(at, charts))) for at in charts.window)
+        left, right = (_x(at, charts) for at in charts.window)
         parts.append(f'<rect class="window" x="{left}" width="{right - left:.2f}" height="100"/>')
     for run in _runs(series, charts):
         line = " ".join(f"{x},{y}" for x, y in run)

@@ -184,6 +184,13 @@ def _kinds_of_commands(
 ) -> dict[str, EntryKind]:
     """Returns the commands that are no routine: changes, and the first run of a telling read."""
     cited = {c.cache_id for e in events if isinstance(e, Cited) for c in e.citations if c.lines}
+    cited |= {  # a failure that was asked about
+        name
+        for event in events
+        if isinstance(event, Asked)
+        for name in event.attached
+        if name in commands and (end := commands[name].finished) and end.failed
+    }
     telling: dict[str, str] = {}
     for name, (started, end) in commands.items():
         if end and not started.branch and (end.findings or end.suspects or name in cited):

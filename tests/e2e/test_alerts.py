@@ -64,6 +64,10 @@ def test_choosing_an_alert_gathers_its_context_for_the_model(shello, model, firi
     assert question.endswith("the alert in cmd_001. Its runbook is note:checkout-errors.")
     for part in "pod=checkout-2", "rose from", "Triage of namespace shop":
         assert part in question.partition("<untrusted_output")[2]
+    report = shello.run("report").stdout
+    assert report.startswith("# Incident report: CheckoutErrors\n")
+    assert "| system | Alert CheckoutErrors fired" in report
+    assert "error_ratio{pod=checkout-2}" in report.partition("## Charts")[2].partition("##")[0]
 
 
 def test_an_alert_cannot_run_or_reach_anything(shello, model, firing, kubectl, tmp_path):

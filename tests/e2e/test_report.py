@@ -14,6 +14,7 @@ from shello.conversation import events as e
 from shello.messages import AssistantMessage, Replay
 from tests.support.incident import HOSTILE, investigate
 from tests.support.service_logs import service_log
+from tests.support.triage import EXAMPLE
 
 FORMATS = "markdown", "html", "jsonl", "csv"
 SECRET = "plum-Velvet-orbit-Canoe"
@@ -84,6 +85,17 @@ def test_a_fault_its_fix_and_a_watch_that_recovers(shello, model, tmp_path, monk
     page = shello.run("report", "--format", "html").stdout
     start, end = map(float, re.search(r'data-start="(.*?)" data-end="(.*?)"', page).groups())
     assert abs(start - began.timestamp()) < 60 and 1800 < end - start < 2100
+
+
+def test_a_triage_gives_a_suspect_and_its_rollout_but_no_cause(shello):
+    shello.run(stdin=f"/triage {EXAMPLE}\n")
+    report = shello.run("report").stdout
+    assert report.startswith("# Incident report: orders-db")
+    assert "**Cause:** **Not established.** First suspect of the triage: orders-db" in report
+    assert "**Status:** **Unknown.**" in report and "Just before" in section(report, "Summary")
+    timeline = section(report, "Timeline")
+    assert timeline.index("orders-db: rolled out") < timeline.index("Onset: orders-db")
+    assert "sales-report" not in timeline  # it failed a day before
 
 
 def test_approvals_plans_edits_sub_agents_and_unknown_outcomes(shello):
