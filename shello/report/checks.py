@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from shello.conversation import commands_in
-from shello.conversation.events import Checked, Event
+from shello.conversation.events import Checked, CommandStarted, Event, JobEnded
 from shello.report.effects import is_probe
 from shello.report.incident import Check, Status
 
@@ -28,10 +28,21 @@ def runs_in(logs: Iterable[Sequence[Event]]) -> list[CheckRun]:
     logs = list(logs)
     logged = [event for log in logs for event in log if isinstance(event, Checked)]
     named = {one.command for one in logged if one.by in ("verify", "goal") or not one.passed}
+    named.update(command for log in logs for command in _checks_of_goals(log))
     runs = [CheckRun(one.at, one.command, one.passed, one.command in named) for one in logged]
     runs = [run for run in runs if run.is_named or is_probe(run.command)]
     runs += (run for log in logs for run in _runs_of_commands(log, named))
     return sorted(runs, key=lambda run: run.at)
+
+
+def _checks_of_goals(events: Sequence[Event]) -> Iterator[str]:
+    """Yields the check of each goal that came to a verdict. 0.1.0 logged nothing else of it."""
+    last = ""
+    for event in events:
+        if isinstance(event, CommandStarted) and not event.branch:
+            last = event.command
+        elif isinstance(event, JobEnded) and event.detail.startswith("The check "):
+            yield last
 
 
 def _runs_of_commands(events: Sequence[Event], named: set[str]) -> Iterator[CheckRun]:

@@ -18,7 +18,7 @@ from shello.report.findings import (
     suspects_of,
     topic_of,
 )
-from shello.report.incident import Action, Incident
+from shello.report.incident import Incident, IncidentAction
 from shello.report.sharing import redact_for_sharing
 from shello.report.timeline import (
     check_entries,
@@ -108,13 +108,13 @@ def _fold(
         jobs=list(jobs),
         lost_jobs=[name for name, log in jobs.items() if not log],
     )
-    title = re.sub(r'^new (error|warning)(.*?): "(.*)"$', r"\1s\2: \3", next(_titles(incident)))
+    title = re.sub(r'^new error(.*?): "(.*)"$', r"Errors\1: \2", next(_titles(incident)))
     return incident._replace(title=one_line(title, MAX_TITLE_CHARS))
 
 
 def _actions(
     events: Sequence[Event], job: str, checks: set[str], open_since: float | None
-) -> Iterator[Action]:
+) -> Iterator[IncidentAction]:
     commands = commands_in(events, open_since)
     for command in commands.values():
         started = command.started
@@ -122,10 +122,10 @@ def _actions(
         is_check = effect == "unknown" and started.command in checks
         never_ran = command.finished and command.finished.exit_code == 127
         if not (effect == "read" or is_check or never_ran or started.branch in commands):
-            yield Action(started.at, who_did(started, job), command, effect == "change")
+            yield IncidentAction(started.at, who_did(started, job), command, effect == "change")
     undone = {event.number for event in events if isinstance(event, Undone)}
     for edit in (event for event in events if isinstance(event, Edited)):
-        yield Action(edit.at, who_did(edit, job), edit, True, edit.number in undone)
+        yield IncidentAction(edit.at, who_did(edit, job), edit, True, edit.number in undone)
 
 
 def _cause(questions: Sequence[AnsweredQuestion]) -> AnsweredQuestion | None:

@@ -52,7 +52,7 @@ class Impact(NamedTuple):
     findings: Sequence[IncidentFinding]  # that say how large it was
 
 
-class Action(NamedTuple):
+class IncidentAction(NamedTuple):
     """A command or an edit that changed something, or may have."""
 
     at: float
@@ -83,7 +83,7 @@ class Incident(NamedTuple):
     alerts: Sequence[Alerted]
     suspects: Sequence[StoredSuspect]  # the likeliest first
     findings: Sequence[IncidentFinding]  # the strongest first
-    actions: Sequence[Action]
+    actions: Sequence[IncidentAction]
     checks: Sequence[Check]  # the latest last
     timeline: Sequence[TimelineEntry]  # all of it; a report leaves out what is "routine"
     questions: Sequence[AnsweredQuestion]

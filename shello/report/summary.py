@@ -14,7 +14,7 @@ from shello.report.document import (
     TextSpan,
 )
 from shello.report.findings import untimed_signs, without_times
-from shello.report.incident import Action, Check, Incident
+from shello.report.incident import Check, Incident, IncidentAction
 from shello.report.timeline import result_of, targets_of
 from shello.report.wording import TimeFormat, quiet
 from shello.text import clip, counted, one_line
@@ -154,7 +154,7 @@ def _done(incident: Incident, when: TimeFormat) -> Iterator[Phrase]:
         yield [TextSpan(f"Job {job} has been deleted, so what it did is unknown.", "doubt")]
 
 
-def _action(action: Action) -> Phrase:
+def _action(action: IncidentAction) -> Phrase:
     by = quiet(f"by {'the ' * (action.who in ('user', 'model'))}{action.who}")
     if not isinstance(what := action.what, CommandRecord):
         verb = TextSpan("Created" if what.created else "Edited")

@@ -33,7 +33,7 @@ from shello.report.findings import (
     headline_of,
     topic_of,
 )
-from shello.report.incident import Action, EntryKind, IncidentFinding, TimelineEntry
+from shello.report.incident import EntryKind, IncidentAction, IncidentFinding, TimelineEntry
 from shello.report.wording import quiet
 from shello.text import clip, counted, one_line
 
@@ -120,7 +120,7 @@ def check_entries(runs: Sequence[CheckRun]) -> Iterator[TimelineEntry]:
 def work_entries(
     events: Sequence[Event],
     job: str,
-    actions: Sequence[Action],
+    actions: Sequence[IncidentAction],
     open_since: float | None,
 ) -> Iterator[TimelineEntry]:
     """Yields what was done or stopped in a conversation, or in the background job `job`."""
@@ -180,7 +180,9 @@ def result_of(command: CommandRecord) -> TextSpan:
 
 
 def _kinds_of_commands(
-    events: Sequence[Event], commands: Mapping[str, CommandRecord], actions: Sequence[Action]
+    events: Sequence[Event],
+    commands: Mapping[str, CommandRecord],
+    actions: Sequence[IncidentAction],
 ) -> dict[str, EntryKind]:
     """Returns the commands that are no routine: changes, and the first run of a telling read."""
     cited = {c.cache_id for e in events if isinstance(e, Cited) for c in e.citations if c.lines}

@@ -26,7 +26,7 @@ onload = () => {
     outward: page.querySelectorAll("a:not([href^='#'])").length,
     fetched: frames[0].performance.getEntriesByType("resource").length,
     quoted: page.body.innerText.includes("onerror=alert(1)"),
-    bars: [...page.querySelectorAll("rect")].filter(r => r.getBoundingClientRect().height).length,
+    charted: page.querySelector(".plot .line").getBoundingClientRect().height > 50,
     unfolds: fold.offsetHeight > folded + 100,
     overflows: page.documentElement.scrollWidth > frames[0].innerWidth,
     paper: frames[0].getComputedStyle(page.body).backgroundColor,
@@ -49,13 +49,13 @@ def test_the_page_draws_unfolds_and_runs_nothing(shello, model, tmp_path, dark, 
     ]
     dom = subprocess.run(browser, capture_output=True, text=True, timeout=90, check=True).stdout
     found = json.loads(re.search(r"<body>(\{.*\})", dom)[1])
-    assert found.pop("bars") > 20
+    assert "cannot reach orders-db" in found.pop("title")
     assert found == {
-        "title": shello.run("report").stdout.partition("\n")[0].removeprefix("# "),
         "active": 0,
         "outward": 0,
         "fetched": 0,
         "quoted": True,
+        "charted": True,
         "unfolds": True,
         "overflows": False,
         "paper": "rgb(17, 20, 24)" if dark else "rgb(255, 255, 255)",

@@ -26,6 +26,10 @@ def checked(command, passed, by):
     return lambda _, at: [e.Checked(command, passed, by, at=at)]
 
 
+def goal_done(_, at):
+    return [e.JobEnded("done", "The check passes, after 1 round.", at=at)]
+
+
 def found(began, ended=None, text="502s began at 22:00:00 (9% of requests, ×40)"):
     finding = e.StoredFinding(text, 1, 3, NOW + began, ended and NOW + ended)
     return ran("cat log", findings=(finding,))
@@ -59,6 +63,7 @@ def fold(*steps):
         ([ran("cat a", 1), ran(FIX), ran("cat a")], "unknown"),
         ([ran("curl localhost", 7), ran(FIX), ran("curl localhost")], "unknown"),  # a 500 exits 0
         ([ran(f"{HEALTH} | head", 1), ran(f"{HEALTH} | head")], "unknown"),
+        ([ran("make", 2), ran("make"), goal_done], "recovered"),
         ([ran("./check.sh", 127)], "unknown"),
         ([checked("kubectl get pods", True, "watch")], "unknown"),
         ([ran(HEALTH, 22), ran(FIX), checked(HEALTH, True, "watch")], "recovered"),
