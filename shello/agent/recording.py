@@ -218,6 +218,12 @@ class RawRecording(_BaseRecording):
         self._size += len(data)
         self.line_count += data.count(b"\n")
 
+    def store_masks(self) -> None:
+        """Stores where the finished output holds secrets that another process might not know."""
+        outputs = self._workspace.outputs
+        if outputs.masker.known_secrets:
+            outputs.masked_lines(self.cache_id, 1, 1)  # the first look-up stores them all
+
     @defer_signals
     def finish(
         self,

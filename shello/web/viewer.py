@@ -69,7 +69,7 @@ class OutputViewer:
         command = self._shown_command(outputs.conversation, cache_id)
         output, pattern = outputs.open(cache_id), wanted.pattern()
         if output.is_binary:
-            raise ShelloError(f"{cache_id} is not text. `shello show {cache_id}` gives its bytes.")
+            raise ShelloError(f"{cache_id} is not text.")
         window = wanted.window()
         key = output.key, output.total_bytes, output.complete, bool(window)
         with self._lock:
@@ -101,9 +101,15 @@ class OutputViewer:
             raise ShelloError(f"There is no {cache_id} in this conversation.")
         if record.started.reads_credentials:
             raise ShelloError(f"{cache_id} is withheld: its command read credentials.")
-        # Its masks are not stored yet, and only the Shello that runs it knows what was exported.
-        if isinstance(record, RunningCommand) and self._store.owner(conversation) != os.getpid():
-            raise StillRunning(f"{cache_id} is still running. Its lines show here when it ends.")
+        # Until it ends its masks are not stored, and only its own Shello knows what was exported.
+        if isinstance(record, RunningCommand):
+            if self._store.owner(conversation) != os.getpid():
+                raise StillRunning(f"{cache_id} is still running. Its lines show when it ends.")
+        elif not record.finished:
+            raise ShelloError(
+                f"{cache_id} is withheld: Shello was killed before it had masked all of it. "
+                f"`shello show {cache_id} --conversation {conversation}` reads it."
+            )
         return record.started.command
 
 

@@ -3,12 +3,14 @@
 import hmac
 import os
 import re
+import shutil
 import socket
 import time
 
 import psutil
 
 from tests.support.incident import HOSTILE
+from tests.support.program import ROOT
 from tests.support.web import WebProcess, all_lines, fetch, lines_reply
 
 TOKEN = "ghp_" + "a1B2c3D4e5F6" * 3
@@ -113,9 +115,22 @@ def test_a_conversation_is_shown_live_and_masked(shello, tmp_path):
         terminal.run("")
         assert all_lines(web.link, "cmd_003")[1] == lines[300]
 
+        shutil.copytree(ROOT / "examples/outage", tmp_path / "outage")
+        with (tmp_path / "outage/pods.yaml").open("a") as pods:
+            pods.write(f"# noted: {EXPORTED}\n")
+        cited = re.search(r"\[(cmd_\d+):\d+\] reason: OOMKilled", terminal.run("/triage outage"))
+        (noted,) = all_lines(web.link, cited[1], find="# noted").values()
+        assert noted.startswith("# noted: [masked")
+
         job = re.search(r"[0-9a-f]{12}", terminal.run("/schedule every 1m for 2m true"))[0]
         for page in fetch(web.link).text, fetch(web.home + "/").text:
             assert f'href="./{job}"' in page and "cat app.log" in page
             assert not re.search(f"{TOKEN}|{EXPORTED}|aubergine|<i>|<img", page)
         terminal.run(f"/jobs cancel {job}")
         wait_until(lambda: "cancelled</b>" in fetch(web.link).text)
+
+        terminal.enter("cat app.log; read -r")
+        terminal.wait_until(lambda: "running</span>" in fetch(web.link).text)
+        terminal.close()
+        last = max(re.findall(r"output=(cmd_\d+)", fetch(web.link).text))
+        assert "withheld: Shello was killed" in refusal(last)

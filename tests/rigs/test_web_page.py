@@ -1,7 +1,7 @@
 """The live page in Chromium. Screenshots are left in each test's folder."""
 
 import re
-from datetime import datetime
+from datetime import UTC, datetime, timedelta
 from urllib.parse import parse_qsl, urlsplit
 
 import pytest
@@ -9,13 +9,16 @@ import pytest
 from tests.support.http_service import HttpService
 from tests.support.incident import HOSTILE
 from tests.support.scripts import run
-from tests.support.service_logs import service_log
+from tests.support.service_logs import START, service_log
 from tests.support.web import WebProcess, chromium
 
 pytestmark = pytest.mark.rig
 
 LAPTOP, PHONE = {"width": 1366, "height": 768}, {"width": 380, "height": 760}
-LOG = service_log("errors on a route", count=20_000)
+LOG = [  # of a day before the conversation, so that its onset is on the timeline
+    line.replace(f"{START:%F}", f"{datetime.now(UTC) - timedelta(days=1):%F}")
+    for line in service_log("errors on a route", count=20_000)
+]
 ONSET = next(n for n, line in enumerate(LOG, 1) if "pool exhausted" in line)
 CITATION = f"[cmd_002:{ONSET}]"
 
@@ -110,7 +113,7 @@ def test_a_dragged_window_narrows_the_timeline_and_leads_to_its_lines(
         steps = page.locator("#activity li:visible")
         before = steps.count()
         drag(page, 0.7, 0.5)
-        expect(steps.first).to_contain_text("Began")
+        expect(steps.first).to_contain_text("502s for /v2/loans")
         assert steps.count() < before
         page.screenshot(path=tmp_path / "window.png")
         since, until = (int(state_of(page)[end]) for end in ("since", "until"))

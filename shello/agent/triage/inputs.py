@@ -128,5 +128,6 @@ class BundleSource(_InputSource):
                     for chunk in chunks:
                         recording.write(chunk)
                     recording.finish(None)
+                recording.store_masks()
                 self._cached[name] = recording.cache_id
         return self._cached

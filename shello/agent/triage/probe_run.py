@@ -67,6 +67,7 @@ def run_probe(
             failure = failure_reason(exit_code, data[-_TAIL_BYTES:].decode(errors="replace"))
         note = f"Not examined: {failure}." if failure else "" if task.is_evidence else NOT_EVIDENCE
         recording.finish(exit_code, stopped=stopped, note=note)
+    recording.store_masks()
     file = EvidenceFile(recording.cache_id, data, workspace.masker.mask(task.command), task.origin)
     return ProbeResult(task, file, failure, None if stopped else exit_code)
 

@@ -117,6 +117,7 @@ class SourceGatherer:
         ) as recording:
             recording.write(reply.data)
             recording.finish(int(bool(failure)), note=note, partial=reply.partial)
+        recording.store_masks()
         data = masked_text([reply.data], mask.stream(line, workspace.state.cwd))
         file = EvidenceFile(recording.cache_id, data, mask.mask(line), task.origin)
         probe = Probe(f"{task.probe} in {task.request.name}", line)

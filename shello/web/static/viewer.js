@@ -213,6 +213,7 @@ form.addEventListener("submit", event => {
   search();
 });
 form.addEventListener("change", event => event.target.type === "checkbox" && search());
+form.elements.find.addEventListener("input", ({ target }) => !target.value && state().find && search());
 part("jump").addEventListener("submit", event => {
   event.preventDefault();
   go({ ...CLOSED, output: state().output, line: event.target.elements.line.value });
