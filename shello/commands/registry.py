@@ -115,7 +115,7 @@ _ENTRIES = [entry for section in SECTIONS.values() for entry in section]
 SUBCOMMANDS = {entry.name: entry for entry in _ENTRIES if entry.is_subcommand}
 SLASH_COMMANDS = {f"/{entry.name}": entry for entry in _ENTRIES if entry.is_slash_command}
 # /help explains these, and only names the rest. It must fit one screen of 80x24.
-EVERYDAY = "triage errors show diff query each watch report new resume switch quit"
+EVERYDAY = "triage errors show diff query each watch web report new resume switch quit"
 
 
 def slash_sections() -> dict[str, list[CommandEntry]]:

@@ -5,7 +5,7 @@ import threading
 from tests.support.model_server import Call, Stall
 from tests.support.terminal import CTRL_C
 
-CTRL_O = "\x0f"
+CTRL_O, UP = "\x0f", "\x1b[A"
 WAIT_FOR_GO = "until [ -e go ]; do sleep 0.05; done"
 
 
@@ -34,6 +34,10 @@ def test_typing_shows_and_reaches_the_model_at_its_next_step(shello, model, tmp_
     terminal.wait_for("running for")
     terminal.send("look at the databsae\x7f\x7f\x7fase instead")
     terminal.wait_for("❯ look at the database instead")
+    terminal.send("\r")
+    terminal.wait_for("↳ for the model's next step")
+    terminal.send(UP)
+    terminal.wait_until(lambda: "↳" not in terminal.text and "❯ look at" in terminal.text)
     terminal.send("\rtouch typed\rhalf a li")
     terminal.wait_for("↳ for the model's next step: look at the database instead")
     terminal.wait_for("↳ for the prompt: touch typed")

@@ -30,7 +30,7 @@ def help_command(session: Session, name: str | None) -> None:
         screen.say(slash_help("/" + name.removeprefix("/"), screen.console.width))
         return
     screen.tell("Type a command or a question. ! forces the shell and ? the model.")
-    screen.tell("A line that starts with a space is private.")
+    screen.tell("A leading space keeps a line private. While the model works, type to steer it.")
     _list_all(screen) if name else _list_everyday(screen)
 
 
