@@ -186,7 +186,7 @@ def test_servers_on_the_sdk_over_stdio_and_http(shello, model):
 
 
 def test_a_call_asks_until_it_is_allowed_and_ctrl_c_cancels(shello, model, unruly):
-    model.script(ops("echo", n=1), ops("echo", n=2), ops("hang"))
+    model.script(ops("echo", n=1), ops("echo", n=2), ops("hang"), "It hung.")
     terminal = shello.repl()
     assert "running, with 12 tools" in terminal.run(f"/mcp add ops {shlex.join(unruly.argv)}")
     terminal.enter("? look")
@@ -197,7 +197,7 @@ def test_a_call_asks_until_it_is_allowed_and_ctrl_c_cancels(shello, model, unrul
     terminal.send("a")
     terminal.wait_until(lambda: "hang" in unruly.noted("call"))
     terminal.send(CTRL_C)
-    terminal.wait_for("Interrupted.")
+    terminal.wait_for("It hung.")
     terminal.wait_for_prompt()
     eventually(lambda: unruly.noted("cancelled"))
     outcomes = [event.outcome for event in Store().events(None, Judged)]

@@ -94,9 +94,11 @@ def test_another_model_takes_over_after_ctrl_c_in_the_first_of_two_calls(shello,
     for api, server in servers.items():
         terminal.run(f"/switch my-{api}")
         calls = [run(f"touch {api}; sleep 99"), run("touch second")]
-        server.script([Think("SECRET THOUGHT"), *calls], f"Answered on {api}.")
+        server.script([Think("SECRET THOUGHT"), *calls], Stall(), f"Answered on {api}.")
         terminal.enter("?look")
         terminal.wait_until((tmp_path / api).exists)
+        terminal.send(CTRL_C)
+        terminal.wait_until(server.stalled.is_set)
         terminal.send(CTRL_C)
         terminal.wait_for_prompt()
         terminal.run(f"/model {server.models[1]}")

@@ -144,7 +144,7 @@ def test_the_conversation_goes_on_after_ctrl_c_and_to_another_provider(shello, v
         terminal.wait_for_prompt()
         assert not vendor.processes()
 
-        vendor.server.script(vendor.run("touch begun; sleep 99"), "Still here.")
+        vendor.server.script(vendor.run("touch begun; sleep 99"), "Stopped.", "Still here.")
         terminal.enter("?second question")
         terminal.wait_until((tmp_path / "begun").exists)
         terminal.send(CTRL_C)

@@ -124,7 +124,8 @@ class LiveShell:
             process.close()
 
     def _await_rc(self, seconds: float) -> None:
-        if (process := self._process) and not process.replaced:
+        # `wait` takes a lock, which a held-down Ctrl-C can leave taken for good. `is_set` does not.
+        if (process := self._process) and not (process.replaced or process.loaded.is_set()):
             process.loaded.wait(seconds)
 
     def _call(self, function: str, *arguments: str) -> bool:
