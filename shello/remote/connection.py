@@ -124,7 +124,8 @@ def resolve_address(
     argv = "kubectl", "config", "view", "--minify", "-o", "json", *kubernetes.flags(context=context)
     # Inside a pod, kubectl has a cluster but no context.
     with contextlib.suppress(ValueError, LookupError, TypeError):
-        current = json.loads(_output_of(argv, state) or "")["contexts"][0]
+        document = re.findall(rb"(?ms)^\{.*\}", _output_of(argv, state) or b"")  # among warnings
+        current = json.loads(document[0])["contexts"][0]
         context = context or current["name"]
         namespace = namespace or current["context"].get("namespace", "default")
     return HostAddress(name, True, context, namespace, container)

@@ -21,6 +21,7 @@ _POLL_SECONDS = 0.1
 _RESEND_SECONDS = 1
 _SILENCE_SECONDS = 20  # after which a shell that owes an answer counts as lost
 _RC_SECONDS = 10
+_HANG_UP_SECONDS = 1
 _LINE_CHARS = 900  # a terminal takes lines of 1,024 bytes on macOS, and 4,096 on Linux
 _MAX_ASIDE_BYTES = 1 << 22
 _CTRL_C = b"\x03"
@@ -44,7 +45,7 @@ class RemoteProcess:
         self._is_running = False
         self._sink: OutputSink | None = None
         self._unsent = b""
-        self._heard_at = time.monotonic()
+        self._heard_at = self._waiting_since = time.monotonic()
         hooks = script("hooks.sh", nonce=self._nonce, rc_files=rc_files)
         start = escaped(script("start.sh", step=hooks))
         # In a variable, so that `ps` on the host does not show it.
@@ -112,7 +113,19 @@ class RemoteProcess:
         return text
 
     def close(self) -> None:
-        """Hangs up. The shell passes that on to its jobs."""
+        """Hangs up. The shell passes that on to its jobs.
+
+        An idle one is told first, since a container's shell can outlive the kubectl that began it.
+        """
+        if self._ready == self._serial:
+            self._serial += 1
+            self._request("kill -s HUP $$; exit", "")
+            give_up_at = time.monotonic() + _HANG_UP_SECONDS
+            while not self.has_begun and self.exit_code is None and time.monotonic() < give_up_at:
+                self._send()
+                for event in self.relay.step(_POLL_SECONDS, keys=False):
+                    if isinstance(event, PromptMark):
+                        self._handle_mark(event)
         self._child.terminate()
         self._close_channel()
         try:
@@ -151,14 +164,17 @@ class RemoteProcess:
         self._sink = None
         return self._ready == self._serial
 
+    def _send(self) -> None:
+        try:
+            self._unsent = self._unsent[os.write(self._input, self._unsent) :]
+        except BlockingIOError:
+            pass
+        except OSError:
+            self._unsent = b""
+
     def _step(self, *, keys: bool) -> None:
         if self._unsent:
-            try:
-                self._unsent = self._unsent[os.write(self._input, self._unsent) :]
-            except BlockingIOError:
-                pass
-            except OSError:
-                self._unsent = b""
+            self._send()
         writes = [self._input] if self._unsent else []
         self._handle(self.relay.step(_POLL_SECONDS, keys=keys, writes=writes))
 

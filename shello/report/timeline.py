@@ -168,7 +168,9 @@ def who_did(event: Event, job: str) -> str:
 
 
 def targets_of(started: CommandStarted) -> tuple[str, ...]:
-    return (started.host, *started.targets) if started.host else started.targets
+    """Returns what a command acted on. The gate names an ssh host itself, but not a container."""
+    is_named = any(target.split()[1:2] == [started.host] for target in started.targets)
+    return (started.host, *started.targets) if started.host and not is_named else started.targets
 
 
 def result_of(command: CommandRecord) -> TextSpan:

@@ -176,9 +176,14 @@ def test_a_host_that_was_allowed_is_read_by_every_tool_in_that_conversation(shel
     reads = run("ssh -T web4 expr 6 + 36"), Call("each", hosts=["web4"], command="uname")
     others = "ssh web5 uname", "ssh -l other web4 uname", "ssh web4 touch x"
     model.script(*reads, *map(run, others), "Done.")
-    script(shello, "/on web4", "/on", "?look", "/schedule in 1s ssh web4 expr 7 + 70")
+    script(shello, "/on web4", "/on", "?look")
     assert ["Refused" in text for text in results(model)] == [False, False, True, True, True]
     assert "42" in results(model)[0]
+
+
+@pytest.mark.rig
+def test_a_job_may_read_the_hosts_that_its_conversation_could(shello, host):
+    script(shello, "/on web4", "/on", "/schedule in 1s ssh web4 uname")
     eventually(lambda: "It ran once." in script(shello, "/jobs"))
     assert "A schedule runs only reads" in script(shello, "/schedule in 1s ssh web4 uname")
 
