@@ -32,9 +32,10 @@ from shello.providers import Notice
 from shello.settings import load_settings
 from shello.shell import ShellState
 from shello.text import printable
-from shello.ui import Screen, TurnView
+from shello.ui import Screen
 from shello.ui.history import draw_digest, draw_last_failure, warn_of_unknown_outcomes
 from shello.ui.output import draw_citations
+from shello.ui.turn import TurnView
 
 CHUNK_BYTES = 1 << 20
 STDIN_REMINDER_SECONDS = 2

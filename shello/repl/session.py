@@ -27,7 +27,7 @@ from shello.repl.script import Script
 from shello.settings import Settings
 from shello.shell import RunOptions, RunResult, ShellState, UserShell
 from shello.text import encodable
-from shello.ui import Screen, TurnView, output
+from shello.ui import Screen, output
 from shello.ui.dialog import ApprovalDialog, read_line
 from shello.ui.findings import draw_findings, draw_outline
 from shello.ui.history import (
@@ -37,6 +37,7 @@ from shello.ui.history import (
     warn_of_unknown_outcomes,
 )
 from shello.ui.keyboard import Keyboard
+from shello.ui.turn import TurnView
 from shello.ui.typed_text import TypedText
 
 RC_FILES_SECONDS = 3

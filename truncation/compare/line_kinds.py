@@ -2,7 +2,8 @@
 
 import re
 from collections import Counter, defaultdict
-from itertools import compress, count
+from itertools import compress, count, repeat
+from operator import not_
 from statistics import median
 
 from msgspec import Struct
@@ -28,6 +29,9 @@ _MAX_NAMES = 3  # a message with more spellings than this, some of them rare, ho
 _MIN_RATIO = 4.0
 _DIGITS_TO_ZERO = bytes.maketrans(b"123456789", b"0" * 9)
 _REST_OF_ID = re.compile(rb"0[0-9A-Za-z]*+(?:[.:-]0[0-9A-Za-z]*+)*+")
+_ID = re.compile(rb"(?<![0-9A-Za-z])[A-Za-z]*+[0-9][0-9A-Za-z]*+")
+_NOTHING = re.compile(rb"(?!)")
+_MIN_FOR_PATTERN, _MAX_PATTERNS = 20, 500  # lines of one kind in a block, and patterns
 _MEASURED = re.compile(
     r"(?i)took|duration|elapsed|latency|time$|ms$|id$|count|total|bytes|line|^n$"
 )
@@ -60,6 +64,7 @@ class LineKinds:
         self.overflowed = False
         self._of_interest = of_interest.kinds if of_interest else {}
         self._signatures: dict[int, int] = {}
+        self._patterns: dict[int, re.Pattern[bytes]] = {}  # by the hash of a shape
 
     def add(self, block: RecordBlock) -> None:
         if len(self._signatures) > MAX_KINDS:
@@ -86,14 +91,27 @@ class LineKinds:
         """Returns a number for each line. Lines that share one are taken to be of one kind."""
         if self.lines < _READ_ONE_BY_ONE:
             return list(map(hash, block.lines))
+        keys = list(map(hash, block.shapes))
+        patterns = map(self._patterns.get, keys, repeat(_NOTHING))
+        others = list(
+            compress(count(), map(not_, map(re.Pattern.fullmatch, patterns, block.lines)))
+        )
         # An id may start with letters, so it is cut from its first digit in both directions.
-        text = _REST_OF_ID.sub(b"0", block.text.translate(_DIGITS_TO_ZERO))
-        words = _REST_OF_ID.sub(b"0", text[::-1]).split(b"\n")[:0:-1]
-        keys = list(map(hash, zip(words, block.shapes, strict=True)))
-        rare = {key for key, times in Counter(keys).items() if times <= _MAX_RARE}
-        for place in compress(count(), map(rare.__contains__, keys)):
-            keys[place] = hash(block.lines[place])
+        text = b"\n".join(map(block.lines.__getitem__, others)).translate(_DIGITS_TO_ZERO)
+        words = _REST_OF_ID.sub(b"0", _REST_OF_ID.sub(b"0", text)[::-1]).split(b"\n")[::-1]
+        own_keys = list(map(hash, zip(words, map(keys.__getitem__, others), strict=False)))
+        times = Counter(own_keys)
+        for place, key in zip(others, own_keys, strict=True):
+            if times[key] >= _MIN_FOR_PATTERN and keys[place] not in self._patterns:
+                self._add_pattern(keys[place], block.lines[place])
+            keys[place] = key if times[key] > _MAX_RARE else hash(block.lines[place])
         return keys
+
+    def _add_pattern(self, shape: int, line: bytes) -> None:
+        """Adds a pattern for a common line, which tells its like far sooner than their words do."""
+        if len(self._patterns) < _MAX_PATTERNS:
+            literals = map(re.escape, _ID.split(line))
+            self._patterns[shape] = re.compile(rb"[0-9A-Za-z]++".join(literals))
 
 
 def compare_kinds(old: LineKinds, new: LineKinds, *, by_count: bool) -> Difference:

@@ -50,4 +50,4 @@ def with_long_lines_clipped(text: bytes) -> bytes:
             parts += text[done:start], clip(text[start:end], MAX_LINE_BYTES)
             done = end
         start = end + 1
-    return b"".join([*parts, text[done:]])
+    return b"".join([*parts, text[done:]]) if parts else text

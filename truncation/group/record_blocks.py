@@ -4,17 +4,16 @@ This is how the digest, the error counts and the comparisons all read an output.
 """
 
 from collections.abc import Iterator, Sequence
-from itertools import repeat
-from operator import add
 from typing import NamedTuple
 
 from truncation.group.blocks import BlockSplitter, with_long_lines_clipped
-from truncation.group.level_cache import LevelCache
-from truncation.group.shapes import Shaper, record_mark
+from truncation.group.outline_cache import OutlineCache
+from truncation.group.shapes import Shaper
 from truncation.records.envelopes import EnvelopeOpener
 from truncation.records.log_format import LogFormat
 from truncation.records.log_reader import LogReader
 from truncation.records.parsers.base import Column
+from truncation.text.lines import DecodedLines
 from truncation.times.forms import DAY_WORDS
 
 _GLANCE = 8  # lines
@@ -26,7 +25,7 @@ class RecordBlock(NamedTuple):
     start: int  # the number of the first
     text: bytes
     lines: list[bytes]  # the long ones are clipped
-    whole_lines: list[str]
+    whole_lines: Sequence[str]
     shapes: list[bytes]
     levels: Column  # as the format states them, and else None
     statuses: Column
@@ -43,7 +42,7 @@ class RecordBlocks:
         self.envelopes = EnvelopeOpener()
         self.total = 0  # lines so far; a caller may add those that it skips
         self._splitter = BlockSplitter()
-        self._levels = LevelCache(self.reader)
+        self._outlines = OutlineCache(self.reader)
         self._shaper = Shaper()
 
     def feed(self, text: bytes) -> Iterator[RecordBlock]:
@@ -54,17 +53,16 @@ class RecordBlocks:
         return map(self._read, self._splitter.flush())
 
     def _read(self, text: bytes) -> RecordBlock:
-        printed = text.decode(errors="replace").split("\n")[:-1]
-        if (whole_lines := self.envelopes.open(printed)) is not printed:
-            text = "\n".join(whole_lines).encode(errors="replace") + b"\n"
-        start, self.total = self.total + 1, self.total + len(whole_lines)
-        levels, statuses = self._levels.read(text, whole_lines, start)
-        text = with_long_lines_clipped(text)
         lines = text.split(b"\n")[:-1]
-        shapes = self._shaper.shapes(_without_day_words(text, lines))
-        if any(map(record_mark, set(levels), repeat(None))) or set(statuses) - {None, 200}:
-            shapes = list(map(add, shapes, map(record_mark, levels, statuses)))
-        return RecordBlock(start, text, lines, whole_lines, shapes, levels, statuses)
+        whole_lines: Sequence[str] = DecodedLines(lines)
+        if opened := self.envelopes.open(whole_lines):
+            text, whole_lines = "\n".join([*opened, ""]).encode(errors="replace"), opened
+        if (clipped := with_long_lines_clipped(text)) is not text or opened:
+            text, lines = clipped, clipped.split(b"\n")[:-1]
+        start, self.total = self.total + 1, self.total + len(lines)
+        pinned = self._shaper.pin_codes(_without_day_words(text, lines))
+        readings = self._outlines.read(pinned, whole_lines, start)
+        return RecordBlock(start, text, lines, whole_lines, *readings)
 
 
 def _without_day_words(text: bytes, lines: list[bytes]) -> bytes:

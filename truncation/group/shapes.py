@@ -55,11 +55,9 @@ class Shaper:
 
     def shapes(self, block: bytes) -> list[bytes]:
         """Returns the shape of each line of `block`, whose lines all end in LF."""
-        shapes = self._pin_codes(block).translate(None, _VARIABLE).split(b"\n")
-        shapes.pop()
-        return shapes
+        return shapes_in(self.pin_codes(block))
 
-    def _pin_codes(self, block: bytes) -> bytes:
+    def pin_codes(self, block: bytes) -> bytes:
         """Respells each code as control characters, so that it stays when digits are removed."""
         for code, pinned in list(self._frequent.items()):  # natively, while most lines have one
             before, block = block, block.replace(code, pinned)
@@ -92,6 +90,13 @@ class Shaper:
             return code
         values.add(value)
         return code[: -width - 1] + value.translate(_PIN) + code[-1:]
+
+
+def shapes_in(pinned: bytes) -> list[bytes]:
+    """Returns the shape of each line of a block whose codes have been pinned."""
+    shapes = pinned.translate(None, _VARIABLE).split(b"\n")
+    shapes.pop()
+    return shapes
 
 
 @cache

@@ -4,7 +4,7 @@ import re
 from array import array
 from collections.abc import Iterator, Sequence
 from datetime import UTC, date, datetime, timedelta
-from itertools import chain, compress, count
+from itertools import chain, compress, pairwise
 from operator import ne
 from typing import NamedTuple
 
@@ -13,8 +13,11 @@ from truncation.lookup.ranges import LineSpan, QueryError, parse_lines
 from truncation.lookup.view import View
 from truncation.records.log_format import LogFormat
 from truncation.records.log_reader import LogReader
+from truncation.records.parsers.base import Column
 from truncation.records.rows import carried_forward
+from truncation.text.lines import DecodedLines, LineBlock
 from truncation.times.clock import DAY, Clock
+from truncation.times.runs import ends_of_runs
 from truncation.times.typed import Ago, TypedTime, parse_typed_time
 from truncation.times.zones import local_zone_name
 
@@ -93,12 +96,16 @@ def read_times(
     return _read_times(output, LogReader(formats=formats, reads_free_text=False))
 
 
-def _read_times(output: CachedOutput, reader: LogReader) -> Iterator[tuple[LineTimes, int]]:
+def _read_times(output: CachedOutput, reader: LogReader, *, by_runs: bool = True) -> Iterator[tuple[LineTimes, int]]:
     timeline = LineTimes(array("q"), array("q"), reader)
     latest = _BEFORE_ALL
     for block in View(output, None).blocks(LineSpan(1, output.total_lines)):
-        lines = block.lines()
+        numbers, lines = _lines_to_read(block, by_runs and bool(reader.clock))
         times = reader.read(lines, ["time"], block.line)["time"]
+        if not isinstance(numbers, range) and _skipped_a_change(numbers, times):
+            reader.rewind()
+            yield from _read_times(output, reader, by_runs=False)
+            return
         seconds = list(map(int, times if all(times) else carried_forward(times, latest)))
         latest = seconds[-1]
         if output.has_filler:
@@ -106,16 +113,32 @@ def _read_times(output: CachedOutput, reader: LogReader) -> Iterator[tuple[LineT
                 at if line else _IN_NO_WINDOW for at, line in zip(seconds, lines, strict=True)
             ]
         changes = list(map(ne, seconds, chain(timeline.seconds[-1:] or [None], seconds)))
-        timeline.lines.extend(compress(count(block.line), changes))
+        timeline.lines.extend(compress(numbers, changes))
         timeline.seconds.extend(compress(seconds, changes))
         if len(timeline.lines) > _MAX_STEPS:
             raise QueryError(f"The times in {output.id} are too far out of order. Use grep.")
         yield timeline, block.line
     if reader.was_revised:
         reader.rewind()
-        yield from _read_times(output, reader)
+        yield from _read_times(output, reader, by_runs=by_runs)
     else:
         yield timeline, output.total_lines
+
+
+def _lines_to_read(block: LineBlock, by_runs: bool) -> tuple[Sequence[int], list[str]]:
+    """Returns the numbers and texts of enough lines to show wherever the second changes."""
+    if by_runs and b"==> " not in block.text and (ends := ends_of_runs(block.text)):
+        return [block.line + n for n in ends], list(DecodedLines(list(ends.values())))
+    lines = block.lines()
+    return range(block.line, block.line + len(lines)), lines
+
+
+def _skipped_a_change(numbers: Sequence[int], times: Column) -> bool:
+    """Whether a run's ends differ in time, as when what made it a run was no record's time."""
+    pairs = zip(pairwise(numbers), pairwise(times), strict=True)
+    return any(
+        a + 1 < b and (at is None or to is None or int(at) != int(to)) for (a, b), (at, to) in pairs
+    )
 
 
 def _assumptions(reader: LogReader, *bounds: Ago | TypedTime | None) -> list[str]:

@@ -3,6 +3,7 @@
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator
 from functools import cache
+from operator import itemgetter
 
 from truncation.group.record_blocks import RecordBlock
 
@@ -41,7 +42,7 @@ class LineSample:
         return f"~{float(f'{count * self.scale:.2g}'):,.0f}"
 
     def add(self, block: RecordBlock, indexes: Iterable[int]) -> None:
-        start, indexes = block.start, list(indexes)
+        start, indexes = block.start, indexes if isinstance(indexes, range) else list(indexes)
         if not indexes:
             return
         self.total += len(indexes)
@@ -86,8 +87,8 @@ class LineSample:
 
     def _keep_below(self, threshold: int) -> None:
         self._threshold = threshold
-        self.lines = {n: line for n, line in self.lines.items() if self._keeps(n)}
-        self._chars = sum(len(text) for text, _ in self.lines.values())
+        self.lines = {n: self.lines[n] for n in filter(self._keeps, self.lines)}
+        self._chars = sum(map(len, map(itemgetter(0), self.lines.values())))
 
 
 def _indexes_below(threshold: int, start: int, count: int) -> Iterator[int]:

@@ -35,15 +35,16 @@ class EnvelopeOpener:
         self._layout: RecordLayout | None = None
         self._clock: Clock | None = None
 
-    def open(self, lines: list[str]) -> list[str]:
-        """Returns as many lines as it is given, and the same list if none has an envelope."""
-        written = [line for line in lines if line] if not lines[0] or not lines[-1] else lines
+    def open(self, lines: Sequence[str]) -> list[str]:
+        """Returns as many lines as it is given, or none if none has an envelope."""
+        written = list(filter(None, lines)) if not lines[0] or not lines[-1] else lines
         if not (sample := list(filter(_HAS_KEY.match, spread_sample(written, _GLANCE)))):
-            return lines
+            return []
         layout = self._layout or RecordLayout(DetectedFormat("JSON lines", JsonParser()))
         layout.learn(sample)
         if not any(role.field in _KEYS for role in layout.roles.get("message", ())):
-            return lines
+            return []
+        lines = list(lines)
         self._layout, self.names = layout, layout.names
         matched, columns = layout.read(lines, ("time", "source", "level"), body=True)
         absent = [None] * len(lines)

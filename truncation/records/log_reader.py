@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from truncation.records.columns import Assembly, filled
 from truncation.records.log_format import LogFormat
 from truncation.records.parsers.base import Columns
-from truncation.records.reader import RecordReader
+from truncation.records.reader import LevelSources, RecordReader
 from truncation.records.roles import ROLES
 from truncation.text.sections import HEADING
 from truncation.times.clock import Clock
@@ -70,8 +70,9 @@ class LogReader:
         return list(dict.fromkeys(n for one in self._readers.values() for n in one.unit_notes))
 
     @property
-    def has_worded_levels(self) -> bool:
-        return self._reader().has_worded_levels
+    def level_sources(self) -> LevelSources:
+        """Those of the current file."""
+        return self._reader().level_sources
 
     @property
     def was_revised(self) -> bool:

@@ -5,10 +5,12 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from http import HTTPStatus
 from itertools import compress, count
+from typing import NamedTuple
 
 from truncation.records import levels
 from truncation.records.columns import Assembly, fill_all, filled, spread_sample, varied_sample
 from truncation.records.detect import DetectedFormat, detect_format, detect_table
+from truncation.records.field_names import FieldRole
 from truncation.records.free_text import FreeText
 from truncation.records.inference.requests import are_requests
 from truncation.records.layout import BODY, HTTP_STATUS, RecordLayout, is_field
@@ -38,6 +40,15 @@ _CONTINUES = re.compile(
     r"\s|$|Caused by: |Traceback \(|During handling of|The above exception|goroutine \d+ \["
     r"|created by |(?=.*\)$)[\w./*()-][\w./*)-]*+\(|(?:[\w$]+\.)*\w*(?:Error|Exception)(?::|$)"
 )
+
+
+class LevelSources(NamedTuple):
+    """Where levels and statuses are read from. While it stays equal, a line keeps its reading."""
+
+    layouts: int
+    levels: list[FieldRole]
+    statuses: list[FieldRole]
+    are_words: bool  # and so no numbers, nor cells of a CSV, which may span lines
 
 
 class RecordReader:
@@ -97,10 +108,14 @@ class RecordReader:
         return list(dict.fromkeys(note for layout in self._all_layouts() for note in layout.notes))
 
     @property
-    def has_worded_levels(self) -> bool:
-        """Whether each line's level follows from its own words. A CSV's cell may span lines."""
-        roles = (role for one in self._all_layouts() for role in one.roles.get("level", ()))
-        return not self._is_table() and all(role.convert is levels.from_word for role in roles)
+    def level_sources(self) -> LevelSources:
+        layouts = list(self._all_layouts())
+        stated, statuses = (
+            [role for one in layouts for role in one.roles.get(name, ())]
+            for name in ("level", "status")
+        )
+        are_words = not self._is_table() and all(one.convert is levels.from_word for one in stated)
+        return LevelSources(len(layouts), stated, statuses, are_words)
 
     def learn(self, lines: Sequence[str]) -> None:
         """Looks closely at these lines for formats and fields. The first must start the output."""

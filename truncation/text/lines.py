@@ -1,8 +1,8 @@
 """Splits text into blocks of whole lines, numbers lines, and writes ranges of them."""
 
 import re
-from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, NamedTuple
 
 GAP_LEGEND = "[… N-M] marks omitted lines"
 _MAX_WHOLE_LINE_BYTES = 32 << 20  # a longer line comes in pieces, which bounds the memory
@@ -21,6 +21,25 @@ class LineBlock(NamedTuple):
 
     def lines(self) -> list[str]:
         return self.text.decode(errors="replace").removesuffix("\n").split("\n")
+
+
+class DecodedLines(Sequence[str]):
+    """Lines as text, each decoded when it is asked for. Of a long log, few ever are."""
+
+    def __init__(self, lines: list[bytes]) -> None:
+        self._lines = lines
+
+    def __len__(self) -> int:
+        return len(self._lines)
+
+    def __getitem__(self, index: Any) -> Any:
+        if isinstance(index, slice):
+            return DecodedLines(self._lines[index])
+        return self._lines[index].decode(errors="replace")
+
+    def __iter__(self) -> Iterator[str]:
+        text = b"\n".join(self._lines).decode(errors="replace")
+        return iter(text.split("\n") if self._lines else ())
 
 
 def whole_lines(chunks: Iterable[bytes], line: int) -> Iterator[LineBlock]:

@@ -115,3 +115,21 @@ def test_a_bad_window_names_its_cause(cached, query, message):
 def test_a_window_needs_times(cached):
     with pytest.raises(QueryError, match="has a time"):
         shown(cached(["no", "times"]), since="5m")
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        "2027-01-02T03:{minute:02}:{second:02}.{n:03}Z step",
+        '10.0.0.{n} - - [02/Jan/2027:03:{minute:02}:{second:02} +0000] "GET / HTTP/1.1" 200 5',
+        '{{"built":"2020-05-05 10:00:00","time":"2027-01-02T03:{minute:02}:{second:02}Z"}}',
+    ],
+    ids=["at the start", "after an address", "after another time"],
+)
+def test_a_busy_log_gives_its_window_to_the_line(cached, form):
+    times = [divmod(n // 40, 60) for n in range(24_000)]
+    times[20_003] = 5, 30  # out of order, in the middle of a second
+    lines = [form.format(minute=m, second=s, n=n % 200) for n, (m, s) in enumerate(times)]
+    selection = read_selection(cached(lines), since="03:05:30", until="03:05:30")
+    wanted = [line for line, time in zip(lines, times, strict=True) if time == (5, 30)]
+    assert b"".join(selection).decode().splitlines() == wanted

@@ -3,7 +3,8 @@
 import re
 from collections import Counter
 from collections.abc import Collection, Sequence
-from itertools import compress, count
+from functools import cache
+from itertools import compress, count, repeat
 
 from truncation.records.parsers.base import Column, ParsedLines, capture_columns
 
@@ -16,6 +17,7 @@ _VALUE = rf"{_QUOTED}|'[^'\n]*+'|{_PLAIN}(?:(?:{_INSIDE}){_PLAIN})*+"
 _OTHER = rf'{_QUOTED}|[^\s",;(\[{{|<>]++|.'
 _SIMPLE = rf"""{_QUOTED}|[^ \t\n,;()\[\]{{}}"']*+"""
 _MIN_LINES_FOR_ORDER = 300  # with fewer, a second pattern takes longer to compile than it saves
+_NO_PAIRS: dict[str, str] = {}
 _ESCAPED = re.compile(r'\\(["\\])')
 
 
@@ -25,14 +27,11 @@ class PairParser:
     def __init__(self, *, tabbed: bool = False) -> None:
         self.names: list[str] = []
         self.required = ""  # a key that every record of this format has
-        self._mark, self._value = (":", r"[^\t\n]*+") if tabbed else ("=", _VALUE)
-        self._other, self._space = (r"[^\t\n]++|\t", r"\t?+") if tabbed else (_OTHER, " ?+")
-        self._patterns: dict[tuple[str, ...], re.Pattern[str]] = {}
+        self._mark = ":" if tabbed else "="
         self._order: tuple[str, ...] = ()  # of the keys, where most lines have the same
 
     def keys_in(self, line: str) -> list[str]:
-        pairs = re.findall(rf"({_KEY}){self._mark}(?:{self._value})|{self._other}", line)
-        return list(filter(None, pairs))
+        return [key for key, _ in _next_pair(self._mark).findall(line) if key]
 
     def learn(self, lines: Sequence[str]) -> None:
         orders = Counter(tuple(self.keys_in(line)) for line in lines if self._mark in line)
@@ -57,10 +56,9 @@ class PairParser:
         )
 
     def _in_any_order(self, lines: Sequence[str], names: tuple[str, ...]) -> list[Column]:
-        if names not in self._patterns:
-            self._patterns[names] = self._compile(names)
-        mark = self._mark
-        return capture_columns(self._patterns[names], [one if mark in one else "" for one in lines])
+        mark, find = self._mark, _next_pair(self._mark).findall
+        rows = [dict(find(line)) if mark in line else _NO_PAIRS for line in lines]
+        return [list(map(dict.get, rows, repeat(name), repeat(""))) for name in names]
 
     def _in_usual_order(self, lines: Sequence[str], names: tuple[str, ...]) -> list[Column]:
         """Gives the same, several times sooner for each line that has just the usual keys."""
@@ -80,12 +78,15 @@ class PairParser:
                 column[place] = value
         return [*columns]
 
-    def _compile(self, names: tuple[str, ...]) -> re.Pattern[str]:
-        """One pass finds the keys in any order, and steps over quoted text."""
-        pairs = (f"{re.escape(name)}{self._mark}({self._value})" for name in names)
-        other_pair = f"{_KEY}{self._mark}(?:{self._value})"
-        pair = rf"(?=[^\s{self._mark}]{{1,80}}+{self._mark})(?:{'|'.join(pairs)}|{other_pair})"
-        return re.compile(rf"(?:(?:{pair}|{self._other}){self._space})*\n")
+
+@cache
+def _next_pair(mark: str) -> re.Pattern[str]:
+    """Steps over words and quoted text to the next key and value, or to the end."""
+    value, other, space = (
+        (_VALUE, _OTHER, " ") if mark == "=" else (r"[^\t]*+", r"[^\t]++|\t", "\t")
+    )
+    skipped = rf"(?:(?!{_KEY}{mark})(?:{other}){space}?+)*+"
+    return re.compile(rf"{skipped}(?:({_KEY}){mark}({value}){space}?+|$)")
 
 
 def _unquoted(column: Column) -> Column:
