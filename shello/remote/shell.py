@@ -18,11 +18,11 @@ from shello.shell.terminal.stream import keys_as_text
 from shello.shell.terminal.transcript import INTERRUPTED
 from shello.shell.user_shell import (
     DEFAULT_OPTIONS,
-    Candidate,
     OutputSink,
     RunOptions,
     RunResult,
     ShellPreferences,
+    TabCandidate,
 )
 from shello.text import last_line
 
@@ -100,7 +100,7 @@ class RemoteShell:
     def preferences(self, wait: float = 0) -> ShellPreferences:
         return ShellPreferences()
 
-    def complete(self, line: str) -> list[Candidate] | None:
+    def complete(self, line: str) -> list[TabCandidate] | None:
         return None
 
     def expand_aliases(self, command: str) -> str:

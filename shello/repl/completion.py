@@ -18,7 +18,7 @@ from shello.shell.completion.words import (
     resolve,
     split_lead,
 )
-from shello.shell.user_shell import Candidate
+from shello.shell.user_shell import TabCandidate
 
 _TAKE_COMMAND = frozenset({"sudo", "time", "watch", "xargs", "which", "man"})
 _TAKE_FOLDER = frozenset({"cd", "pushd", "rmdir"})
@@ -40,7 +40,7 @@ class Completer:
         self._shell = session.shell
         self._host = session.workspace.host
 
-    def between(self, line: str, after: str) -> list[Candidate]:
+    def between(self, line: str, after: str) -> list[TabCandidate]:
         """`line` ends at the cursor, and `after` follows it."""
         line = re.sub(r"^\s*!(?! )", "", line)
         word = last_word(line, "|&;()<>=")
@@ -67,21 +67,21 @@ class Completer:
             return found or (list(self._paths(word, only_folders=True)) if word else [])
         return [*self._ids(word), *self._paths(word, not _TAKE_FOLDER.isdisjoint(command[:1]))]
 
-    def _ids(self, word: str) -> list[Candidate]:
+    def _ids(self, word: str) -> list[TabCandidate]:
         return _offer(word, self._session.cache_ids() if word.startswith("cmd") else [])
 
-    def _slash_arguments(self, before: str, word: str, after: str) -> list[Candidate]:
+    def _slash_arguments(self, before: str, word: str, after: str) -> list[TabCandidate]:
         name, _, arguments = before.lstrip().partition(" ")
         if name == "/query" and (found := self._sql_names(arguments + word, after)):
             return found
         items = complete_slash_command(before, word, self._session)
         if all(item.type == "plain" for item in items):
-            return [Candidate(f"{i.value} ", len(word), i.value, i.help or "") for i in items]
+            return [TabCandidate(f"{i.value} ", len(word), i.value, i.help or "") for i in items]
         if command := re.split(r"(?:^| )-- ", arguments + word, maxsplit=1)[1:]:
             return self.between(command[0], after)
         return [*self._ids(word), *self._paths(word, only_folders=False)]
 
-    def _sql_names(self, sql: str, after: str) -> list[Candidate]:
+    def _sql_names(self, sql: str, after: str) -> list[TabCandidate]:
         from shello.repl.query_columns import columns_for
 
         word = next(_SQL_NAME.finditer(sql))[0]
@@ -93,18 +93,18 @@ class Completer:
         columns = columns_for(before + after, self._session)
         start = word.lstrip('"').lower()
         return [
-            Candidate(name, len(word), name, kind)
+            TabCandidate(name, len(word), name, kind)
             for name, kind in columns.items()
             if name.lstrip('"').lower().startswith(start)
         ]
 
-    def _slash_commands(self, word: str) -> Iterator[Candidate]:
+    def _slash_commands(self, word: str) -> Iterator[TabCandidate]:
         for name, entry in SLASH_COMMANDS.items():
             if name.startswith(word):
-                yield Candidate(name + " ", len(word), name, entry.summary)
+                yield TabCandidate(name + " ", len(word), name, entry.summary)
         for name, note in self._session.runbooks().items():
             if f"/{name}".startswith(word) and f"/{name}" not in SLASH_COMMANDS:
-                yield Candidate(f"/{name} ", len(word), f"/{name}", note.description)
+                yield TabCandidate(f"/{name} ", len(word), f"/{name}", note.description)
 
     def _commands(self, prefix: str) -> list[str]:
         names = set(BUILTINS | self._shell.vocabulary())
@@ -115,7 +115,7 @@ class Completer:
                     names.add(entry.name)
         return sorted(name for name in names if name.isprintable())
 
-    def _paths(self, word: str, only_folders: bool) -> Iterator[Candidate]:
+    def _paths(self, word: str, only_folders: bool) -> Iterator[TabCandidate]:
         lead, folder, prefix = self._split(word)
         if self._host:
             labels = names_in(self._host, lead, folder, prefix)
@@ -127,7 +127,7 @@ class Completer:
             is_hidden = name.startswith(".") and not prefix
             if name.isprintable() and not is_hidden and (is_folder or not only_folders):
                 text = lead + self._quote(folder + name) + ("/" if is_folder else " ")
-                yield Candidate(text, len(word), label)
+                yield TabCandidate(text, len(word), label)
 
     def _split(self, word: str) -> tuple[str, str, str]:
         """Returns a leading `~/` or `$NAME/`, the folders after it, and the start of a name."""
@@ -145,8 +145,8 @@ class Completer:
         return f'"{path}"' if self._shell.dialect == "cmd" else "'" + path.replace("'", "''") + "'"
 
 
-def _offer(word: str, names: Iterable[str]) -> list[Candidate]:
-    return [Candidate(name + " ", len(word), name) for name in names if name.startswith(word)]
+def _offer(word: str, names: Iterable[str]) -> list[TabCandidate]:
+    return [TabCandidate(name + " ", len(word), name) for name in names if name.startswith(word)]
 
 
 def _entries(folder: str, prefix: str) -> list[os.DirEntry[str]]:

@@ -20,7 +20,7 @@ from shello.shell import ShellState, open_user_shell
 if TYPE_CHECKING:
     from shello.repl.prompt import Prompt, PromptStatus
     from shello.repl.session import Session
-    from shello.shell.user_shell import Candidate
+    from shello.shell.user_shell import TabCandidate
     from trust import Target
 
 GREETING = """\
@@ -142,7 +142,7 @@ class Repl:
             if text.strip():
                 session.handle(route)
 
-    def _complete(self, line: str, after: str) -> "list[Candidate]":
+    def _complete(self, line: str, after: str) -> "list[TabCandidate]":
         from shello.repl.completion import Completer
 
         return Completer(self._session).between(line, after)

@@ -18,11 +18,11 @@ from shello.shell.terminal.foreground import run_in_foreground
 from shello.shell.user_shell import (
     DEFAULT_OPTIONS,
     POSIX_WORDS,
-    Candidate,
     OutputSink,
     RunOptions,
     RunResult,
     ShellPreferences,
+    TabCandidate,
     check_directory_exists,
     directory_gone_message,
 )
@@ -109,7 +109,7 @@ class SpawnedShell:
         self._word_lister.join(wait)
         return self._preferences
 
-    def complete(self, line: str) -> list[Candidate] | None:
+    def complete(self, line: str) -> list[TabCandidate] | None:
         if self.name == "fish":
             self._word_lister.join(_RC_SECONDS)
         return self._completer.complete(line) if self._completer else None

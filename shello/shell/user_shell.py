@@ -41,7 +41,7 @@ class RunResult(NamedTuple):
     was_interactive: bool = False  # it took the whole screen, or read what the user typed
 
 
-class Candidate(NamedTuple):
+class TabCandidate(NamedTuple):
     """One thing that Tab may type."""
 
     text: str  # quoted, and with the space or slash that follows it
@@ -78,7 +78,7 @@ class UserShell(Protocol):
     def preferences(self, wait: float = 0) -> ShellPreferences:
         """Returns its settings. It waits up to `wait` seconds for the rc files."""
 
-    def complete(self, line: str) -> list[Candidate] | None:
+    def complete(self, line: str) -> list[TabCandidate] | None:
         """Returns what its own Tab offers at the end of the line, or None if it has no rule.
 
         Any thread may call it. It raises TimeoutError if a rule hangs.

@@ -12,7 +12,8 @@ from tests.support.sshd import running_sshd
 KUBECTL = r"""#!/bin/sh
 printf '%s\n' "$*" | cut -c1-120 >>"$PODS/calls"
 case "$1" in
-config) echo "Warning: this is a stand-in" >&2; printf '{"contexts": [{"name": "%s", "context": {"namespace": "shop"}}]}' \
+config) echo "Warning: this is a stand-in" >&2
+    printf '{"contexts": [{"name": "%s", "context": {"namespace": "shop"}}]}' \
     "$(cat "$PODS/context")" ;;
 exec)
     cd "$PODS/$3" 2>/dev/null || {

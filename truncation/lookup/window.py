@@ -96,7 +96,9 @@ def read_times(
     return _read_times(output, LogReader(formats=formats, reads_free_text=False))
 
 
-def _read_times(output: CachedOutput, reader: LogReader, *, by_runs: bool = True) -> Iterator[tuple[LineTimes, int]]:
+def _read_times(
+    output: CachedOutput, reader: LogReader, *, by_runs: bool = True
+) -> Iterator[tuple[LineTimes, int]]:
     timeline = LineTimes(array("q"), array("q"), reader)
     latest = _BEFORE_ALL
     for block in View(output, None).blocks(LineSpan(1, output.total_lines)):

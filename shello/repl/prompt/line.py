@@ -13,7 +13,7 @@ from shello.repl.prompt.history import PromptHistory
 from shello.repl.prompt.recall import HistoryNavigator
 from shello.repl.routing import Lane, Route
 from shello.shell import ShellState
-from shello.shell.user_shell import Candidate
+from shello.shell.user_shell import TabCandidate
 from shello.text import printable, replace_unprintable
 
 _MAX_SHOWN_PASTE_CHARS = 10_000
@@ -31,7 +31,7 @@ class InputLine:
         self,
         history: PromptHistory,
         route: Callable[[str], Route],
-        complete: Callable[[str, str], list[Candidate]],
+        complete: Callable[[str, str], list[TabCandidate]],
         state: ShellState,
     ):
         self.buffer = Buffer(multiline=True)
@@ -138,14 +138,14 @@ class InputLine:
         if self.note == _COMPLETING:
             return
 
-        def find() -> list[Candidate] | None:
+        def find() -> list[TabCandidate] | None:
             typed = document.text_before_cursor.replace("\\\n", "").rpartition("\n")[2]
             try:
                 return self._find_completions(typed, document.text_after_cursor)
             except TimeoutError:
                 return None
 
-        def offer(candidates: list[Candidate] | None) -> None:
+        def offer(candidates: list[TabCandidate] | None) -> None:
             if self.buffer.document == document:
                 self._note = document, _GAVE_UP if candidates is None else ""
                 if candidates:
@@ -158,7 +158,7 @@ class InputLine:
         self._note = document, _COMPLETING
         in_background(find, offer, _COMPLETION_WAIT_SECONDS)
 
-    def _offer(self, candidates: list[Candidate]) -> None:
+    def _offer(self, candidates: list[TabCandidate]) -> None:
         """Types what all have in common, and lists them when that leaves a choice."""
         typed = candidates[0].replaces
         common = os.path.commonprefix([one.text for one in candidates])  # noqa: RUF071

@@ -24,7 +24,7 @@ from shello.text import replace_unprintable
 
 if TYPE_CHECKING:
     from shello.shell import ShellState, UserShell
-    from shello.shell.user_shell import Candidate
+    from shello.shell.user_shell import TabCandidate
     from trust import Target
 
 _PLAIN_WIDTH = 80
@@ -41,7 +41,7 @@ class Prompt:
         state: ShellState,
         shell: UserShell,
         router: Router,
-        complete: Callable[[str, str], list[Candidate]],
+        complete: Callable[[str, str], list[TabCandidate]],
         targets: Callable[[], Sequence[Target]],
         mask: Callable[[str], str],
         on_ready: Callable[[], None],

@@ -6,7 +6,7 @@ from collections.abc import Collection, Sequence
 
 from shello.shell.completion.words import QUOTED, distinct, escape, last_word, resolve, split_lead
 from shello.shell.state import ShellState
-from shello.shell.user_shell import Candidate
+from shello.shell.user_shell import TabCandidate
 
 _DESCRIBED = re.compile(r"(\S+)  +\((.*)\)")  # as programs built on Cobra list their words
 
@@ -29,12 +29,12 @@ class BashLine:
 
     def candidates(
         self, found: Sequence[str], options: Collection[str], state: ShellState
-    ) -> list[Candidate]:
+    ) -> list[TabCandidate]:
         """Returns the words of COMPREPLY as they would be typed, given the rule's `-o` options."""
         words = found if "nosort" in options else sorted(found)
         return distinct(self._candidate(word, options, state) for word in words if word)
 
-    def _candidate(self, word: str, options: Collection[str], state: ShellState) -> Candidate:
+    def _candidate(self, word: str, options: Collection[str], state: ShellState) -> TabCandidate:
         end = self._quote + ("" if "nospace" in options else " ")
         label, description = word.strip(), ""
         if "filenames" in options:
@@ -46,7 +46,7 @@ class BashLine:
         elif described := _DESCRIBED.fullmatch(word):
             word = label = described[1]
             description = described[2]
-        return Candidate(word + end, len(self.replaced), label, description)
+        return TabCandidate(word + end, len(self.replaced), label, description)
 
     def _quoted(self, text: str) -> str:
         if self._quote == "'":

@@ -11,7 +11,7 @@ from shello.shell.completion.replies import ReplyChannel
 from shello.shell.completion.words import distinct, escape, last_word, split_lead
 from shello.shell.scripts import SCRIPTS
 from shello.shell.state import ShellState
-from shello.shell.user_shell import Candidate
+from shello.shell.user_shell import TabCandidate
 
 _NO_SPACE_AFTER = tuple("/=@:.,-")  # as in fish
 
@@ -46,7 +46,7 @@ class FishCompleter:
                 )
             return self._child
 
-    def complete(self, line: str) -> list[Candidate] | None:
+    def complete(self, line: str) -> list[TabCandidate] | None:
         rows = self._replies.ask(lambda request: self._send(request, line))
         return None if rows is None else distinct(_candidate(row, last_word(line)) for row in rows)
 
@@ -73,7 +73,7 @@ class FishCompleter:
                         signal_group(child.pid, signal.SIGKILL)
 
 
-def _candidate(row: str, word: str) -> Candidate:
+def _candidate(row: str, word: str) -> TabCandidate:
     """fish lists whole words: the part that was typed as it was typed, and the rest unquoted."""
     text, _, description = row.partition("\t")
     label = text[text.rstrip("/").rfind("/") + 1 :] if "/" in word else text
@@ -82,4 +82,4 @@ def _candidate(row: str, word: str) -> Candidate:
         kept, rest = word, text[len(word) :]
     else:
         kept, rest = split_lead(text)
-    return Candidate(kept + escape(rest) + end, len(word), label, description)
+    return TabCandidate(kept + escape(rest) + end, len(word), label, description)

@@ -7,7 +7,7 @@ from shello.shell.completion.bash import BashLine
 from shello.shell.completion.replies import ReplyChannel
 from shello.shell.completion.words import distinct, last_command, last_word
 from shello.shell.state import ShellState
-from shello.shell.user_shell import Candidate
+from shello.shell.user_shell import TabCandidate
 
 _FALLS_BACK_TO_PATHS = {"default", "bashdefault", "dirnames", "plusdirs"}
 _MAX_PRELOAD_CHARS = 100_000  # zsh reads its input a byte at a time
@@ -25,7 +25,7 @@ class LiveCompleter:
 
     def in_bash(
         self, line: str, word_breaks: str, expand_aliases: Callable[[str], str]
-    ) -> list[Candidate] | None:
+    ) -> list[TabCandidate] | None:
         """An alias with no rule of its own gets that of the command it stands for."""
         command = last_command(line)
         for text in dict.fromkeys([command, last_command(expand_aliases(command))]):
@@ -42,7 +42,7 @@ class LiveCompleter:
             break
         return None
 
-    def in_zsh(self, line: str) -> list[Candidate] | None:
+    def in_zsh(self, line: str) -> list[TabCandidate] | None:
         if not (reply := self._ask(line)):
             return None
         loaded, rows, *lines = reply
@@ -50,9 +50,9 @@ class LiveCompleter:
         word, descriptions = last_word(line), dict(_ZSH_DESCRIPTION.findall(rows))
         before = line.removesuffix(word)
 
-        def candidate(text: str) -> Candidate:
+        def candidate(text: str) -> TabCandidate:
             label = re.sub(r"^.*/(?=.)", "", text.strip()) if "/" in word else text.strip()
-            return Candidate(text, len(word), label, descriptions.get(label.rstrip("="), ""))
+            return TabCandidate(text, len(word), label, descriptions.get(label.rstrip("="), ""))
 
         return distinct(candidate(one[len(before) :]) for one in lines if one.startswith(before))
 

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable
 
 from shello.shell.state import ShellState
-from shello.shell.user_shell import Candidate
+from shello.shell.user_shell import TabCandidate
 
 QUOTED = r"""\\.?|"(?:[^"\\]|\\.?)*+"?|'[^']*+'?"""  # the last may be left open
 SPECIAL = re.compile(r"[^\w@%+:,./-]")
@@ -44,6 +44,6 @@ def escape(text: str) -> str:
     return SPECIAL.sub(r"\\\g<0>", text)
 
 
-def distinct(candidates: Iterable[Candidate]) -> list[Candidate]:
+def distinct(candidates: Iterable[TabCandidate]) -> list[TabCandidate]:
     """Returns each candidate once, without those that hold control characters."""
     return list({one.text: one for one in candidates if one.text.isprintable()}.values())

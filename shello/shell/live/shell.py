@@ -17,11 +17,11 @@ from shello.shell.terminal.stream import OutputChunk
 from shello.shell.user_shell import (
     DEFAULT_OPTIONS,
     POSIX_WORDS,
-    Candidate,
     OutputSink,
     RunOptions,
     RunResult,
     ShellPreferences,
+    TabCandidate,
     check_directory_exists,
     directory_gone_message,
 )
@@ -77,7 +77,7 @@ class LiveShell:
         self._await_rc(wait)
         return self._report.preferences
 
-    def complete(self, line: str) -> list[Candidate] | None:
+    def complete(self, line: str) -> list[TabCandidate] | None:
         from shello.shell.completion.live import LiveCompleter
 
         self._await_rc(_RC_QUIET_SECONDS)
