@@ -16,8 +16,6 @@ UNUSED = [
     *("setuptools", "pkg_resources", "distutils", "pydoc", "pydoc_data", "doctest", "pdb"),
     *("tkinter", "unittest", "curses", "readline", "xmlrpc", "lib2to3"),
     *("numpy", "pandas", "mypy", "pydantic.mypy"),
-    "openai.resources",  # Shello posts its own bodies
-    *(f"openai.types.{api}" for api in ("admin", "beta", "evals", "live", "realtime", "webhooks")),
 ]
 
 

@@ -88,7 +88,7 @@ class Models:
             return self._connected[endpoint]
 
     def warm(self) -> None:
-        """Loads the SDK ahead of the first question, which will report any failure."""
+        """Loads the provider ahead of the first question, which will report any failure."""
         with contextlib.suppress(ShelloError):
             self.provider(self.current())
 

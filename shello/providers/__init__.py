@@ -1,7 +1,7 @@
 """Talks to models through one `Provider` protocol: `connect` makes one, `complete` asks it.
 
-`apis/` has a class for each HTTP API, and `subscriptions/` runs vendors' own programs. An SDK is
-imported only when its provider is connected.
+`apis/` has a class for each HTTP API, and `subscriptions/` runs vendors' own programs. A provider's
+libraries are imported only when it is connected.
 """
 
 from __future__ import annotations
@@ -32,8 +32,8 @@ __all__ = [
 
 
 def connect(endpoint: Endpoint) -> Provider:
-    """Returns the endpoint's provider. It imports an SDK, but reads no key and sends nothing."""
-    # An SDK's thousands of classes live to the end. Searching them for garbage would add an
+    """Returns the endpoint's provider. It imports libraries, but reads no key and sends nothing."""
+    # boto3's thousands of classes live to the end. Searching them for garbage would add an
     # eighth to the import, and as much again to the exit.
     was_collecting = gc.isenabled()
     gc.disable()

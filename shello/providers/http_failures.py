@@ -1,5 +1,6 @@
 """Turns failed HTTP connections and error bodies into Shello's errors."""
 
+import json
 import ssl
 from collections.abc import Iterator
 from typing import Any
@@ -43,6 +44,14 @@ def connection_error(
     else:
         remedy = "Check that the server is running, and the network and the base URL."
     return ProviderError(reason, remedy, retryable=True)
+
+
+def parse_body(text: str) -> Any:
+    """Returns an error's body as JSON or, from a proxy that writes none, as text."""
+    try:
+        return json.loads(text)
+    except ValueError:
+        return text.strip()
 
 
 def parse_api_error(body: Any, status: int | None = None, headers: Any = None) -> ApiError:

@@ -1,4 +1,4 @@
-"""Retries a request after an outage, a rate limit or an adaptation. The SDKs' own are off."""
+"""Retries a request after an outage, a rate limit or an adaptation. boto3's own are off."""
 
 import math
 import time

@@ -2,16 +2,13 @@
 
 from collections.abc import Iterator
 from functools import cached_property
-from typing import Any
 from urllib.parse import quote
-
-import anthropic
 
 from shello.messages import AssistantMessage, Image, Message, Request, ToolCall, ToolResult
 from shello.providers import quirks
 from shello.providers.apis.anthropic_events import AnthropicEventReader
 from shello.providers.apis.base import Fragments
-from shello.providers.apis.http_base import LIST_TIMEOUT, HttpApi
+from shello.providers.apis.http_base import HttpApi
 from shello.providers.history import alternating_turns, ordered_parts
 from shello.providers.protocol import Json
 from shello.providers.reply_builder import ReplyBuilder
@@ -19,13 +16,12 @@ from shello.providers.token_limits import THINKING_OUTPUT
 from shello.settings import Endpoint
 
 CACHE = {"cache_control": {"type": "ephemeral"}}
-VERSION = {"anthropic-version": "2023-06-01"}
+API_VERSION = "2026-10-21"
 
 
 class AnthropicMessages(HttpApi):
     binds_reasoning = True
     default_url = "https://api.anthropic.com"
-    sdk_error = anthropic.APIError
     known_quirks = (quirks.NO_CACHING,)
 
     def __init__(self, endpoint: Endpoint) -> None:
@@ -33,15 +29,12 @@ class AnthropicMessages(HttpApi):
         self._has_asked_limits = False
 
     @cached_property
-    def client(self) -> anthropic.Anthropic:
+    def base(self) -> str:
         # Unlike other base URLs, this one has no /v1, which is easy to get wrong.
-        options: Json = self.client_options() | {"base_url": self.root}
-        return anthropic.Anthropic(open_telemetry=False, **options)
+        return self.root
 
-    def post(self, path: str, body: Json) -> Any:
-        return self.client.post(
-            path, body=body, cast_to=object, stream=True, stream_cls=anthropic.Stream[object]
-        )
+    def api_headers(self) -> dict[str, str]:
+        return {"anthropic-version": API_VERSION}
 
     def prepare(self, request: Request) -> None:
         if not self._has_asked_limits:
@@ -57,9 +50,13 @@ class AnthropicMessages(HttpApi):
                     builder.end_without_reason(limit)
 
     def models(self) -> Iterator[str]:
-        with self.translated_errors():
-            for model in self.client.models.list(limit=1000, timeout=LIST_TIMEOUT):
-                yield model.id
+        query: Json = {"limit": 1000}
+        while True:
+            page = self.get_list("/v1/models", query)
+            yield from (model["id"] for model in page["data"] or ())
+            if not page.get("has_more") or page.get("last_id") == query.get("after_id"):
+                return
+            query["after_id"] = page["last_id"]
 
     def _ask_limits(self) -> None:
         facts = self._facts_of(self.endpoint.model)
@@ -71,9 +68,9 @@ class AnthropicMessages(HttpApi):
 
     def _facts_of(self, model: str) -> Json:
         """Returns a model's entry. One path resolves aliases, and gateways have the other."""
-        if "id" in (facts := self.fetch(f"/v1/models/{quote(model, safe='')}", headers=VERSION)):
+        if "id" in (facts := self.fetch(f"/v1/models/{quote(model, safe='')}")):
             return facts
-        listed = self.fetch("/v1/models?limit=1000", headers=VERSION).get("data") or ()
+        listed = self.fetch("/v1/models?limit=1000").get("data") or ()
         return next((facts for facts in listed if facts.get("id") == model), {})
 
     def _body(self, request: Request, limit: int | None) -> Json:

@@ -10,7 +10,7 @@ from shello.messages import AssistantMessage, Message, Request, ToolResult, Tool
 from shello.providers import quirks
 from shello.providers.apis.base import Fragments
 from shello.providers.apis.chat_deltas import DeltaReader
-from shello.providers.apis.http_base import DONE
+from shello.providers.apis.event_stream import DONE
 from shello.providers.apis.openai_base import OpenAIApi
 from shello.providers.apis.responses import OpenAIResponses
 from shello.providers.failures import Adapted, ContextOverflow, ProviderError

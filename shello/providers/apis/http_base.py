@@ -1,8 +1,7 @@
-"""The base class for the OpenAI and Anthropic SDKs: the HTTP client, the key and the errors."""
+"""The base class of OpenAI's and Anthropic's APIs: the HTTP client, the key and the errors."""
 
 import base64
 import contextlib
-import time
 from abc import abstractmethod
 from collections.abc import Iterator
 from functools import cached_property
@@ -10,11 +9,13 @@ from typing import Any
 
 import httpx2
 
+from shello import __version__
 from shello.messages import Request
 from shello.providers.apis.base import CONNECT_TIMEOUT, MIN_SECRET_CHARS, BaseApi
+from shello.providers.apis.event_stream import read_events
 from shello.providers.diagnosis import KEY_REMEDY, error_detail
 from shello.providers.failures import ProviderError
-from shello.providers.http_failures import connection_error, parse_api_error
+from shello.providers.http_failures import connection_error, parse_api_error, parse_body
 from shello.providers.protocol import Json, Notice
 from shello.providers.reply_builder import ReplyBuilder
 from shello.providers.truncation_guard import TruncationGuard
@@ -22,61 +23,22 @@ from shello.settings import PRESETS, Endpoint
 from shello.settings.addresses import is_loopback
 from shello.settings.credentials.keys import api_key
 
-# Both SDKs add headers from the environment, such as OPENAI_CUSTOM_HEADERS, whatever the URL.
-# So all but these are taken out, and the endpoint's own are put in.
-SENT_HEADERS = {
-    "accept",
-    "accept-encoding",
-    "anthropic-version",
-    "connection",
-    "content-length",
-    "content-type",
-    "host",
-    "user-agent",
-}
-OPENAI_ACCOUNT_HEADERS = {"openai-organization", "openai-project"}
 KEY_HEADERS = {"authorization", "x-api-key", "api-key"}
-# The SDKs refuse an empty key, and look in the environment for a missing one.
-NO_KEY = "none"
-DONE: Json = {"type": "[DONE]"}  # stands for the mark that ends an OpenAI stream
+NO_KEY = "none"  # some local servers want a key, though any will do
 LIST_TIMEOUT = 15.0
 LOOK_UP_TIMEOUT = 5.0
-STALL_FACTOR = 3  # keep-alives alone may go on for this many times as long as silence
 # Long enough for a command to run between two requests, and under the usual idle limit of 60 s.
 POOL_LIMITS = httpx2.Limits(keepalive_expiry=50)
 
 
-class _StallDetector(httpx2.SyncByteStream):
-    """Times out a response that sends only keep-alives, which reset the read timeout."""
-
-    def __init__(self, body: httpx2.SyncByteStream, max_silence: float) -> None:
-        self._body = body
-        self._max_stall = STALL_FACTOR * max_silence
-        self.note_progress()
-
-    def note_progress(self) -> None:
-        self._deadline = time.monotonic() + self._max_stall
-
-    def __iter__(self) -> Iterator[bytes]:
-        for data in self._body:
-            if time.monotonic() > self._deadline:
-                raise httpx2.ReadTimeout("only keep-alives")
-            yield data
-
-    def close(self) -> None:
-        self._body.close()
-
-
 class HttpApi(BaseApi):
-    """An API that is reached through the OpenAI or the Anthropic SDK.
+    """An API that takes JSON and answers with server-sent events.
 
-    Requests go through the SDK's `post`, and events come back as plain JSON.
-
-    The typed methods would import hundreds more modules, and build a model for every token.
+    The vendors' SDKs would add only this plumbing, and take 0.3 to 0.7 s to import. Tests compare
+    what is sent and read here with what they send and read.
     """
 
     default_url: str
-    sdk_error: type[Exception]
 
     def __init__(self, endpoint: Endpoint, default_output: int | None = None) -> None:
         super().__init__(endpoint, default_output)
@@ -92,9 +54,19 @@ class HttpApi(BaseApi):
                 f"{error_detail(str(error), [])}"
             ) from None
 
+    @cached_property
+    def base(self) -> str:
+        """The address that the API's paths follow."""
+        return str(self.url.copy_with(query=None)).rstrip("/")
+
+    @cached_property
+    def root(self) -> str:
+        """The address above /v1."""
+        return str(self.url.copy_with(query=None)).rstrip("/").removesuffix("/v1")
+
     @abstractmethod
-    def post(self, path: str, body: Json) -> Any:
-        """Sends the body, and returns the SDK's stream of events."""
+    def api_headers(self) -> dict[str, str]:
+        """Returns the headers that this API adds to every request."""
 
     def prepare(self, request: Request) -> None:
         self._guard.before(request)
@@ -107,22 +79,7 @@ class HttpApi(BaseApi):
             return self._guard.is_relayed
         return False  # a server that is down passes nothing on
 
-    def client_options(self) -> Json:
-        """Returns the arguments that both SDKs' clients take."""
-        return {
-            "api_key": self.key,
-            "base_url": self.url.copy_with(query=None),  # the SDKs would put the path after it
-            "http_client": self._http,
-            "max_retries": 0,
-            "timeout": httpx2.Timeout(self.max_silence, connect=CONNECT_TIMEOUT),
-        }
-
-    @cached_property
-    def root(self) -> str:
-        """The address above /v1."""
-        return str(self.url.copy_with(query=None)).rstrip("/").removesuffix("/v1")
-
-    def fetch(self, path: str, body: Json | None = None, headers: Json | None = None) -> Json:
+    def fetch(self, path: str, body: Json | None = None) -> Json:
         """Returns the JSON at a path under `root`, or {} if the server has no answer to it."""
         with self.translated_errors():
             try:
@@ -131,42 +88,49 @@ class HttpApi(BaseApi):
                     self.root + path,
                     json=body,
                     # A server that does not know the path may leave the body unread.
-                    headers=headers if body is None else {"connection": "close"},
-                    timeout=httpx2.Timeout(
-                        LOOK_UP_TIMEOUT if body is None else self.max_silence,
-                        connect=CONNECT_TIMEOUT,
-                    ),
+                    headers=None if body is None else {"connection": "close"},
+                    timeout=_timeout(LOOK_UP_TIMEOUT if body is None else self.max_silence),
                 )
                 answer = response.json() if response.is_success else None
             except (httpx2.ReadTimeout, httpx2.ReadError, httpx2.RemoteProtocolError, ValueError):
                 answer = None
         return answer if isinstance(answer, dict) else {}
 
+    def get_list(self, path: str, query: Json | None = None) -> Any:
+        """Returns the JSON at a path under `base`, and raises if the server refuses."""
+        with self.translated_errors():
+            response = self._http.get(self.base + path, params=query, timeout=LIST_TIMEOUT)
+            self._raise_for_status(response)
+            return response.json()
+
     @contextlib.contextmanager
     def events(self, path: str, body: Json) -> Iterator[Iterator[Json]]:
         """Posts the body, and yields an iterator over the response's events."""
-        with self.translated_errors(), self.post(path, body) as stream:
-            yield self._read_events(stream)
+        url, timeout = self.base + path, _timeout(self.max_silence)
+        with (
+            self.translated_errors(),
+            self._http.stream("POST", url, json=body, timeout=timeout) as response,
+        ):
+            self._raise_for_status(response)
+            yield self._read_events(response)
 
     @contextlib.contextmanager
     def translated_errors(self) -> Iterator[None]:
-        """Turns the SDK's errors in the block into ApiError or ProviderError."""
+        """Turns a failed connection in the block into ProviderError."""
         try:
             yield
-        except (self.sdk_error, httpx2.HTTPError) as error:
-            cause = error if isinstance(error, httpx2.HTTPError) else error.__cause__
-            response = getattr(error, "response", None)
-            body = getattr(error, "body", None)
-            if response is None and body is None:
-                raise connection_error(cause or error, self._who, self.url, self.secrets) from None
-            if response is None or response.is_success:
-                raise parse_api_error(body) from None
-            if response.status_code == 401 and self.key == NO_KEY and not self.endpoint.headers:
-                raise self._no_key() from None
-            moved_to = response.headers.get("location") if response.is_redirect else None
-            raise parse_api_error(
-                moved_to or body, response.status_code, response.headers
-            ) from None
+        except httpx2.HTTPError as error:
+            raise connection_error(error, self._who, self.url, self.secrets) from None
+
+    def _raise_for_status(self, response: httpx2.Response) -> None:
+        if response.is_success:
+            return
+        if response.status_code == 401 and self.key == NO_KEY and not self.endpoint.headers:
+            raise self._no_key()
+        response.read()
+        moved_to = response.headers.get("location") if response.is_redirect else None
+        body = moved_to or parse_body(response.text)
+        raise parse_api_error(body, response.status_code, response.headers)
 
     def close(self) -> None:
         if "_http" in vars(self):
@@ -182,6 +146,7 @@ class HttpApi(BaseApi):
             return httpx2.Client(
                 # A redirect would take the conversation to an address that the user did not choose.
                 follow_redirects=False,
+                headers={"accept": "application/json", "user-agent": f"shello/{__version__}"},
                 limits=POOL_LIMITS,
                 transport=direct,
                 event_hooks={"request": [self._set_headers_and_query]},
@@ -198,12 +163,10 @@ class HttpApi(BaseApi):
             ) from None
 
     def _set_headers_and_query(self, request: httpx2.Request) -> None:
-        """Gives a request the endpoint's headers and query, and no others."""
-        is_openai = f".{request.url.host}".endswith(".api.openai.com")
-        allowed = SENT_HEADERS | OPENAI_ACCOUNT_HEADERS if is_openai else SENT_HEADERS
-        for name in set(request.headers) - allowed:
-            del request.headers[name]
-        request.headers.update(self._credentials() | dict(self.endpoint.headers))
+        """Gives a request the endpoint's headers and query."""
+        request.headers.update(
+            self.api_headers() | self._credentials() | dict(self.endpoint.headers)
+        )
         if query := self.url.query:
             request.url = request.url.copy_with(
                 query=b"&".join(filter(None, [query, request.url.query]))
@@ -240,19 +203,18 @@ class HttpApi(BaseApi):
         self.secrets += (each for each in (key, self.url.password) if len(each) >= MIN_SECRET_CHARS)
         return key or NO_KEY
 
-    def _read_events(self, stream: Any) -> Iterator[Json]:
-        is_empty = True
-        body = stream.response.stream = _StallDetector(stream.response.stream, self.max_silence)
-        for event in stream:
+    def _read_events(self, response: httpx2.Response) -> Iterator[Json]:
+        content_type, is_empty = response.headers.get("content-type", ""), True
+        for event in read_events(response, self.max_silence):
             is_empty = False
             yield event
-            body.note_progress()
-        if getattr(stream, "saw_done", False):
-            yield DONE
-        # Only now, as some servers label a real stream wrongly.
         if is_empty:
-            self.check_is_stream(stream.response.headers.get("content-type", ""))
+            self.check_is_stream(content_type)
 
     @property
     def _who(self) -> str:
         return f"{self.endpoint.provider} at {self.url.netloc.decode()}"
+
+
+def _timeout(silence: float) -> httpx2.Timeout:
+    return httpx2.Timeout(silence, connect=CONNECT_TIMEOUT)

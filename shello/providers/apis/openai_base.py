@@ -1,46 +1,24 @@
-"""The base class of Chat Completions and Responses, which both use the OpenAI SDK."""
+"""The base class of Chat Completions and Responses."""
 
+import os
 from collections.abc import Iterator
-from functools import cached_property
-from typing import Any, TypeVar
 
-import openai
+from shello.providers.apis.http_base import HttpApi
 
-from shello.providers.apis.http_base import LIST_TIMEOUT, HttpApi
-from shello.providers.protocol import Json
-
-T = TypeVar("T")
-
-
-class _Stream(openai.Stream[T]):
-    """Notes whether `[DONE]` came. The SDK ends alike there and at a closed connection."""
-
-    saw_done = False
-
-    def _iter_events(self) -> Iterator[Any]:
-        for event in super()._iter_events():
-            self.saw_done = event.data.startswith("[DONE]")
-            yield event
+ACCOUNT_VARIABLES = {"openai-organization": "OPENAI_ORG_ID", "openai-project": "OPENAI_PROJECT_ID"}
 
 
 class OpenAIApi(HttpApi):
     default_url = "https://api.openai.com/v1"
-    sdk_error = openai.APIError
 
-    @cached_property
-    def client(self) -> openai.OpenAI:
-        return openai.OpenAI(admin_api_key="", **self.client_options())
-
-    def post(self, path: str, body: Json) -> Any:
-        return self.client.post(
-            path, body=body, cast_to=object, stream=True, stream_cls=_Stream[object]
-        )
+    def api_headers(self) -> dict[str, str]:
+        if not f".{self.url.host}".endswith(".api.openai.com"):
+            return {}
+        values = {header: os.environ.get(name) for header, name in ACCOUNT_VARIABLES.items()}
+        return {header: value for header, value in values.items() if value}
 
     def models(self) -> Iterator[str]:
-        with self.translated_errors():
-            page: Any = self.client.get(
-                "/models", cast_to=object, options={"timeout": LIST_TIMEOUT}
-            )
+        page = self.get_list("/models")
         for model in page if isinstance(page, list) else page["data"] or ():
             # Gemini lists its models under a prefix that requests do without.
             name = model["id"]

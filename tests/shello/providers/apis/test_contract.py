@@ -1,4 +1,4 @@
-"""What holds on every API, through the real SDKs."""
+"""What holds on every API."""
 
 import json
 
