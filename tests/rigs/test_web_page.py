@@ -8,6 +8,7 @@ import pytest
 
 from tests.support.http_service import HttpService
 from tests.support.incident import HOSTILE
+from tests.support.outage import CAUSE, FIX, work_the_outage
 from tests.support.scripts import run
 from tests.support.service_logs import START, service_log
 from tests.support.web import WebProcess, chromium
@@ -208,3 +209,18 @@ def test_an_open_page_follows_the_log_through_a_restart(shello, incident, open_p
         expect(row(page, ONSET)).to_be_in_viewport()
         expect(page.get_by_role("searchbox")).to_have_value("half typed")
         expect(page.get_by_role("searchbox")).to_be_focused()
+
+
+def test_an_outage_is_told_on_one_screen(shello, model, open_page, expect, tmp_path):
+    """Its screenshot is docs/web.png."""
+    terminal = work_the_outage(shello, model)
+    page = open_page(terminal.run("/web").split()[0], {"width": 1440, "height": 1040})
+    expect(page.locator("#connection")).to_have_text("Live")
+    for words in "Recovered", "502s for /buy (100%", CAUSE, FIX, "after the last change":
+        expect(page.locator("#summary").get_by_text(words)).to_be_in_viewport()
+    expect(page.locator(".plot")).to_have_count(2)
+    expect(page.locator(".plot").last).to_be_in_viewport(ratio=1)
+    expect(page.locator("#activity .rollout")).to_be_in_viewport()
+    page.screenshot(path=tmp_path / "web.png")
+    page.locator("#suspects a.cite").first.click()
+    expect(page.locator("#viewer .cited")).to_contain_text("reason: OOMKilled")
