@@ -1,6 +1,7 @@
 """What is particular to each runtime's dump, as data. A dump that fits no row is inferred.
 
-The patterns match from the start of a line, except those of locks.
+The patterns match from the start of a line, except those of locks. For a new row to be tried, a
+pattern in `dumps/hints.py` must match the start of its dump.
 """
 
 from typing import NamedTuple
