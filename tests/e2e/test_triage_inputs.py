@@ -32,6 +32,16 @@ def test_the_readme_shows_what_the_example_draws_and_a_citation_opens(shello, ou
     assert quoted in terminal.run(f"/show {citation}")
 
 
+def test_the_walk_through_shows_what_its_commands_print(shello, outage):
+    steps = re.findall(r"(?s)⟩ (.*?)\n(.*?)```", (ROOT / "docs/incident.md").read_text())
+    terminal = shello.repl(columns=100, rows=120)
+
+    assert len(steps) == 5
+    for command, shown in steps:
+        drawn = {row.rstrip() for row in terminal.run(command).split("\n")}
+        assert [row for row in shown.splitlines() if row not in drawn and row.strip() != "…"] == []
+
+
 def test_an_archive_gives_the_cause_its_effects_its_rollout_and_paths(shello, outage, tmp_path):
     archive = shutil.make_archive(tmp_path / "outage", "gztar", outage)
 
