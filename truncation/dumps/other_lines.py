@@ -5,11 +5,12 @@ from collections.abc import Sequence
 
 from truncation.classify.clip import clip
 from truncation.classify.severity import levels_by_wording
-from truncation.dumps.rows import Row, fitting, size_of
+from truncation.dumps.rows import Row
 from truncation.structured.summary import Text
 from truncation.text.finding import Finding
 from truncation.text.policy import FIRST_LAST
 from truncation.text.rendering import RenderContext
+from truncation.text.rows import rows_that_fit, size_of_rows
 from truncation.text.units import counted
 
 NumberedLine = tuple[int, str]
@@ -40,13 +41,13 @@ def render_other_lines(lines: Sequence[NumberedLine], budget: int) -> list[Row]:
     if len(lines) < _LINES_A_PIECE and not any(levels_by_wording([line for _, line in lines])):
         budget //= _QUIET_PART
     budget = max(0, budget - _HEADING_CHARS)
-    rows = fitting(map(quoted_row, lines), budget)
+    rows = rows_that_fit(map(quoted_row, lines), budget)
     if len(rows) == len(lines):
         return [Row("[other lines]"), *rows]
     # The truncator numbers the lines that it is given, and the true numbers are longer.
     rows = _chosen(lines, budget)
-    if size_of(rows) > budget:
-        rows = fitting(_chosen(lines, budget * budget // size_of(rows)), budget)
+    if size_of_rows(rows) > budget:
+        rows = rows_that_fit(_chosen(lines, budget * budget // size_of_rows(rows)), budget)
     return [Row(f"[{len(rows):,} of the {counted(len(lines), 'other line')}]"), *rows]
 
 

@@ -10,8 +10,8 @@ from truncation.fleet.differences import PeerDifference
 from truncation.fleet.grouping import Comparison, Member, PeerGroup
 from truncation.fleet.sources import Sources
 from truncation.fleet.states import varying_lines
-from truncation.lookup.rows import rows_that_fit, size_of_rows
 from truncation.text.lines import Ranges, line_ranges
+from truncation.text.rows import rows_that_fit, size_of_rows
 from truncation.text.units import counted
 
 _WIDTH = 300

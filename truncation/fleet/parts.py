@@ -15,8 +15,8 @@ from truncation.fleet.digest import (
 )
 from truncation.fleet.grouping import Comparison, Member, compare_fleet
 from truncation.fleet.sources import Sources
-from truncation.lookup.rows import size_of_rows
 from truncation.records.log_format import LogFormat
+from truncation.text.rows import size_of_rows
 from truncation.text.units import counted
 
 _MIN_SECTION_CHARS = 700  # for a part to be worth more than its heading

@@ -4,8 +4,8 @@ from collections.abc import Iterable
 from itertools import islice
 from typing import NamedTuple
 
-from truncation.lookup.rows import rows_that_fit
 from truncation.text.lines import Ranges, line_ranges
+from truncation.text.rows import rows_that_fit
 
 _MAX_WINDOWS = 5
 _MIN_WINDOW_BYTES = 120

@@ -10,12 +10,12 @@ from truncation.lookup.derived import as_records
 from truncation.lookup.excerpt import Excerpt, ExcerptRow, assemble, numbered_row
 from truncation.lookup.grep import NO_MATCH, GrepLine, GrepPattern, compile_grep
 from truncation.lookup.ranges import LineSpan, QueryError
-from truncation.lookup.rows import rows_that_fit, size_of_rows
 from truncation.lookup.view import MAX_SEPARATE_SPANS, View, redacted
 from truncation.lookup.window import select
 from truncation.records.log_format import LogFormat
 from truncation.text.lines import whole_lines
 from truncation.text.redactor import Redactor
+from truncation.text.rows import rows_that_fit, size_of_rows
 from truncation.text.units import counted
 
 _NOTES_CHARS = 330  # set aside for the heading and for how to get the rest

@@ -4,11 +4,12 @@ import re
 from collections.abc import Iterator
 
 from truncation.dumps.other_lines import log_findings, render_other_lines
-from truncation.dumps.rows import Row, size_of, summary_of
+from truncation.dumps.rows import Row, summary_of
 from truncation.dumps.slow_queries.readers import read_mysql, reader_for
 from truncation.dumps.slow_queries.totals import QueryTotals, SlowLog, add_up
 from truncation.structured.summary import Summary, Text, Unstructured
 from truncation.text.finding import Finding
+from truncation.text.rows import size_of_rows
 from truncation.text.units import counted, format_duration, format_number
 from truncation.text.wording import percent
 from truncation.times.prefix import is_log, time_in
@@ -39,7 +40,7 @@ def summarise(text: Text, budget: int) -> Summary:
     if read is not read_mysql and is_log(bytes(text[: 1 << 16])):
         findings += log_findings(text)
     rest = render_other_lines(log.others, budget // 2)
-    rows = _ranking(log, text, budget - size_of(rest))
+    rows = _ranking(log, text, budget - size_of_rows(rest))
     return summary_of(rows + rest, findings, "queries by total time", budget)
 
 
@@ -65,7 +66,7 @@ def _ranking(log: SlowLog, text: Text, budget: int) -> list[Row]:
     slowest = max(log.queries, key=lambda query: query.slowest.milliseconds)
     listed = log.queries[: min(_MAX_LISTED, max(_MIN_LISTED, worth))]
     blocks: dict[int, list[Row]] = {}
-    budget -= size_of(rows) + _LAST_ROW_CHARS
+    budget -= size_of_rows(rows) + _LAST_ROW_CHARS
     width = min(_QUERY_CHARS, max(_QUERY_CHARS_IN_FINDING, budget // 8))
     for query in [*listed[:3], slowest, *listed]:  # a rare query may be the slowest of all
         share = f"{query.milliseconds / log.milliseconds:.1%}"
@@ -75,8 +76,8 @@ def _ranking(log: SlowLog, text: Text, budget: int) -> list[Row]:
                 f"{query.slowest_line}: {_shortened(query.first.shape, width)}", query.slowest_line
             ),
         ]
-        if id(query) not in blocks and size_of(block) <= budget:
-            blocks[id(query)], budget = block, budget - size_of(block)
+        if id(query) not in blocks and size_of_rows(block) <= budget:
+            blocks[id(query)], budget = block, budget - size_of_rows(block)
     rows += [row for query in log.queries for row in blocks.get(id(query), ())]
     if rest := [query for query in log.queries if id(query) not in blocks]:
         calls, time = sum(one.calls for one in rest), sum(one.milliseconds for one in rest)

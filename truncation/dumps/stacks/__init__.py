@@ -9,7 +9,7 @@ from bisect import bisect
 from collections import Counter
 
 from truncation.dumps.other_lines import NumberedLine, quoted_row, render_other_lines
-from truncation.dumps.rows import Row, fitting, size_of, summary_of
+from truncation.dumps.rows import Row, summary_of
 from truncation.dumps.stacks.dump import Dump
 from truncation.dumps.stacks.findings import find_in_dump
 from truncation.dumps.stacks.histogram import split_histogram
@@ -23,6 +23,7 @@ from truncation.dumps.stacks.profiles import (
 from truncation.dumps.stacks.render import render_dump
 from truncation.dumps.stacks.threads import Threads, read_threads
 from truncation.structured.summary import Summary, Text, Unstructured
+from truncation.text.rows import rows_that_fit, size_of_rows
 
 _MIN_STACKS = 3
 _MIN_DUMP_SHARE = 0.5  # of the lines; below it, the output is a log with a dump inside
@@ -54,7 +55,7 @@ def summarise(text: Text, budget: int) -> Summary:
     others = [pair for pair in others if pair[0] not in {row.line for row in crash}]
     part = 2 if len(others) >= _MIN_LOG_LINES else 4
     rest = histogram + render_other_lines(others, budget // part) if is_dump else []
-    room = budget - size_of(crash + rest)
+    room = budget - size_of_rows(crash + rest)
     if dump:
         findings, rows = find_in_dump(dump), render_dump(dump, room)
     else:
@@ -78,7 +79,7 @@ def _has_run_of_stacks(read: Threads) -> bool:
 def _crash_rows(first: int, others: list[NumberedLine], budget: int) -> list[Row]:
     """Returns the line that says why the program died, and those just below it."""
     near = (pair for pair in others if first <= pair[0] < first + _CRASH_LINES)
-    return fitting(map(quoted_row, near), budget)
+    return rows_that_fit(map(quoted_row, near), budget)
 
 
 def _telling_lines(read: Threads) -> list[NumberedLine]:

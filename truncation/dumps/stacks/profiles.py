@@ -4,12 +4,13 @@ import re
 from collections import Counter
 from functools import lru_cache
 
-from truncation.dumps.rows import Row, fitting, size_of
+from truncation.dumps.rows import Row
 from truncation.dumps.stacks.frames import Origin, StackFrame, new_frame
 from truncation.dumps.stacks.render import frame_rows
 from truncation.dumps.stacks.runtimes import Runtime
 from truncation.dumps.stacks.threads import Stack, Thread, Threads
 from truncation.text.finding import Finding
+from truncation.text.rows import rows_that_fit, size_of_rows
 from truncation.text.units import counted
 from truncation.text.wording import percent
 
@@ -123,14 +124,14 @@ def render_profile(profile: CpuProfile, budget: int) -> list[Row]:
         and profile.frame_of(function).origin > Origin.RUNTIME
     }
     for title, counts in ("samples in the function itself", leaves), ("with callees", callers):
-        rows += fitting(_function_rows(profile, title, counts), budget // 4)
+        rows += rows_that_fit(_function_rows(profile, title, counts), budget // 4)
     shown = 0
     for stack, count in profile.stacks.most_common(_MAX_STACKS):
         sample = profile.examples[stack]
         heading = Row(f"[{counted(count, 'sample')}, {profile.share(count)}; line {sample.line}]")
         block = [heading, *frame_rows(sample.stack, sample.line, _FRAMES)]
         is_worth = len(stack) > 1 and count >= _MIN_SHOWN_SHARE * profile.total
-        if is_worth and size_of(rows + block) < budget - 60:
+        if is_worth and size_of_rows(rows + block) < budget - 60:
             rows, shown = rows + block, shown + count
     if shown and (rest := profile.total - profile.idle - shown):
         rows.append(Row(f"[not shown: the stacks of {counted(rest, 'sample')}]"))

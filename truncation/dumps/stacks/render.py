@@ -3,12 +3,13 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from truncation.dumps.rows import Row, size_of
+from truncation.dumps.rows import Row
 from truncation.dumps.stacks.activity import Activity, call_of, site_of
 from truncation.dumps.stacks.dump import Dump, lock_name
 from truncation.dumps.stacks.frames import Origin, StackFrame
 from truncation.dumps.stacks.groups import Group, innermost, name_patterns
 from truncation.dumps.stacks.threads import Stack
+from truncation.text.rows import size_of_rows
 from truncation.text.wording import span_of
 
 _BRIEF, _USUAL, _FULL = 3, 8, 24  # frames
@@ -29,7 +30,7 @@ def render_dump(dump: Dump, budget: int) -> list[Row]:
         one for one in idle if one is idle[0] or one.size > 1 or one.site.origin > Origin.RUNTIME
     ]
     top = [Row(_overview(dump))]
-    budget -= size_of(top) + _LEFT_OUT_CHARS
+    budget -= size_of_rows(top) + _LEFT_OUT_CHARS
     shown: dict[Group, list[Row]] = {}
     headings: dict[Group, Row] = {}
     depths: Counter[Group] = Counter()
@@ -38,7 +39,7 @@ def render_dump(dump: Dump, budget: int) -> list[Row]:
             headings[group] = headings.get(group) or Row(_heading(dump, group))
             stack = _shared_stack(group)
             rows = [headings[group], *frame_rows(stack, group.first.line, depth)]
-            if (more := size_of(rows) - size_of(shown.get(group, []))) <= budget:
+            if (more := size_of_rows(rows) - size_of_rows(shown.get(group, []))) <= budget:
                 shown[group], depths[group], budget = rows, depth, budget - more
     order = sorted([*busy, *idle], key=lambda group: (not group.has_crashed, _is_minor(group)))
     rows = [row for group in order for row in shown.get(group, [])]

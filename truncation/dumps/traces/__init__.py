@@ -4,13 +4,14 @@
 """
 
 from truncation.dumps.other_lines import render_other_lines
-from truncation.dumps.rows import size_of, summary_of
+from truncation.dumps.rows import summary_of
 from truncation.dumps.traces.analysis import failures, fold_names, repeats
 from truncation.dumps.traces.findings import find_in_traces
 from truncation.dumps.traces.formats import read_spans
 from truncation.dumps.traces.render import render_traces
 from truncation.dumps.traces.spans import link
 from truncation.structured.summary import Summary, Text, Unstructured
+from truncation.text.rows import size_of_rows
 
 
 def summarise(text: Text, budget: int) -> Summary:
@@ -24,5 +25,5 @@ def summarise(text: Text, budget: int) -> Summary:
     if len(others) > len(spans):
         return summary_of([], findings, "", budget)
     rest = render_other_lines(others, budget // 4)
-    rows = render_traces(traces, failed, budget - size_of(rest))
+    rows = render_traces(traces, failed, budget - size_of_rows(rest))
     return summary_of(rows + rest, findings, "critical path", budget)

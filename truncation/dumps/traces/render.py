@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from truncation.dumps.rows import Row, fitting, size_of
+from truncation.dumps.rows import Row
 from truncation.dumps.traces.analysis import (
     detail_shape,
     grouped,
@@ -12,6 +12,7 @@ from truncation.dumps.traces.analysis import (
     self_times,
 )
 from truncation.dumps.traces.spans import Span, Trace, critical_path
+from truncation.text.rows import rows_that_fit, size_of_rows
 from truncation.text.units import counted, format_duration
 from truncation.text.wording import percent
 
@@ -35,14 +36,14 @@ def render_traces(
         _path(slowest, len(traces) > 1),
     ]
     top = [Row(_overview(traces, spans))]
-    budget -= size_of(top)
+    budget -= size_of_rows(top)
     # The shortest takes its share first, and leaves what it does not need to the others.
-    for done, section in enumerate(sorted(sections, key=size_of)):
+    for done, section in enumerate(sorted(sections, key=size_of_rows)):
         room = budget // (len(sections) - done)
-        if size_of(section) > room:
-            kept = fitting(section, room - len("[… 99 more]\n"))
+        if size_of_rows(section) > room:
+            kept = rows_that_fit(section, room - len("[… 99 more]\n"))
             section[:] = [*kept, Row(f"[… {len(section) - len(kept)} more]")] if kept[1:] else []
-        budget -= size_of(section)
+        budget -= size_of_rows(section)
     return top + [row for section in sections for row in section]
 
 
