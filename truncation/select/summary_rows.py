@@ -9,6 +9,7 @@ from truncation.select.lines import Line
 from truncation.select.page import Page
 from truncation.select.survey import Survey
 from truncation.text.units import counted
+from truncation.text.wording import first_few
 from truncation.times.prefix import time_in
 
 _NEAR_LINES = 10
@@ -29,8 +30,7 @@ def overview_rows(survey: Survey, found: LogFindings, budget: int) -> str:
 def _fields(survey: Survey, found: LogFindings) -> str:
     wrappers = [name for name in survey.records.envelopes.names if not name.startswith("__")]
     names = list(dict.fromkeys([*found.fields, *wrappers]))
-    more = f" and {len(names) - _MAX_FIELDS} more" if len(names) > _MAX_FIELDS else ""
-    return f"Fields to query: {', '.join(names[:_MAX_FIELDS])}{more}" if names else ""
+    return f"Fields to query: {first_few(names, _MAX_FIELDS)}" if names else ""
 
 
 def error_summary(

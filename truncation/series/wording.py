@@ -9,7 +9,7 @@ from truncation.series.stats import even_parts, mean
 from truncation.text.finding import Finding
 from truncation.text.sparkline import sparkline
 from truncation.text.units import format_bytes, format_duration, format_number
-from truncation.text.wording import span_of
+from truncation.text.wording import clipped, span_of
 from truncation.times.clock import DAY
 
 _BARS = 24
@@ -21,7 +21,7 @@ def one_line(text: str, max_chars: int) -> str:
     """Returns text from the input, whose escapes may have hidden anything, fit for a sentence."""
     if not text.isprintable():
         text = "".join(char if char.isprintable() else " " for char in text)
-    return text if len(text) <= max_chars else text[: max_chars - 1] + "…"
+    return clipped(text, max_chars)
 
 
 def title_of(series: Series, hidden: Collection[str] = ()) -> str:

@@ -1,6 +1,7 @@
-"""The words in which findings give shares, factors, spans of time and quotations."""
+"""The words in which findings give shares, factors, spans of time, lists and quotations."""
 
 import re
+from collections.abc import Sequence
 
 from truncation.text.units import format_number
 
@@ -29,8 +30,19 @@ def the_other(count: int) -> str:
     return "the other one" if count == 1 else f"the other {count}"
 
 
+def first_few(names: Sequence[str], most: int) -> str:
+    """Returns a text such as "a, b, c and 2 more"."""
+    more = f" and {len(names) - most} more" if len(names) > most else ""
+    return ", ".join(names[:most]) + more
+
+
+def clipped(text: str, max_chars: int) -> str:
+    """Cuts the text to `max_chars`, with an ellipsis if it was longer."""
+    return text if len(text) <= max_chars else text[: max_chars - 1] + "…"
+
+
 def quoted(message: str, max_chars: int = _MAX_QUOTED_CHARS) -> str:
     """Returns the start of a message's first line, in quotes."""
     text = " ".join(message.partition("\n")[0].split())
     text = _THREAD_OR_LOGGER.sub("", text) or text
-    return f'"{text[: max_chars - 1]}…"' if len(text) > max_chars else f'"{text}"'
+    return f'"{clipped(text, max_chars)}"'

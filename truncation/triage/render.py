@@ -6,6 +6,7 @@ from itertools import chain, zip_longest
 from typing import NamedTuple
 
 from truncation.text.units import counted
+from truncation.text.wording import clipped, first_few
 from truncation.triage.evidence import Quote
 from truncation.triage.observations import Change, Observations
 from truncation.triage.ranking import Suspect, rank_suspects
@@ -87,7 +88,7 @@ class TriageRenderer:
             digest = self._digest(ranked, count, detail)
             if len(digest.text) <= budget:
                 break
-        return digest._replace(text=_cut(digest.text, budget))
+        return digest._replace(text=clipped(digest.text, budget))
 
     def changes(self, budget: int = DEFAULT_BUDGET) -> TriageDigest:
         """Returns the changes alone, in time order. Where not all fit, the latest are kept."""
@@ -98,7 +99,7 @@ class TriageRenderer:
             text = self._joined([lines, self._coverage(budget // 6)])
             if len(text) <= budget or count <= 1:
                 rows = list(map(self._change_row, latest))
-                return TriageDigest(_cut(text, budget), [], rows, self._cited)
+                return TriageDigest(clipped(text, budget), [], rows, self._cited)
             count -= 1
 
     def _digest(self, ranked: Sequence[Suspect], count: int, detail: _Detail) -> TriageDigest:
@@ -152,9 +153,8 @@ class TriageRenderer:
             yield f"   {self._cite(quote)} {quote.text}"
         if suspect.change and detail.changes:
             yield f"   Just before: {self._spell(suspect.change)}"
-        if names := row.effects:
-            more = f" and {len(names) - _MAX_EFFECTS} more" if len(names) > _MAX_EFFECTS else ""
-            yield f"   Explains the trouble of: {', '.join(names[:_MAX_EFFECTS])}{more}"
+        if row.effects:
+            yield f"   Explains the trouble of: {first_few(row.effects, _MAX_EFFECTS)}"
         if row.command and detail.quotes:
             yield f"   Next: {row.command}"
 
@@ -190,7 +190,7 @@ class TriageRenderer:
 
 def _listed(items: Sequence[str], limit: int) -> str:
     """Joins as many items as fit, and counts the rest."""
-    text = _cut(items[0], limit)
+    text = clipped(items[0], limit)
     for index, item in enumerate(items[1:], 1):
         if len(text) + len(item) > limit:
             return f"{text}; and {len(items) - index:,} more"
@@ -200,7 +200,3 @@ def _listed(items: Sequence[str], limit: int) -> str:
 
 def _one_line(line: str) -> str:
     return " ".join(line.splitlines())
-
-
-def _cut(text: str, limit: int) -> str:
-    return text if len(text) <= limit else text[: limit - 1] + "…"

@@ -9,6 +9,7 @@ from truncation.dumps.stacks.activity import Activity, activity_of, site_of
 from truncation.dumps.stacks.frames import Origin, StackFrame
 from truncation.dumps.stacks.locks import Contention, Contentions, each_once
 from truncation.dumps.stacks.threads import Thread
+from truncation.text.wording import clipped
 
 _MAX_EXACT_GROUPS = 15  # the smaller ones are folded by their innermost frames alone
 _MAX_NAME_PATTERNS = 3
@@ -151,4 +152,4 @@ def name_patterns(threads: Iterable[Thread]) -> str:
 
 
 def quoted_name(name: str) -> str:
-    return f'"{name[: _MAX_NAME_CHARS - 1]}…"' if len(name) > _MAX_NAME_CHARS else f'"{name}"'
+    return f'"{clipped(name, _MAX_NAME_CHARS)}"'

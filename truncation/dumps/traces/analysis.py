@@ -8,6 +8,7 @@ from typing import NamedTuple, TypeVar
 
 from truncation.dumps.slow_queries.normalise import sql_shape
 from truncation.dumps.traces.spans import Operation, Span, Trace, covered, deepest_errors
+from truncation.text.wording import clipped
 
 MIN_REPEATS = 10
 _MIN_SEQUENTIAL_SHARE = 0.7  # calls that overlap more than this allows are a fan-out
@@ -50,7 +51,7 @@ def label(operation: Operation) -> str:
 def one_line(text: str, width: int = _MAX_NAME_CHARS) -> str:
     """Returns it shortened, without the control characters that JSON's escapes can hold."""
     text = " ".join("".join(c if c.isprintable() else " " for c in text[: 4 * width]).split())
-    return text if len(text) <= width else f"{text[: width - 1]}…"
+    return clipped(text, width)
 
 
 def detail_shape(span: Span) -> str:

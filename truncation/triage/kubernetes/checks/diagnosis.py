@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 from typing import NamedTuple
 
+from truncation.text.wording import first_few
 from truncation.triage.evidence import shortened
 from truncation.triage.kubernetes.addresses import AddressBook
 from truncation.triage.kubernetes.cluster import Cluster
@@ -74,7 +75,7 @@ def listed(names: Iterable[str]) -> str:
     """Returns a text such as "a, b, c and 2 more"."""
     distinct = list(dict.fromkeys(names))
     if len(distinct) > _MAX_LISTED:
-        return f"{', '.join(distinct[:_MAX_LISTED])} and {len(distinct) - _MAX_LISTED} more"
+        return first_few(distinct, _MAX_LISTED)
     return " and ".join(filter(None, [", ".join(distinct[:-1]), *distinct[-1:]]))
 
 
