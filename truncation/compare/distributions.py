@@ -2,7 +2,6 @@
 
 from itertools import pairwise
 from math import log, sqrt
-from statistics import median
 from typing import NamedTuple
 
 from truncation.compare.significance import Share
@@ -11,6 +10,7 @@ from truncation.findings.narrowing import Narrowing, narrow
 from truncation.profile.dimensions import Dimension, Use
 from truncation.profile.measures import MIN_ROWS, Measure, ratio
 from truncation.profile.sampled_log import Rows
+from truncation.series.stats import median
 from truncation.text.wording import percent
 
 _MIN_TIMING_RATIO, _MIN_OTHER_RATIO = 2.0, 3.0
@@ -48,22 +48,22 @@ class Reference:
 
     def __init__(self, measure: Measure, usual: Rows, dimensions: list[Dimension]) -> None:
         self._measure, self._dimensions = measure, dimensions
-        self.residuals: dict[int, float] = {}
+        self._residuals: dict[int, float] = {}
         self._group_of: dict[int, int] = {}
         is_usual = set(usual).__contains__
         for number, group in enumerate(measure.groups):
             if len(known := list(filter(is_usual, group))) >= MIN_ROWS:
                 level = median(map(measure.logs.__getitem__, known))
-                self.residuals |= {row: measure.logs[row] - level for row in group}
+                self._residuals |= {row: measure.logs[row] - level for row in group}
                 self._group_of |= dict.fromkeys(group, number)
-        self._usual = [row for row in usual if row in self.residuals]
-        self._values = [self.residuals[row] for row in self._usual]
+        self._usual = [row for row in usual if row in self._residuals]
+        self._values = [self._residuals[row] for row in self._usual]
         self._noise = _MAD_TO_DEVIATION * median(map(abs, self._values or [0]))
         self._usual_far: dict[float, Share] = {}
 
     def shift_in(self, rows: Rows, sign: int) -> Shift | None:
         """`sign` is +1 for a rise and -1 for a fall."""
-        rows = [row for row in rows if row in self.residuals]
+        rows = [row for row in rows if row in self._residuals]
         if len(rows) < MIN_ROWS or self._counts_up(rows):
             return None
         least = 0.75 * log(_MIN_TIMING_RATIO if self._measure.is_timing else _MIN_OTHER_RATIO)
@@ -72,6 +72,10 @@ class Reference:
         part = next(filter(None, found), None)
         whole = self._step(rows, Narrowing([]), sign)
         return (whole or part) if not part or part.tail else part
+
+    def typical_row(self, shift: Shift) -> int:
+        """Returns the record whose value is the median of the shift."""
+        return sorted(shift.rows, key=self._residuals.__getitem__)[len(shift.rows) // 2]
 
     def _counts_up(self, rows: Rows) -> bool:
         """Whether it is a running total, which says only how long the program has run."""
@@ -83,7 +87,7 @@ class Reference:
         if limit not in self._usual_far:
             usual_far = sum(value / limit > 1 for value in self._values)
             self._usual_far[limit] = Share(usual_far, len(self._values))
-        usual, far = self._usual_far[limit], {r for r in rows if self.residuals[r] / limit > 1}
+        usual, far = self._usual_far[limit], {r for r in rows if self._residuals[r] / limit > 1}
         if not Share(len(far), len(rows)).exceeds(usual, 1, _MIN_ODDS_TO_NARROW):
             return None
         during, span = _span(rows, far)
@@ -91,7 +95,7 @@ class Reference:
         during, span = _span(where.filter(rows), far)
         slow = [row for row in during if row in far]
         if len(alike := where.filter(self._usual)) >= MIN_ROWS and where.terms:
-            usual = Share(sum(self.residuals[row] / limit > 1 for row in alike), len(alike))
+            usual = Share(sum(self._residuals[row] / limit > 1 for row in alike), len(alike))
         own, overall = Share(len(slow), len(during)), Share(len(slow), len(where.filter(rows)))
         if not own.exceeds(usual, _MIN_FAR_RATIO, _MIN_ODDS_OF_PART):
             return None
@@ -101,7 +105,7 @@ class Reference:
             return step._replace(span=span)
         is_slow = limit > 0 and self._measure.is_timing
         if is_slow and overall.exceeds(usual, _MIN_TAIL_RATIO, _MIN_ODDS_OF_TAIL):
-            change = median(map(self.residuals.__getitem__, slow))
+            change = median(map(self._residuals.__getitem__, slow))
             tail = usual.rate, own.rate
             shift = Shift(self._measure, slow, self._like(slow, where), change, where, span, tail)
             return shift if self._is_noticeable(shift) else None
@@ -110,11 +114,11 @@ class Reference:
     def _step(self, rows: Rows, where: Narrowing, sign: int) -> Shift | None:
         if len(rows) < MIN_ROWS:
             return None
-        level = median(map(self.residuals.__getitem__, rows))
+        level = median(map(self._residuals.__getitem__, rows))
         if sign * level < log(_MIN_RATIO_OF_MANY):
             return None
         usual = self._like(rows, where)
-        change = level - median(map(self.residuals.__getitem__, usual))
+        change = level - median(map(self._residuals.__getitem__, usual))
         error = _MEDIAN_ERROR * self._noise * sqrt(1 / len(rows) + 1 / len(usual))
         least = _MIN_TIMING_RATIO if self._measure.is_timing else _MIN_OTHER_RATIO
         if self._measure.is_timing and sign > 0 and min(len(rows), len(usual)) >= _MANY_ROWS:

@@ -17,8 +17,7 @@ from truncation.profile.measures import measures_of, ratio
 from truncation.profile.messages import KIND
 from truncation.profile.sampled_log import Rows, rows_by
 from truncation.text.finding import Finding
-from truncation.text.units import format_number
-from truncation.text.wording import factor, percent
+from truncation.text.wording import factor, percent, record_rates
 
 MIN_RATE_RATIO, MIN_SECONDS = 2.5, 10  # of records a second, and of a log that has such a rate
 _MIN_EVENT_RATIO, _MIN_KIND_RATIO = 3.0, 4.0
@@ -55,11 +54,6 @@ def compare_logs(logs: JoinedLogs, min_rate_ratio: float = MIN_RATE_RATIO) -> li
 
 def _strongest_first(changes: Iterator[LogChange]) -> list[LogChange]:
     return sorted(changes, key=lambda change: -change.finding.strength)
-
-
-def _spell_rates(*rates: float) -> str:
-    unit, seconds = ("minute", 60) if max(rates) < 10 else ("second", 1)
-    return f"{' → '.join(format_number(rate * seconds) for rate in rates)} records a {unit}"
 
 
 class _Comparer:
@@ -156,8 +150,7 @@ class _Comparer:
                 f" ({shift.figures})"
             )
             strength = measure.strength(shift.change) - (_BETTER if shift.change < 0 else 0)
-            typical = sorted(shift.rows, key=reference.residuals.__getitem__)[len(shift.rows) // 2]
-            row = shift.span[0] if shift.span else typical
+            row = shift.span[0] if shift.span else reference.typical_row(shift)
             finding = self._finding(text, row, strength, shift.where, bool(shift.span))
             is_worse = shift.change > 0 or not measure.is_timing
             yield LogChange(("measure", measure.name), finding, is_worse)
@@ -172,7 +165,7 @@ class _Comparer:
             moved = f"fell {factor(usual.rate / own.rate)}"
         else:
             return
-        text = f"the rate {moved} ({_spell_rates(usual.rate, own.rate)})"
+        text = f"the rate {moved} ({record_rates(usual.rate, own.rate)})"
         yield LogChange(("rate", ""), self._finding(text, self._own.rows[0], _RATE))
 
     def values(self) -> Iterator[LogChange]:

@@ -1,15 +1,14 @@
 """Finds where the rate of a log's records jumped or dropped."""
 
 from bisect import bisect_left
-from itertools import accumulate, pairwise
+from itertools import pairwise
 from math import log
-from statistics import median
 
 from truncation.findings.narrowing import Narrowing, narrow
 from truncation.profile.sampled_log import SampledLog
+from truncation.series.stats import median, running_sums
 from truncation.text.finding import Finding
-from truncation.text.units import format_number
-from truncation.text.wording import factor
+from truncation.text.wording import factor, record_rates
 
 _MAX_BINS, _MIN_BINS = 40, 13
 _MIN_PER_BIN, _AMPLE_PER_BIN = 5, 25  # records
@@ -41,7 +40,9 @@ def rate_findings(records: SampledLog) -> list[Finding]:
         where = narrow(records.dimensions, during, others, len(inside) / len(outside))
     moved = f"rose {factor(rate / usual)}" if rate > usual else f"fell {factor(usual / rate)}"
     when = records.when(during[0], None if end == bins else during[-1])
-    text = f"the rate {moved} {when} {where.phrase} ({_spell(records, usual, rate)})"
+    scale = records.profile.everything.scale
+    figures = records.about + record_rates(usual * scale, rate * scale)
+    text = f"the rate {moved} {when} {where.phrase} ({figures})"
     strength = _ROSE if rate > usual else _FELL
     first, ended = during[0], None if end == bins else during[-1]
     plot = records.plot_rate("records", records.rows)
@@ -62,16 +63,9 @@ def _stands_clear(inside: list[int], outside: list[int]) -> bool:
     )
 
 
-def _spell(records: SampledLog, *rates: float) -> str:
-    scale = records.profile.everything.scale
-    unit, seconds = ("minute", 60) if max(rates) * scale < 10 else ("second", 1)
-    numbers = " → ".join(format_number(rate * scale * seconds) for rate in rates)
-    return f"{records.about}{numbers} records a {unit}"
-
-
 def _best_stretch(values: list[float]) -> tuple[int, int]:
     """Returns the run whose mean differs most surely from the rest. It is never the start-up."""
-    sums, size = [0.0, *accumulate(values)], len(values)
+    sums, size = running_sums(values), len(values)
 
     def contrast(run: tuple[int, int]) -> float:
         length, inside = run[1] - run[0], sums[run[1]] - sums[run[0]]

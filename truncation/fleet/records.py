@@ -111,9 +111,8 @@ class PeerRecords:
         if shift.span:
             label += f" from {self._time(index, shift.span[0])}"
             label += f" to {self._time(index, end)}" if (end := shift.span[1]) else ""
-        typical = sorted(shift.rows, key=reference.residuals.__getitem__)[len(shift.rows) // 2]
         label += f" (median {own}; usual: {usual}), as in"
-        line = self._line(index, typical)
+        line = self._line(index, reference.typical_row(shift))
         return PeerDifference(("measure", name, direction), label, Severity.WARNING, line)
 
     def _statuses(self) -> Iterator[_Found]:

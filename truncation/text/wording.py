@@ -1,4 +1,4 @@
-"""The words in which findings give shares, factors, spans of time, lists and quotations."""
+"""The words in which findings give shares, factors, rates, spans of time, lists and quotations."""
 
 import re
 from collections.abc import Sequence
@@ -24,6 +24,12 @@ def span_of(seconds: float) -> str:
         if seconds >= 2 * size:
             return f"{seconds / size:.0f} {unit}"
     return f"{format_number(seconds)} s"
+
+
+def record_rates(*per_second: float) -> str:
+    """Returns a text such as "12 → 90 records a minute"."""
+    unit, seconds = ("minute", 60) if max(per_second) < 10 else ("second", 1)
+    return f"{' → '.join(format_number(rate * seconds) for rate in per_second)} records a {unit}"
 
 
 def the_other(count: int) -> str:
