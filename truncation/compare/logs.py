@@ -5,7 +5,7 @@ from math import log10
 from typing import NamedTuple
 
 from truncation.compare.distributions import Reference
-from truncation.compare.joined import JoinedLogs
+from truncation.compare.joined_logs import JoinedLogs
 from truncation.compare.shares import constants_that_changed, shares_that_moved
 from truncation.compare.significance import Share
 from truncation.findings.bursts import find_burst

@@ -6,7 +6,7 @@ from hashlib import blake2b
 
 from truncation.compare.difference import Difference
 from truncation.compare.entries import is_json, table_of
-from truncation.compare.joined import JoinedLogs, add_to_profile
+from truncation.compare.joined_logs import JoinedLogs, add_to_profile
 from truncation.compare.key_values import compare_states
 from truncation.compare.line_kinds import LineKinds, compare_kinds
 from truncation.compare.logs import compare_logs

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from http import HTTPStatus
 from typing import Any, NamedTuple
 
-from truncation.compare.joined import JoinedLogs
+from truncation.compare.joined_logs import JoinedLogs
 from truncation.compare.significance import Share
 from truncation.compare.volatile import steady_part
 from truncation.findings.log_findings import MIN_RECORDS

@@ -7,19 +7,19 @@ differences, and `digest` writes the result.
 
 from truncation.fleet.digest import FleetDigest, digest_fleet
 from truncation.fleet.grouping import Comparison, Member, PeerGroup, compare_fleet
+from truncation.fleet.masked_outputs import MaskedOutputs
 from truncation.fleet.merge import merge_by_time
 from truncation.fleet.parts import compare_parts, digest_parts
 from truncation.fleet.peer_output import PeerOutput, PeerReader
-from truncation.fleet.sources import Sources
 
 __all__ = [
     "Comparison",
     "FleetDigest",
+    "MaskedOutputs",
     "Member",
     "PeerGroup",
     "PeerOutput",
     "PeerReader",
-    "Sources",
     "compare_fleet",
     "compare_parts",
     "digest_fleet",

@@ -8,7 +8,7 @@ from truncation.classify.clip import clip
 from truncation.classify.cues import Severity
 from truncation.fleet.differences import PeerDifference
 from truncation.fleet.grouping import Comparison, Member, PeerGroup
-from truncation.fleet.sources import Sources
+from truncation.fleet.masked_outputs import MaskedOutputs
 from truncation.fleet.states import varying_lines
 from truncation.text.lines import Ranges, line_ranges
 from truncation.text.rows import rows_that_fit, size_of_rows
@@ -42,24 +42,24 @@ class DigestRow(NamedTuple):
 
 
 def digest_fleet(
-    comparison: Comparison, sources: Sources, *, budget: int, noun: str = "target"
+    comparison: Comparison, masked: MaskedOutputs, *, budget: int, noun: str = "target"
 ) -> FleetDigest:
     """Returns one digest of all the outputs, in at most `budget` characters."""
     headline = summary_of(comparison, noun)
     head = [DigestRow(text) for text in (f"{headline}.", comparison.caveat) if text]
-    rows = rows_of(comparison, sources, budget - size_of_rows(head))
+    rows = rows_of(comparison, masked, budget - size_of_rows(head))
     return assemble_digest(head + rows, headline, budget)
 
 
-def rows_of(comparison: Comparison, sources: Sources, budget: int) -> list[DigestRow]:
+def rows_of(comparison: Comparison, masked: MaskedOutputs, budget: int) -> list[DigestRow]:
     """Returns the digest's body. Differences get the budget first, and a sample the rest."""
     share = int(budget * _UNANSWERED_SHARE) if comparison.answered else budget
-    unanswered = rows_that_fit(_unanswered_rows(comparison.unanswered, sources, share), share)
+    unanswered = rows_that_fit(_unanswered_rows(comparison.unanswered, masked, share), share)
     budget -= size_of_rows(unanswered)
     spared = min(budget // 4, _MAX_SAMPLE_CHARS) if comparison.alike else 0
-    different = _different_rows(comparison, sources, budget - spared)
+    different = _different_rows(comparison, masked, budget - spared)
     return [
-        *_alike_rows(comparison, sources, budget - size_of_rows(different)),
+        *_alike_rows(comparison, masked, budget - size_of_rows(different)),
         *different,
         *unanswered,
     ]
@@ -103,7 +103,7 @@ def headline_of(alike: int, occasional: int, answered: int, unanswered: int, nou
     return ", ".join(parts)
 
 
-def _alike_rows(comparison: Comparison, sources: Sources, budget: int) -> list[DigestRow]:
+def _alike_rows(comparison: Comparison, masked: MaskedOutputs, budget: int) -> list[DigestRow]:
     if not comparison.alike:
         return []
     first, count = comparison.alike[0], len(comparison.alike)
@@ -114,11 +114,11 @@ def _alike_rows(comparison: Comparison, sources: Sources, budget: int) -> list[D
         return rows_that_fit([*rows, DigestRow("No output.")], budget)
     if count > 1:
         rows.append(DigestRow(f"What {first.name} said ({first.cache_id}):"))
-    notes = _varying_rows(comparison.alike, sources) or _shared_errors(comparison.alike, sources)
+    notes = _varying_rows(comparison.alike, masked) or _shared_errors(comparison.alike, masked)
     varying = rows_that_fit(notes, budget // 3)
     left = budget - size_of_rows(rows) - size_of_rows(varying) - 1
     sample_budget = min(left, _MAX_SAMPLE_CHARS) if count > 1 else left
-    if sample := sources.digest(first.cache_id, sample_budget):
+    if sample := masked.digest(first.cache_id, sample_budget):
         text = sample.text.rstrip("\n")
         rows.append(DigestRow(text, first.cache_id, sample.shown, text))
     else:
@@ -126,19 +126,19 @@ def _alike_rows(comparison: Comparison, sources: Sources, budget: int) -> list[D
     return rows_that_fit(rows + varying, budget)
 
 
-def _varying_rows(alike: Sequence[Member], sources: Sources) -> list[DigestRow]:
+def _varying_rows(alike: Sequence[Member], masked: MaskedOutputs) -> list[DigestRow]:
     """Quotes values that were taken for ids or measurements, since one may be a setting."""
     first, *others = alike
     for other in others:
         if numbers := varying_lines(first.output, other.output):
             note = f"{other.name} has other values in {counted(len(numbers), 'line')}"
-            lines = sources.lines(other.cache_id, numbers[:_MAX_VARYING])
+            lines = masked.lines(other.cache_id, numbers[:_MAX_VARYING])
             quotes = (_quote("", other.cache_id, *line, _WIDTH) for line in lines.items())
             return [DigestRow(f"Ids and measurements vary among these. {note}:"), *quotes]
     return []
 
 
-def _shared_errors(alike: Sequence[Member], sources: Sources) -> list[DigestRow]:
+def _shared_errors(alike: Sequence[Member], masked: MaskedOutputs) -> list[DigestRow]:
     """Quotes the errors that most of these have, since the one that is shown may have none."""
     having = defaultdict(list)
     for member in alike:
@@ -149,7 +149,7 @@ def _shared_errors(alike: Sequence[Member], sources: Sources) -> list[DigestRow]
     rows = []
     for places in sorted(having.values(), key=len, reverse=True)[:_MAX_VARYING]:
         cache_id, number = places[0]
-        if len(places) > 1 and (line := sources.lines(cache_id, [number]).get(number)):
+        if len(places) > 1 and (line := masked.lines(cache_id, [number]).get(number)):
             label = f"{len(places):,} of these have errors like"
             rows.append(_quote(label, cache_id, number, line, _WIDTH))
     return rows
@@ -170,7 +170,7 @@ def _title_of_alike(comparison: Comparison) -> str:
     return f"{word} ({len(comparison.alike):,})"
 
 
-def _different_rows(comparison: Comparison, sources: Sources, budget: int) -> list[DigestRow]:
+def _different_rows(comparison: Comparison, masked: MaskedOutputs, budget: int) -> list[DigestRow]:
     groups = comparison.different
     detailed = groups[: max(1, budget // _MIN_GROUP_CHARS - 1)]
     rest = [member for group in groups[len(detailed) :] for member in group.members]
@@ -180,7 +180,7 @@ def _different_rows(comparison: Comparison, sources: Sources, budget: int) -> li
     for group in detailed:
         for cache_id, number in _quoted(group, comparison):
             wanted[cache_id].add(number)
-    lines = {cache_id: sources.lines(cache_id, numbers) for cache_id, numbers in wanted.items()}
+    lines = {cache_id: masked.lines(cache_id, numbers) for cache_id, numbers in wanted.items()}
     rows: list[DigestRow] = []
     for done, group in enumerate(detailed):
         share = (budget - size_of_rows(rows) - size_of_rows(tail)) // (len(detailed) - done)
@@ -247,12 +247,14 @@ def _group_rows(
     return rows_that_fit(rows, budget)
 
 
-def _unanswered_rows(members: Sequence[Member], sources: Sources, budget: int) -> list[DigestRow]:
+def _unanswered_rows(
+    members: Sequence[Member], masked: MaskedOutputs, budget: int
+) -> list[DigestRow]:
     """Returns the rows for targets that did not answer, grouped by their reason."""
     reasons: dict[tuple[str, str], list[tuple[Member, str]]] = defaultdict(list)
     for member in members:
         last = member.last_line
-        line = sources.lines(member.cache_id, [last]).get(last, b"") if last else b""
+        line = masked.lines(member.cache_id, [last]).get(last, b"") if last else b""
         text = clip(line, _WIDTH).decode(errors="replace").strip()
         reasons[member.ending, " ".join(filter(str.isalpha, text.split()[-4:]))].append(
             (member, text)

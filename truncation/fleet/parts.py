@@ -14,7 +14,7 @@ from truncation.fleet.digest import (
     summary_of,
 )
 from truncation.fleet.grouping import Comparison, Member, compare_fleet
-from truncation.fleet.sources import Sources
+from truncation.fleet.masked_outputs import MaskedOutputs
 from truncation.records.log_format import LogFormat
 from truncation.text.rows import size_of_rows
 from truncation.text.units import counted
@@ -35,12 +35,12 @@ def compare_parts(
 
 
 def digest_parts(
-    parts: Mapping[str, Comparison], sources: Sources, *, budget: int, noun: str = "target"
+    parts: Mapping[str, Comparison], masked: MaskedOutputs, *, budget: int, noun: str = "target"
 ) -> FleetDigest:
     """Returns a digest with a section for each part, those with problems first."""
     if len(parts) == 1:
         (only,) = parts.values()
-        return digest_fleet(only, sources, budget=budget, noun=noun)
+        return digest_fleet(only, masked, budget=budget, noun=noun)
     headline = _headline(parts, noun)
     caveats = dict.fromkeys(filter(None, (comparison.caveat for comparison in parts.values())))
     rows = [DigestRow(text) for text in (f"{headline}.", *caveats)]
@@ -65,7 +65,7 @@ def digest_parts(
         share = (
             _MIN_SECTION_CHARS + spare * shares[done] // sum(shares[done:]) - size_of_rows(title)
         )
-        rows += title + rows_of(parts[part], sources, share)
+        rows += title + rows_of(parts[part], masked, share)
     return assemble_digest(rows + tail, headline, budget)
 
 

@@ -8,7 +8,7 @@ from statistics import fmean, median
 
 from truncation.classify.cues import Severity
 from truncation.compare.distributions import Reference, Shift
-from truncation.compare.joined import JoinedLogs, add_to_profile
+from truncation.compare.joined_logs import JoinedLogs, add_to_profile
 from truncation.compare.logs import MIN_RATE_RATIO, MIN_SECONDS
 from truncation.compare.significance import Share, far_above_peers
 from truncation.findings.bursts import find_burst

@@ -1,7 +1,7 @@
 """The log formats that are known by name, as data. The tests read every example.
 
 To add one, add a row. JSON lines, logfmt and CSV need none, nor does most other text: their fields
-are known by name and by value (`roles.py`, `infer.py`). A row gives fields better names, and says
+are known by name and by value (`roles.py`, `inference/`). A row gives fields better names, and says
 what no sample can, such as the unit of a duration.
 """
 

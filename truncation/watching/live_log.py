@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from math import inf
 from typing import NamedTuple
 
-from truncation.compare.joined import JoinedLogs, add_to_profile
+from truncation.compare.joined_logs import JoinedLogs, add_to_profile
 from truncation.compare.logs import LogChange, compare_logs
 from truncation.findings.error_counts import DistinctError, ErrorCounts
 from truncation.findings.error_lines import ErrorFinder

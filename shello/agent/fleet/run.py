@@ -19,7 +19,7 @@ from shello.fleet import FleetRequest
 from shello.fleet.request import DEFAULT_PARALLEL
 from shello.outputs import Outputs
 from truncation import CacheError
-from truncation.fleet import Member, Sources, compare_parts, digest_parts, merge_by_time
+from truncation.fleet import MaskedOutputs, Member, compare_parts, digest_parts, merge_by_time
 
 MAX_MERGE_BYTES = 200_000_000
 _MAX_PROTECTED_GROUPS = 12
@@ -95,8 +95,8 @@ def _protect_from_eviction(targets: Sequence[TargetRun], outputs: Outputs) -> No
                 outputs.open(member.cache_id)
 
 
-def _sources(outputs: Outputs) -> Sources:
-    return Sources(outputs.open, outputs.masker.stream, outputs.policy, outputs.formats)
+def _masked(outputs: Outputs) -> MaskedOutputs:
+    return MaskedOutputs(outputs.open, outputs.masker.stream, outputs.policy, outputs.formats)
 
 
 def _merge(
@@ -115,7 +115,7 @@ def _merge(
     problem = ""
     with RawRecording(workspace, title, by=caller.by, verdict=read) as recording:
         try:
-            for chunk in merge_by_time(logs, _sources(workspace.outputs)):
+            for chunk in merge_by_time(logs, _masked(workspace.outputs)):
                 recording.write(chunk)
                 if workspace.interrupt.requested:
                     problem = "The merge was stopped by the user."
@@ -147,7 +147,7 @@ def _finish_with_digest(
     budget = min(policy.limit("default" if request.command else "log"), policy.safety_limit)
     digest = digest_parts(
         compare_parts(members, workspace.outputs.formats),
-        _sources(workspace.outputs),
+        _masked(workspace.outputs),
         budget=budget - result_overhead(note, recording.cache_id),
         noun=request.noun,
     )

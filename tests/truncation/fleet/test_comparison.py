@@ -9,9 +9,9 @@ from msgspec.structs import replace
 from tests.support.fleet_logs import POOL_ERROR, service_log
 from truncation import OutputCache
 from truncation.fleet import (
+    MaskedOutputs,
     Member,
     PeerReader,
-    Sources,
     compare_fleet,
     compare_parts,
     digest_fleet,
@@ -27,7 +27,7 @@ def cache(tmp_path):
 
 
 def sources_of(cache):
-    return Sources(lambda cache_id: cache.open("c", cache_id), Masker(b"key").stream)
+    return MaskedOutputs(lambda cache_id: cache.open("c", cache_id), Masker(b"key").stream)
 
 
 def member(name, output, cache=None, code=0):

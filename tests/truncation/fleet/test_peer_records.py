@@ -7,7 +7,7 @@ from tests.support import fleet_logs
 from tests.support.differences import text_of
 from tests.support.service_logs import LAYOUTS, service_log
 from truncation import OutputCache
-from truncation.fleet import Member, PeerReader, Sources, compare_fleet, digest_fleet
+from truncation.fleet import MaskedOutputs, Member, PeerReader, compare_fleet, digest_fleet
 
 FAULTS = [
     ("slow", 0, r"has duration.* \d+× higher \(median"),
@@ -35,7 +35,7 @@ def digest_of(tmp_path):
                 writer.write(data)
             output = reader.finish()
             members.append(Member(output.name, "done", False, writer.id, output, output.lines))
-        sources = Sources(lambda cache_id: cache.open("c", cache_id))
+        sources = MaskedOutputs(lambda cache_id: cache.open("c", cache_id))
         return digest_fleet(compare_fleet(members), sources, budget=8000, noun="pod").text
 
     return digest

@@ -2,7 +2,7 @@
 
     layout, aligned   where the header is, and how a row splits into cells
     table             reads the rows into columns
-    column            a column's counts and numbers, by `quantities` and `column_names`
+    column            a column's counts and numbers, by `cell_numbers` and `column_names`
     tree              sizes that include those of other rows, as du's do
     findings          full disks, bad states, and rows or owners far above the rest
     overview          totals and counts

@@ -8,7 +8,7 @@ from heapq import nlargest
 from itertools import islice
 
 from truncation.structured.tables import column_names as names
-from truncation.structured.tables.quantities import (
+from truncation.structured.tables.cell_numbers import (
     has_prefix,
     to_cores,
     to_quantity,

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from truncation.structured.tables.quantities import to_quantity
+from truncation.structured.tables.cell_numbers import to_quantity
 
 _MIN_ENTRIES = 8
 _MIN_SHARE = 0.8  # of the lines

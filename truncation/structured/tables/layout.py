@@ -6,7 +6,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from truncation.structured.tables.aligned import GAP, Split, heading_spans, splitter
-from truncation.structured.tables.quantities import is_quantity
+from truncation.structured.tables.cell_numbers import is_quantity
 from truncation.times.prefix import is_log
 
 SAMPLE_LINES = 150

@@ -16,7 +16,7 @@ from truncation.text.redactor import Redactor
 _MAX_LINES_READ_THROUGH = 30_000  # between two wanted lines; quicker than masking afresh
 
 
-class Sources(NamedTuple):
+class MaskedOutputs(NamedTuple):
     """Gives masked access to the cached outputs of a fleet."""
 
     open: Callable[[str], CachedOutput]  # by cache id
