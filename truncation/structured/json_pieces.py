@@ -12,7 +12,8 @@ from truncation.structured.summary import MAX_DEPTH, Piece, Steps, Text, Unstruc
 
 _PIECE_BYTES = 1 << 20
 _MAX_VALUE_BYTES = 16_000_000
-_MAX_DENSE_ARRAYS, _MIN_BYTES_PER_ARRAY = 3_000_000, 8  # each array takes a microsecond
+_MANY_CONTAINERS = 3_000_000  # each takes up to a microsecond
+_MIN_BYTES_PER_ARRAY, _MAX_CONTAINERS_PER_VALUE = 8, 4
 _STRING = rb'"[^"\\]*+(?:\\.[^"\\]*+)*+"'
 _OPENING = re.compile(rb"\s*+(?:(%s)\s*+:\s*+)?([\[{])?" % _STRING, re.DOTALL)
 _SCALAR = re.compile(rb'(?:%s|[^"\[\]{},]++)*+' % _STRING, re.DOTALL)
@@ -24,8 +25,7 @@ def json_pieces(text: Text) -> Iterator[Piece]:
     if len(text) <= _PIECE_BYTES:
         yield Piece((), _decode(text, 0, text))
         return
-    if text.count(b"[") > max(_MAX_DENSE_ARRAYS, len(text) // _MIN_BYTES_PER_ARRAY):
-        raise Unstructured("it is millions of nested arrays")
+    _check_density(text)
     end = yield from _container(text, _separator(text, 0)[1] - 1, ())
     if _separator(text, end)[0]:
         raise Unstructured("it is not one JSON document")
@@ -40,6 +40,21 @@ def unindented(text: Text, budget: int) -> str:
     except (ValueError, RecursionError):
         return ""
     return whole if len(whole) <= budget else ""
+
+
+def _check_density(text: Text) -> None:
+    """Refuses millions of containers that hold little but each other."""
+    arrays = text.count(b"[")
+    if arrays > max(_MANY_CONTAINERS, len(text) // _MIN_BYTES_PER_ARRAY):
+        raise Unstructured("it is millions of nested arrays")
+    start = re.sub(_STRING, b"", text[:_PIECE_BYTES]).partition(b'"')[0]  # text may hold brackets
+    if _is_hollow(start, 0) and _is_hollow(text, _MANY_CONTAINERS):
+        raise Unstructured("it is millions of nested objects and arrays, with few values")
+
+
+def _is_hollow(text: Text, least: int) -> bool:
+    containers, values = text.count(b"[") + text.count(b"{"), text.count(b",") + 1
+    return containers > max(least, values * _MAX_CONTAINERS_PER_VALUE)
 
 
 def _container(text: Text, at: int, steps: Steps) -> Generator[Piece, None, int]:

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from tests.support import listings
 from tests.support.digests import word
 from truncation import Digester, OutputCache, read_selection
+from truncation.structured import json_pieces
 from truncation.structured import Unstructured, summarise
 from trust import Masker
 
@@ -202,6 +203,24 @@ def test_deep_nesting_and_many_paths_are_outlined():
     wide = {f"g{i}": {f"k{i}_{j}": j for j in range(141)} for i in range(141)}
     wide["g140"]["k140_7"] = "OOMKilled"
     assert '.g140.k140_7 = "OOMKilled"' in digest(json.dumps(wide)).text
+
+
+@pytest.mark.parametrize("level", [('{"a":', "}"), ('{"children": [', "]}")])
+def test_containers_that_hold_only_each_other_are_digested_as_text(level, monkeypatch):
+    monkeypatch.setattr(json_pieces, "_MANY_CONTAINERS", 50_000)
+    item = level[0] * 27 + "1" + level[1] * 27
+    assert "Outline" in digest(f"[{','.join([item] * 500)}]").text
+    made = digest(f"[{','.join([item] * 7000)}]").text
+    assert "digested as text: it is millions of nested objects" in made
+    assert f"1: [{item}" in made
+
+
+@pytest.mark.parametrize(
+    "item", ["[a] [b] {c} [d] [e] {f} done", {"after": {"tags": [{}], "rule": [{"on": [True]}]}}]
+)
+def test_many_brackets_in_text_or_among_values_keep_the_outline(item, monkeypatch):
+    monkeypatch.setattr(json_pieces, "_MANY_CONTAINERS", 50_000)
+    assert "40,000 items" in summarise(json.dumps([item] * 40_000).encode(), 8000).text
 
 
 def test_millions_of_nested_arrays_are_refused_at_once():
