@@ -13,6 +13,7 @@ from shello.repl.routing import Router
 from shello.settings import load_settings
 from shello.shell import ShellState
 from shello.shell.terminal.stream import OutputChunk, StreamParser, keys_as_text
+from tests.fuzz import evidence, outputs
 from tests.fuzz.source_replies import source_reply
 from tests.support.sql_examples import CLIENTS, examples, piped
 from truncation import Digester, OutputCache, QueryError, look_up
@@ -122,4 +123,13 @@ TARGETS = {
     "router": (router, "tests/shello/repl/test_routing.py"),
     "sources": (source_reply, "tests/shello/sources/test_*.py"),
     "settings": (settings, "tests/shello/settings/**/test_*.py"),
+    "logs": (outputs.log, "tests/truncation/records/test_*.py"),
+    "own-formats": (outputs.own_format, "tests/truncation/records/test_*.py"),
+    "dumps": (outputs.dump, "tests/truncation/dumps/test_*.py"),
+    "metrics": (outputs.metrics, "tests/truncation/metrics/test_*.py"),
+    "describe": (evidence.described, "tests/truncation/triage/kubernetes/test_*.py"),
+    "manifests": (evidence.manifests, "tests/truncation/triage/kubernetes/test_*.py"),
+    "host": (evidence.host, "tests/truncation/triage/host/test_*.py"),
+    "telemetry": (evidence.telemetry, "tests/truncation/triage/telemetry/test_*.py"),
+    "archives": (evidence.archive, "tests/e2e/test_inputs.py"),
 }

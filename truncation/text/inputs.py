@@ -125,7 +125,7 @@ class InputReader:
                         yield member.name, sparse
                     elif member.isfile():  # extractfile would drop the last read of a cut member
                         yield member.name, _as_stream(_take(archive.fileobj.read, member.size))
-        except tarfile.TarError as error:
+        except _read_errors() as error:
             self._note_problem(name, error)
         for _ in self._chunks(name, stream):  # a checksum stands at the very end
             pass
@@ -137,7 +137,7 @@ class InputReader:
             if not isinstance(getattr(stream, "raw", None), io.FileIO):
                 stream = io.BytesIO(stream.read(MAX_INNER_ZIP_BYTES))
             archive = zipfile.ZipFile(stream)
-        except (zipfile.BadZipFile, NotImplementedError, ValueError):
+        except (*_read_errors(), NotImplementedError):
             self.problems.append(f"{name} is cut short, too large, or not a zip archive")
             return
         plain = (one for one in archive.infolist() if not is_archive(one.filename))
@@ -148,7 +148,7 @@ class InputReader:
                     yield member.filename, archive.open(member)
             except RuntimeError:
                 self.problems.append(f"{member.filename} is encrypted, or packed in a rare way")
-            except (zipfile.BadZipFile, ValueError) as error:
+            except _read_errors() as error:
                 self._note_problem(member.filename, error)
 
     def _chunks(self, name: str, stream: IO[bytes]) -> Iterator[bytes]:
@@ -163,7 +163,7 @@ class InputReader:
     def _note_problem(self, name: str, error: BaseException) -> None:
         if not any(problem.startswith(f"{name} ") for problem in self.problems):
             cut = isinstance(error, EOFError) or "unexpected end" in str(error)
-            cause = getattr(error, "strerror", None) or error
+            cause = getattr(error, "strerror", None) or str(error) or "it needs too much memory"
             self.problems.append(f"{name} is cut short" if cut else f"{name} fails ({cause})")
 
 
@@ -204,11 +204,14 @@ def _oldest_first(name: str) -> tuple[list[str], int, str]:
 
 
 def _read_errors() -> tuple[type[Exception], ...]:
+    """Returns what damage raises. An archive may meet that of any other that it lies in."""
     from lzma import LZMAError
     from tarfile import TarError
     from zipfile import BadZipFile
 
-    return OSError, EOFError, zlib.error, LZMAError, TarError, BadZipFile, zstd.ZstdError
+    of_headers = ValueError, OverflowError, MemoryError  # their numbers are taken on trust
+    of_formats = zlib.error, LZMAError, TarError, BadZipFile, zstd.ZstdError
+    return OSError, EOFError, *of_headers, *of_formats
 
 
 def _take(read: Callable[[int], bytes], size: int) -> Iterator[bytes]:
