@@ -18,6 +18,7 @@ class CheckRun(NamedTuple):
     passed: bool
     is_named: bool  # as a check, by the user or a plan
     headline: str = ""
+    started: CommandStarted | None = None  # if it was logged as a command
 
 
 def runs_in(logs: Iterable[Sequence[Event]]) -> list[CheckRun]:
@@ -54,13 +55,13 @@ def _runs_of_commands(events: Sequence[Event], named: set[str]) -> Iterator[Chec
         if has_verdict and (is_named or is_probe(started.command)):
             # A pass on one host is no recovery of another.
             command = started.command + f" # on {started.host}" * bool(started.host)
-            yield CheckRun(end.at, command, end.passed, is_named, end.headline)
+            yield CheckRun(end.at, command, end.passed, is_named, end.headline, started)
 
 
 def checks_of(runs: Iterable[CheckRun]) -> list[Check]:
     """Returns each check as its last run left it, the latest last."""
     checks: dict[str, Check] = {}
-    for at, command, passed, is_named, _ in runs:
+    for at, command, passed, is_named, *_ in runs:
         check = checks.pop(command, Check(command, True, at))
         if not passed:
             check = check._replace(first_failed=check.first_failed or at, passing_since=None)

@@ -11,6 +11,8 @@ from shello.text import printable
 
 Tone = Literal["", "good", "bad", "doubt", "quiet"]
 
+_MIN_BARS = 8  # a shorter output is better read than drawn
+
 # No HTML, link or image: a model's words may come from a log that someone else wrote.
 PARSER = (
     MarkdownIt("commonmark", {"html": False})
@@ -103,6 +105,10 @@ class ChartSeries(NamedTuple):
 class Chart(NamedTuple):
     axis: tuple[str, str]
     series: Sequence[ChartSeries]
+
+    @property
+    def is_drawn(self) -> bool:
+        return any(len(one.counts) >= _MIN_BARS for one in self.series)
 
 
 class Collapsible(NamedTuple):

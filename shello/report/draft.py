@@ -10,7 +10,7 @@ from shello.agent.subagents import fork_for_subagent
 from shello.agent.toolbox import Toolbox
 from shello.agent.tools import get_cached_output
 from shello.agent.workspace import Workspace
-from shello.conversation.events import Citation, Evidence, Told
+from shello.conversation.events import Evidence, Told
 from shello.report import markdown
 from shello.report.document import ReportDocument
 from shello.report.fold import DRAFT_BRANCH, read_incident
@@ -47,9 +47,6 @@ def _record_of(incident: Incident, workspace: Workspace) -> Evidence:
     sections = [section_of(name, incident) for name in SECTIONS]
     text = markdown.page(ReportDocument(incident.title, byline_of(incident), sections, []))
     record = workspace.as_evidence("record", clip(text, MAX_RECORD_CHARS))
-    cited = [finding.citation for finding in incident.findings]
-    cited += (one for suspect in incident.suspects for one in suspect.citations)
-    cited += (one for entry in incident.timeline for one in entry.what if isinstance(one, Citation))
-    shown = (one for one in dict.fromkeys(cited) if str(one) in record.text)
+    shown = (one for one in incident.citations() if str(one) in record.text)
     parts = (Evidence(one.cache_id, "", ((one.first, one.last),)) for one in shown)
     return replace(record, parts=tuple(parts))

@@ -22,6 +22,7 @@ _SPARKLINE = r" ?[▁-█][▁-█· ]*[▁-█]"
 _TIME = r"(?:about )?(?:(?:\d{4}-\d\d-\d\d )?\d\d:\d\d:\d\d|line \d+|sample \d+)"
 _WHEN = rf",?(?: began| came)? (?:at|from|between) {_TIME}(?: (?:to|and) {_TIME})?"
 _QUOTED = r'"[^"]*"'
+_WILDCARDS = r'(?<![^\s"=])\*( \*)*(?![^\s"])'
 _AMOUNTS = rf" \((?:{_QUOTED}|[^()])*\)| ×~?[\d,]+|, as did .*|; .*|{_SPARKLINE}"
 
 
@@ -62,11 +63,13 @@ def _findings_in(command: CommandRecord) -> Iterator[IncidentFinding]:
         quoted = re.search(rf"(?m)^{one.line}[:-] (.*)", finished.evidence.text)
         citation = Citation(started.cache_id, one.line, one.line, (quoted[1],) if quoted else ())
         text = re.sub(_SPARKLINE, "", one.text) if one.series else one.text
+        if one.series:
+            one = replace(one, series=replace(one.series, label=_with_ellipses(one.series.label)))
         # An onset after it was read is by another clock or zone, and so cannot be placed.
         if one.began and one.began > finished.at + SAME_ONSET_SECONDS:
             one = replace(one, began=None, ended=None)
         yield IncidentFinding(
-            text,
+            _with_ellipses(text),
             started.command,
             finished.at,
             citation,
@@ -75,6 +78,11 @@ def _findings_in(command: CommandRecord) -> Iterator[IncidentFinding]:
             one.ended,
             one.series,
         )
+
+
+def _with_ellipses(text: str) -> str:
+    """Returns a finding with `…` where its message varies, as few readers know a pattern's `*`."""
+    return re.sub(_QUOTED, lambda quoted: re.sub(_WILDCARDS, "…", quoted[0]), text)
 
 
 def _is_same_onset(one: IncidentFinding, other: IncidentFinding) -> bool:
@@ -112,17 +120,26 @@ def impact_of(
     """Returns the window around the surest sign of trouble, if any sign has a time."""
     strong = [one for one in findings if one.strength >= STRONG and one.began]
     signs = [*map(_sign_of_alert, alerts), *_signs_of_checks(checks), *map(_sign_of, strong)]
+    unended: list[tuple[float, Phrase]] = [
+        (one.began, [TextSpan(without_times(one.text)), one.citation])
+        for one in strong
+        if one.began and not one.ended
+    ]
     for top in suspects[:1]:
-        if (since := top.since) and (not signs or signs[0].began - since < CHRONIC_SECONDS):
+        if since := top.since:
             phrase: Phrase = [TextSpan(f"trouble in {top.name}"), *top.citations[:1]]
-            signs.append(_Sign(since, max(since, signs[0].began if signs else 0), phrase))
+            unended.append((since, phrase))
+            if not signs or signs[0].began - since < CHRONIC_SECONDS:
+                signs.append(_Sign(since, max(since, signs[0].began if signs else 0), phrase))
     if not signs:
         return None
     strong = [one for one in strong if _are_close(_sign_of(one), signs[0])]
     first = min((one for one in signs if _are_close(one, signs[0])), key=lambda one: one.began)
     ended, last_sign = _end(checks, strong, last_onset(alerts, strong))
     ended = ended if ended and ended >= first.began else None
-    return Impact(first.began, first.phrase, ended, last_sign, strong[:MAX_IMPACT_FINDINGS])
+    earlier = next((one for one in unended if one[0] < first.began), None)
+    sizes = strong[:MAX_IMPACT_FINDINGS]
+    return Impact(first.began, first.phrase, ended, last_sign, sizes, earlier)
 
 
 def untimed_signs(findings: Sequence[IncidentFinding]) -> list[IncidentFinding]:
@@ -158,7 +175,7 @@ def _sign_of_alert(alert: Alerted) -> _Sign:
 def _signs_of_checks(checks: Sequence[Check]) -> Iterator[_Sign]:
     for check in reversed(checks):
         if check.first_failed:
-            phrase = InlineCode(check.command), TextSpan("failed")
+            phrase = InlineCode(check.command), TextSpan("failed, so it may have begun earlier")
             yield _Sign(check.first_failed, check.passing_since or check.at, phrase)
 
 

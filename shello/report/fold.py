@@ -21,10 +21,11 @@ from shello.report.findings import (
 from shello.report.incident import Incident, IncidentAction
 from shello.report.sharing import redact_for_sharing
 from shello.report.timeline import (
-    check_entries,
+    approvals_by_index,
     commands_to_report,
     system_entries,
     who_did,
+    with_checks,
     work_entries,
 )
 from shello.report.wording import utc
@@ -82,10 +83,10 @@ def _fold(
     questions = [one for one in turns if not one.opening.branch.startswith(f"{DRAFT_BRANCH} ")]
     impact = impact_of(checks, alerts, findings, suspects)
     began = impact.began if impact else events[0].at
+    began = impact.earlier[0] if impact and impact.earlier else began
     timeline = list(system_entries(alerts, findings, suspects, commands.values(), began))
-    timeline += check_entries(runs)
-    for job, log in logs.items():
-        timeline += work_entries(log, job, actions, open_since)
+    work = [one for job, log in logs.items() for one in work_entries(log, job, actions, open_since)]
+    timeline += with_checks(work, runs)
     incident = Incident(
         conversation=conversation,
         opened=events[0].at,
@@ -116,16 +117,19 @@ def _actions(
     events: Sequence[Event], job: str, checks: set[str], open_since: float | None
 ) -> Iterator[IncidentAction]:
     commands = commands_in(events, open_since)
+    approvals = {id(events[n]): judged.outcome for n, judged in approvals_by_index(events)}
     for command in commands.values():
         started = command.started
         effect = effect_of(started)
         is_check = effect == "unknown" and started.command in checks
         never_ran = command.finished and command.finished.exit_code == 127
         if not (effect == "read" or is_check or never_ran or started.branch in commands):
-            yield IncidentAction(started.at, who_did(started, job), command, effect == "change")
+            who, approval = who_did(started, job), approvals.get(id(started))
+            yield IncidentAction(started.at, who, command, effect == "change", approval=approval)
     undone = {event.number for event in events if isinstance(event, Undone)}
     for edit in (event for event in events if isinstance(event, Edited)):
-        yield IncidentAction(edit.at, who_did(edit, job), edit, True, edit.number in undone)
+        who, approval = who_did(edit, job), approvals.get(id(edit))
+        yield IncidentAction(edit.at, who, edit, True, edit.number in undone, approval)
 
 
 def _cause(questions: Sequence[AnsweredQuestion]) -> AnsweredQuestion | None:

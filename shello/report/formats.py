@@ -34,7 +34,7 @@ def render(store: Store, outputs: Outputs, form: str, record: Sequence[Event] | 
     incident = read_incident(store, conversation, mask, record)
     errors = Section("errors", "Appendix: errors by kind", list(error_charts(incident, outputs)))
     body = [section_of(name, incident) for name in BODY]
-    appendix = [errors, section_of("routine", incident)]
+    appendix = [section_of("cited", incident), errors, section_of("routine", incident)]
     if form == "html":  # they are too long for a ticket
         appendix.append(section_of("digests", incident))
     document = ReportDocument(incident.title, byline_of(incident), body, appendix)

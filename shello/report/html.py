@@ -37,7 +37,6 @@ from shello.text import printable, visible
 Link = Callable[[Citation], str]  # returns the address of a citation, or "" if it has none
 
 OPENING = '<!doctype html>\n<html lang="en" data-report="shello">'
-_MIN_BARS = 8  # a shorter output is better read than drawn
 _DIFF_TONES = {"+": "good", "-": "bad", "@": "quiet"}
 _CITATION = re.compile(r"\[?(cmd_\d+):L?(\d{1,15})(?:[-‑–]L?\d+)?\]?")
 
@@ -228,7 +227,7 @@ def _chart(chart: Chart) -> str:
         for kind, (label, first_line, counts) in enumerate(chart.series)
     )
     columns = list(zip(*(series.counts for series in chart.series), strict=True))
-    picture = _bars(columns, *map(_text, chart.axis)) if len(columns) >= _MIN_BARS else ""
+    picture = _bars(columns, *map(_text, chart.axis)) if chart.is_drawn else ""
     table = _table(("Count", "First line", "Error"), legend)
     return f'<figure class="errors">{picture}{table}</figure>'
 

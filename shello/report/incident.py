@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 from shello.conversation import CommandRecord
 from shello.conversation.events import (
     Alerted,
+    ApprovalOutcome,
     Citation,
     Edited,
     Planned,
@@ -50,6 +51,7 @@ class Impact(NamedTuple):
     ended: float | None
     last_sign: str
     findings: Sequence[IncidentFinding]  # that say how large it was
+    earlier: tuple[float, Phrase] | None = None  # trouble too old to be joined, and with no end
 
 
 class IncidentAction(NamedTuple):
@@ -60,6 +62,7 @@ class IncidentAction(NamedTuple):
     what: CommandRecord | Edited
     is_certain: bool
     is_undone: bool = False
+    approval: ApprovalOutcome | None = None
 
 
 class TimelineEntry(NamedTuple):
@@ -91,3 +94,10 @@ class Incident(NamedTuple):
     commands: Mapping[str, CommandRecord]  # by cache id
     jobs: Sequence[str]  # the background jobs that it started
     lost_jobs: Sequence[str]  # those of them that have been deleted
+
+    def citations(self) -> list[Citation]:
+        """Returns those of the findings, the suspects and the timeline."""
+        cited = [finding.citation for finding in self.findings]
+        cited += (one for suspect in self.suspects for one in suspect.citations)
+        cited += (one for entry in self.timeline for one in entry.what if isinstance(one, Citation))
+        return list(dict.fromkeys(cited))

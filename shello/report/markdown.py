@@ -117,7 +117,7 @@ def _chart(chart: Chart) -> str:
         bars = sparkline([sum(counts[n : n + step]) for n in range(0, len(counts), step)])
         name = _code(label) if first_line else label
         rows.append((f"{sum(counts):,}", _code(bars), str(first_line or ""), name))
-    return _table(rows)
+    return _table(rows if chart.is_drawn else ((row[0], *row[2:]) for row in rows))
 
 
 def _nodes(nodes: Iterable[SyntaxTreeNode], gap: str = "\n\n") -> str:

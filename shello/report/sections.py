@@ -108,22 +108,28 @@ def _rows(entries: Iterable[TimelineEntry], when: TimeFormat) -> list[TimelineRo
     return [TimelineRow(e.at, when(e.at), e.who, e.kind, e.what, e.detail) for e in entries]
 
 
-def _suspects(incident: Incident, _: TimeFormat) -> Iterator[Block]:
+def _suspects(incident: Incident, when: TimeFormat) -> Iterator[Block]:
     for place, suspect in enumerate(incident.suspects[:MAX_SUSPECTS], 1):
         yield Heading(3, f"{place}. {suspect.name} ({suspect.kind})")
         yield Paragraph([TextSpan(suspect.reason)])
         yield from (Paragraph([one, *_quoted(one)]) for one in suspect.citations)
+        if change := suspect.change:
+            words = TextSpan(f"Just before, at {when(change.at)}: {change.text}")
+            yield Paragraph([words, *change.citations[:1]])
+        if effects := one_line(", ".join(suspect.effects), MAX_QUOTED_CHARS):
+            yield Paragraph([TextSpan(f"It explains the trouble of {effects}.")])
     if more := incident.suspects[MAX_SUSPECTS:]:
         yield Paragraph([quiet(f"Weaker suspects: {', '.join(one.name for one in more)}.")])
 
 
 def _findings(incident: Incident, _: TimeFormat) -> Iterator[Block]:
     shown = incident.findings[:MAX_FINDINGS]
-    for one in shown:
+    for place, one in enumerate(shown):
         yield Heading(3, one.text)
         source = quiet("from"), InlineCode(one_line(one.command, MAX_COMMAND_CHARS))
         yield Paragraph([one.citation, *source])
-        yield from (CodeBlock(clip(line, MAX_QUOTED_CHARS)) for line in one.citation.lines)
+        if not (place and shown[place - 1].citation == one.citation):
+            yield from (CodeBlock(clip(line, MAX_QUOTED_CHARS)) for line in one.citation.lines)
     if shown:
         more = len(incident.findings) - len(shown)
         left_out = f" Left out: {counted(more, 'weaker finding')}." * bool(more)
@@ -206,6 +212,26 @@ def _plans(incident: Incident, when: TimeFormat) -> Iterator[Block]:
         yield ReportTable(("Step", "Purpose", "Command", "Check", "Undo"), rows)
 
 
+def _cited_outputs(incident: Incident, _: TimeFormat) -> Iterator[Block]:
+    """Says what each citation is of, and how to open it, to a reader who was not there."""
+    answers = [*incident.questions, *filter(None, [incident.draft])]
+    cited = [*incident.citations(), *(c for one in answers for c in one.citations if not c.doubt)]
+    cited = [one for one in cited if one.cache_id in incident.commands]
+    if not cited:
+        return
+    name, line = cited[0].cache_id, cited[0].first
+    opener = InlineCode(f"shello show {name}:{line} --conversation {incident.conversation}")
+    meaning = TextSpan(f"is line {line} of the output {name}. While that is cached,")
+    yield Paragraph([Citation(name, line, line), meaning, opener, TextSpan("opens it.")])
+    names = {one.cache_id for one in cited}
+    rows: list[list[Phrase]] = [
+        [[TextSpan(name)], [InlineCode(one_line(command.started.command, 160))]]
+        for name, command in incident.commands.items()
+        if name in names
+    ]
+    yield ReportTable(("Output", "Command"), rows)
+
+
 def _digests(incident: Incident, _: TimeFormat) -> Iterator[Block]:
     return map(_digest, (command for command in incident.commands.values() if not command.is_empty))
 
@@ -227,6 +253,7 @@ _SECTIONS: dict[str, tuple[str, Callable[[Incident, TimeFormat], Iterator[Block]
     "edits": ("Edited files", _edits),
     "questions": ("Questions and answers", _questions),
     "plans": ("Plans", _plans),
+    "cited": ("Appendix: cited outputs", _cited_outputs),
     "routine": ("Appendix: routine steps", _routine),
     "activity": ("Timeline", _activity),  # with the routine steps in it, for a live page
     "digests": ("Appendix: digests", _digests),

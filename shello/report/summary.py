@@ -23,6 +23,11 @@ from truncation.text.wording import span_of
 MAX_CAUSE_CHARS = 700
 MAX_ACTIONS, MAX_CHECKS = 5, 3
 MAX_COMMAND_CHARS = 200
+_APPROVALS = {
+    "approved": ", with approval",
+    "edited": ", as the user edited it",
+    "unasked": ", without asking",
+}
 
 
 def summary_of(incident: Incident, when: TimeFormat) -> Iterator[Block]:
@@ -87,13 +92,17 @@ def _impact(incident: Incident, when: TimeFormat) -> Iterator[Phrase]:
         yield [TextSpan(f"{length} on record: {window}, {impact.last_sign}.")]
     else:
         yield [TextSpan(f"From {when(impact.began)} UTC, with no end on record.")]
+    if impact.earlier:
+        since, what = impact.earlier
+        lead = TextSpan("It may be much longer.", "doubt")
+        yield lead, TextSpan(f"Since {when(since)}, and not seen to end:"), *what
     for one in sizes:
         seen = min(one.series.end, one.read_at) if one.series and one.began else None
         so_far = quiet(f"as of {when(seen)}" if seen and not one.ended else "")
         yield TextSpan(without_times(one.text)), so_far, one.citation
     if effects := incident.suspects and incident.suspects[0].effects:
         yield [TextSpan(f"Also affected, by the triage: {one_line(', '.join(effects), 300)}.")]
-    if not sizes:
+    if not (sizes or impact.earlier):
         yield [TextSpan("The record does not show how many requests or users it hit.")]
     if not any(one.citation in impact.first_sign for one in impact.findings):
         yield quiet("First sign:"), *map(_quieted, impact.first_sign)
@@ -155,7 +164,8 @@ def _done(incident: Incident, when: TimeFormat) -> Iterator[Phrase]:
 
 
 def _action(action: IncidentAction) -> Phrase:
-    by = quiet(f"by {'the ' * (action.who in ('user', 'model'))}{action.who}")
+    leave = "" if action.who == "user" else _APPROVALS.get(action.approval or "", "")
+    by = quiet(f"by {'the ' * (action.who in ('user', 'model'))}{action.who}{leave}")
     if not isinstance(what := action.what, CommandRecord):
         verb = TextSpan("Created" if what.created else "Edited")
         return verb, InlineCode(what.path), by, TextSpan("undone since" * action.is_undone, "doubt")

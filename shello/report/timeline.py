@@ -97,7 +97,24 @@ def system_entries(
         yield TimelineEntry(change.at, SYSTEM, "rollout" if is_near else "routine", phrase)
 
 
-def check_entries(runs: Sequence[CheckRun]) -> Iterator[TimelineEntry]:
+def with_checks(work: Sequence[TimelineEntry], runs: Sequence[CheckRun]) -> list[TimelineEntry]:
+    """Adds the checks' results. One that a command gave takes the place of that command."""
+    entries = list(work)
+    places = {(one.at, one.what[0]): n for n, one in enumerate(work) if one.kind != "change"}
+    for result, started in _check_results(runs):
+        place = places.get((started.at, _command(started))) if started else None
+        if place is None:
+            entries.append(result)
+        else:
+            remarks = (part for part in result.detail if not isinstance(part, InlineCode))
+            detail = [*work[place].detail, *remarks]
+            entries[place] = result._replace(who=work[place].who, detail=detail)
+    return entries
+
+
+def _check_results(
+    runs: Sequence[CheckRun],
+) -> Iterator[tuple[TimelineEntry, CommandStarted | None]]:
     """Yields each result that differs from the last. Of a check that flaps, most are routine."""
     by_command = defaultdict[str, list[CheckRun]](list)
     for run in runs:
@@ -114,7 +131,8 @@ def check_entries(runs: Sequence[CheckRun]) -> Iterator[TimelineEntry]:
             if len(spells) > MAX_SPELLS and number == len(spells) - 1:
                 detail.append(quiet(f"Its result changed {number:,} times."))
             what = verb, InlineCode(one_line(command, 200))
-            yield TimelineEntry(at, SYSTEM, "routine" if is_amid else kind, what, detail)
+            entry = TimelineEntry(at, SYSTEM, "routine" if is_amid else kind, what, detail)
+            yield entry, spell[0].started
 
 
 def work_entries(
@@ -125,7 +143,7 @@ def work_entries(
 ) -> Iterator[TimelineEntry]:
     """Yields what was done or stopped in a conversation, or in the background job `job`."""
     commands, reported = commands_in(events, open_since), commands_to_report(events, open_since)
-    approvals = dict(_approvals_by_index(events))
+    approvals = dict(approvals_by_index(events))
     acted_on = {id(judged) for judged in approvals.values()}
     kinds = _kinds_of_commands(events, commands, actions)
     has_checks = any(isinstance(event, Checked) for event in events)
@@ -136,7 +154,7 @@ def work_entries(
                 command = commands[event.cache_id]
                 if not (event.branch in commands and _is_a_passed_read(command)):
                     kind = kinds.get(event.cache_id, "routine")
-                    what = [InlineCode(clip(event.command, MAX_ACTION_CHARS))]
+                    what = [_command(event)]
                     yield TimelineEntry(event.at, who, kind, what, _outcome(command, judged, job))
             case Edited():
                 edit = TextSpan("Created" if event.created else "Edited"), InlineCode(event.path)
@@ -149,6 +167,10 @@ def work_entries(
                 pass  # the check's own entry says so
             case _ if milestone := _milestone(event, job):
                 yield TimelineEntry(event.at, who, *milestone)
+
+
+def _command(started: CommandStarted) -> InlineCode:
+    return InlineCode(clip(started.command, MAX_ACTION_CHARS))
 
 
 def who_did(event: Event, job: str) -> str:
@@ -214,7 +236,7 @@ def _is_a_passed_read(command: CommandRecord) -> bool:
     return not started.changes and bool(finished and not finished.failed and not finished.stopped)
 
 
-def _approvals_by_index(events: Sequence[Event]) -> Iterator[tuple[int, Judged]]:
+def approvals_by_index(events: Sequence[Event]) -> Iterator[tuple[int, Judged]]:
     """Yields the index of each command and edit that was let through, with its judgement."""
     latest: dict[tuple[str, str], Judged] = {}
     for index, event in enumerate(events):
