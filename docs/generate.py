@@ -1,53 +1,34 @@
-"""Writes the command reference from the code: python -m docs.generate"""
+"""Writes the list of commands from the code: python -m docs.generate"""
 
-from collections.abc import Iterator
 from pathlib import Path
 
-import click
-
-from shello.cli.root import shello
-from shello.commands.registry import SLASH_COMMANDS, slash_sections
-from shello.commands.slash_syntax import listed_options, usage_line
-from shello.repl.slash import slash_help
+from shello.commands.registry import SECTIONS, CommandEntry
 
 PAGE = Path(__file__).with_name("commands.md")
-WIDTH = 96
+INTRO = """\
+# Commands
+
+Type `/NAME` at Shello's prompt, and `shello NAME` in any shell. `/help NAME` and
+`shello NAME --help` give a command's options, with examples. `/help` fits one screen, and
+`/help all` lists everything.
+
+`shello` alone opens the prompt. It takes `--resume`, `--model`, `--yolo` and [`-p`](ci.md).
+
+<!-- Written by `python -m docs.generate`. -->
+"""
 
 
 def commands_page() -> str:
-    intro = "# Commands\n\nThis page is generated from the code by `python -m docs.generate`."
-    root = click.Context(
-        shello, info_name="shello", terminal_width=WIDTH, **shello.context_settings
+    sections = (
+        f"\n## {title}\n\n" + "".join(map(_line, entries)) for title, entries in SECTIONS.items()
     )
-    parts = [intro, "## In the REPL", *_slash_tables(), *_slash_pages()]
-    parts += "## On the command line", *_help(root)
-    return "\n\n".join(parts) + "\n"
+    return INTRO + "".join(sections)
 
 
-def _slash_tables() -> Iterator[str]:
-    for title, entries in slash_sections().items():
-        rows = [f"| {title} | |", "|---|---|"]
-        for entry in entries:
-            context = click.Context(entry.load(), info_name=f"/{entry.name}")
-            usage = usage_line(context).replace("|", "\\|")
-            rows.append(f"| `{usage}` | {entry.summary} |")
-        yield "\n".join(rows)
-
-
-def _slash_pages() -> Iterator[str]:
-    """Yields the help of each slash command that has options or verbs."""
-    for name, entry in SLASH_COMMANDS.items():
-        if listed_options(command := entry.load()) or isinstance(command, click.Group):
-            yield f"### {name}\n\n```\n{slash_help(name, WIDTH)}\n```"
-
-
-def _help(context: click.Context) -> Iterator[str]:
-    yield f"### {context.command_path}\n\n```\n{context.get_help()}\n```"
-    if isinstance(group := context.command, click.Group):
-        for name in group.list_commands(context):
-            command = group.get_command(context, name)
-            if command and not command.hidden:
-                yield from _help(click.Context(command, context, name))
+def _line(entry: CommandEntry) -> str:
+    forms = [f"`/{entry.name}`"] if entry.is_slash_command else []
+    forms += [f"`shello {entry.name}`"] if entry.is_subcommand else []
+    return f"- {', '.join(forms)}: {entry.summary}.\n"
 
 
 if __name__ == "__main__":

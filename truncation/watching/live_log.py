@@ -1,4 +1,8 @@
-"""Compares the latest records of a log that is still being written with those before them."""
+"""Compares the latest records of a log that is still being written with those before them.
+
+Only a sample of the past is kept, so memory is bounded. What got better is no news, nor is traffic
+that shifts among paths and hosts. A log that never came steadily is never called silent.
+"""
 
 from collections import deque
 from collections.abc import Iterator, Sequence

@@ -7,7 +7,7 @@ from typing import Any, Literal, NamedTuple, get_args, get_origin
 from msgspec import Struct, structs
 
 from shello.settings.parse.validation import alternatives, is_section, unwrap
-from shello.settings.presets import PRESETS
+from shello.settings.presets import PRESETS, Preset
 from shello.settings.schema import FORMAT_VERSION, ProviderConfig, SettingsDocument
 from shello.settings.write.splice import block, inline
 
@@ -20,6 +20,10 @@ version: {FORMAT_VERSION}
 # Everything else that can be set follows, with its default or an example.
 # To use a line, delete the "# " before it and before the heading above it.
 """
+PRESETS_HEADING = (
+    "## Presets\n\nEach has an address, and variables for its key or another address.\n"
+)
+SETTINGS_HEADING = "\n## Every setting\n\nDefaults stand in brackets.\n"
 PROVIDER_EXAMPLE = {
     "provider_type": "openai",
     "base_url": "https://HOST/v1",
@@ -99,43 +103,28 @@ def _choices(hint: Any) -> str:
 
 def reference() -> str:
     """Returns the Markdown that ends docs/settings.md."""
-    keys = [*_rows(SettingsDocument, ""), *_rows(ProviderConfig, "NAME_config.")]
-    presets = [
-        f"| `{name}` | {preset.title} | {preset.api} | {_code(preset.base_url)} "
-        f"| {_code(preset.key_variable)} | {_code(preset.url_variable)} |"
-        for name, preset in PRESETS.items()
-    ]
-    return "\n".join(
-        [
-            "## Presets\n",
-            "| Name | Provider | API | Address | Key variable | Address variable |",
-            "|---|---|---|---|---|---|",
-            *presets,
-            "\n## Every setting\n",
-            "| Key | Default | Meaning |",
-            "|---|---|---|",
-            *keys,
-            "",
-        ]
-    )
+    presets = [_preset_line(name, preset) for name, preset in PRESETS.items()]
+    keys = [*_items(SettingsDocument, 0), "- `NAME_config`", *_items(ProviderConfig, 2)]
+    return "\n".join([PRESETS_HEADING, *presets, SETTINGS_HEADING, *keys, ""])
 
 
-def _rows(section: type[Struct], prefix: str) -> Iterator[str]:
+def _preset_line(name: str, preset: Preset) -> str:
+    given = (preset.base_url, preset.key_variable, preset.url_variable)
+    return f"- `{name}`: " + (", ".join(f"`{text}`" for text in given if text) or preset.title)
+
+
+def _items(section: type[Struct], indent: int) -> Iterator[str]:
+    """Yields a list item for each setting, with those of its members under it."""
     for entry in entries(section):
-        key, text = prefix + entry.name, entry.description
-        if is_section(entry.hint):
-            yield from _rows(entry.hint, f"{key}.")
-            continue
+        key, text = entry.name, entry.description
         name_type, value_type = None, entry.hint
         if get_origin(entry.hint) is dict:
             name_type, value_type = get_args(entry.hint)
+        has_members = is_section(member := alternatives(value_type)[-1])
+        key += ".NAME" if name_type and has_members else ""
         text += f" Keys: {_choices(name_type)}." if _choices(name_type) else ""
         text += f" One of {_choices(value_type)}." if _choices(value_type) else ""
-        default = None if entry.default is None else inline(entry.default)
-        yield f"| `{key}` | {_code(default)} | {text} |"
-        if is_section(member := alternatives(value_type)[-1]):
-            yield from _rows(member, f"{key}.NAME.")
-
-
-def _code(text: str | None) -> str:
-    return f"`{text}`" if text else ""
+        default = "" if entry.default in (None, "") else f" (`{inline(entry.default)}`)"
+        yield f"{' ' * indent}- `{key}`{default}: {text}"
+        if has_members:
+            yield from _items(member, indent + 2)
