@@ -1,6 +1,8 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
+# Twice the cores, since many tests wait on a terminal or a server.
+WORKERS ?= $(shell echo $$((2 * $$(getconf _NPROCESSORS_ONLN))))
 
 .PHONY: run test test-rigs test-binary lint bench clean
 
@@ -8,7 +10,7 @@ run: $(VENV)/.run
 	@$(BIN)/shello
 
 test: $(VENV)/.test
-	$(BIN)/pytest -q -n auto $(ARGS)
+	$(BIN)/pytest -q -n $(WORKERS) $(ARGS)
 
 test-rigs: $(VENV)/.rigs
 	tests/rigs/install.sh
@@ -16,7 +18,7 @@ test-rigs: $(VENV)/.rigs
 
 test-binary: $(VENV)/.test
 	./build.sh
-	SHELLO=dist/shello $(BIN)/pytest -q -n auto tests/e2e $(ARGS)
+	SHELLO=dist/shello $(BIN)/pytest -q -n $(WORKERS) tests/e2e $(ARGS)
 
 lint: $(VENV)/.lint
 	$(BIN)/ruff check .

@@ -3,9 +3,10 @@
 import re
 from random import Random
 
-NUMBERS = "0 -1 00 99 0.0 1e308 1e999 5e-324 1.2.3 1,2 . - NaN -Inf ٣ ²".split()
-NUMBERS += ["9" * digits for digits in (4, 10, 14, 19, 30, 400, 5000)]
-WORDS = ["", *'null true [] {} "" [[]] <none> \\ud800 é " \\ : , / = ( ] { * &a'.split(), " ", "\n"]
+NUMBERS = ["0", "-1", "00", "99", "0.0", "1e308", "1e999", "5e-324", "1.2.3", "1,2", "NaN", "-Inf"]
+NUMBERS += [*".-٣²", *("9" * digits for digits in (4, 10, 14, 19, 30, 400, 5000))]
+WORDS = ["", "null", "true", "[]", "{}", '""', "[[]]", "<none>", "\\ud800", "&a"]
+WORDS += 'é"\\:,/=(]{* \n'
 
 
 def chance_for(text, number):
@@ -38,7 +39,9 @@ def _column(output, text, chance):
         return output
     one, new = chance.choice(found), chance.choice(NUMBERS)
     start = chance.choice([0, one.start()])
-    rest = re.sub(rf"(?<={re.escape(one[1])})\d[\d.]*", new, output[start:], count=10**5 // len(new))
+    rest = re.sub(
+        rf"(?<={re.escape(one[1])})\d[\d.]*", new, output[start:], count=10**5 // len(new)
+    )
     return output[:start] + rest
 
 

@@ -4,9 +4,9 @@ import functools
 
 from tests.fuzz.damage import chance_for, damaged
 from tests.support import log_formats
+from tests.support.digests import digest, text_of
 from tests.support.records import records_of
 from tests.support.service_logs import FAULTS, LAYOUTS, service_log
-from tests.support.digests import digest, text_of
 from tests.truncation.dumps.test_robustness import SAMPLES as DUMPS
 from tests.truncation.metrics.test_damaged_input import OUTPUTS as METRICS
 from truncation import difference_between, errors_in

@@ -40,7 +40,9 @@ SETTINGS = {
 }
 NOTES = {
     "runbooks/queue-backlog.md": "# Clear the backlog\nStart a second consumer.\n",
-    "skills/drain-node/SKILL.md": "---\nname: drain-node\ndescription: Empty a node.\n---\nCordon it.\n",
+    "skills/drain-node/SKILL.md": (
+        "---\nname: drain-node\ndescription: Empty a node.\n---\nCordon it.\n"
+    ),
     "agents/dba.md": "# Look at the database\nCount the locks.\n",
 }
 

@@ -9,8 +9,7 @@ from hypothesis import strategies as st
 from tests.support import listings
 from tests.support.digests import word
 from truncation import Digester, OutputCache, read_selection
-from truncation.structured import json_pieces
-from truncation.structured import Unstructured, summarise
+from truncation.structured import Unstructured, json_pieces, summarise
 from trust import Masker
 
 PODS = listings.pod_list(240)
