@@ -49,7 +49,9 @@ class LessonMatcher:
 
     def finish(self, known: Collection[str]) -> list[Reminder]:
         """Returns the newest matching lessons, but for those that are `known` already."""
-        lines = {signature.fingerprint: signature.first for _, signature in self._finder.finish()}
+        # A lesson of 0.1.0 holds the error's own fingerprint, with no address or logger in it.
+        found = self._finder.finish()
+        lines = {one.fingerprint: both.signature.first for both in found for one in both}
         notes = self._library.at(self._cwd).by_name.values() if lines else ()
         reminders = [
             Reminder(note, min(lines[fingerprint] for fingerprint in matched))
