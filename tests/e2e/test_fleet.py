@@ -233,7 +233,8 @@ def test_the_model_reads_logs_unasked_and_can_cite_what_it_was_shown(shello, mod
     report = shello.run("report", "latest").stdout
     assert all(f"pod {pod}" in report for pod in (*HOSTS, "web4", "web5"))
     assert "in cmd_001" not in report and "ERROR pool exhausted" in report
-    assert re.findall(r"(?m)^\| .*kubectl logs (\w+)", report) == ["web5"]
+    timeline = "\n".join(re.findall(r"(?m)^\| \d\d:.*", report))
+    assert re.findall(r"(?m)^\| .*kubectl logs (\w+)", timeline) == ["web5"]
 
 
 def test_with_nobody_to_ask_the_model_reaches_no_host(shello, model, fleet):

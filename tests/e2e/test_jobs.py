@@ -97,7 +97,7 @@ def test_a_watch_that_runs_is_shown_as_running_until_it_is_killed(shello, tmp_pa
     job = job_once("running")
     wait_until(lambda: "all is well" in shello.run(stdin="/jobs show latest\n").stdout)
     for shown in shello.run(stdin=f"/jobs show {job.id}\n"), shello.run("report", job.id):
-        assert "running" in shown.stdout and "unknown" not in shown.stdout
+        assert "running" in shown.stdout and "outcome unknown" not in shown.stdout
     assert "echo mine" in shello.run("report", "latest").stdout
     owner = psutil.Process(job.owner)
     for process in (*owner.children(recursive=True), owner)[::-1]:

@@ -44,10 +44,10 @@ def unindented(text: Text, budget: int) -> str:
 
 def _check_density(text: Text) -> None:
     """Refuses millions of containers that hold little but each other."""
-    arrays = text.count(b"[")
-    if arrays > max(_MANY_CONTAINERS, len(text) // _MIN_BYTES_PER_ARRAY):
-        raise Unstructured("it is millions of nested arrays")
     start = re.sub(_STRING, b"", text[:_PIECE_BYTES]).partition(b'"')[0]  # text may hold brackets
+    is_dense = start.count(b"[") > _PIECE_BYTES // _MIN_BYTES_PER_ARRAY
+    if is_dense and text.count(b"[") > max(_MANY_CONTAINERS, len(text) // _MIN_BYTES_PER_ARRAY):
+        raise Unstructured("it is millions of nested arrays")
     if _is_hollow(start, 0) and _is_hollow(text, _MANY_CONTAINERS):
         raise Unstructured("it is millions of nested objects and arrays, with few values")
 

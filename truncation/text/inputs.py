@@ -137,7 +137,7 @@ class InputReader:
             if not isinstance(getattr(stream, "raw", None), io.FileIO):
                 stream = io.BytesIO(stream.read(MAX_INNER_ZIP_BYTES))
             archive = zipfile.ZipFile(stream)
-        except (*_read_errors(), NotImplementedError):
+        except _read_errors():
             self.problems.append(f"{name} is cut short, too large, or not a zip archive")
             return
         plain = (one for one in archive.infolist() if not is_archive(one.filename))
@@ -211,7 +211,7 @@ def _read_errors() -> tuple[type[Exception], ...]:
 
     of_headers = ValueError, OverflowError, MemoryError  # their numbers are taken on trust
     of_formats = zlib.error, LZMAError, TarError, BadZipFile, zstd.ZstdError
-    return OSError, EOFError, *of_headers, *of_formats
+    return OSError, EOFError, NotImplementedError, *of_headers, *of_formats
 
 
 def _take(read: Callable[[int], bytes], size: int) -> Iterator[bytes]:
