@@ -1,6 +1,6 @@
 """Shortens a long line to its start, a window round its worst error, and its end."""
 
-from itertools import islice
+from itertools import chain, islice
 
 from truncation.classify.context_cues import MESSAGE_FIELD
 from truncation.classify.cues import Cue, Severity
@@ -38,8 +38,10 @@ def clip(line: bytes, width: int) -> bytes:
 
 def _worst_error(line: bytes, start: int, tiers: list[tuple[Cue, ...]]) -> int | None:
     """Returns the offset of the first match in the first tier of cues that has one."""
+    if not (first := pattern_of(*chain(*tiers)).search(line, max(0, start - 20))):
+        return None  # as for most lines, which one pass settles
     for cues in tiers:
-        for found in islice(pattern_of(*cues).finditer(line, max(0, start - 20)), 50):
+        for found in islice(pattern_of(*cues).finditer(line, first.start()), 50):
             around = line[max(0, found.start() - 8) : found.end() + 12]
             if not pattern_of(HARMLESS).search(around):
                 return int(found.start())

@@ -165,12 +165,14 @@ class SampledLog:
 
     def _read(self) -> Columns:
         numbered = dict(zip(self.numbers, self.texts, strict=True))
-        for _ in range(2):
-            self.reader.rewind()
+        columns: Columns = {}
+        for _ in range(2):  # the first reading may bring new fields, or correct the dates
             wanted = {*self.reader.names[:_MAX_FIELDS], "time", "source", HTTP_STATUS, STARTS}
-            columns = self.reader.read_again(numbered, wanted)
-            if not self.reader.was_revised and wanted >= set(self.reader.names[:_MAX_FIELDS]):
-                break
+            if missing := wanted - columns.keys() | (
+                {"time"} if self.reader.was_revised else set()
+            ):
+                self.reader.rewind()
+                columns |= self.reader.read_again(numbered, missing)
         order = [*self.reader.names, *columns]
         return dict(sorted(columns.items(), key=lambda item: order.index(item[0])))
 
