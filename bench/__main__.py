@@ -15,36 +15,29 @@ from bench.harness import HEADER
 PAGE = Path(__file__).parents[1] / "docs" / "performance.md"
 PARTS = {
     "digest": "The digest",
-    "cache": "The cache",
-    "query": "SQL",
     "structure": "Outlines of JSON",
-    "tables": "Summaries of tables",
-    "dumps": "Dumps",
-    "metrics": "Metrics",
-    "mask": "The mask",
-    "gate": "The gate",
-    "shell": "The shell",
-    "remote": "On a host",
-    "routing": "Routing and the prompt",
-    "completion": "Tab",
-    "providers": "Providers",
-    "conversations": "Conversations",
+    "cluster": "Triage of saved objects",
+    "triage": "Triage of a live cluster",
+    "query": "SQL",
     "report": "Looking and reporting",
-    "notices": "Notices",
-    "web": "The live page",
     "fleet": "Many machines",
-    "triage": "Triage",
-    "cluster": "Triage of a cluster",
     "sources": "Sources",
+    "shell": "The shell",
+    "completion": "Tab",
+    "remote": "On a host",
+    "providers": "Providers",
+    "web": "The live page",
     "mcp": "MCP",
     "binary": "The binary",
 }
+PRINTED_ONLY = ("cache", "tables", "dumps", "metrics", "mask", "gate", "routing", "conversations")
+PRINTED_ONLY += ("notices",)
 INTRO = """\
 # Performance
 
 `make bench` writes this page. Each figure stands beside a baseline from the same run, and a lower
 ratio is better. Inputs are generated, unless a row names the public logs. Each section's method is
-in the file of `bench/` that it names.
+in the file of `bench/` that it names, which prints further rows.
 
 Measured on {cores} cores of {machine}, {system}, Python {python}.
 """
@@ -54,15 +47,17 @@ def section(part: str) -> str:
     module = import_module(f"bench.{part}")
     summary = " ".join((module.__doc__ or "").split("\n\n")[0].split())
     lines = [f"{summary} (`bench/{part}.py`)", "", HEADER]
-    for row in module.measure():
+    for place, row in enumerate(module.measure()):
         print(row, flush=True)
-        lines.append(str(row))
+        if row.target or not place:
+            lines.append(str(row))
     return "\n".join(lines)
 
 
 def main(wanted: list[str]) -> None:
-    if unknown := set(wanted) - set(PARTS):
-        sys.exit(f"No benchmark named {', '.join(unknown)}. There are: {', '.join(PARTS)}.")
+    known = [*PARTS, *PRINTED_ONLY]
+    if unknown := set(wanted) - set(known):
+        sys.exit(f"No benchmark named {', '.join(unknown)}. There are: {', '.join(known)}.")
     old = PAGE.read_text("utf-8") if PAGE.exists() else ""
     sections = dict(re.findall(r"(?ms)^## (.+?)\n\n(.*?)\n*(?=^## |\Z)", old))
     intro = INTRO.format(
@@ -71,8 +66,10 @@ def main(wanted: list[str]) -> None:
         system=platform.system(),
         python=platform.python_version(),
     )
-    for part in wanted or PARTS:
-        sections[PARTS[part]] = section(part)
+    for part in wanted or known:
+        text = section(part)
+        if part in PARTS:
+            sections[PARTS[part]] = text
         body = (
             f"## {title}\n\n{sections[title]}\n" for title in PARTS.values() if title in sections
         )

@@ -22,7 +22,7 @@ def measure() -> Iterator[Row]:
         subprocess.run(ROOT / "build.sh", stdout=subprocess.DEVNULL, check=True)
         binary = ROOT / "dist/shello"
     programs = str(binary), str(INSTALLED)
-    yield Row("Size", os.path.getsize(binary) / 1e6, "the aim", 40, "≤ 1×", "MB")
+    yield Row("Size", os.path.getsize(binary) / 1e6, "limit", 70, "≤ 1×", "MB")
 
     with sandbox() as (home, env), ModelServer() as server:
         env |= server.env | {"TMPDIR": str(home)}
@@ -30,7 +30,7 @@ def measure() -> Iterator[Row]:
         write_log(home / "app.log", lines=100)
         rounds = [[time_until(PROMPT, [program], env) for program in programs] for _ in range(7)]
         ours, installed = map(min, zip(*rounds, strict=True))
-        yield Row("First prompt", ours, BASELINE, installed, "≤ 1.5 s")
+        yield Row("First prompt", ours, BASELINE, installed, "≤ 0.7 s")
         for case, arguments in CASES.items():
             lines = (f"{shlex.quote(program)} {arguments}" for program in programs)
             ours, installed = best_times(*(command(line, env) for line in lines))

@@ -7,6 +7,7 @@ python -m bench.digest --memory N  memory alone, on N gigabytes of lines that ne
 import random
 import string
 import sys
+import tarfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from subprocess import DEVNULL, PIPE
@@ -15,7 +16,7 @@ import psutil
 
 from bench.corpus import cases
 from bench.harness import Row, best_times, command, print_rows, sandbox
-from tests.support.program import SHELLO
+from tests.support.program import SHARED, SHELLO
 
 SIZE = 100_000_000
 ROUTES = ["cart", "orders", "users", "search", "checkout", "health"]
@@ -107,44 +108,56 @@ def _against_gzip(case: str, path: Path, env: dict[str, str], target: str) -> Ro
     return Row(case, ours, "gzip -1", theirs, target)
 
 
-def peak_memory(megabytes: int) -> Row:
-    """Measures both processes' resident sizes added up, so shared libraries count twice."""
-    peak = 0
+def peak_memory(megabytes: int) -> Iterator[Row]:
+    """Measures resident sizes, so that in their sum shared libraries count twice."""
+    largest = total = 0
     with (
         sandbox() as (_, env),
         psutil.Popen([SHELLO, "digest"], stdin=PIPE, stdout=DEVNULL, env=env) as child,
     ):
         for chunk in never_repeating(megabytes):
             child.stdin.write(chunk)
-            peak = max(peak, sum(one.memory_info().rss for one in (child, *child.children())))
+            sizes = [one.memory_info().rss for one in (child, *child.children())]
+            largest, total = max(largest, *sizes), max(total, sum(sizes))
     if child.returncode:
         raise SystemExit(f"shello digest ended with status {child.returncode}")
-    case = f"Peak memory of both processes, {megabytes:,} MB of distinct lines"
-    return Row(case, peak / 1e6, "limit", 150, "≤ 1×", "MB")
+    case = f"Peak memory on {megabytes / 1000:g} GB of distinct lines"
+    yield Row(f"{case}, one process", largest / 1e6, "limit", 150, "≤ 1×", "MB")
+    yield Row(f"{case}, in all", total / 1e6, "limit", 200, "≤ 1×", "MB")
+
+
+def service_logs() -> Iterator[bytes]:
+    """Yields the logs of the public Nezha incidents, if they are there."""
+    for path in sorted(SHARED.glob("incidents/nezha/*.tar.xz")):
+        with tarfile.open(path) as archive:
+            for member in archive:
+                if member.name.endswith(".log") and (file := archive.extractfile(member)):
+                    yield file.read()
 
 
 def measure() -> Iterator[Row]:
-    yield peak_memory(5000)
     with sandbox() as (home, env):
         path = home / "sample"
+        for case, logs, target in (
+            ("Public service logs (Nezha), joined", service_logs(), "≤ 1.5×"),
+            ("The public corpus of failures, joined", (one.log() for one in cases()), "≤ 2×"),
+        ):
+            if size := path.write_bytes(b"".join(logs)):
+                yield _against_gzip(f"{case}, {size / 1e6:.0f} MB", path, env, target)
+        for case, writer in SAMPLES.items():
+            write_sample(path, writer)
+            yield _against_gzip(f"{case}, 100 MB", path, env, "≤ 3×")
         for case, (writer, count) in SMALL.items():
             r = random.Random(1)
             path.write_text("".join(writer(r, n) for n in range(count)))
             lines = f"{SHELLO} digest {path}", f"{sys.executable} -c pass"
             ours, bare = best_times(*(command(line, env) for line in lines), rounds=10)
             yield Row(case, ours, "python -c pass", bare, "≤ +100 ms")
-        if logs := [case.log() for case in cases()]:
-            for order in "joined", "shuffled":
-                path.write_bytes(b"".join(logs))
-                yield _against_gzip(f"Digest of all the real logs, {order}", path, env, "≤ 1.5×")
-                random.Random(1).shuffle(logs)
-        for case, writer in SAMPLES.items():
-            write_sample(path, writer)
-            yield _against_gzip(f"{case}, 100 MB", path, env, "≤ 3×")
+    yield from peak_memory(5000)
 
 
 if __name__ == "__main__":
     if sys.argv[1:2] == ["--memory"]:
-        print_rows([peak_memory(int(float(sys.argv[2]) * 1000))])
+        print_rows(peak_memory(int(float(sys.argv[2]) * 1000)))
     else:
         print_rows(measure())

@@ -39,7 +39,7 @@ def measure(pods: int = 200, rounds: int = 2) -> Iterator[Row]:
         map(min, *runs, runs[0]) for runs in (ours, theirs)
     )
     case, baseline = f"Logs of {pods} pods, 5 MB each", "xargs -P, kubectl logs"
-    yield Row(case, wall, baseline, plain_wall, "≤ 1.5×")
+    yield Row(case, wall, baseline, plain_wall, "≤ 1.3×")
     yield Row(f"{case}: CPU, with the cluster's", cpu, baseline, plain_cpu)
     yield Row(f"{case}: Shello's memory", max(run[2] for run in ours), "limit", 300, "< 1×", "MB")
 

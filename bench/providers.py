@@ -1,4 +1,4 @@
-"""`shello -p` beside the shortest script that asks the same server through the same SDK."""
+"""`shello -p` beside the shortest script that asks the same server through its vendor's SDK."""
 
 import shlex
 import sys

@@ -63,18 +63,21 @@ def measure() -> Iterator[Row]:
             f'{python} -c "{LOOK}t.errors_in(a)"',
             "grep -iE, sed, sort, uniq -c",
             f"grep -iE 'err|fail|fatal|panic|exception| 5[0-9][0-9] ' a | {sed} | sort | uniq -c",
+            "≤ 1.5×",
         )
         yield row(
             "The difference between two such logs",
             f'{python} -c "{LOOK}t.difference_between(a, b)"',
             "tr -d, sort -u, diff",
             "tr -d 0-9a-f < a | sort -u > a.u; tr -d 0-9a-f < b | sort -u | diff a.u -",
+            "≤ 1.5×",
         )
         yield row(
             "Ten minutes of 100 MB",
             "shello show cmd_001 --conversation standalone --since 03:10 --until 03:19 2>&1",
             "awk",
             """awk '$1 >= "2027-01-02T03:10" && $1 < "2027-01-02T03:20"' a""",
+            "≤ 1.5×",
         )
         (home / "store.py").write_text(STORE)
         command(f"{python} store.py", env)()
