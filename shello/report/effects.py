@@ -37,6 +37,7 @@ _SQL_READ = re.compile(
 )
 _WRITING_OPTION = re.compile(r"^(sed|perl) (.* )?-\w?i|^curl .*(-X|--request) ?(PUT|PATCH|DELETE)")
 _TO_A_FILE = re.compile(r"(?<![2>])>++ *+(?!&|/tmp/|/dev/(null|std))")
+_FOLDER = re.compile(r"[\w./~-]*/|(?:[./]*/)?\.\.")
 _PROBE = re.compile(
     r"curl (.* )?(-[a-zA-Z]*f|--fail)|(wget|ping|pg_isready|grpc.health.probe) |nc (.* )?-\w*z"
     r"|systemctl (.* )?is-active|kubectl (.* )?(rollout status|wait) "
@@ -78,6 +79,8 @@ def _effect_of_command(command: CommandWords, writes_file: bool) -> Effect:
     texts = [*arguments, command.input_text]
     if program in ("ssh", "shello") and " " in words[-1]:  # a whole line, for other machines
         return _effect_of_line(words[-1])
+    if not arguments and _FOLDER.fullmatch(command.words[0]) and not writes_file:  # by `autocd`
+        return "read"
     if program in ("echo", "printf", "cat") and writes_file:
         return "change"
     is_harmless = not _gate().judge(" ".join(command.words)).changes

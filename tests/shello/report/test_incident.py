@@ -113,6 +113,8 @@ def test_a_finding_loses_its_times_and_counts_but_not_what_it_quotes():
 
 EFFECTS = {
     "read": [
+        "logs/",
+        "..",
         'psql -h db -c "SELECT count(*) FROM loans WHERE updated > now()"',
         "sqlite3 app.db 'select 1; select * from t;'",
         "kubectl exec db-0 -- psql -c 'SELECT state, my_age(t) FROM pg_stat_activity'",
