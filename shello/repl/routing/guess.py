@@ -34,6 +34,10 @@ def guess(
         check = check_prose(text, finder)
     if is_lone and not finder.kind(text) and finder.is_folder_to_enter(text):
         return Route(Lane.SHELL, text, f"{_quote(text)} is a folder")
+    if text.startswith("@") and finder.is_file(text[1:]):
+        return Route(Lane.MODEL, text, "it shows the model a file")
+    if check.kind and text.startswith(programs.TAKE_SEARCH_WORDS):
+        return Route(Lane.SHELL, text, "it searches for the words that follow")
     if is_password(text, check, finder):
         return _held_back(text, "it looks like a password")
     route = _route_for(text, check, finder)

@@ -101,6 +101,7 @@ TAKE_NUMBERS = words("""
 TAKE_ANY_TEXT = words("echo printf logger cowsay figlet notify-send write-host")
 
 # Programs whose first operand is a pattern.
+TAKE_SEARCH_WORDS = ("shello source ", "shello sessions search ")
 TAKE_PATTERN = words("grep egrep fgrep zgrep rg ag ack pgrep apropos")
 
 # Options whose value is any text.

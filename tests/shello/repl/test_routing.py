@@ -106,6 +106,19 @@ def test_a_plain_command_of_a_missing_program_is_the_shells_to_refuse(tmp_path):
     assert [line for line in requests if route(line).lane is not Lane.MODEL] == []
 
 
+def test_a_file_alone_is_shown_to_the_model(route, tmp_path):
+    (tmp_path / "dashboard.png").touch()
+    assert route("@dashboard.png").lane is Lane.MODEL
+    assert route("@Tr0ub4dor.png").lane is Lane.NOWHERE
+
+
+def test_the_words_of_a_search_are_no_question(tmp_path):
+    state = ShellState(str(tmp_path), {"PATH": "."})
+    route = Router(state, lambda _: frozenset({"shello"}), []).route
+    assert route("shello source brave too many clients").lane is Lane.SHELL
+    assert route("shello is too slow for me").lane is Lane.MODEL
+
+
 @pytest.mark.parametrize("autocd", [True, False])
 def test_a_folder_alone(path, tmp_path, autocd):
     (tmp_path / "logs").mkdir()
