@@ -55,6 +55,6 @@ def summarise_with(summarisers: list[Summariser], text: Text, budget: int) -> Su
             if len(text) <= one.max_bytes:
                 summary: Summary = import_module(one.module).summarise(text, budget)
                 return summary
-        except Unstructured:
+        except (Unstructured, OverflowError):  # with a number that no float holds, it is damaged
             continue
     return None

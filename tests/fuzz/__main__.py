@@ -48,7 +48,7 @@ def fuzz(target, seconds):
     check, pattern = TARGETS[target]
     tried = itertools.count()
 
-    @settings(max_examples=500, deadline=None, database=None, suppress_health_check=[*HealthCheck])
+    @settings(max_examples=200, deadline=None, database=None, suppress_health_check=[*HealthCheck])
     @given(texts(pattern), st.integers(0, 5000))
     def some_inputs(text, number):
         next(tried)

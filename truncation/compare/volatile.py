@@ -32,7 +32,9 @@ _MIXED = rf"(?=\d*[a-z])(?=[a-z]*\d){_RANDOM}{{5,10}}"
 _SUFFIX = re.compile(
     rf"(?:(?<=\w)-|(?<=-hash=))(?:{_RANDOM}{{6,10}}-{_RANDOM}{{5}}|{_MIXED})(?![\w-])"
 )
-_SUFFIX_OF_NAME = re.compile(rf"(?:-[\da-z]*\d[\da-z]{{4,}})?-(?!\d+\b){_RANDOM}{{5}}(?=\]?$)")
+_SUFFIX_OF_NAME = re.compile(
+    rf"(?:-[\da-z]{{0,60}}\d[\da-z]{{4,60}})?-(?!\d+\b){_RANDOM}{{5}}(?=\]?$)"
+)
 _AMOUNT = re.compile(
     r"(?<![\w.:/-])(\d{1,18}(?:\.\d+)?)( ?(?:%|[A-Za-zµ]{1,7}\b))?(?![\w/-]|[.:]\d)"
 )

@@ -75,6 +75,8 @@ def fault_of_format(template: str, example: str) -> tuple[str, str] | None:
             return "template", "it names no field; write each as {name}"
     except TemplateError as error:
         return "template", str(error)
+    if "\n" in (example := example.rstrip("\n")):
+        return "example", "it has several lines; give one"
     if example and not _own_format([example], [LogFormat("", template)]):
         has_time = "{time}" not in template or find_time(example)
         return "example", "the template does not match it" if has_time else "no time is found in it"

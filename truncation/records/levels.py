@@ -60,7 +60,8 @@ def from_word(value: Any) -> str | None:
 
 def from_syslog(value: Any) -> str | None:
     """Reads a severity, or a priority that holds the facility too."""
-    return _SYSLOG[int(value) % 8] if str(value).isdecimal() else from_word(value)
+    is_priority = str(value).isdecimal() and len(str(value)) < 19
+    return _SYSLOG[int(value) % 8] if is_priority else from_word(value)
 
 
 def are_words(values: Sequence[Any]) -> bool:

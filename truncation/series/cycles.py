@@ -60,6 +60,8 @@ def evened(times: Values, values: Values, period: float, grain: float) -> list[f
     deviations = _levelled(times, values, period)
     count = max(1, min(_SECTORS, int(period / median(jumps(times[:500])) / 2)))
     sectors = [int((time - times[0]) / period * count) for time in times]
+    if sectors[-1] > _SECTORS * len(times):  # a time far astray
+        return list(values)
     peaks = [0.0] * (sectors[-1] + 1)
     for sector, deviation in zip(sectors, map(abs, deviations), strict=True):
         if deviation > peaks[sector]:

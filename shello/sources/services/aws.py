@@ -39,6 +39,8 @@ class AwsApi:
             raise error("cannot be reached", str(failure)) from None
         except exceptions.BotoCoreError as failure:
             raise error("has no AWS credentials", str(failure), _SIGN_IN) from None
+        except RuntimeError as failure:  # botocore's word for a time that is out of range
+            raise error("sent a reply that cannot be read", str(failure)) from None
 
     def pages(self, operation: str, token: str, **params: Any) -> Iterator[dict[str, Any]]:
         """Yields each page of a reply. `token` is the key that leads to the next."""

@@ -126,7 +126,8 @@ def _with_delimiter(lines: list[str], delimiter: str) -> DelimitedParser | None:
                 lines[: end + 1],
                 may_have_totals=numbered * 2 > len(fitting),
             )
-    if widths[width] < _MIN_SHARE * len(rows) or not any(map(form_of_value, rows[len(rows) // 2])):
+    middle = rows[len(rows) // 2] if rows else ()
+    if widths[width] < _MIN_SHARE * len(rows) or not any(map(form_of_value, middle)):
         return None
     # Bars, tabs and commas with a space also part the head of a text log, but never so much of it.
     is_prose = re.search(r"[,;] |:\d\d,\d{3}[ \]]", re.sub('".*?"', "", lines[-1]))

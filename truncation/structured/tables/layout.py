@@ -221,7 +221,7 @@ def _numeric_columns(rows: Sequence[Sequence[str]]) -> list[Sequence[str]]:
 
 def _is_serial(cells: Sequence[str]) -> bool:
     """Whether the cells number the lines, as those of `cat -n` do."""
-    numbers = [int(cell) for cell in cells if cell.isdecimal()]
+    numbers = [int(cell) for cell in cells if cell.isdecimal() and len(cell) < 19]
     steps = [b - a for a, b in pairwise(numbers)]
     return steps.count(1) >= _MIN_SHARE * len(cells) and min(steps) > 0
 

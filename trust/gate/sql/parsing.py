@@ -36,6 +36,8 @@ def parse(tokens: Tokens, dialect: DialectName) -> exp.Expr:
     selects = sum(token.kind == "word" and token.name == "select" for token in tokens)
     if tree is None or selects > sum(1 for _ in tree.find_all(exp.Select)):
         raise UnclearSqlError("is not understood")
+    if any(dot.expression is None for dot in tree.find_all(exp.Dot)):
+        raise UnclearSqlError("is not understood")
     if _is_too_deep(tree) or sum(1 for _ in tree.find_all(exp.Table)) > MAX_TABLES:
         raise UnclearSqlError("is too large to check")
     return tree

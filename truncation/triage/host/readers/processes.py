@@ -53,7 +53,7 @@ def _process(file: EvidenceFile, number: int, line: str, columns: list[str]) -> 
         file.quote(number),
         int(row["PID"]),
         _name(row["COMMAND"]),
-        row.get("STAT", "Z" if line.endswith("<defunct>") else "?")[0],
+        (row.get("STAT") or ("Z" if line.endswith("<defunct>") else "?"))[0],
         None if parent is None else int(parent),
         row.get("TTY") not in ("?", "??", "-"),
         (value("%CPU") or 0) / 100,
