@@ -5,7 +5,8 @@ import re
 from commandline.tokens import tokens
 from shello.repl.routing.router import QUICK_SUBSTITUTION
 
-_DESIGNATOR = r"\\.|\$\{?!|(?P<designator>![!$^*])"
+# `!$EDITOR` forces the shell to run a variable's command.
+_DESIGNATOR = r"\\.|\$\{?!|(?P<designator>![!^*]|!\$(?![A-Za-z{(]))"
 _IN_WORD = rf"""{_DESIGNATOR}|'[^']*+'|(?P<quoted>"(?:[^"\\]|\\.)*+")"""
 
 

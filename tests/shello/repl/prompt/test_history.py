@@ -97,6 +97,7 @@ def test_this_runs_lines_come_first_and_then_the_newer_file(home):
         ("ls !$/x !^", "ls 'b c'/x a"),
         ('echo "it\'s !*"', "echo \"it's a 'b c'\""),
         ("echo '!!' \\!! $!$x ${!*} # !!", None),
+        ("!$EDITOR a; !${PAGER} b", None),
     ],
 )
 def test_expansion(typed, expanded):
