@@ -27,6 +27,7 @@ _EMPTY_FIELDS = ("= ", '""', "\t\t", ",,", "||")
 _NO_STATUS = re.compile(r"[06-9](?<![\w.].)\d\d\b")
 _FIRST_BLOCKS = 4  # that are parsed whole, as formats are learnt from them
 _BLOCKS_BETWEEN_CHECKS, _CHECKED_LINES = 8, 100
+_MIN_NEW_TO_PAUSE, _PAUSE_BLOCKS = 500, 6
 _MAX_BYTES = 3_000_000  # of the outlines that are remembered
 
 _Reading = tuple[bytes, str | None, int | None]  # a shape, a level and a status
@@ -49,11 +50,12 @@ class OutlineCache:
         self._size = 0
         self._sources = reader.level_sources
         self._blocks = 0
+        self._parsed_until = _FIRST_BLOCKS  # blocks up to this one are parsed whole
 
     def read(self, pinned: bytes, lines: Sequence[str], start: int) -> Readings:
         """Reads `lines`, numbered from `start`. `pinned` is their text with its codes pinned."""
         self._blocks += 1
-        if self._blocks <= _FIRST_BLOCKS or not self._sources.are_words:
+        if self._blocks <= self._parsed_until or not self._sources.are_words:
             return self._parse(pinned, list(lines), start)
         outlines = pinned.replace(b"200", _OK).translate(None, _HEX).split(b"\n")[:-1]
         found = list(map(self._known.get, outlines))
@@ -62,6 +64,8 @@ class OutlineCache:
             self._forget()
             return self._parse(pinned, list(lines), start)
         places = list({outlines[n]: n for n in unread if outlines[n] not in self._known}.values())
+        if len(places) > max(_MIN_NEW_TO_PAUSE, len(outlines) // 2):  # remembering does not pay
+            self._parsed_until = self._blocks + _PAUSE_BLOCKS
         if self._blocks % _BLOCKS_BETWEEN_CHECKS == 0:
             places += spread_sample(range(len(outlines)), _CHECKED_LINES)
         parsed = self._parse_some(sorted(set(places)), outlines, lines, start)
