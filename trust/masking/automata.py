@@ -5,8 +5,8 @@ from typing import Any
 
 import re2
 
-# With less, a varied log fills RE2's cache of states, and they are all built again.
-MAX_MEMORY = 48 << 20
+# RE2 fills this with states on random text. With far less, a varied log has them built again.
+MAX_MEMORY = 24 << 20
 
 
 def _options() -> Any:
