@@ -21,6 +21,7 @@ from truncation.group.shapes import Shaper
 from truncation.group.signatures import error_signature
 from truncation.profile.sample import LineSample
 from truncation.text.clean import BLOCK_BYTES, Cleaner
+from truncation.text.lines import DecodedLines
 from truncation.times.prefix import is_log, prefix_of
 
 _MAX_SHAPES = 300  # after so many, only those of errors and of frequent lines are told apart
@@ -102,9 +103,8 @@ class PeerReader:
     def _add(self, text: bytes) -> None:
         shapes = self._shaper.shapes(text)
         self._counts.update(shapes)
-        clipped = with_long_lines_clipped(text)
-        lines, printed = clipped.split(b"\n"), clipped.decode(errors="replace").split("\n")
-        block = RecordBlock(self._lines + 1, text, lines, printed, shapes, [], [])
+        lines = with_long_lines_clipped(text).split(b"\n")[:-1]
+        block = RecordBlock(self._lines + 1, text, lines, DecodedLines(lines), shapes, [], [])
         self._sample.add(block, range(len(shapes)))
         is_short = not self._lines and len(text) < BLOCK_BYTES // 2
         self._text = (

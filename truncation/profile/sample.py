@@ -51,6 +51,9 @@ class LineSample:
             chosen = list(_indexes_below(self._threshold, start, len(indexes)))
         else:
             chosen = [n for n in indexes if (start + n) * _GOLDEN % _WHOLE < self._threshold]
+        while len(chosen) > self._max_lines:  # sooner than after each has been decoded
+            self._keep_below(self._threshold // 2)
+            chosen = [n for n in chosen if (start + n) * _GOLDEN % _WHOLE < self._threshold]
         ends = (number - start for number in (self._first, self._last) if number >= start)
         for index in sorted({*chosen, *ends}):
             text = block.whole_lines[index]
