@@ -5,22 +5,26 @@ import sys
 
 import pytest
 
+from shello import __version__
 from tests.support.manual import readme_commands
 from tests.support.program import OUTER_ENVIRONMENT, ROOT
 
 pytestmark = [pytest.mark.rig, pytest.mark.timeout(900)]
+WHEEL = f"shello-{__version__}-py3-none-any.whl"
 
 
-@pytest.mark.parametrize("way", ["pip .", "pip git", "pipx ."])
+@pytest.mark.parametrize("way", ["pip .", "pipx git", "pipx wheel"])
 def test_it_works_outside_the_checkout(shello, tmp_path, way):
     venv = tmp_path / "venv"
-    programs = tmp_path / "bin" if way == "pipx ." else venv / "bin"
+    programs = tmp_path / "bin" if way.startswith("pipx") else venv / "bin"
     env = OUTER_ENVIRONMENT | {"PIPX_HOME": str(tmp_path / "pipx"), "PIPX_BIN_DIR": str(programs)}
     pip = [venv / "bin/pip", "install", "-q"]
+    pipx = [venv / "bin/pipx", "install"]
+    build = [venv / "bin/pip", "wheel", "-q", "--no-deps", "-w", tmp_path, "."]
     steps = {
         "pip .": [[*pip, "."]],
-        "pip git": [[*pip, f"git+file://{ROOT}"]],
-        "pipx .": [[*pip, "pipx"], [venv / "bin/pipx", "install", "."]],
+        "pipx git": [[*pip, "pipx"], [*pipx, f"git+file://{ROOT}"]],
+        "pipx wheel": [[*pip, "pipx"], build, [*pipx, tmp_path / WHEEL]],
     }
     for step in [[sys.executable, "-m", "venv", venv], *steps[way]]:
         subprocess.run(step, cwd=ROOT, env=env, check=True)
@@ -32,6 +36,7 @@ def test_it_works_outside_the_checkout(shello, tmp_path, way):
 
     assert installed(stdin="echo $((6 * 7))\n") == "42\n"
     assert "disk full" in installed("digest", stdin="ok\n" * 9000 + "ERROR disk full\n")
+    assert "1. orders-db" in installed("triage", ROOT / "examples/outage")
     assert installed("check", "kubectl get pods").startswith("auto")
     assert installed("route", "find all the large files").startswith("model")
 
