@@ -69,14 +69,11 @@ def variables_of(messages: Column, kinds: list[str]) -> Columns:
             if before.endswith("=") or not varies:  # a pair is a field already
                 continue
             unit = unit[0] if (unit := re.match(r" ?[A-Za-zµ%]+\b", after)) else ""
+            unit = unit if _is_unit(unit) else ""
             name = names.setdefault(start, _name(kind, before, after, place))
             column = columns.setdefault(name, [None] * len(kinds))
             for row, found in values.items():
-                column[row] = (
-                    found[place] + unit
-                    if found[place][-1].isdigit() and _is_unit(unit)
-                    else found[place]
-                )
+                column[row] = found[place] + unit * found[place][-1].isdigit()
     return {**columns}
 
 
