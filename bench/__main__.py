@@ -39,6 +39,10 @@ INTRO = """\
 ratio is better. Inputs are generated, unless a row names the public logs. Each section's method is
 in the file of `bench/` that it names, which prints further rows.
 
+Reading logs misses its targets. Each new kind of line is parsed for its level and status, and
+findings parse a sample of up to 25,000 records again, which adds about half a second to any large
+log. The grep and diff pipelines do neither. A digest uses two cores at most.
+
 Measured on {cores} cores of {machine}, {system}, Python {python}.
 """
 

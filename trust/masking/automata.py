@@ -6,7 +6,7 @@ from typing import Any
 import re2
 
 # RE2 fills this with states on random text. With far less, a varied log has them built again.
-MAX_MEMORY = 24 << 20
+MAX_MEMORY = 16 << 20
 
 
 def _options() -> Any:
