@@ -10,9 +10,12 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from types import CodeType
-from typing import Protocol, TypeVar
+from typing import TYPE_CHECKING, Protocol, TypeVar
 
 from shello.errors import ShelloError
+
+if TYPE_CHECKING:
+    from shello.launcher import Handler
 
 F = TypeVar("F", bound=Callable[..., object])
 SIGNAL_DEFERRING: set[CodeType] = set()
@@ -108,7 +111,7 @@ class Interrupt:
             stack.callback(self._deferring.discard, threading.get_ident())
             self.check()
             if threading.current_thread() is threading.main_thread():
-                previous = signal.signal(signal.SIGINT, self._count_press)
+                previous = signal.signal(signal.SIGINT, self._press_counter())
                 stack.callback(signal.signal, signal.SIGINT, previous)
             yield
         self.check()
@@ -121,6 +124,13 @@ class Interrupt:
             if self.requested and not stopped:
                 stopped = True
                 source.stop()
+
+    def _press_counter(self) -> "Handler":
+        if not getattr(sys, "frozen", False):
+            return self._count_press
+        from shello.launcher import ignoring_forwarded
+
+        return ignoring_forwarded(self._count_press)
 
     def _count_press(self, *_: object) -> None:
         self.requested = True

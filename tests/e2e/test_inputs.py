@@ -14,6 +14,7 @@ import pytest
 
 from tests.support.digests import amid, requests, text_of
 from tests.support.program import SHELLO
+from tests.support.shells import eventually
 from truncation.text.inputs import InputReader
 from truncation.text.zstd import zstd
 
@@ -126,7 +127,8 @@ def test_a_stream_is_readable_as_it_runs_and_kept_when_it_is_stopped(shello, end
     after = shello.run("show", "cmd_001", stdin=b"")
     assert after.stdout == text
     if ending == signal.SIGKILL:
-        assert b"ends early" in after.stderr
+        # The binary's second process counts as running until init has reaped it.
+        eventually(lambda: b"ends early" in shello.run("show", "cmd_001", stdin=b"").stderr)
     else:
         assert running.returncode in (128 + ending, -ending)
         assert ERROR in printed and "partial: reading was interrupted" in printed

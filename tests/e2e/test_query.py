@@ -108,7 +108,8 @@ def test_at_the_prompt(shello, home):
     repl = psutil.Process(terminal.process.pid)
 
     def busy():
-        return [one for one in repl.children() if "sql" in one.cmdline() and one.num_threads() > 1]
+        children = repl.children(recursive=True)  # the binary has a launcher above it
+        return [one for one in children if "sql" in one.cmdline() and one.num_threads() > 1]
 
     terminal.wait_until(busy)
     terminal.send("\x03")
