@@ -12,7 +12,7 @@ from truncation.series.outages import find_outage
 from truncation.series.recurrence import is_on_schedule, is_one_of_many
 from truncation.series.spikes import find_peaks
 from truncation.series.stats import Values, jumps, median, resolution
-from truncation.series.steps import Edge, find_edges, steps_at
+from truncation.series.steps import Edge, find_edges, find_multiple, steps_at
 from truncation.times.clock import DAY
 
 MIN_SAMPLES = 10
@@ -82,6 +82,8 @@ class _Search:
             *self._spikes(),
             *find_noise_changes(self.even, self.grain, _LESSER_SCORE, self.min_change),
         ]
+        if not (self.cycle or any(one.score >= 1 for one in candidates)):
+            candidates += find_multiple(self.values, self.grain)
         found: list[SeriesChange] = []
         reach = max(3, len(self.values) // 100)
         candidates = list(map(self._doubted, filter(self._matters, candidates)))

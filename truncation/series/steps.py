@@ -19,6 +19,9 @@ _SMALL_SAMPLE = 14  # blocks, with which the threshold is doubled
 _MIN_AGREEMENT = 0.5  # of an edge's rise, that the levels on its sides must show
 _RETURNED = 0.35  # of a step, that may remain when it is over
 _MIN_LENGTH = 3  # samples; a shorter step is a spike
+_MAX_SHORT, _MIN_SIDE = 120, 8  # samples
+_MIN_MULTIPLE = 4
+_MIN_CLEAR = 0.8  # of the samples after a leap, that lie above all before it
 
 
 class Edge(NamedTuple):
@@ -42,6 +45,25 @@ def find_edges(values: Values, grain: float, min_score: float) -> list[Edge]:
         if not any(_is_same(edge, other) for other in kept):
             kept.append(edge)
     return sorted(kept)
+
+
+def find_multiple(values: Values, grain: float) -> Iterator[SeriesChange]:
+    """Finds a leap to several times the level, in a series too short to average its noise away.
+
+    Latencies scatter in proportion to their level, so the new level's noise can hide the step.
+    """
+    size = len(values)
+    if size > _MAX_SHORT or min(values) <= 0:
+        return
+    for start in range(_MIN_SIDE, size - _MIN_SIDE + 1):
+        old, new = values[:start], values[start:]
+        top, before, after = max(old), median(old), median(new)
+        is_clear = sum(value > top for value in new) >= _MIN_CLEAR * len(new)
+        is_sudden = min(new[:_MIN_LENGTH]) > max(top, _MIN_MULTIPLE / 2 * median(old[-_MIN_SIDE:]))
+        score = sqrt(after / max(before, grain) / _MIN_MULTIPLE)
+        if is_clear and is_sudden and score >= 1:
+            yield SeriesChange(ChangeType.STEP, start, size, before, after, score, start)
+            return
 
 
 def steps_at(edges: list[Edge], values: Values) -> Iterator[SeriesChange]:

@@ -24,6 +24,15 @@ def office(day, hour):
     return 80 if 9 <= hour < 18 else 20
 
 
+def test_a_leap_shows_through_noise_that_grows_with_the_level():
+    found = 0
+    for seed in range(40):
+        pick = random.Random(seed)
+        values = [(20 if n < 18 else 160) * pick.lognormvariate(0, 0.45) for n in range(30)]
+        found += any(abs(change.start - 18) <= 1 for change in changes_in(values))
+    assert found >= 36
+
+
 @pytest.mark.parametrize("size", [20, 60, 240, 2000])
 def test_healthy_series_are_nearly_always_quiet(size):
     cases = [(shape, seed) for shape in SHAPES if shape != "long bursts" for seed in range(4)]
