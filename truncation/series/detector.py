@@ -82,8 +82,9 @@ class _Search:
             *self._spikes(),
             *find_noise_changes(self.even, self.grain, _LESSER_SCORE, self.min_change),
         ]
-        if not (self.cycle or any(one.score >= 1 for one in candidates)):
-            candidates += find_multiple(self.values, self.grain)
+        surest = max((one.score for one in candidates), default=0)
+        leaps = () if self.cycle else find_multiple(self.values, self.grain)
+        candidates[:0] = (leap for leap in leaps if leap.score > surest)
         found: list[SeriesChange] = []
         reach = max(3, len(self.values) // 100)
         candidates = list(map(self._doubted, filter(self._matters, candidates)))
