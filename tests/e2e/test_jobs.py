@@ -170,7 +170,8 @@ def test_a_job_outlives_its_terminal_and_waits_for_approval(shello, model, tmp_p
     second.send("a")
     job_once("done")
     second.wait_for_prompt()
-    assert "The check passes" in second.run(f"/jobs show {job.id}")
+    # Not at that prompt, which the job's notice may redraw at any moment.
+    assert "The check passes" in shello.run(stdin=f"/jobs show {job.id}\n").stdout
 
 
 def test_cancelling_stops_the_jobs_command(shello, tmp_path):
